@@ -1,0 +1,1 @@
+"""Speed beside the peers. `make bench` runs all; `make bench ONLY=similarity` runs one."""

@@ -1,0 +1,116 @@
+"""What every job shares: its output folder, its notes, `run.json`, and its cluster."""
+
+import dataclasses
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import stes
+from stes.cli.talk import for_shell, say
+from stes.model.errors import InputError, StesWarning
+from stes.model.files import staged
+
+Output = Annotated[Path, typer.Option("-o", "--output", help="The folder to write to.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of everything random.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Run on this Dask scheduler, not on this machine's cores."
+    ),
+]
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """A job under way."""
+
+    folder: Path
+    """Where to write. The files move to the output folder when the job has succeeded."""
+    notes: list[str]
+    """What has been left out, repaired or assumed so far, for the report."""
+    client: Any
+
+
+@contextmanager
+def job(name: str, inputs: Sequence[Path], output: Path, **settings: Any) -> Iterator[Job]:
+    """Run a job whose files appear together under `output`, or not at all.
+
+    `settings` go into `run.json`, with groups of options flattened. `scheduler` is also connected.
+    """
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is a file, but -o must name a folder.")
+    with (
+        noting() as notes,
+        connected(settings.get("scheduler")) as client,
+        staged(output) as folder,
+    ):
+        yield Job(folder, notes, client)
+        record = {
+            "version": stes.__version__,
+            "command": name,
+            "inputs": [str(path) for path in inputs],
+            "settings": _flat(settings),
+            "notes": notes,
+        }
+        text = json.dumps(record, indent=2, default=str, ensure_ascii=False)
+        (folder / "run.json").write_text(text + "\n", encoding="utf-8")
+        written = sorted(path.name for path in folder.iterdir())
+        keep_inputs(inputs, [output / name for name in written])
+    say(f"Wrote {', '.join(written)} in {output}")
+
+
+def keep_inputs(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    """Refuse to write over a file that the job reads."""
+    read = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in read:
+            raise InputError(f"Writing {path} would replace an input. Give another -o.")
+
+
+@contextmanager
+def noting() -> Iterator[list[str]]:
+    """Say each of stes's warnings once, as a note, and collect them."""
+    notes: list[str] = []
+    with warnings.catch_warnings():
+        show_other = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+            if not issubclass(category, StesWarning):
+                show_other(message, category, *where, **more)
+            elif (note := for_shell(str(message))) not in notes:
+                notes.append(note)
+                say(f"note: {note}")
+
+        warnings.simplefilter("always", StesWarning)
+        warnings.showwarning = show
+        yield notes
+
+
+@contextmanager
+def connected(scheduler: str | None) -> Iterator[Any]:
+    """A Dask client for `--scheduler`, or None without it."""
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask: install the extra "stes[cluster]".') from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+    with client:
+        yield client
+
+
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= vars(value) if dataclasses.is_dataclass(value) else {name: value}
+    return flat

@@ -1,0 +1,1 @@
+"""Which places behave alike (Xu and Beard)."""

@@ -1,0 +1,1 @@
+"""The two data models, times, distances, errors, and how work is spread."""

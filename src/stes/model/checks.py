@@ -1,0 +1,58 @@
+"""Checks of options, shared by the public functions."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import psutil
+
+from stes.model.errors import InputError, LimitError
+
+MEMORY_SHARE = 0.5
+"""The share of the machine's memory that one result may take."""
+
+
+def whole(option: str, value: Any, *, least: int | None = 1) -> int:
+    """`value` as an integer of at least `least`."""
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not is_whole or isinstance(value, bool) or (least is not None and value < least):
+        bound = "" if least is None else f" of at least {least}"
+        raise InputError(f"`{option}=` must be a whole number{bound}, not {value!r}.")
+    return int(value)
+
+
+def share(option: str, value: Any, *, zero: bool = True) -> float:
+    """`value` as a share from 0 (if `zero`) to 1."""
+    number = float(value) if isinstance(value, Real) else math.nan
+    if not 0 <= number <= 1 or (number == 0 and not zero):
+        span = "from 0 to 1" if zero else "above 0 and at most 1"
+        raise InputError(f"`{option}=` must be a share {span}, not {value!r}.")
+    return number
+
+
+def choice(option: str, value: Any, choices: Collection[str]) -> str:
+    """The one of `choices` that `value` names, in any letter case."""
+    for name in choices:
+        if isinstance(value, str) and value.lower() == name.lower():
+            return name
+    raise InputError(f"`{option}=` must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def least_count(share: float, total: int) -> int:
+    """The smallest count whose share of `total` reaches `share`.
+
+    >>> least_count(0.28, 25)  # although 0.28 * 25 > 7 in floating point
+    7
+    """
+    return math.ceil(share * total * (1 - 1e-12))
+
+
+def fits_in_memory(size: float, what: str, advice: str) -> None:
+    """Refuse, before allocating, a result of `size` bytes that this machine cannot hold."""
+    limit = psutil.virtual_memory().total * MEMORY_SHARE
+    if size > limit:
+        raise LimitError(
+            f"{what} would need {size / 1e9:,.1f} GB, and the limit is {limit / 1e9:,.1f} GB "
+            f"(half of this machine's memory). {advice}"
+        )

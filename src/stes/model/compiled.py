@@ -1,0 +1,65 @@
+"""How kernels are compiled: by Numba, once, without the interpreter lock.
+
+A kernel is single-threaded. `stes.model.work.spread` runs many at once.
+"""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, and keep the machine code on disk.
+
+    Division by zero gives infinity or NaN, as in NumPy.
+    """
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    # Numba raises where no folder is writable. The kernel is then compiled in each process.
+    with suppress(RuntimeError):
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache, which also notices a change to another file whose kernels this one calls."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
+        digest = hashlib.sha256()
+        for name in sorted(_modules_used(self._py_func.__module__, set())):
+            digest.update(Path(inspect.getfile(sys.modules[name])).read_bytes())
+        return (*super()._index_key(sig, codegen), digest.hexdigest())
+
+
+def _modules_used(name: str, found: set[str]) -> set[str]:
+    found.add(name)
+    for value in vars(sys.modules[name]).values():
+        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+        if home not in found and home.startswith("stes.") and home.endswith("kernels"):
+            _modules_used(home, found)
+    return found
+
+
+class _FirstRunNotice(event.Listener):
+    """Explains the pause of a first run, once."""
+
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("stes."):
+            self.said = True
+            print("stes: compiling for this machine; later runs skip this.", file=sys.stderr)
+
+    def on_end(self, event: event.Event) -> None:
+        """The end needs no word."""
+
+
+event.register("numba:compile", _FirstRunNotice())

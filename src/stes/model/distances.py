@@ -1,0 +1,86 @@
+"""Distances on the plane and on the sphere."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from stes.model.arrays import Floats
+from stes.model.errors import InputError
+from stes.model.times import as_number
+
+Distance: TypeAlias = str | float
+
+EARTH_RADIUS_KM = 6371.0088
+
+_KM_PER_UNIT = {"km": 1.0, "m": 0.001, "mi": 1.609344, "nmi": 1.852, "ft": 0.0003048}
+
+
+@dataclass(frozen=True)
+class Space:
+    """What coordinates mean. Lengths are kilometres on the sphere, else the data's own unit.
+
+    >>> Space(lonlat=True).distance("distance", "500m")
+    0.5
+    """
+
+    lonlat: bool
+    unit_km: float | None = None
+    """The length of a planar unit, where a CRS states it."""
+
+    def distance(self, option: str, value: Distance) -> float:
+        """An option's distance in this space's unit."""
+        length = as_number(value)
+        if length is None:
+            length = _kilometres(option, value)
+            if not self.lonlat:
+                if self.unit_km is None:
+                    raise InputError(
+                        f"The coordinates are planar, in no stated unit, so `{option}=` must be a "
+                        f"bare number in that unit, not {value!r}. Or state their `crs=`."
+                    )
+                length /= self.unit_km
+        elif self.lonlat and length != 0:
+            raise InputError(
+                f"The places are longitudes and latitudes, so `{option}=` needs a unit, such as "
+                f"{length:g}km or {length:g}m."
+            )
+        if not length >= 0:
+            raise InputError(f"`{option}=` must be 0 or more, not {value!r}.")
+        return length
+
+    def between(self, x: Floats, y: Floats, other_x: Floats, other_y: Floats) -> Floats:
+        """Distances between points, which broadcast: great circles on the sphere."""
+        if not self.lonlat:
+            return np.asarray(np.hypot(x - other_x, y - other_y))
+        across, along = np.radians(x - other_x) / 2, np.radians(y - other_y) / 2
+        widths = np.cos(np.radians(y)) * np.cos(np.radians(other_y))
+        haversine = np.minimum(np.sin(along) ** 2 + widths * np.sin(across) ** 2, 1)
+        return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine)))
+
+
+def _kilometres(option: str, value: Distance) -> float:
+    parts = re.fullmatch(r"(.*?)\s*([a-z]+)", str(value).strip().lower())
+    number = as_number(parts[1]) if parts else None
+    if parts is None or number is None or parts[2] not in _KM_PER_UNIT:
+        raise InputError(
+            f"`{option}=` must be a distance such as 30km or 500m (units: "
+            f"{', '.join(_KM_PER_UNIT)}), or a bare number on planar data, not {value!r}."
+        )
+    return number * _KM_PER_UNIT[parts[2]]
+
+
+def check_lonlat(lon: Floats, lat: Floats) -> None:
+    """Refuse coordinates that cannot be longitudes and latitudes. Blanks pass."""
+    bad_lon, bad_lat = lon[np.abs(lon) > 360], lat[np.abs(lat) > 90]
+    if len(bad_lon) or (np.abs(bad_lat) > 360).any():
+        raise InputError(
+            f"{np.concatenate([bad_lon, bad_lat])[0]:g} is no longitude or latitude. "
+            "If the coordinates are projected, name their columns x and y."
+        )
+    if len(bad_lat):
+        raise InputError(
+            f"A latitude of {bad_lat[0]:g} is outside -90 to 90. "
+            "The longitude and latitude columns may be swapped."
+        )

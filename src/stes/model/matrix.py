@@ -1,0 +1,182 @@
+"""`EventMatrix`: sites by regular time steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model import bits
+from stes.model.arrays import Array, Bools, Floats, Ints, Words
+from stes.model.errors import InputError, listing
+from stes.model.times import Clock, Duration, as_number
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class EventMatrix:
+    """Sites by regular time steps. A cell is an event (with a level), no event, or missing.
+
+    Get one from `detect` or `from_array`.
+
+    >>> events = EventMatrix.from_array([[0, 2.5, 1], [np.nan, 0, 0]])
+    >>> events
+    <EventMatrix 'event': 2 sites by 3 steps, 2 event cells, 16.7% missing>
+    >>> events.to_array()
+    array([[0. , 2.5, 1. ],
+           [nan, 0. , 0. ]])
+    """
+
+    event_bits: Words
+    """A row of packed words for each site (see `stes.model.bits`), set at its events."""
+    missing_bits: Words | None = None
+    """The same for missing cells, which are never events. None where nothing is missing."""
+    levels: Floats | None = None
+    """Each event's level, site by site in time order. None where every level is 1."""
+    site_table: pd.DataFrame
+    """A row for each site, indexed by its id: `lon` and `lat` or `x` and `y`, `name`, and so on."""
+    edges: pd.Index
+    """The start of every step, and then the end of the last."""
+    name: str = "event"
+    """What the events are, such as the rule that found them: their `type` in the event table."""
+    scale: Literal["ratio", "ordinal", "nominal"] = "ratio"
+    classes: tuple[str, ...] = ()
+    """On an ordinal or nominal scale, the labels of the levels 1, 2, and so on."""
+
+    def __post_init__(self) -> None:
+        if self.missing_bits is not None and not self.missing_bits.any():
+            object.__setattr__(self, "missing_bits", None)
+
+    @classmethod
+    def from_array(
+        cls,
+        a: Any,
+        *,
+        missing: Any = None,
+        sites: Sequence[Any] | None = None,
+        name: str = "event",
+    ) -> Self:
+        """Events from a site-by-time array: booleans, or levels with 0 for none, NaN for missing.
+
+        `missing`, or the mask of a masked array, marks more cells as missing. Steps are numbered
+        from 0, as are the sites unless `sites` names them. For dates, use `detect`.
+        """
+        cells = _numbers(a)
+        ids = pd.RangeIndex(len(cells)) if sites is None else pd.Index(sites)
+        if len(ids) != len(cells) or not ids.is_unique:
+            raise InputError(f"`sites=` must be {len(cells)} distinct ids, one for each row.")
+        if missing is not None and np.shape(missing) != cells.shape:
+            raise InputError(f"`missing=` has shape {np.shape(missing)}, not {cells.shape}.")
+        if np.ma.is_masked(a):
+            missing = a.mask if missing is None else a.mask | missing
+        mask = None if missing is None else np.asarray(missing, dtype=bool)
+
+        levels = None
+        if cells.dtype == bool:
+            missing_bits = None if mask is None else bits.pack(mask)
+            events = bits.pack(cells) if missing_bits is None else bits.pack(cells) & ~missing_bits
+        else:
+            cells = cells if mask is None else np.where(mask, np.nan, cells)
+            events, missing_bits, levels = bits.pack_levels(cells)
+        return cls(
+            event_bits=events,
+            missing_bits=missing_bits,
+            levels=levels,
+            site_table=pd.DataFrame(index=ids.rename("site")),
+            edges=pd.RangeIndex(cells.shape[1] + 1, name="time"),
+            name=name,
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of sites and of steps."""
+        return len(self.site_table), len(self.edges) - 1
+
+    @property
+    def sites(self) -> pd.Index:
+        """The sites' ids."""
+        return self.site_table.index
+
+    @property
+    def time(self) -> pd.Index:
+        """The start of each step."""
+        return self.edges[:-1]
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """Where each site's events begin in `levels`, and then their total."""
+        return np.concatenate([[0], np.cumsum(bits.count(self.event_bits))])
+
+    def is_event(self, rows: slice | Ints = slice(None)) -> Bools:
+        """A site-by-time array, true at events. `rows` picks sites by position."""
+        return bits.unpack(self.event_bits[rows], self.shape[1])
+
+    def is_missing(self, rows: slice | Ints = slice(None)) -> Bools:
+        """A site-by-time array, true at missing cells. `rows` picks sites by position."""
+        if self.missing_bits is None:
+            return np.zeros((len(self.sites[rows]), self.shape[1]), bool)
+        return bits.unpack(self.missing_bits[rows], self.shape[1])
+
+    def to_array(self) -> Floats:
+        """Levels, with 0 for no event and NaN for missing. `is_event` tells a level of 0 apart."""
+        cells = np.where(self.is_missing(), np.nan, 0.0)
+        cells[self.is_event()] = 1.0 if self.levels is None else self.levels
+        return cells
+
+    def coverage(self) -> pd.DataFrame:
+        """For each site, the steps that are `observed`, `missing` and `events`."""
+        missing = 0 if self.missing_bits is None else bits.count(self.missing_bits)
+        counts = {"observed": self.shape[1] - missing, "missing": missing}
+        return pd.DataFrame({**counts, "events": np.diff(self.offsets)}, index=self.sites)
+
+    def select(self, sites: Sequence[Any] | pd.Index) -> Self:
+        """Only these sites, in this order."""
+        rows = self.sites.get_indexer(sites)
+        if (rows < 0).any():
+            raise InputError(f"There is no site {listing(pd.Index(sites)[rows < 0])}.")
+        levels = self.levels
+        if levels is not None:
+            parts = [levels[self.offsets[row] : self.offsets[row + 1]] for row in rows]
+            levels = np.concatenate([levels[:0], *parts])
+        return replace(
+            self,
+            event_bits=self.event_bits[rows],
+            missing_bits=None if self.missing_bits is None else self.missing_bits[rows],
+            levels=levels,
+            site_table=self.site_table.iloc[rows],
+        )
+
+    def steps(self, option: str, value: Duration) -> int:
+        """An option given as a number of steps or as a duration, in steps. It may be negative."""
+        number = as_number(value)
+        if number is None:
+            clock = Clock.of(self.edges)
+            lengths = np.unique(np.diff(clock.ticks(self.edges)))
+            if len(lengths) != 1:
+                raise InputError(f"The steps differ in length, so give `{option}=` in steps.")
+            backward = isinstance(value, str) and value.strip().startswith("-")
+            ticks = clock.duration(option, str(value).strip()[1:] if backward else value)
+            number = (-ticks if backward else ticks) / lengths[0]
+        if not float(number).is_integer():
+            raise InputError(f"`{option}=` must be a whole number of steps, not {number:g}.")
+        return int(number)
+
+    def __repr__(self) -> str:
+        sites, steps = self.shape
+        missing = self.coverage()["missing"].sum() / max(1, sites * steps)
+        return (
+            f"<EventMatrix {self.name!r}: {sites:,} sites by {steps:,} steps, "
+            f"{self.offsets[-1]:,} event cells, {missing:.1%} missing>"
+        )
+
+
+def _numbers(a: Any) -> Array:
+    try:
+        cells = np.asarray(a)
+        cells = cells if cells.dtype.kind in "biuf" else cells.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expected an array of booleans or numbers: {error}") from None
+    if cells.ndim != 2:
+        raise InputError(f"Expected a 2-D array, site by time, but its shape is {cells.shape}.")
+    return cells

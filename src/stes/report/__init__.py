@@ -1,0 +1,1 @@
+"""Results into pages that open offline."""

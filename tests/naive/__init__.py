@@ -1,0 +1,1 @@
+"""Plain, slow twins of the algorithms. They import nothing from stes."""
