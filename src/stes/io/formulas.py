@@ -1,0 +1,27 @@
+"""Labels that a spreadsheet would run as formulas get an apostrophe, which reading takes off."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_FORMULA = r"'*[=+\-@\t\r]"
+_NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+def guard(texts: pa.Array) -> pa.Array:
+    """Put an apostrophe before each formula.
+
+    >>> guard(pa.array(["=1+1", "-5", "rain"])).to_pylist()
+    ["'=1+1", '-5', 'rain']
+    """
+    risky = pc.match_substring_regex(texts, f"^{_FORMULA}")
+    if not pc.any(risky).as_py():
+        return texts
+    risky = pc.and_not(risky, pc.match_substring_regex(texts, _NUMBER))
+    return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
+
+
+def unguard(texts: pa.Array) -> pa.Array:
+    """Undo `guard`."""
+    if not pc.any(pc.starts_with(texts, "'")).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, f"^'({_FORMULA})", r"\1")

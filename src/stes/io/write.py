@@ -1,0 +1,152 @@
+"""Results and event tables into files."""
+
+import csv
+import io
+import sys
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from stes.io.formulas import guard
+from stes.model.errors import InputError
+from stes.model.files import PathLike, atomic
+from stes.model.times import Clock
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+_DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
+_CELLS_AT_ONCE = 4_000_000
+
+
+def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> None:
+    """Write a table in the format that the file's extension names. It appears whole or not at all.
+
+    `path` ends in .csv or .tsv (also with .gz), .parquet, .geojson or .gpkg, or is "-" for CSV on
+    standard output. With `index`, the row labels are the first column.
+
+    In text, a geometry is WKT, and a label that a spreadsheet would run as a formula gets a leading
+    apostrophe, which stes's readers take off. Dates in a CF calendar become ISO text beside a
+    `calendar` column.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_table(pd.DataFrame({"site": ["007", "=1+1"], "peak": [-2.5, 1]}), f"{folder}/a.csv")
+    ...     print(Path(folder, "a.csv").read_text())
+    site,peak
+    007,-2.5
+    '=1+1,1
+    """
+    suffix = check_table_path(path)
+    if index:
+        frame = frame.reset_index(allow_duplicates=True)
+    frame = _spell_calendar(frame)
+    if str(path) == "-":
+        sys.stdout.flush()
+        _write_text(frame, sys.stdout.buffer, ",")
+        sys.stdout.buffer.flush()
+        return
+    with atomic(path) as scratch:
+        if suffix in _SEPARATORS:
+            with pa.output_stream(str(scratch)) as stream:
+                _write_text(frame, stream, _SEPARATORS[suffix])
+        elif suffix in _DRIVERS:
+            _as_features(frame, suffix).to_file(scratch, driver=_DRIVERS[suffix], index=False)
+        else:
+            frame.rename(columns=str).to_parquet(scratch, index=False)
+
+
+def check_table_path(path: PathLike) -> str:
+    """The extension that decides the format. Call it before long work, to refuse a wrong one."""
+    name = "-.csv" if str(path) == "-" else str(path).lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in _SEPARATORS and not name.endswith((".parquet", *_DRIVERS)):
+        raise InputError(
+            f"Cannot tell a format from the name {path}. "
+            "End it in .csv, .tsv, .parquet, .geojson or .gpkg."
+        )
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder, but a table is written to a file.")
+    return suffix
+
+
+def _spell_calendar(frame: pd.DataFrame) -> pd.DataFrame:
+    for name in frame.columns[frame.dtypes == "object"].unique():
+        if calendar := Clock.of(frame[name]).calendar:
+            spelled = {date: date.isoformat() for date in frame[name].dropna().unique()}
+            frame = frame.assign(**{name: frame[name].map(spelled), "calendar": calendar})
+    return frame
+
+
+def _as_features(frame: pd.DataFrame, suffix: str) -> Any:
+    import geopandas as gpd
+
+    if "geometry" in frame:
+        features = gpd.GeoDataFrame(frame)
+    elif {"lon", "lat"} <= set(frame) or {"x", "y"} <= set(frame):
+        x, y, crs = ("lon", "lat", "EPSG:4326") if "lon" in frame else ("x", "y", None)
+        points = gpd.GeoSeries.from_xy(frame[x], frame[y], crs=crs)
+        placed = points.where(frame[x].notna() & frame[y].notna())
+        features = gpd.GeoDataFrame(frame.drop(columns=[x, y]), geometry=placed)
+    else:
+        raise InputError(f"The table has no places, so write it as .csv, not as {suffix}.")
+    if suffix != ".geojson":
+        return features
+    if features.crs is not None:
+        return features.to_crs("EPSG:4326")
+    if (np.abs(features.total_bounds) > [360, 90, 360, 90]).any():
+        raise InputError(
+            "GeoJSON holds longitudes and latitudes, but these places are planar. "
+            "Write them as .gpkg, .parquet or .csv."
+        )
+    return features
+
+
+def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
+    header = io.StringIO()
+    names = guard(pa.array([str(name) for name in frame.columns], pa.string())).to_pylist()
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names)
+    stream.write(header.getvalue().encode())
+
+    columns = [_spell(column) for _, column in frame.items()]
+    # Arrow quotes either all text or none, and most tables need none.
+    needs_quotes = any(
+        pc.any(pc.match_substring_regex(column, f'["\r\n{separator}]')).as_py()
+        for column in columns
+        if column.type == pa.large_string()
+    )
+    options = pyarrow.csv.WriteOptions(
+        include_header=False,
+        delimiter=separator,
+        quoting_style="needed" if needs_quotes else "none",
+        batch_size=max(1, _CELLS_AT_ONCE // max(1, len(columns))),
+    )
+    pyarrow.csv.write_csv(pa.table(columns, names=names), stream, options)
+
+
+def _spell(column: pd.Series) -> pa.Array:
+    """A column as Arrow will write it: numbers stay numbers, and all else becomes text."""
+    if column.dtype.kind in "biuf":
+        return pa.array(column, from_pandas=True)
+    if column.dtype.kind == "M":
+        return _spell_times(column)
+    if column.dtype.name == "geometry":
+        import shapely
+
+        wkt = shapely.to_wkt(column.to_numpy(), rounding_precision=-1)
+        return pa.array(wkt, pa.large_string())
+    return guard(pa.array(column.astype("str"), pa.large_string(), from_pandas=True))
+
+
+def _spell_times(times: pd.Series) -> pa.Array:
+    """ISO text, with no more digits than the column needs. Zoned times are written in UTC."""
+    zoned = times.dt.tz is not None
+    values = (times.dt.tz_convert(None) if zoned else times).to_numpy()
+    known = values[~np.isnat(values)]
+    units = ["s", "ms", "us", "ns"] if zoned else ["D", "s", "ms", "us", "ns"]
+    unit = next(unit for unit in units if (known.astype(f"M8[{unit}]") == known).all())
+    texts = pa.array(values.astype(f"M8[{unit}]"), from_pandas=True).cast(pa.large_string())
+    return pc.utf8_replace_slice(texts, 64, 64, "Z") if zoned else texts
