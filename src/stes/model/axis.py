@@ -1,0 +1,187 @@
+"""The regular time axis that sorted, distinct times lie on, and calendar periods over it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model.arrays import Floats, Ints
+from stes.model.errors import InputError, LimitError, warn
+from stes.model.ruler import DAY, Ruler, month_and_day, wall_ticks
+from stes.model.times import Clock, Duration
+
+MAX_STEPS = 100_000_000
+REGULAR_SHARE = 0.25
+"""Times are regular where at least this share of the gaps between them are one step long."""
+
+_JITTER = 0.02
+"""How far, as a share of the step, a rounded or logged time may lie from its place."""
+_DAYS_BEFORE_MONTH = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Regular steps, and where some times lie on them. Steps that hold no time are absent.
+
+    >>> axis = regular_axis(pd.to_datetime(["2024-05-01", "2024-05-02", "2024-05-05"]))
+    >>> str(axis.ruler), axis.steps, axis.positions
+    ('1 day', 5, array([0, 1, 4]))
+    """
+
+    ruler: Ruler
+    edges: pd.Index
+    """The start of every step, and then the end of the last."""
+    positions: Ints
+    """The step of each time."""
+
+    @classmethod
+    def along(cls, ruler: Ruler, times: pd.Index, numbers: Ints | None = None) -> Self:
+        """The steps of `ruler` from the first of `times` to the last."""
+        numbers = ruler.numbers(times) if numbers is None else numbers
+        _check_length(ruler, times, numbers)
+        edges = ruler.starts(np.arange(numbers[0], numbers[-1] + 2))
+        return cls(ruler, edges, numbers - numbers[0])
+
+    @property
+    def steps(self) -> int:
+        """How many steps there are, absent ones included."""
+        return len(self.edges) - 1
+
+
+def regular_axis(times: pd.Index) -> Axis:
+    """The axis of sorted, distinct times. Irregular times are refused with a plea for `step`."""
+    axis = infer_axis(times)
+    if axis is not None:
+        return axis
+    clock = Clock.of(times)
+    gaps = np.diff(clock.ticks(times))
+    usual = commonest(gaps)[0]
+    odd = int(np.argmax(gaps % usual != 0 if (gaps % usual).any() else gaps != usual))
+    example = f"{usual:g}" if clock.numeric else '"MS"' if np.median(gaps) > 2 * DAY else '"1D"'
+    raise InputError(
+        f"The times are not evenly spaced: the commonest gap is {clock.say(usual)}, but "
+        f"{times[odd + 1]} comes {clock.say(gaps[odd])} after the time before it. Gather the "
+        f'samples into regular steps, for example with `step={example}` and `how="mean"`.'
+    )
+
+
+def infer_axis(times: pd.Index) -> Axis | None:
+    """The axis of sorted, distinct times, or None where they are irregular.
+
+    The step is a fixed length, a number of local days, or a number of calendar months. A single
+    time is taken as one day, or as a step of 1.
+    """
+    clock = Clock.of(times)
+    ticks = clock.ticks(times)
+    wall = wall_ticks(clock, times)
+    if len(times) == 1:
+        return Axis.along(Ruler(clock, 1.0 if clock.numeric else DAY, wall[0], local=True), times)
+    if not clock.numeric and (monthly := _months(clock, wall)):
+        return Axis.along(monthly, times)
+    whole_days = clock.zone is not None and not (np.diff(wall) % DAY).any() and np.diff(wall).all()
+    fit = _fixed_steps(clock, wall if whole_days else ticks)
+    if fit is None:
+        return None
+    size, origin, numbers = fit
+    return Axis.along(Ruler(clock, size, origin, local=bool(whole_days)), times, numbers)
+
+
+def periods(times: pd.Index, period: Duration, option: str = "window") -> tuple[pd.Index, Ints]:
+    """Cut sorted times into periods such as "YS", "YS-OCT", "QS-DEC", "MS", "W" or "30D".
+
+    Returns the start of each period that holds a time, and bounds: period i holds
+    `times[bounds[i]:bounds[i + 1]]`. The first and last periods may be partial.
+
+    >>> starts, bounds = periods(pd.date_range("2023-12-30", periods=4), "YS")
+    >>> list(starts.year), bounds
+    ([2023, 2024], array([0, 2, 4]))
+    """
+    ruler = Ruler.parse(option, period, times)
+    numbers, firsts = np.unique(ruler.numbers(times), return_index=True)
+    return ruler.starts(numbers), np.append(firsts, len(times))
+
+
+def days_of_year(times: pd.Index) -> tuple[Ints, int]:
+    """Each date's day of the year, from 0, and the days in a year. 29 February counts as the 28th.
+
+    >>> days_of_year(pd.to_datetime(["2023-03-01", "2024-02-29", "2024-03-01"]))
+    (array([59, 58, 59]), 365)
+    """
+    clock = Clock.of(times)
+    months, days = month_and_day(clock, wall_ticks(clock, times))
+    if clock.calendar == "360_day":
+        return months % 12 * 30 + days - 1, 360
+    leap_day = (months % 12 == 1) & (days == 29)
+    return _DAYS_BEFORE_MONTH[months % 12] + days - 1 - leap_day, 365
+
+
+def commonest(gaps: Floats) -> tuple[float, float]:
+    """The commonest gap, the shortest among equals, and its share of all gaps."""
+    lengths, counts = np.unique(gaps, return_counts=True)
+    return float(lengths[counts.argmax()]), float(counts.max() / len(gaps))
+
+
+def _months(clock: Clock, wall: Floats) -> Ruler | None:
+    """Calendar months, where all times mark the same day, the middle or the end of their period."""
+    if np.diff(wall).min() < 27 * DAY:
+        return None
+    months, days = month_and_day(clock, wall)
+    size = int(np.diff(months).min())
+    if size == 0 or (np.diff(months) % size).any():
+        return None
+    middle = np.isin(days, (14, 15, 16, 17) if size % 2 else (1, 2)).all()
+    if (month_and_day(clock, wall + DAY)[1] == 1).all():
+        earlier = size - 1
+    elif middle and (days != 1).any():
+        earlier = size // 2
+    elif (days == days[0]).all():
+        earlier = 0
+    else:
+        return None
+    return Ruler(clock, size, int(months[0]) - earlier, months=True, local=True)
+
+
+def _fixed_steps(clock: Clock, ticks: Floats) -> tuple[float, float, Ints] | None:
+    """The size and origin of equal steps that fit `ticks`, and the step of each."""
+    gaps = np.diff(ticks)
+    single = gaps <= gaps.min() * 1.1
+    if gaps.min() <= 0 or single.mean() < REGULAR_SHARE:
+        return None
+    size = commonest(gaps[single])[0]
+    if not clock.numeric:
+        size = next((round(size / unit) * unit for unit in (60e6, 1e6) if _near(size, unit)), size)
+    numbers = np.concatenate([[0], np.cumsum(np.rint(gaps / size))]).astype(np.int64)
+    if clock.numeric and (ticks % 1).any():
+        size = float(f"{(ticks[-1] - ticks[0]) / numbers[-1]:.12g}")
+    phases = ticks - numbers * size
+    # Local midnights that were stored in UTC move by an hour with daylight saving.
+    summer_time = clock.zone is not None and size % DAY == 0 and np.ptp(phases) == DAY / 24
+    origin = float(phases.min() if summer_time else commonest(phases)[0])
+    if not summer_time and np.abs(phases - origin).max() > _JITTER * size:
+        return None
+    return size, float(ticks[0]) if clock.numeric else origin, numbers
+
+
+def _near(size: float, unit: float) -> bool:
+    return abs(size - round(size / unit) * unit) <= 1e-3 * size
+
+
+def _check_length(ruler: Ruler, times: pd.Index, numbers: Ints) -> None:
+    """Refuse an axis that a few stray times stretch far beyond the record, or that is too long."""
+    steps = int(numbers[-1] - numbers[0]) + 1
+    if len(times) > 2:
+        before = int(np.argmax(np.diff(numbers))) + 1
+        gap = int(numbers[before] - numbers[before - 1])
+        strays = min(before, len(times) - before)
+        if strays <= max(1, len(times) // 50) and gap > max(steps - gap, 1_000):
+            stray = times[before - 1] if strays == before else times[before]
+            cause = f"The time {stray} lies {gap:,} steps of {ruler} from the rest of the record"
+            if gap > max(10 * (steps - gap), 10_000):
+                raise InputError(f"{cause}. It may be mistyped: correct it, or remove its row.")
+            warn(f"{cause}, and may be mistyped. The steps between are missing.")
+    if steps > MAX_STEPS:
+        raise LimitError(
+            f"From {times[0]} to {times[-1]} there are {steps:,} steps of {ruler}, and the limit "
+            f"is {MAX_STEPS:,}. Look for a mistyped time, or give a longer `step=`."
+        )

@@ -1,0 +1,86 @@
+"""Runs of set bits in packed rows (see `stes.model.bits`), worked on 64 steps at a time."""
+
+import numpy as np
+
+from stes.model import bits
+from stes.model.arrays import Ints, Words
+
+
+def ones(steps: int) -> Words:
+    """One row with every step set, which clears the bits past the last step of others."""
+    return bits.pack(np.ones((1, steps), bool))
+
+
+def shift(words: Words, by: int) -> Words:
+    """Move each bit `by` steps later, or earlier if negative. It may pass the last step."""
+    whole, part = divmod(by, 64)
+    moved = _shift_words(words, whole) << np.uint64(part)
+    return moved | _shift_words(words, whole + 1) >> np.uint64(64 - part) if part else moved
+
+
+def smear(words: Words, by: int) -> Words:
+    """Also set the `by` steps after each set bit, or before it if negative."""
+    direction, reach = (1 if by > 0 else -1), 0
+    while reach < min(abs(by), 64 * words.shape[1]):
+        stride = min(reach + 1, abs(by) - reach)
+        words = words | shift(words, direction * stride)
+        reach += stride
+    return words
+
+
+def long_runs(words: Words, length: int) -> Words:
+    """Only the runs of at least `length` set bits."""
+    starts, reach = words, 1
+    while reach < length:
+        stride = min(reach, length - reach)
+        starts = starts & shift(starts, -stride)
+        reach += stride
+    return smear(starts, length - 1)
+
+
+def flood(seeds: Words, through: Words, by: int) -> Words:
+    """Spread `seeds` along adjoining `through` bits, forward or back, for at least `by` steps."""
+    stride = 1 if by > 0 else -1
+    while abs(stride) <= abs(by):
+        seeds = seeds | (through & shift(seeds, stride))
+        through = through & shift(through, stride)
+        stride *= 2
+    return seeds
+
+
+def interval_events(
+    met: Words, missing: Words, steps: int, min_duration: int, join_gap: int
+) -> tuple[Words, Words]:
+    """The events and missing cells that follow from the cells that meet a rule.
+
+    A run shorter than `min_duration` is no event, unless adjoining missing steps could have made
+    it long enough: then it is missing. Afterwards, events at most `join_gap` observed steps apart
+    are joined.
+    """
+    events = long_runs(met, min_duration)
+    if min_duration > 1:
+        missing = missing | (long_runs(met | missing, min_duration) & ~events)
+    if join_gap:
+        quiet = ones(steps) & ~events & ~missing
+        brief = quiet & ~long_runs(quiet, join_gap + 1)
+        events = flood(events, brief, join_gap) & flood(events, brief, -join_gap)
+    return events, missing
+
+
+def locate(words: Words) -> tuple[Ints, Ints]:
+    """The row and step of every set bit, row by row in time order."""
+    rows, columns = np.nonzero(words)
+    found = np.flatnonzero(bits.unpack(words[rows, columns][:, None], 64))
+    word = found >> 6
+    return rows[word], columns[word] * 64 + (found & 63)
+
+
+def _shift_words(words: Words, by: int) -> Words:
+    if by == 0:
+        return words
+    moved = np.zeros_like(words)
+    if by > 0:
+        moved[:, by:] = words[:, :-by]
+    else:
+        moved[:, :by] = words[:, -by:]
+    return moved
