@@ -48,6 +48,16 @@ def least_count(share: float, total: int) -> int:
     return math.ceil(share * total * (1 - 1e-12))
 
 
+def inclusive(bound: float, magnitude: float) -> float:
+    """A bound on differences of numbers up to `magnitude`, widened by their rounding error.
+
+    >>> 0.8 - 0.1 <= 0.7, 0.8 - 0.1 <= inclusive(0.7, 0.8)
+    (False, True)
+    """
+    # Whole numbers, such as ticks, are exact, and must stay apart.
+    return bound + min(8 * math.ulp(magnitude), 0.25)
+
+
 def fits_in_memory(size: float, what: str, advice: str) -> None:
     """Refuse, before allocating, a result of `size` bytes that this machine cannot hold."""
     limit = psutil.virtual_memory().total * MEMORY_SHARE

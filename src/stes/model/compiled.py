@@ -25,7 +25,7 @@ def kernel(function: Function) -> Function:
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     # Numba raises where no folder is writable. The kernel is then compiled in each process.
     with suppress(RuntimeError):
-        compiled._cache = _Cache(function)
+        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
     return cast(Function, compiled)
 
 
@@ -36,7 +36,8 @@ class _Cache(caching.FunctionCache):
         digest = hashlib.sha256()
         for name in sorted(_modules_used(self._py_func.__module__, set())):
             digest.update(Path(inspect.getfile(sys.modules[name])).read_bytes())
-        return (*super()._index_key(sig, codegen), digest.hexdigest())
+        key = super()._index_key(sig, codegen)  # type: ignore[no-untyped-call]
+        return (*key, digest.hexdigest())
 
 
 def _modules_used(name: str, found: set[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Distances on the plane and on the sphere."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -58,6 +59,21 @@ class Space:
         widths = np.cos(np.radians(y)) * np.cos(np.radians(other_y))
         haversine = np.minimum(np.sin(along) ** 2 + widths * np.sin(across) ** 2, 1)
         return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine)))
+
+    def cartesian(self, x: Floats, y: Floats) -> Floats:
+        """Points in three dimensions, between which straight lines measure `chord`."""
+        if not self.lonlat:
+            return np.column_stack([x, y, np.zeros(len(x))])
+        lon, lat = np.radians(x), np.radians(y)
+        width = EARTH_RADIUS_KM * np.cos(lat)
+        height = EARTH_RADIUS_KM * np.sin(lat)
+        return np.column_stack([width * np.cos(lon), width * np.sin(lon), height])
+
+    def chord(self, distance: float) -> float:
+        """The straight line between two `cartesian` points that are `distance` apart."""
+        if not self.lonlat:
+            return distance
+        return 2 * EARTH_RADIUS_KM * math.sin(min(distance / EARTH_RADIUS_KM, math.pi) / 2)
 
 
 def _kilometres(option: str, value: Distance) -> float:

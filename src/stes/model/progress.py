@@ -1,8 +1,8 @@
 """Progress with time remaining, on standard error, shown only once work has proved long."""
 
 import sys
-import time
 from datetime import timedelta
+from time import monotonic
 from typing import Any, Self
 
 QUIET_SECONDS = 2.0
@@ -14,7 +14,7 @@ class Progress:
 
     def __init__(self, label: str, total: int) -> None:
         self._label, self._total, self._done = label, total, 0
-        self._began = self._logged = time.monotonic()
+        self._began = self._logged = monotonic()
         self._bar: Any = None
 
     def __enter__(self) -> Self:
@@ -27,7 +27,7 @@ class Progress:
     def advance(self, steps: int = 1) -> None:
         """Count finished steps. With 0, only refresh."""
         self._done += steps
-        now = time.monotonic()
+        now = monotonic()
         if now - self._began < QUIET_SECONDS:
             return
         if sys.stderr.isatty() or "ipykernel" in sys.modules:

@@ -1,0 +1,1 @@
+"""Events into follow links and sampled worlds."""

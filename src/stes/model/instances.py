@@ -1,0 +1,104 @@
+"""The instances of an event table, in an order that does not depend on the order of its rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model.arrays import Array, Floats, Ints
+from stes.model.located import Located
+from stes.model.table import instance_numbers
+
+
+@dataclass(frozen=True)
+class Instances:
+    """Instances numbered by start, then type, id and place. Rows that share an id are one."""
+
+    rows: Located
+    of_row: Ints
+    """The instance that each row belongs to."""
+    first_row: Ints
+    """Each instance's earliest row, which gives it its place."""
+    start: Floats
+    end: Floats
+    """In ticks. An instant ends at its start."""
+
+    @classmethod
+    def of(cls, rows: Located) -> Self:
+        """Group rows, each of which has a start, into instances."""
+        start = rows.ticks("start")
+        end = np.fmax(start, rows.ticks("end"))
+
+        def tie_breaks(tied: Ints) -> list[Array]:
+            ids = [_ranks(rows.table["id"].iloc[tied])] if "id" in rows.table else []
+            sizes = [] if rows.shapes is None else [_areas(rows.shapes[tied])]
+            return [rows.types[tied], *ids, rows.x[tied], rows.y[tied], end[tied], *sizes]
+
+        order = _order(start, tie_breaks)
+        numbers = instance_numbers(rows.table)[order]
+        of_row = np.empty(len(order), np.int32)
+        if numbers.max(initial=-1) == len(order) - 1:
+            of_row[order] = np.arange(len(order))
+            return cls(rows, of_row, order, start[order], end[order])
+        of_row[order] = pd.factorize(numbers)[0]
+        first_row = order[np.unique(of_row[order], return_index=True)[1]]
+        last_end = end[first_row]
+        np.maximum.at(last_end, of_row, end)
+        return cls(rows, of_row, first_row, start[first_row], last_end)
+
+    def __len__(self) -> int:
+        return len(self.first_row)
+
+    @cached_property
+    def types(self) -> Ints:
+        """Each instance's type, as a position in `rows.type_names`."""
+        return self.rows.types[self.first_row]
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        """Each instance's id, or else its row's label."""
+        table = self.rows.table
+        labels = table.index.to_flat_index()[self.first_row]
+        if "id" not in table:
+            return labels
+        ids = pd.Index(table["id"].iloc[self.first_row])
+        return ids.astype(object).where(ids.notna(), labels) if ids.hasnans else ids
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each instance, in order: id, type, start, end, and lon and lat or x and y."""
+        rows = self.rows
+        x, y = ("lon", "lat") if rows.space.lonlat else ("x", "y")
+        return pd.DataFrame(
+            {
+                "id": self.ids,
+                "type": pd.array(rows.type_names, dtype="str")[self.types],
+                "start": rows.clock.times(self.start),
+                "end": rows.clock.times(self.end),
+                x: rows.x[self.first_row],
+                y: rows.y[self.first_row],
+            }
+        )
+
+
+def _order(start: Floats, tie_breaks: Callable[[Ints], list[Array]]) -> Ints:
+    """Sort by start, and by the costlier keys only among rows that start together."""
+    order = np.argsort(start)
+    same = np.diff(start[order]) == 0
+    if same.any():
+        places = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        tied = order[places]
+        order[places] = tied[np.lexsort([*reversed(tie_breaks(tied)), start[tied]])]
+    return order
+
+
+def _ranks(ids: pd.Series) -> Ints:
+    return np.asarray(pd.factorize(ids.astype("str") if ids.dtype == object else ids, sort=True)[0])
+
+
+def _areas(shapes: Array) -> Floats:
+    import shapely
+
+    return np.asarray(shapely.area(shapes))

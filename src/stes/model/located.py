@@ -1,0 +1,130 @@
+"""The rows of an event table that have a place and a time, as arrays."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model.arrays import Array, Bools, Floats, Ints
+from stes.model.distances import Distance, Space, check_lonlat
+from stes.model.errors import InputError, counted, listing, warn
+from stes.model.table import clock_of, event_table
+from stes.model.times import Clock, as_number
+
+_NULL_ISLAND_KM = 300.0
+"""Lon/lat (0, 0) is a blank in disguise unless another place is about this near."""
+
+
+@dataclass(frozen=True)
+class Located:
+    """What every spatial job starts from. Each array has an entry for each row of `table`."""
+
+    table: pd.DataFrame
+    type_names: tuple[str, ...]
+    """In sorted order."""
+    types: Ints
+    x: Floats
+    y: Floats
+    """A point's coordinates, or the centre of another shape's bounds."""
+    shapes: Array | None
+    """Shapely geometries, where the table has them."""
+    space: Space
+    clock: Clock
+
+    @classmethod
+    def of(cls, table: Any, distance: Distance) -> Self:
+        """Validate a table, and leave out and count its rows with no place or no time.
+
+        `distance` is the job's own: geometry with no CRS is lon/lat if that carries a unit.
+        """
+        table = event_table(table)
+        x, y, shapes, space = _places(table, has_unit=as_number(distance) is None)
+        types, names = pd.factorize(table["type"], sort=True)
+        rows = cls(
+            table, tuple(names), types.astype(np.int32), x, y, shapes, space, clock_of(table)
+        )
+        rows = rows.without(np.isnan(x) | np.isnan(y), "no place")
+        if space.lonlat:
+            check_lonlat(rows.x, rows.y)
+            rows = rows.without(_at_null_island(rows), "lon/lat (0, 0), far from all the rest")
+        timeless = np.isnan(rows.ticks("start")) & np.isnan(rows.ticks("earliest"))
+        return rows.without(timeless, "no start")
+
+    def ticks(self, column: str) -> Floats:
+        """A time column in the clock's ticks: NaN where it is blank or absent."""
+        if column not in self.table:
+            return np.full(len(self.table), np.nan)
+        return self.clock.ticks(self.table[column])
+
+    def without(self, unwanted: Bools, reason: str) -> Self:
+        """Leave some rows out, and say that they had `reason`."""
+        if not unwanted.any():
+            return self
+        warn(f"Left out {counted(int(unwanted.sum()), 'row')} of {len(unwanted):,} with {reason}.")
+        kept = ~unwanted
+        present, types = np.unique(self.types[kept], return_inverse=True)
+        return replace(
+            self,
+            table=self.table[kept],
+            type_names=tuple(self.type_names[code] for code in present),
+            types=types.astype(np.int32),
+            x=self.x[kept],
+            y=self.y[kept],
+            shapes=None if self.shapes is None else self.shapes[kept],
+        )
+
+
+def _places(table: pd.DataFrame, has_unit: bool) -> tuple[Floats, Floats, Array | None, Space]:
+    # A GeoDataFrame's active geometry may go by any name.
+    if (name := getattr(table, "active_geometry_name", None) or "geometry") in table:
+        shapes, space = _in_true_space(table[name].array, has_unit)
+        return *_centres(shapes, space), shapes, space
+    for x, y in (("lon", "lat"), ("x", "y")):
+        if x in table and y in table:
+            return table[x].to_numpy(), table[y].to_numpy(), None, Space(lonlat=x == "lon")
+    raise InputError(
+        "This job needs places: the columns lon and lat, x and y, or geometry. "
+        f"The table has {listing(table.columns, 30)}."
+    )
+
+
+def _in_true_space(geometry: Any, has_unit: bool) -> tuple[Array, Space]:
+    crs = getattr(geometry, "crs", None)
+    if crs is None:
+        return np.asarray(geometry), Space(lonlat=has_unit)
+    if crs.is_geographic:
+        return np.asarray(geometry), Space(lonlat=True)
+    # A web map's metre is a true one only at the equator.
+    if has_unit and "Mercator" in crs.name and "Transverse" not in crs.name:
+        return np.asarray(geometry.to_crs("EPSG:4326")), Space(lonlat=True)
+    return np.asarray(geometry), Space(False, crs.axis_info[0].unit_conversion_factor / 1000)
+
+
+def _centres(shapes: Array, space: Space) -> tuple[Floats, Floats]:
+    import shapely
+
+    west, south, east, north = shapely.bounds(shapes).T
+    x = (west + east) / 2
+    if space.lonlat:
+        check_lonlat(np.concatenate([west, east]), np.concatenate([south, north]))
+        for row in np.flatnonzero(east - west > 180):
+            lon = np.unwrap(shapely.get_coordinates(shapes[row])[:, 0], period=360)
+            x[row] = ((lon.min() + lon.max()) / 2 + 180) % 360 - 180
+    return x, (south + north) / 2
+
+
+def _at_null_island(rows: Located) -> Bools:
+    """Points at (0, 0), if that is far from every other place, and farther than is usual here."""
+    at_zero: Bools = (rows.x == 0) & (rows.y == 0)
+    if at_zero.any() and rows.shapes is not None:
+        at_zero[at_zero] = [shape.length == 0 for shape in rows.shapes[at_zero]]
+    if at_zero.all() or not at_zero.any():
+        return np.zeros_like(at_zero)
+    from scipy.spatial import KDTree
+
+    others = np.unique(rows.space.cartesian(rows.x[~at_zero], rows.y[~at_zero]), axis=0)
+    tree = KDTree(others)
+    nearest = tree.query(rows.space.cartesian(np.zeros(1), np.zeros(1)))[0][0]
+    usual = np.median(tree.query(others[:: len(others) // 1000 + 1], k=2)[0][:, 1])
+    return at_zero & bool(nearest > max(_NULL_ISLAND_KM, 3 * usual if len(others) > 1 else 0))
