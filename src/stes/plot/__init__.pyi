@@ -1,0 +1,9 @@
+from .curves import coverage as coverage
+from .curves import distance_decay as distance_decay
+from .curves import local_similarity as local_similarity
+from .maps import basemap as basemap
+from .matrices import event_raster as event_raster
+from .matrices import heatmap as heatmap
+from .sites import cluster_map as cluster_map
+from .sites import network as network
+from .sites import site_map as site_map

@@ -1,0 +1,28 @@
+"""The inner loop of the Mantel test."""
+
+import numpy as np
+
+from stes.model.arrays import Floats, Ints
+from stes.model.compiled import kernel
+
+
+@kernel
+def correlate(similarities: Floats, distances: Floats, orders: Ints, out: Floats) -> None:
+    """For each order of the places, the correlation over pairs whose similarity is not NaN.
+
+    The known similarities have mean 0 and sum of squares 1.
+    """
+    for trial in range(len(orders)):
+        order = orders[trial]
+        pairs, products, total, squares = 0, 0.0, 0.0, 0.0
+        for site in range(len(order)):
+            from_site = distances[order[site]]
+            for other in range(site):
+                similarity = similarities[site, other]
+                if not np.isnan(similarity):
+                    distance = from_site[order[other]]
+                    pairs += 1
+                    products += similarity * distance
+                    total += distance
+                    squares += distance * distance
+        out[trial] = products / np.sqrt(squares - total * total / pairs)

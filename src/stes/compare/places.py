@@ -1,0 +1,48 @@
+"""Where the sites are."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from stes.model.arrays import Floats
+from stes.model.distances import Space, check_lonlat
+from stes.model.errors import InputError
+from stes.model.matrix import EventMatrix
+
+
+@dataclass(frozen=True)
+class Places:
+    """The positions of those sites that have one."""
+
+    x: pd.Series
+    y: pd.Series
+    lonlat: bool
+
+    @classmethod
+    def of(cls, sites: Any) -> Self | None:
+        """From an `EventMatrix`, or a table indexed by site. None where no site has a position."""
+        table = sites.site_table if isinstance(sites, EventMatrix) else sites
+        if not isinstance(table, pd.DataFrame):
+            raise InputError("`sites=` must be an EventMatrix, or a table indexed by site.")
+        table = table.set_index("site") if "site" in table else table
+        for x, y in (("lon", "lat"), ("x", "y")):
+            if x in table and y in table and len(known := table[[x, y]].dropna().astype(float)):
+                if x == "lon":
+                    check_lonlat(known[x].to_numpy(), known[y].to_numpy())
+                return cls(known[x], known[y], x == "lon")
+        return None
+
+    @classmethod
+    def required(cls, sites: Any) -> Self:
+        """As `of`, for a job that cannot do without positions."""
+        places = None if sites is None else cls.of(sites)
+        if places is None:
+            raise InputError("No site has a position. Give `sites=` with lon and lat, or x and y.")
+        return places
+
+    def distances(self, sites: pd.Index, others: pd.Index) -> Floats:
+        """From each site to each other: kilometres on the sphere, else the data's own unit."""
+        x, y = self.x[sites].to_numpy(), self.y[sites].to_numpy()
+        other_x, other_y = self.x[others].to_numpy(), self.y[others].to_numpy()
+        return Space(self.lonlat).between(x[:, None], y[:, None], other_x, other_y)

@@ -1,0 +1,51 @@
+"""The site-by-site table that clusters and tests start from."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import issymmetric
+
+from stes.compare import pairwise
+from stes.model.arrays import Floats, Ints
+from stes.model.errors import InputError
+from stes.model.matrix import EventMatrix
+from stes.model.work import Client
+
+MIN_UNION = 5
+"""The event steps that a pair needs before a conclusion rests on it."""
+
+
+def square(
+    similarity: Any, *, min_union: int = MIN_UNION, client: Client = None
+) -> tuple[Floats, pd.Index]:
+    """The values and sites of a symmetric table of similarities, or of an `EventMatrix`."""
+    if isinstance(similarity, EventMatrix):
+        table = pairwise.similarity(similarity, min_union=min_union, client=client)
+        return table.to_numpy(), table.index
+    if np.ndim(similarity) != 2 or len(set(np.shape(similarity))) != 1:
+        raise InputError(
+            "Expected an EventMatrix, or a square table of similarities with the sites as its "
+            f"index and columns, but its shape is {np.shape(similarity)}."
+        )
+    table = pd.DataFrame(similarity)
+    rows, columns = table.index.astype(str), table.columns.astype(str)
+    if not rows.is_unique or set(rows) != set(columns):
+        raise InputError("The rows and columns of the similarities must name the same sites, once.")
+    try:
+        values = table.iloc[:, columns.get_indexer(rows)].to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Similarities must be numbers: {error}") from None
+    if (values < 0).any() or (values > 1 + 1e-9).any():
+        raise InputError("Similarities must be from 0 to 1.")
+    if not issymmetric(np.nan_to_num(values, nan=-1), atol=1e-9):
+        raise InputError(
+            "The similarities differ across the diagonal, as they do with a lag. Take each pair's "
+            "better direction first: numpy.fmax(similarity, similarity.T)."
+        )
+    return values, table.index.rename("site")
+
+
+def by_id(sites: pd.Index) -> Ints:
+    """The positions of the sites in the order of their ids, on which ties are broken."""
+    return np.asarray((sites.astype(str) if sites.dtype == object else sites).argsort())

@@ -1,0 +1,137 @@
+"""The page that every report is: one HTML file that opens offline and runs no script."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection
+from matplotlib.figure import Figure
+
+import stes
+from stes.plot import style
+
+_MOST_SHAPES = 1500
+"""A collection of more shapes than this becomes pixels, to keep the page small and quick."""
+
+_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "stes"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawn figure. Get one from `picture`."""
+
+    source: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a page. On a wide screen its pictures stand beside its text."""
+
+    title: str
+    text: str | Sequence[str] = ()
+    """A paragraph, or several."""
+    pictures: Sequence[Picture] = ()
+    table: pd.DataFrame | None = None
+    """Shown without its index, under its column names as they are."""
+    most_rows: int = 15
+    command: str = ""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The text of each link, and the file that it opens, relative to the page."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A report. All of its text is escaped, so users' names may go anywhere."""
+
+    title: str
+    finding: str
+    """What was found, in a sentence."""
+    facts: Mapping[str, object] = field(default_factory=dict)
+    """A few key figures, each under its name."""
+    sections: Sequence[Section] = ()
+
+    def write(
+        self,
+        path: Path,
+        *,
+        inputs: Sequence[Path] = (),
+        notes: Sequence[str] = (),
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        """Write the page, with the inputs' names, the job's notes, and the settings in use."""
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("stes.report"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters["cell"] = cell
+        templates.tests["numeric"] = pd.api.types.is_numeric_dtype
+        text = templates.get_template("page.html").render(
+            page=self,
+            inputs=[path.name for path in inputs],
+            notes=notes,
+            settings={
+                name.replace("_", "-"): value
+                for name, value in (settings or {}).items()
+                if value is not False and cell(value)
+            },
+            version=stes.__version__,
+        )
+        path.write_text(text, encoding="utf-8", errors="replace")
+
+
+def picture(
+    caption: str, draw: Callable[..., Axes | Figure], /, *arguments: Any, **options: Any
+) -> Picture:
+    """Call a function of `stes.plot`, and keep its figure as SVG, which a paper can use too."""
+    svg = io.StringIO()
+    with style.offscreen(), mpl.rc_context(_SVG), warnings.catch_warnings():
+        # The browser sets the text, and has fonts for scripts that Matplotlib lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = draw(*arguments, **options).get_figure(root=True)
+        assert figure is not None
+        for collection in figure.findobj(Collection):
+            if max(len(collection.get_paths()), np.size(collection.get_offsets()) // 2) > (
+                _MOST_SHAPES
+            ):
+                collection.set_rasterized(True)
+        figure.savefig(svg, format="svg", dpi=220, metadata={"Date": None})
+    content = base64.b64encode(_NOT_XML.sub("\ufffd", svg.getvalue()).encode()).decode()
+    return Picture(f"data:image/svg+xml;base64,{content}", caption)
+
+
+def cell(value: Any) -> str:
+    """A value as a reader wants to see it.
+
+    >>> cell(12345), cell(0.114829), cell(0.00004), cell(float("nan")), cell(["a", "b"])
+    ('12,345', '0.115', '4e-05', '', 'a, b')
+    """
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell, value))
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Path):
+        return value.name
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, int | np.integer):
+        return f"{value:,}"
+    if isinstance(value, float | np.floating):
+        if abs(value) >= 100:
+            return f"{value:,.0f}"
+        return f"{value:.3f}" if 0.001 <= abs(value) < 1 else f"{value:.3g}"
+    return str(value)
