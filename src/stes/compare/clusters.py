@@ -1,19 +1,25 @@
 """Groups of sites that behave alike, by hierarchical clustering."""
 
-from dataclasses import dataclass
-from typing import Any
+import operator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from stes.compare.square import MIN_UNION, by_id, square
+from stes.compare.request import Events, id_order
+from stes.compare.request import _pool as pool
+from stes.compare.square import MIN_UNION, square
 from stes.model import checks
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.errors import InputError, counted
 from stes.model.matrix import EventMatrix
 from stes.model.work import Client
+
+Grouped = TypeVar("Grouped", bound="Grouping")
 
 LINKAGES = ("ward", "average", "complete", "single")
 MOST_CLUSTERS = 10
@@ -46,7 +52,7 @@ class Grouping:
     @property
     def typical(self) -> pd.Series:
         """Each cluster's most typical site, the one to keep sampling; the first id among equals."""
-        ordered = self.typicality.iloc[by_id(self.labels.index)].fillna(-1).round(12)
+        ordered = self.typicality.iloc[id_order(self.labels.index)].fillna(-1).round(12)
         return ordered.groupby(self.labels).idxmax().rename("site")
 
     def summary(self) -> pd.DataFrame:
@@ -115,10 +121,8 @@ def cluster(
     k = None if k is None else checks.whole("k", k)
     values, sites = square(similarity, min_union=min_union, client=client)
     # SciPy breaks ties by position, so the sites are put in an order that is their own.
-    order = by_id(sites)
+    order = id_order(sites)
     reasons = _exclusions(values, order)
-    if isinstance(similarity, EventMatrix):
-        reasons |= idle_sites(similarity)
     kept = order[~np.isin(order, list(reasons))]
     if k is not None and 0 < len(kept) < k:
         raise InputError(f"Only {counted(len(kept), 'site')} can be clustered: lower `k=`.")
@@ -134,7 +138,7 @@ def cluster(
     back = np.argsort(kept)
     index = sites[kept[back]]
     left_out = sorted(reasons)
-    return Clusters(
+    found = Clusters(
         labels=pd.Series(groups[back] + 1, index, name="cluster"),
         linkage=_with_leaves(tree, np.argsort(back)),
         excluded=pd.Series([reasons[row] for row in left_out], sites[left_out], str, "reason"),
@@ -142,16 +146,20 @@ def cluster(
         silhouettes=pd.Series(silhouettes[back], index, name="silhouette"),
         method=linkage,
     )
+    return explained(found, similarity) if isinstance(similarity, EventMatrix) else found
 
 
-def idle_sites(events: EventMatrix) -> dict[int, str]:
-    """The position of each site that has nothing to compare, and the reason."""
-    coverage = events.coverage()
-    observed = coverage["observed"].to_numpy()
-    return {
-        int(row): "it has no event" if observed[row] else "all its values are missing"
-        for row in np.flatnonzero(coverage["events"] == 0)
-    }
+def explained(clusters: Grouped, events: Events) -> Grouped:
+    """The same clusters, with the plainer reasons for exclusion that the events themselves give."""
+    coverage = total_coverage(events).loc[clusters.excluded.index]
+    reasons = clusters.excluded.mask(coverage["events"] == 0, "it has no event")
+    reasons = reasons.mask(coverage["observed"] == 0, "all its values are missing")
+    return replace(clusters, excluded=reasons)
+
+
+def total_coverage(events: Events) -> pd.DataFrame:
+    """`EventMatrix.coverage`, summed over the variables."""
+    return reduce(operator.add, (matrix.coverage() for matrix in pool(events).values()))
 
 
 def by_size(groups: Ints) -> Ints:

@@ -22,10 +22,7 @@ class Places:
     @classmethod
     def of(cls, sites: Any) -> Self | None:
         """From an `EventMatrix`, or a table indexed by site. None where no site has a position."""
-        table = sites.site_table if isinstance(sites, EventMatrix) else sites
-        if not isinstance(table, pd.DataFrame):
-            raise InputError("`sites=` must be an EventMatrix, or a table indexed by site.")
-        table = table.set_index("site") if "site" in table else table
+        table = site_table(sites)
         for x, y in (("lon", "lat"), ("x", "y")):
             if x in table and y in table and len(known := table[[x, y]].dropna().astype(float)):
                 if x == "lon":
@@ -46,3 +43,14 @@ class Places:
         x, y = self.x[sites].to_numpy(), self.y[sites].to_numpy()
         other_x, other_y = self.x[others].to_numpy(), self.y[others].to_numpy()
         return Space(self.lonlat).between(x[:, None], y[:, None], other_x, other_y)
+
+
+def site_table(sites: Any) -> pd.DataFrame:
+    """The table of an `EventMatrix`, or a given one, which names sites in its index or `site`."""
+    table = sites.site_table if isinstance(sites, EventMatrix) else sites
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("`sites=` must be an EventMatrix, or a table indexed by site.")
+    table = table.set_index("site") if "site" in table else table
+    if not table.index.is_unique:
+        raise InputError("`sites=` must have one row for each site.")
+    return table

@@ -9,7 +9,8 @@ from scipy.spatial.distance import squareform
 
 from stes.compare.mantel_kernels import correlate
 from stes.compare.places import Places
-from stes.compare.square import MIN_UNION, by_id, square
+from stes.compare.request import id_order
+from stes.compare.square import MIN_UNION, sample, square
 from stes.model import checks
 from stes.model.arrays import Floats, Ints
 from stes.model.errors import InputError
@@ -123,7 +124,7 @@ def mantel(
     if known.sum() < 3 or math.isnan(r):
         return Mantel(math.nan, math.nan, int(known.sum()), len(ids))
     if max_sites is not None and len(ids) > checks.whole("max_sites", max_sites, least=3):
-        chosen = np.sort(np.random.default_rng(seed).choice(len(ids), max_sites, replace=False))
+        chosen = ids.get_indexer(sample(ids, int(max_sites), seed))
         ids = ids[chosen]
         alike, apart = _pairs(values[np.ix_(chosen, chosen)]), _pair_distances(places, ids)
     p = _chance(alike, apart, ranked, permutations, seed, client)
@@ -135,7 +136,7 @@ def _placed(similarity: Any, sites: Any, min_union: int) -> tuple[Floats, pd.Ind
     own = similarity if isinstance(similarity, EventMatrix) else None
     places = Places.required(own if sites is None else sites)
     values, ids = square(similarity, min_union=min_union)
-    order = by_id(ids)
+    order = id_order(ids)
     order = order[ids[order].isin(places.x.index)]
     if not len(order):
         raise InputError("The index of `sites=` names none of the sites that are compared.")

@@ -7,7 +7,9 @@ import pandas as pd
 from scipy.linalg import issymmetric
 
 from stes.compare import pairwise
-from stes.model.arrays import Floats, Ints
+from stes.compare.request import Events, id_order
+from stes.compare.request import _pool as pool
+from stes.model.arrays import Floats
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
 from stes.model.work import Client
@@ -46,6 +48,23 @@ def square(
     return values, table.index.rename("site")
 
 
-def by_id(sites: pd.Index) -> Ints:
-    """The positions of the sites in the order of their ids, on which ties are broken."""
-    return np.asarray((sites.astype(str) if sites.dtype == object else sites).argsort())
+def select(events: Events, sites: pd.Index) -> dict[Any, EventMatrix]:
+    """Each variable at only these sites."""
+    return {name: matrix.select(sites) for name, matrix in pool(events).items()}
+
+
+def first(events: Events) -> EventMatrix:
+    """The first variable, whose sites and steps the others share."""
+    return next(iter(pool(events).values()))
+
+
+def sample(sites: pd.Index, most: int, seed: int) -> pd.Index:
+    """At most `most` of the sites, drawn at random, in the order of their ids."""
+    drawn = np.random.default_rng(seed).permutation(len(sites))[:most]
+    return sites[id_order(sites)[np.sort(drawn)]]
+
+
+def both_ways(table: pd.DataFrame) -> pd.DataFrame:
+    """Each pair's better direction, which makes a lagged table symmetric."""
+    values = table.to_numpy()
+    return pd.DataFrame(np.fmax(values, values.T), table.index, table.columns, copy=False)

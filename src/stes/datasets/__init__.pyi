@@ -1,0 +1,1 @@
+from .gauges import gauge_network as gauge_network

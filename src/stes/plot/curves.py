@@ -102,3 +102,17 @@ def window_means(local: "xr.DataArray", clusters: "Clusters | None" = None) -> p
         for name, pairs in kinds.items()
     }
     return pd.DataFrame(means, index=local.indexes["window"])
+
+
+@style.styled
+def site_histogram(values: pd.Series, *, label: str | None = None, ax: Axes | None = None) -> Axes:
+    """How many sites have each value, such as of `stes.degree`. `label` names the values."""
+    ax = style.axes(ax, height=2.6)
+    bins: Any = 30
+    if values.dtype.kind in "iu" and len(values) and values.max() - values.min() < 60:
+        bins = np.arange(values.min(), values.max() + 2) - 0.5
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.hist(values.dropna(), bins, color=style.color(0), edgecolor="white", linewidth=0.5)
+    ax.set(xlabel=label or str(values.name or ""), ylabel="Sites")
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return ax

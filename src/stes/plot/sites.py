@@ -11,6 +11,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
+from stes.compare.network import other_column
 from stes.compare.places import Places
 from stes.plot import maps, style
 
@@ -21,6 +22,7 @@ _MOST_MARKERS = 1_000
 """More sites than this are drawn as plain cells or dots."""
 _MOST_KEYS = 12
 _MOST_LINKS = 1_500
+_RING: dict[str, Any] = {"ls": "", "marker": "o", "ms": 13, "color": style.INK, "fillstyle": "none"}
 
 
 @style.styled
@@ -30,29 +32,29 @@ def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> 
     `sites` is an `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`.
     """
     ax, points = _site_map(sites, ax)
-    numbers = clusters.labels.reindex(points.index, fill_value=0)
-    keys = {}
-    for number in np.unique(numbers)[np.argsort(np.unique(numbers) == 0, kind="stable")]:
-        look: dict[str, Any] = {
-            "color": style.color(number - 1),
-            "marker": style.marker(number - 1),
-        }
-        look = look if number else {"color": style.GREY, "marker": "."}
-        if len(points) <= _MOST_MARKERS:
-            _draw_markers(ax, points[numbers == number], len(points), **look)
-        if number <= _MOST_KEYS:
-            keys[f"Cluster {number}" if number else "Left out"] = Line2D([], [], ls="", **look)
-    if len(points) > _MOST_MARKERS:
-        colors = ListedColormap([style.PALE, *map(style.color, range(clusters.k))])
-        _draw_values(ax, points, numbers, cmap=colors, norm=Normalize(-0.5, clusters.k + 0.5))
+    names = [f"Cluster {number}" for number in range(1, clusters.k + 1)]
+    _draw_groups(ax, points, clusters.labels.reindex(points.index, fill_value=0), names, "Left out")
     halo = [withStroke(linewidth=2.5, foreground="white")]
     for number, site in clusters.typical.head(_MOST_KEYS).items():
         if site in points.index:
             x, y = points.loc[site]
-            ax.plot(x, y, "o", markersize=13, color=style.INK, markerfacecolor="none")
+            ax.plot(x, y, **_RING)
             text = ax.annotate(str(number), (x, y), (7, 6), textcoords="offset points")
             text.set(fontweight="bold", path_effects=halo)
-    style.legend(ax, list(keys.values()), list(keys))
+    return ax
+
+
+@style.styled
+def label_map(found: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axes:
+    """The sites of `stes.classify` by label, with new ones ringed. `sites` is as in `cluster_map`."""
+    ax, points = _site_map(sites, ax)
+    found = found.reindex(points.index)
+    labels = found["given"].fillna(found["predicted"])
+    names = labels.value_counts().index
+    numbers = pd.Series(names.get_indexer(labels) + 1, points.index)
+    _draw_groups(ax, points, numbers, [style.label(name) for name in names], "No label")
+    if len(points) <= _MOST_MARKERS:
+        ax.plot(*points[found["given"].isna()].to_numpy().T, **_RING)
     return ax
 
 
@@ -82,7 +84,7 @@ def network(pairs: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axes:
     """
     ax, points = _site_map(sites, ax)
     shown = pairs.nlargest(_MOST_LINKS, "similarity").iloc[::-1]
-    ends = [shown["site"], shown["other" if "other" in shown else "neighbor"]]
+    ends = [shown["site"], shown[other_column(shown)]]
     lines = LineCollection(
         list(np.stack([points.reindex(np.asarray(end)).to_numpy() for end in ends], axis=1)),
         array=shown["similarity"],
@@ -103,6 +105,26 @@ def _site_map(sites: Any, ax: Axes | None) -> tuple[Axes, pd.DataFrame]:
     places = Places.required(sites)
     ax, view = maps.basemap(places.x, places.y, lonlat=places.lonlat, ax=ax)
     return ax, pd.DataFrame({"x": view.x(places.x), "y": places.y})
+
+
+def _draw_groups(
+    ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], none: str
+) -> None:
+    """Sites in groups from 1, with their `names` in a legend. Group 0 is called `none`."""
+    looks: list[dict[str, Any]] = [
+        {"color": style.GREY, "marker": "."},
+        *({"color": style.color(n), "marker": style.marker(n)} for n in range(len(names))),
+    ]
+    if len(points) > _MOST_MARKERS:
+        looks = [{**look, "marker": "s"} for look in looks]
+        colors = ListedColormap([look["color"] for look in looks])
+        _draw_values(ax, points, numbers, cmap=colors, norm=Normalize(-0.5, len(names) + 0.5))
+    else:
+        for number in numbers.unique():
+            _draw_markers(ax, points[numbers == number], len(points), **looks[number])
+    keyed = [*range(1, min(len(names), _MOST_KEYS) + 1), *([0] if (numbers == 0).any() else [])]
+    handles = [Line2D([], [], ls="", **looks[number]) for number in keyed]
+    style.legend(ax, handles, [[none, *names][number] for number in keyed])
 
 
 def _draw_markers(ax: Axes, points: pd.DataFrame, crowd: int, **look: Any) -> None:

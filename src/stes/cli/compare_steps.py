@@ -1,0 +1,210 @@
+"""The steps of `stes compare`. Each makes one call, writes its table and gives its section."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import stes
+from stes.cli.comparing import SimilarityOptions, what_was_read
+from stes.cli.job import Job
+from stes.cli.site_tables import write_clusters
+from stes.cli.talk import say
+from stes.compare import network
+from stes.compare.clusters import LINKAGES, explained
+from stes.compare.places import Places
+from stes.compare.shifts import shifted_sites
+from stes.compare.square import both_ways, sample, select
+from stes.compare.stability import cluster_stability, usual_window
+from stes.io.write import write_table
+from stes.model import checks
+from stes.model.errors import InputError
+from stes.model.matrix import EventMatrix
+from stes.report import compare, compare_further
+from stes.report.compare import Findings
+from stes.report.page import Page, Section
+
+if TYPE_CHECKING:
+    from stes.cli.commands.compare import CompareOptions
+
+_SITES_IN_DECAY = 700
+_SITES_IN_WINDOWS = 300
+"""Figures that only summarise pairs are drawn from a sample of this many sites."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """A comparison under way."""
+
+    matrices: list[EventMatrix]
+    scoring: SimilarityOptions
+    asked: "CompareOptions"
+    seed: int
+    run: Job
+
+    def __post_init__(self) -> None:
+        checks.choice("linkage", self.asked.linkage, LINKAGES)
+        if self.asked.stride and not self.asked.window:
+            raise InputError("`stride=` needs a `window=`.")
+        if len(self.matrices) > 1 and (self.asked.significance or self.asked.within):
+            raise InputError(
+                "`significance=` and `within=` take a single `when=`. Join the rules with "
+                '"and" or "or", or run them one by one.'
+            )
+
+    @property
+    def events(self) -> EventMatrix:
+        """The first matrix, whose sites and steps the others share."""
+        return self.matrices[0]
+
+    def page(self) -> Page:
+        """Take every step, and return the report."""
+        say(what_was_read(self.matrices))
+        say(compare.finding(self._found))
+        steps = self._shifts(), self._stability(), self._chance(), self._lags(), self._timing()
+        return compare.page(self._found, [section for step in steps for section in step])
+
+    @cached_property
+    def _found(self) -> Findings:
+        firm = stes.similarity(self.matrices, **vars(self.scoring), **self._firmly)
+        every = firm
+        if np.isnan(firm.to_numpy()).any():
+            every = stes.similarity(self.matrices, **vars(self.scoring), client=self.run.client)
+        self._write(every, "similarity.csv", index=True)
+        if self.events.steps("lag", self.scoring.lag):
+            firm, every = both_ways(firm), both_ways(every)
+        clusters = stes.cluster(firm, k=self.asked.k, linkage=self.asked.linkage)
+        clusters = explained(clusters, self.matrices)
+        write_clusters(self.run.folder, self.events, clusters)
+        mantel = decay = None
+        if places := Places.of(self.events):
+            mantel = stes.mantel(firm, self.events, seed=self.seed, client=self.run.client)
+            drawn = sample(places.x.index, _SITES_IN_DECAY, self.seed)
+            decay = stes.distance_decay(firm.loc[drawn, drawn], self.events)
+        return Findings(
+            matrices=self.matrices,
+            similarity=firm,
+            min_union=self.asked.min_union,
+            set_aside=int(np.triu(firm.isna() & every.notna(), 1).sum()),
+            clusters=clusters,
+            k_given=self.asked.k is not None,
+            mantel=mantel,
+            decay=decay,
+            local=self._windows(clusters.labels.index),
+        )
+
+    @property
+    def _firmly(self) -> dict[str, Any]:
+        return {"min_union": self.asked.min_union, "client": self.run.client}
+
+    def _windows(self, clustered: pd.Index) -> xr.DataArray | None:
+        options: dict[str, Any] = {"measure": self.scoring.measure, "client": self.run.client}
+        options |= {"weights": self.scoring.weights, "stride": self.asked.stride}
+        options["tolerance"] = self.scoring.tolerance
+        if self.asked.window:
+            local = stes.local_similarity(self.matrices, self.asked.window, **options)
+            self._write(_pair_rows(local.to_dataset(name="similarity")), "local_similarity.csv")
+        if len(clustered) < 2:
+            return None
+        drawn = sample(clustered, _SITES_IN_WINDOWS, self.seed)
+        window = self.asked.window or usual_window(self.events)
+        return stes.local_similarity(select(self.matrices, drawn), window, **options)
+
+    def _shifts(self) -> Iterator[Section]:
+        if self.events.steps("tolerance", self.scoring.tolerance):
+            return
+        shifted = shifted_sites(self.events, **self._firmly)
+        if len(shifted):
+            self._write(shifted, "shifted_sites.csv")
+            say(f"{compare_further.shift_finding(self._found, shifted)}: try `tolerance=1`.")
+            yield compare_further.shift_section(self._found, shifted)
+
+    def _stability(self) -> Iterator[Section]:
+        if self.asked.stability:
+            stability = cluster_stability(
+                self.matrices,
+                self._found.clusters,
+                trials=self.asked.trials,
+                window=self.asked.window,
+                seed=self.seed,
+                **vars(self.scoring),
+                **self._firmly,
+            )
+            self._write(stability, "stability.csv", index=True)
+            if len(stability) > 1:
+                yield _said(compare_further.stability_section(stability, self.asked.trials))
+
+    def _chance(self) -> Iterator[Section]:
+        if self.asked.significance:
+            tested = stes.significance(
+                self.events,
+                surrogates=self.asked.surrogates,
+                seed=self.seed,
+                measure=self.scoring.measure,
+                lag=self.scoring.lag,
+                tolerance=self.scoring.tolerance,
+                **self._firmly,
+            )
+            self._write(tested, "significance.csv")
+            links = network.significant_pairs(tested, max_q=self.asked.max_q)
+            self._write_network(links)
+            yield _said(
+                compare_further.chance_section(self._found, tested, links, self.asked.max_q)
+            )
+
+    def _write_network(self, links: pd.DataFrame) -> None:
+        import networkx as nx
+
+        directed = bool(self.events.steps("lag", self.scoring.lag))
+        graph = network.to_networkx(links, self.events, directed=directed)
+        nx.write_graphml(graph, self.run.folder / "network.graphml")
+        if places := Places.of(self.events):
+            name = "network.geojson" if places.lonlat else "network.gpkg"
+            self._write(network.to_lines(links, self.events), name)
+
+    def _lags(self) -> Iterator[Section]:
+        if self.asked.lags:
+            best = stes.best_lag(
+                self.matrices,
+                self.asked.lags,
+                measure=self.scoring.measure,
+                weights=self.scoring.weights,
+                **self._firmly,
+            )
+            # Each pair stands once, with the site that leads first.
+            leads = _pair_rows(best, (best["lag"] > 0).to_numpy(), (best["lag"] == 0).to_numpy())
+            leads = leads.astype({"lag": int}).sort_values(
+                ["similarity", "site", "other"], ascending=[False, True, True]
+            )
+            self._write(leads, "best_lag.csv")
+            yield _said(compare_further.lag_section(self._found, best, leads))
+
+    def _timing(self) -> Iterator[Section]:
+        if within := self.asked.within:
+            rates = stes.coincidence(self.events, within=within, client=self.run.client)
+            together = stes.synchronization(self.events, within=within, client=self.run.client)
+            rates["synchronization"] = ("site", "other"), together.to_numpy()
+            self._write(_pair_rows(rates, ~np.eye(len(together), dtype=bool)), "timing.csv")
+            steps = self.events.steps("within", within)
+            yield compare_further.timing_section(self._found, rates, steps)
+
+    def _write(self, table: pd.DataFrame, name: str, *, index: bool = False) -> None:
+        write_table(table, self.run.folder / name, index=index)
+
+
+def _said(section: Section) -> Section:
+    """Print the section's first paragraph, which gives its answer."""
+    say(section.text[0])
+    return section
+
+
+def _pair_rows(values: xr.Dataset, ordered: Any = False, unordered: Any = True) -> pd.DataFrame:
+    """A row for each `ordered` pair, and for one direction of each `unordered` pair."""
+    wanted = ordered | (unordered & ~np.tri(values.sizes["site"], dtype=bool))
+    rows, columns = (xr.DataArray(positions, dims="pair") for positions in np.nonzero(wanted))
+    table = values.isel(site=rows, other=columns).to_dataframe().reset_index()
+    return table[[*values.dims, *values.data_vars]]

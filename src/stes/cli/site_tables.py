@@ -1,0 +1,26 @@
+"""The tables that every clustering writes."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from stes.compare.clusters import Grouping
+from stes.io.write import write_table
+from stes.model.matrix import EventMatrix
+
+
+def write_clusters(
+    folder: Path, events: EventMatrix, clusters: Grouping, more: pd.DataFrame | None = None
+) -> None:
+    """Write clusters.csv, and site_summary.csv with all that is known of each site."""
+    write_table(clusters.labels.reset_index(), folder / "clusters.csv")
+    found = events.coverage().assign(
+        cluster=clusters.labels.astype("Int64"),
+        typical=events.sites.isin(clusters.typical),
+        typicality=clusters.typicality,
+        silhouette=clusters.silhouettes,
+        excluded=clusters.excluded,
+    )
+    found = found if more is None else found.join(more)
+    summary = events.site_table.join(found, lsuffix="_given")
+    write_table(summary.rename_axis("site"), folder / "site_summary.csv", index=True)

@@ -1,0 +1,75 @@
+"""A simulated network of rain gauges."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.model import checks
+from stes.model.arrays import Floats
+from stes.model.distances import Space
+
+_CENTRES = np.array([[-1.2, 47.3], [2.9, 49.0], [5.4, 45.9], [1.0, 44.2]])
+_REGIONS = np.array(["west", "north", "east", "south"])
+_STORMS_A_YEAR = 28
+_MOMENTS = 4
+"""The times a day at which a storm's place is taken."""
+
+
+def gauge_network(*, sites: int = 48, years: int = 10, seed: int = 0) -> xr.Dataset:
+    """Simulated daily rain in millimetres, in the form that `stes.read_series` gives.
+
+    The gauges stand in four regions, drawn on a map of France. Each region has its own wet season
+    and storms, which drift east for one to three days. A few storms cross all regions, every gauge
+    has showers of its own, and one in four has an outage. The first gauge books its rain a day
+    early. The coordinate `region` holds the planted answer.
+
+    >>> rain = gauge_network(sites=8, years=1)
+    >>> dict(rain.sizes), rain["region"].values[:5].tolist()
+    ({'site': 8, 'time': 366}, ['west', 'north', 'east', 'south', 'west'])
+    """
+    sites, years = checks.whole("sites", sites), checks.whole("years", years)
+    random = np.random.default_rng(checks.whole("seed", seed, least=0))
+    days = pd.date_range(f"{2021 - years}-01-01", "2020-12-31")
+    regions = np.arange(sites) % len(_CENTRES)
+    angles, radii = random.uniform(0, 2 * np.pi, sites), np.sqrt(random.uniform(0.02, 1, sites))
+    lon = (_CENTRES[regions, 0] + 1.05 * radii * np.cos(angles)).round(3)
+    lat = (_CENTRES[regions, 1] + 0.85 * radii * np.sin(angles)).round(3)
+
+    shape = sites, len(days)
+    rain = random.exponential(4.5, shape) * (random.random(shape) < 0.2)
+    for number, centre in enumerate(_CENTRES):
+        season = 1.4 + np.cos(2 * np.pi * (days.day_of_year.to_numpy() / 365 - number / 4))
+        for day in random.choice(len(days), _STORMS_A_YEAR * years, p=season / season.sum()):
+            _add_storm(rain[:, day:], lon, lat, centre, random.uniform(50, 110), random)
+    for day in random.choice(len(days), 3 * years):
+        _add_storm(rain[:, day:], lon, lat, _CENTRES.mean(axis=0), 300, random)
+    rain[0] = np.roll(rain[0], -1)
+    for site in np.flatnonzero(random.random(sites) < 0.25):
+        first = random.integers(len(days))
+        rain[site, first : first + random.integers(10, len(days) // 8)] = np.nan
+
+    ids = [f"G{number:0{len(str(sites))}}" for number in range(1, sites + 1)]
+    about = {"lon": lon, "lat": lat, "region": _REGIONS[regions]}
+    return xr.Dataset(
+        {"rain": (("site", "time"), rain.round(1), {"units": "mm"})},
+        {"site": ids, "time": days, **{name: ("site", values) for name, values in about.items()}},
+    )
+
+
+def _add_storm(
+    rain: Floats,
+    lon: Floats,
+    lat: Floats,
+    centre: Floats,
+    radius_km: float,
+    random: np.random.Generator,
+) -> None:
+    """Add a storm that begins on the first day of `rain`, and passes near `centre`."""
+    days = min(int(random.choice([1, 2, 3], p=[0.7, 0.25, 0.05])), rain.shape[1])
+    heading = np.array([1.6, random.normal(0, 0.5)])
+    track = centre + random.normal(0, 0.4, 2)
+    track = track + np.linspace(-0.5, 0.5, days * _MOMENTS)[:, None] * heading
+    away = Space(lonlat=True).between(lon[:, None], lat[:, None], track[:, 0], track[:, 1])
+    strength = random.gamma(4, 11) * np.exp(-0.5 * (away / radius_km) ** 2)
+    daily = strength.reshape(len(lon), days, _MOMENTS).mean(axis=2)
+    rain[:, :days] += daily * random.lognormal(0, 0.25, daily.shape)

@@ -1,0 +1,143 @@
+"""The sections of `stes compare` about timing, chance and stability."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from stes import plot
+from stes.compare.places import Places
+from stes.model.errors import counted
+from stes.report import sites
+from stes.report.compare import Findings
+from stes.report.page import Picture, Section, picture
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_ROWS = 10
+
+
+def shift_finding(found: Findings, shifted: pd.DataFrame) -> str:
+    """The sites that are out of step, in a clause."""
+    verb = "matches its" if len(shifted) == 1 else "match their"
+    return (
+        f"{counted(len(shifted), 'site')} {verb} neighbours better {sites.step(found.events)} apart"
+    )
+
+
+def shift_section(found: Findings, shifted: pd.DataFrame) -> Section:
+    """The result of `shifted_sites`."""
+    names = sites.site_names(found.events, shifted["site"])
+    table = {
+        "Site": names,
+        "Its events come": shifted["lag"].map({1: "early", -1: "late"}),
+        "Same step": shifted["similarity"],
+        "One step apart": shifted["shifted"],
+    }
+    text = [
+        "Such a site may be read at another hour, so that one event is booked on different steps, "
+        "or events may really reach it earlier or later. Either way it looks less like its "
+        "neighbours than it is, and may have landed in the wrong cluster.",
+        "--tolerance 1 lets events one step apart count as shared.",
+    ]
+    caption = "Each site’s binary similarity to its five neighbours."
+    drawn = picture(caption, plot.shifted_sites, shifted)
+    return Section(shift_finding(found, shifted), text, [drawn], pd.DataFrame(table))
+
+
+def stability_section(stability: pd.DataFrame, trials: int) -> Section:
+    """The result of `cluster_stability`."""
+    stable = int((stability["stability"] >= 0.75).sum())
+    text = [
+        f"Stable clusters: {stable} of {len(stability)}. The record’s {stability.attrs['pieces']} "
+        f"were drawn again with replacement, {counted(trials, 'time')}, and clustered anew.",
+        "A match of 1 means that a cluster came back with exactly its sites. A mean of 0.75 or more "
+        "counts as stable; at 0.5 or less, the cluster depends on which events happened to occur.",
+    ]
+    caption = "Each cluster’s mean match, and the middle 90% of the trials."
+    drawn = picture(caption, plot.cluster_stability, stability)
+    return Section("Would other years give the same clusters?", text, [drawn])
+
+
+def chance_section(
+    found: Findings, tested: pd.DataFrame, links: pd.DataFrame, max_q: float
+) -> Section:
+    """The result of `significance`, and its `significant_pairs`."""
+    text = [
+        f"More alike than chance: {len(links):,} of {counted(len(tested), 'pair')}, at a false "
+        f"discovery rate of {max_q:g}.",
+        "Shared seasons and long spells make unrelated sites look alike, so each pair is held "
+        f"against surrogates that keep both: {tested.attrs['surrogates']}.",
+    ]
+    pictures = []
+    if len(links) and Places.of(found.events):
+        caption = "The significant pairs, up to the 1,500 most similar."
+        pictures.append(picture(caption, plot.network, links, found.events))
+    elif len(links):
+        table = links.pivot(index="site", columns="other", values="similarity")
+        table = table.reindex(index=found.events.sites, columns=found.events.sites)
+        caption = "The similarity of the significant pairs; the others are grey."
+        pictures += _heatmap(found, caption, table.fillna(table.T), "Similarity")
+    best = _named(found, links.head(_ROWS), {"similarity": "Similarity", "p": "p", "q": "q"})
+    return Section("Which pairs are more alike than chance?", text, pictures, best)
+
+
+def lag_section(found: Findings, best: "xr.Dataset", leads: pd.DataFrame) -> Section:
+    """The result of `best_lag`, and its pairs in which `site` leads or neither does."""
+    leading = leads[leads["lag"] > 0]
+    text = [
+        f"Best matched at a lag: {len(leading):,} of {counted(len(leads), 'pair')}. The table has "
+        "the most similar of them, with the site that leads first.",
+        "Between unrelated sites some lag always wins by luck, so trust a lag only where its "
+        "similarity is high.",
+    ]
+    caption = "Each pair’s best lag. Red: the row’s site leads. Blue: it follows."
+    pictures = _heatmap(found, caption, best["lag"].to_pandas(), "Best lag (steps)", signed=True)
+    columns = {"lag": "Lag (steps)", "similarity": "Similarity at that lag"}
+    return Section("Who leads?", text, pictures, _named(found, leading.head(_ROWS), columns))
+
+
+def timing_section(found: Findings, rates: "xr.Dataset", within: int) -> Section:
+    """The result of `coincidence`, with that of `synchronization` as a third variable."""
+    tables = {
+        "Precursor rate": rates["precursor"].to_pandas(),
+        "Trigger rate": rates["trigger"].to_pandas(),
+        "Event synchronisation": rates["synchronization"].to_pandas(),
+    }
+    captions = [
+        "The share of the column’s events that have one at the row’s site just before.",
+        "The share of the row’s events that have one at the column’s site just after.",
+        "How nearly together the events of two sites come, allowing for their pace.",
+    ]
+    pictures = [
+        drawn
+        for caption, (name, table) in zip(captions, tables.items(), strict=True)
+        for drawn in _heatmap(found, caption, table, name)
+    ]
+    distinct = ~np.eye(rates.sizes["site"], dtype=bool)
+    means = [
+        f"{name.lower()} {pd.Series(table.to_numpy()[distinct]).mean():.2f}"
+        for name, table in tables.items()
+    ]
+    text = [
+        f"Here events count as together when at most {counted(within, 'step')} apart.",
+        f"The means over pairs are: {', '.join(means)}. timing.csv has every pair.",
+    ]
+    return Section("Coincidence and synchronisation", text, pictures)
+
+
+def _heatmap(
+    found: Findings, caption: str, table: pd.DataFrame, label: str, *, signed: bool = False
+) -> list[Picture]:
+    """A heat map in the order of the clusters, where there are any."""
+    if len(found.clusters.labels) < 2:
+        return []
+    return [picture(caption, plot.heatmap, table, found.clusters, label=label, signed=signed)]
+
+
+def _named(found: Findings, pairs: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
+    table = pairs[list(columns)].rename(columns=columns)
+    table.insert(0, "Site", sites.site_names(found.events, pairs["site"]))
+    table.insert(1, "Other site", sites.site_names(found.events, pairs["other"]))
+    return table

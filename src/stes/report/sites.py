@@ -1,0 +1,99 @@
+"""The words, facts and sections that all reports about sites share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from stes import plot
+from stes.compare.clusters import Grouping, total_coverage
+from stes.compare.places import Places
+from stes.model.errors import counted
+from stes.model.matrix import EventMatrix
+from stes.model.times import Clock
+from stes.report.page import Section, picture
+
+_STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "overlapping"))
+
+
+def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
+    """Each site's id, after its name where it has one."""
+    names = events.site_table.get("name", pd.Series()).dropna()
+    return [f"{names[site]} ({site})" if site in names.index else str(site) for site in sites]
+
+
+def rule(matrices: Sequence[EventMatrix]) -> str:
+    """What the events are."""
+    return " and ".join(f"“{matrix.name}”" for matrix in matrices)
+
+
+def step(events: EventMatrix) -> str:
+    """The usual length of a step, in words."""
+    clock = Clock.of(events.edges)
+    length = pd.Series(clock.ticks(events.edges[:100])).diff().median()
+    return "one step" if clock.numeric else clock.say(length)
+
+
+def record_facts(matrices: Sequence[EventMatrix]) -> dict[str, object]:
+    """The size of the record, and of what was found in it."""
+    sites, steps = matrices[0].shape
+    totals = total_coverage(matrices).sum()
+    first, last = (str(time).removesuffix(" 00:00:00") for time in matrices[0].time[[0, -1]])
+    missing = totals["missing"] / (sites * steps * len(matrices))
+    return {
+        "Sites": sites,
+        "Record": f"{first} to {last}",
+        "Steps with an event": int(totals["events"]),
+        "Missing": f"{100 * missing:.2g}%" if missing < 0.1 else f"{missing:.0%}",
+    }
+
+
+def grouping(clusters: Grouping) -> str:
+    """How the sites group, as the start of a sentence."""
+    sites = counted(len(clusters.labels), "site")
+    if clusters.k == 1:
+        return f"The {sites} form one cluster"
+    words = (word for least, word in _STRENGTHS if clusters.silhouette >= least)
+    return f"The {sites} fall into {clusters.k} {next(words, 'barely distinct')} clusters"
+
+
+def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Section:
+    """The map of the clusters, and each one's most typical site."""
+    summary = clusters.summary()
+    table = {
+        "Cluster": summary.index,
+        "Sites": summary["sites"],
+        "Most typical site": site_names(events, summary["typical"]),
+        "Similarity within": summary["similarity"],
+        "Silhouette": summary["silhouette"],
+    }
+    text = [
+        "Sites in one cluster tend to have their events at the same time. If only one site of a "
+        "cluster can be kept, keep its most typical: the one most like the others.",
+        method,
+    ]
+    if clusters.k > 1:
+        text.append(
+            f"The mean silhouette is {clusters.silhouette:.2f}. Above 0.5, clusters are well "
+            "separated; under 0.25, they shade into one another."
+        )
+    pictures = []
+    if places := Places.of(events):
+        unplaced = len(events.sites) - len(places.x)
+        caption = "The sites by cluster. A ring marks each cluster’s most typical site."
+        caption += f" Not shown, for want of a position: {unplaced:,}." if unplaced else ""
+        pictures.append(picture(caption, plot.cluster_map, clusters, events))
+    else:
+        text.append("The sites have no positions, so there is no map. Give them with --sites.")
+    return Section("Clusters, and the site to keep in each", text, pictures, pd.DataFrame(table))
+
+
+def excluded_section(events: EventMatrix, clusters: Grouping) -> Section:
+    """The sites that are in no cluster, and why."""
+    excluded = clusters.excluded
+    return Section(
+        f"{counted(len(excluded), 'site')} left out of the clusters",
+        "Where a similarity is unknown, none is invented. site_summary.csv has every reason.",
+        table=pd.DataFrame({"Site": site_names(events, excluded.index), "Why": list(excluded)}),
+        most_rows=30,
+    )
