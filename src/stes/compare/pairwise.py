@@ -1,55 +1,130 @@
 """Similarity between every two sites."""
 
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from stes.model.matrix import EventMatrix
+from stes.compare import tiles
+from stes.compare.comparison import Comparison
+from stes.compare.measures import MEASURES as MEASURES
+from stes.compare.overlaps import overlaps, row_counts
+from stes.compare.request import Events, Weights, request
+from stes.model.arrays import Ints
+from stes.model.times import Duration
+from stes.model.work import Client
 
-MEASURES = ("binary", "ratio", "ratio-reciprocal", "ordinal", "nominal")
-
-
-def _sums(a: EventMatrix, b: EventMatrix, measure: str, steps: slice = slice(None)) -> Any:
-    ea, eb = (m.is_event()[:, steps].astype(np.float32) for m in (a, b))
-    oa, ob = ((~m.is_missing()[:, steps]).astype(np.float32) for m in (a, b))
-    shared = (ea @ eb.T).astype(float)
-    union, score = ea @ ob.T + oa @ eb.T - shared, shared.copy()
-    if measure != "binary":
-        la, lb = a.to_array()[:, steps], b.to_array()[:, steps]
-        span = max(1, (len(a.classes) or max(np.nanmax(la), np.nanmax(lb))) - 1)
-        for row in range(len(la)):
-            at = ea[row] > 0
-            x, y = la[row, at], lb[:, at]
-            d = abs(x - y) / np.maximum(abs(x) + abs(y), 1e-300)
-            scores = {"ratio": 1 - d, "ratio-reciprocal": 1 / (1 + d), "nominal": x == y}
-            scores["ordinal"] = 1 - abs(x - y) / span
-            score[row] = np.where(eb[:, at] > 0, scores[measure], 0).sum(axis=1)
-    return oa @ ob.T, shared, union, score
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def similarity(
-    events: EventMatrix,
-    other: EventMatrix | None = None,
+    events: Events,
+    other: Events | None = None,
     *,
     measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
     min_union: int = 1,
-    client: Any = None,
+    weights: Weights = None,
+    client: Client = None,
 ) -> pd.DataFrame:
-    """The similarity of each site to each other site."""
-    other = events if other is None else other
-    _, _, union, score = _sums(events, other, measure)
-    values = np.where(union >= max(1, min_union), score / np.maximum(union, 1), np.nan)
-    return pd.DataFrame(values, events.sites.rename("site"), other.sites.rename("other"))
+    """How alike every two sites' events are, from 0 to 1: a `site` by `other` frame.
+
+    Only steps observed at both sites count. The union U is the number of those with an event at
+    either site. Similarity is the sum of a score over the steps with an event at both, over U.
+
+    Parameters
+    ----------
+    events
+        An `EventMatrix`. A list or dict of them, on the same sites and steps, is pooled: the
+        weighted sum of the scores over the weighted sum of U.
+    other
+        The sites of the columns, if not the same. Its steps are matched by time.
+    measure
+        The score of levels a and b, with d = |a - b| / (|a| + |b|): 1 for "binary", 1 - d for
+        "ratio", 1 / (1 + d) for "ratio-reciprocal", 1 - |a - b| / (classes - 1) for "ordinal", and
+        1 if a = b, else 0, for "nominal".
+    lag
+        Compare the row's step t with the column's step t + `lag`. In steps, or a duration.
+    tolerance
+        Let events pair up one to one when at most this far apart. Binary only.
+    min_union
+        A pair with a smaller U is NaN: unknown.
+    weights
+        Of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client, to work on a cluster.
+
+    Examples
+    --------
+    >>> from stes import EventMatrix
+    >>> events = EventMatrix.from_array([[1, 1, 0, 0], [0, 1, 1, np.nan], [0, 0, 0, 0]])
+    >>> similarity(events).round(2)
+    other     0     1    2
+    site
+    0      1.00  0.33  0.0
+    1      0.33  1.00  0.0
+    2      0.00  0.00  NaN
+    >>> float(similarity(events, lag=1).loc[0, 1])
+    1.0
+    """
+    asked = request(
+        events,
+        other,
+        measure=measure,
+        lag=lag,
+        tolerance=tolerance,
+        min_union=min_union,
+        weights=weights,
+    )
+    comparison = asked.comparison
+    out = tiles.allocate(1, comparison.shape, np.float64, "The similarity")
+    parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=comparison.symmetric)
+    tiles.fill(out, comparison.blocks, parts, symmetric=comparison.symmetric, client=client)
+    return pd.DataFrame(out[0], *asked.labels.values(), copy=False)
 
 
-def pair_counts(events: EventMatrix, other: EventMatrix | None = None, *, client: Any = None) -> Any:
-    """The counts behind each similarity: `observed`, `shared` and `union`."""
+def pair_counts(
+    events: Events,
+    other: Events | None = None,
+    *,
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    client: Client = None,
+) -> "xr.Dataset":
+    """The counts behind each similarity, by `site` and `other`. The options are `similarity`'s.
+
+    `observed` counts the steps observed at both sites; `shared`, those with an event at both (with
+    a tolerance, the pairs); `union`, those with an event at either (a pair counts once). Pooled
+    variables' counts are added up.
+
+    >>> from stes import EventMatrix
+    >>> events = EventMatrix.from_array([[1, 1, 0, 0, 1], [0, 1, 1, 0, np.nan]])
+    >>> {name: int(count) for name, count in pair_counts(events).sel(site=0, other=1).items()}
+    {'observed': 4, 'shared': 1, 'union': 3}
+    """
     import xarray as xr
 
-    other = events if other is None else other
-    counts = zip(("observed", "shared", "union"), _sums(events, other, "binary"), strict=False)
-    return xr.Dataset(
-        {name: (("site", "other"), values.astype(np.int32)) for name, values in counts},
-        {"site": events.sites.rename("site"), "other": other.sites.rename("other")},
-    )
+    asked = request(events, other, lag=lag, tolerance=tolerance)
+    comparison = asked.comparison
+    out = tiles.allocate(3, comparison.shape, np.int32, "The counts")
+    parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=comparison.symmetric)
+    compute = partial(_counts, comparison)
+    tiles.fill(out, compute, parts, symmetric=comparison.symmetric, client=client)
+    layers = zip(("observed", "shared", "union"), out, strict=True)
+    return xr.Dataset({name: (("site", "other"), layer) for name, layer in layers}, asked.labels)
+
+
+def _counts(comparison: Comparison, tile: tiles.Tile) -> list[Ints]:
+    part = comparison.sites(tile.rows, tile.columns)
+    observed, shared, union = counts = np.zeros((3, *part.shape), np.int32)
+    for variable, sums in zip(part.variables, part.sums(), strict=True):
+        rows, columns = variable.lagged(part.lag)
+        ours, theirs = rows.gaps(), columns.gaps()
+        observed += rows.steps - row_counts(ours)[:, None] - row_counts(theirs)
+        observed += overlaps(ours, theirs)
+        shared += sums.score
+        union += sums.union()
+    return list(counts)

@@ -1,38 +1,114 @@
 """Similarity within windows of time."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from stes.compare.pairwise import _sums
+from stes.compare import tiles
+from stes.compare.cells import Cells
+from stes.compare.comparison import Comparison
+from stes.compare.request import Events, Weights, forward_steps, request
+from stes.model.arrays import Ints
+from stes.model.axis import periods
+from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
+from stes.model.ruler import Ruler, calendar_months
+from stes.model.times import Duration, as_number
+from stes.model.work import Client
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def local_similarity(
-    events: EventMatrix,
-    window: Any,
+    events: Events,
+    window: Duration,
     *,
-    stride: Any = None,
+    stride: Duration | None = None,
     measure: str = "binary",
+    tolerance: Duration = 0,
     min_union: int = 1,
-    client: Any = None,
-) -> Any:
-    """Similarity in each window: a DataArray (window, site, other)."""
+    weights: Weights = None,
+    client: Client = None,
+) -> "xr.DataArray":
+    """Similarity within each window of time, by `window` (its start), `site` and `other`.
+
+    Parameters
+    ----------
+    window
+        A number of steps, a duration ("30D"), or a calendar period in the events' own calendar:
+        "YS" for years, "MS" for months, "QS-DEC" for seasons, "YS-OCT" for water years, "10YS" for
+        decades. A last partial window is kept. The coordinate `steps` gives each one's length.
+    stride
+        From the start of one window to the start of the next, to make them overlap. They then go
+        on until one reaches the end of the record.
+    events, measure, tolerance, min_union, weights, client
+        As in `similarity`.
+
+    Examples
+    --------
+    >>> from stes import EventMatrix
+    >>> events = EventMatrix.from_array([[1, 1, 1, 0, 0], [1, 1, 1, 1, 0]])
+    >>> local_similarity(events, 2).sel(site=0, other=1).to_series().to_dict()
+    {0: 1.0, 2: 0.5, 4: nan}
+    """
     import xarray as xr
 
+    asked = request(
+        events, measure=measure, tolerance=tolerance, min_union=min_union, weights=weights
+    )
+    comparison = asked.comparison
+    times, starts, stops = _windows(asked.rows, window, stride)
+    what, advice = f"{len(starts):,} windows", "Give a longer `window=` or `stride=`. "
+    out = tiles.allocate(len(starts), comparison.shape, np.float64, what, advice)
+    parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=True)
+    layered = [part._replace(layer=layer) for layer in range(len(starts)) for part in parts]
+    compute = partial(_blocks, comparison, starts, stops)
+    tiles.fill(out, compute, layered, symmetric=True, client=client)
+    labels = {"window": times.rename("window"), **asked.labels}
+    coords = {**labels, "steps": ("window", stops - starts)}
+    return xr.DataArray(out, coords, tuple(labels), name="similarity")
+
+
+def _blocks(
+    comparison: Comparison, starts: Ints, stops: Ints, tile: tiles.Tile
+) -> list[tiles.Block]:
+    inside = partial(Cells.between, start=int(starts[tile.layer]), stop=int(stops[tile.layer]))
+    part = comparison.sites(tile.rows, tile.columns).map(inside, inside)
+    return part.blocks(tiles.Tile(slice(None), slice(None)))
+
+
+def _windows(
+    events: EventMatrix, window: Duration, stride: Duration | None
+) -> tuple[pd.Index, Ints, Ints]:
+    """Each window's starting time, its first step, and the step after its last."""
     steps = events.shape[1]
-    if isinstance(window, str) and not window.isdigit():
-        clock = xr.DataArray(np.arange(steps), {"time": np.asarray(events.time)})
-        starts = clock.resample(time=window).min().to_numpy().astype(int)
-        stops = np.append(starts[1:], steps)
+    if not steps:
+        raise InputError("The events have no steps to cut into windows.")
+    option, pace = ("window", window) if stride is None else ("stride", stride)
+    if as_number(pace) is None:
+        times, bounds = periods(events.time, pace, option)
     else:
-        starts = np.arange(0, steps, int(stride or window))
-        stops = starts + int(window)
-    values = []
-    for start, stop in zip(starts, stops, strict=True):
-        _, _, union, score = _sums(events, events, measure, slice(start, stop))
-        values.append(np.where(union >= max(1, min_union), score / np.maximum(union, 1), np.nan))
-    coords = {"window": pd.Index(events.time[starts], name="window"), "site": events.sites}
-    coords["other"] = events.sites.rename("other")
-    return xr.DataArray(np.array(values), coords, tuple(coords), name="similarity")
+        bounds = np.append(np.arange(0, steps, forward_steps(events, option, pace, 1)), steps)
+        times = events.time[bounds[:-1]]
+    starts = bounds[:-1]
+    if stride is None:
+        return times, starts, bounds[1:]
+    if calendar := calendar_months(window):
+        stops = _months_later(events.time, starts, calendar[0], stride)
+    else:
+        stops = np.minimum(starts + forward_steps(events, "window", window, 1), steps)
+    kept = np.flatnonzero((starts < stops)[: np.searchsorted(stops, steps) + 1])
+    return times[kept], starts[kept], stops[kept]
+
+
+def _months_later(time: pd.Index, starts: Ints, months: int, stride: Duration) -> Ints:
+    """The first step that is `months` after the beginning of each stride."""
+    if not calendar_months(stride):
+        raise InputError('A calendar `window=` needs a calendar stride, such as `stride="MS"`.')
+    strides = Ruler.parse("stride", stride, time)
+    ends = replace(strides, origin=strides.origin + months)
+    return np.searchsorted(ends.numbers(time), strides.numbers(time[starts]))

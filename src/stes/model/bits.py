@@ -3,17 +3,25 @@
 The bits past the last step are always 0.
 """
 
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
 import numpy as np
 
 from stes.model.arrays import Array, Bools, Floats, Ints, Words
+from stes.model.work import slices, spread
+
+_CACHED_BYTES = 2**19
+"""The cells that go through several passes together, while they are in the processor's cache."""
+_TASK_BYTES = 2**23
 
 
 def pack(cells: Bools) -> Words:
     """Pack a (site, time) array."""
-    sites, steps = cells.shape
-    packed = np.zeros((sites, -(-steps // 64) * 8), np.uint8)
-    packed[:, : -(-steps // 8)] = np.packbits(cells, axis=1, bitorder="little")
-    return packed.view(np.uint64)
+    words = _empty(cells)
+    _by_rows(_pack_rows, cells, words)
+    return words
 
 
 def unpack(words: Words, steps: int) -> Bools:
@@ -27,8 +35,76 @@ def count(words: Words) -> Ints:
     return np.asarray(np.bitwise_count(words).sum(axis=1, dtype=np.int64))
 
 
-def pack_levels(cells: Array) -> tuple[Words, Words, Floats]:
-    """The events, missing cells and levels of an array with 0 for no event and NaN for missing."""
-    missing = np.isnan(cells)
-    events = (cells != 0) & ~missing
-    return pack(events), pack(missing), cells[events].astype(np.float64)
+def between(words: Words, start: int, stop: int) -> Words:
+    """Steps `start` to `stop`, moved to the front. Steps that the rows do not have are 0.
+
+    >>> between(np.array([[0b1101]], np.uint64), -1, 3).tolist() == [[0b1010]]
+    True
+    """
+    steps = max(0, stop - start)
+    first, skip = divmod(start, 64)
+    source = np.zeros((len(words), -(-steps // 64) + 1), np.uint64)
+    held = words[:, max(0, first) : max(0, first + source.shape[1])]
+    source[:, max(0, -first) :][:, : held.shape[1]] = held
+    # In two moves, since a shift by all 64 bits is not defined.
+    moved: Words = source[:, :-1] >> skip | source[:, 1:] << 1 << 63 - skip
+    if steps % 64:
+        moved[:, -1] &= 2 ** (steps % 64) - 1
+    return moved
+
+
+def pack_levels(cells: Array) -> tuple[Words, Words, Floats | None]:
+    """The events, missing cells and levels of an array with 0 for no event and NaN for missing.
+
+    The levels are None where all are 1.
+    """
+    events, missing = _empty(cells), _empty(cells)
+    if all(_by_rows(_pack_numbers, cells, events, missing)):
+        return events, missing, None
+    offsets = np.concatenate([[0], np.cumsum(count(events))])
+    levels = np.empty(offsets[-1])
+    _by_rows(_gather_levels, cells, events, offsets, levels)
+    return events, missing, levels
+
+
+def _empty(cells: Array) -> Words:
+    return np.empty((len(cells), -(-cells.shape[1] // 64)), np.uint64)
+
+
+def _by_rows(function: Callable[..., Any], cells: Array, *shared: Array) -> list[Any]:
+    """Call `function(rows, cells, *shared)` for a few rows at a time, on threads if many."""
+    parts = slices(len(cells), max(1, _CACHED_BYTES // max(1, cells[:1].nbytes)))
+    if cells.nbytes <= _TASK_BYTES:
+        return _each(parts, function, cells, *shared)
+    tasks = [parts[some] for some in slices(len(parts), _TASK_BYTES // _CACHED_BYTES)]
+    return list(
+        chain.from_iterable(spread(_each, tasks, function, cells, *shared, label="Packing"))
+    )
+
+
+def _each(parts: list[slice], function: Callable[..., Any], *shared: Array) -> list[Any]:
+    return [function(rows, *shared) for rows in parts]
+
+
+def _pack_rows(rows: slice, cells: Bools, words: Words) -> None:
+    _pack_into(words[rows], cells[rows])
+
+
+def _pack_into(words: Words, cells: Bools) -> None:
+    octets = np.packbits(cells, axis=1, bitorder="little")
+    words[:, -1:] = 0
+    words.view(np.uint8)[:, : octets.shape[1]] = octets
+
+
+def _pack_numbers(rows: slice, cells: Array, events: Words, missing: Words) -> bool:
+    """Pack some rows, and say whether all their levels are 1."""
+    some = cells[rows]
+    _pack_into(missing[rows], np.isnan(some))
+    _pack_into(events[rows], some != 0)
+    events[rows] &= ~missing[rows]
+    return bool(np.count_nonzero(some == 1) == np.bitwise_count(events[rows]).sum())
+
+
+def _gather_levels(rows: slice, cells: Array, events: Words, offsets: Ints, levels: Floats) -> None:
+    places = np.flatnonzero(unpack(events[rows], cells.shape[1]))
+    levels[offsets[rows.start] : offsets[rows.stop]] = cells[rows].take(places)

@@ -1,0 +1,92 @@
+"""What is compared with what, and how: checked, coded, and ready to be worked tile by tile."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from stes.compare.cells import Cells
+from stes.compare.measures import Measure, Sums
+from stes.compare.overlaps import row_counts
+from stes.compare.tiles import Block, Tile
+from stes.model.arrays import Floats, Ints
+
+_SAMPLED_SITES = 64
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One kind of event at the sites of the rows, and at those of the columns."""
+
+    rows: Cells
+    columns: Cells
+    measure: Measure
+    weight: float
+
+    def lagged(self, lag: int) -> tuple[Cells, Cells]:
+        """The rows and the columns, cut so that a row's step t meets a column's step t + `lag`."""
+        start = max(0, -lag)
+        stop = max(start, min(self.rows.steps, self.columns.steps - lag))
+        return self.rows.between(start, stop), self.columns.between(start + lag, stop + lag)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One variable, or several that are pooled."""
+
+    variables: tuple[Variable, ...]
+    lag: int
+    """In steps, and with any difference between the first steps of rows and columns added."""
+    min_union: int
+    symmetric: bool
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of rows and of columns."""
+        return len(self.variables[0].rows), len(self.variables[0].columns)
+
+    def cost(self) -> float:
+        """Roughly the nanoseconds that a pair of sites takes."""
+        total = 0.0
+        for variable in self.variables:
+            steps = variable.rows.steps
+            sample = variable.rows.events[:: 1 + len(variable.rows) // _SAMPLED_SITES].copy()
+            density = row_counts(sample).sum() / max(1, len(sample) * steps)
+            total += variable.measure.cost(steps, density)
+        return total
+
+    def map(self, rows: Callable[[Cells], Cells], columns: Callable[[Cells], Cells]) -> Self:
+        """The same comparison of changed cells."""
+        changed = (
+            replace(variable, rows=rows(variable.rows), columns=columns(variable.columns))
+            for variable in self.variables
+        )
+        return replace(self, variables=tuple(changed), symmetric=False)
+
+    def sites(self, rows: slice | Ints, columns: slice | Ints) -> Self:
+        """The same comparison of fewer sites."""
+        return self.map(partial(Cells.sites, rows=rows), partial(Cells.sites, rows=columns))
+
+    def sums(self) -> list[Sums]:
+        """Each variable's sums, for all pairs. Take a tile's `sites` first."""
+        return [each.measure.sums(*each.lagged(self.lag)) for each in self.variables]
+
+    def similarity(self, sums: list[Sums] | None = None) -> Floats:
+        """The similarity of all pairs, from their `sums` if those are at hand."""
+        sums = sums or self.sums()
+        if len(sums) == 1:
+            return sums[0].similarity(self.min_union)
+        unions = [part.union() for part in sums]
+        weights = [variable.weight for variable in self.variables]
+        above = sum(weight * part.score for weight, part in zip(weights, sums, strict=True))
+        below = sum(weight * union for weight, union in zip(weights, unions, strict=True))
+        return np.asarray(above / np.where(sum(unions) >= self.min_union, below, np.nan))
+
+    def blocks(self, tile: Tile) -> list[Block]:
+        """A tile's similarity, for `tiles.fill`."""
+        part = self.sites(tile.rows, tile.columns)
+        if len(self.variables) > 1:
+            return [part.similarity()]
+        return [partial(part.sums()[0].write, self.min_union)]

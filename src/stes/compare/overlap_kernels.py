@@ -1,0 +1,59 @@
+"""Plain loops over packed rows, and over the counts that come of them."""
+
+import numpy as np
+
+from stes.compare.vector_kernels import count_bits, unsigned
+from stes.model.arrays import Array, Floats, Ints, Words
+from stes.model.compiled import kernel
+
+_BAND = 16
+"""The rows that are mirrored together, so that each write fills whole cache lines."""
+
+
+@kernel
+def count_rows(rows: Words, first: int, last: int, counts: Ints) -> None:
+    """Count each row's set bits within words `first` to `last`."""
+    for row in range(len(rows)):
+        total = 0
+        for word in range(last - first):
+            total += count_bits(rows[row, unsigned(first + word)])
+        counts[row] = total
+
+
+@kernel
+def count_pairs(rows: Words, columns: Words, counts: Ints) -> None:
+    """Count the bits that each row has in common with each column, a pair at a time."""
+    for row in range(len(rows)):
+        for column in range(len(columns)):
+            total = 0
+            for word in range(rows.shape[1]):
+                total += count_bits(rows[row, word] & columns[column, word])
+            counts[row, column] = total
+
+
+@kernel
+def divide(
+    score: Array,
+    surplus: Ints,
+    row_events: Ints,
+    column_events: Ints,
+    min_union: int,
+    out: Floats,
+    top: int,
+    left: int,
+) -> None:
+    """Write each score over its union to `out`, from row `top` and column `left` on."""
+    for row in range(len(row_events)):
+        line, events = out[top + row, left:], float(row_events[row])
+        for column in range(len(column_events)):
+            union = events + np.int32(column_events[column] - surplus[row, column])
+            line[column] = score[row, column] / union if union >= min_union else np.nan
+
+
+@kernel
+def mirror(square: Array, top: int, bottom: int, left: int, right: int) -> None:
+    """Copy a block of a square to its image across the diagonal."""
+    for band in range(top, bottom, _BAND):
+        for column in range(left, right):
+            for row in range(band, min(band + _BAND, bottom)):
+                square[unsigned(column), unsigned(row)] = square[unsigned(row), unsigned(column)]

@@ -1,0 +1,82 @@
+"""The count that every measure rests on: the bits that rows of two matrices have in common."""
+
+import numpy as np
+
+from stes.compare import overlap_kernels, panel_kernels
+from stes.compare.panel_kernels import BATCH, COUNTER, WIDTH
+from stes.compare.vector_kernels import LANES
+from stes.model.arrays import Array, Ints, Words
+from stes.model.work import slices
+
+_FEW = 100
+"""With no more rows or columns than this, a panel does not repay its making."""
+_PANEL_WORDS = 120
+"""The longest panel, of 480 kB, which stays in a core's second-level cache."""
+_TEAM = 6
+_TEAM_DENSITY = 0.22
+"""The share of set bits from which rows go in teams, in panels long enough to fill the patterns."""
+
+
+def row_counts(rows: Words, words: slice = slice(None)) -> Ints:
+    """The set bits in each row."""
+    first, last, _ = words.indices(rows.shape[1])
+    counts = np.empty(len(rows), np.int32)
+    overlap_kernels.count_rows(rows, first, last, counts)
+    return counts
+
+
+def new_counts(rows: int, columns: int) -> tuple[Ints, Ints]:
+    """A table of zeros, and the same memory flat, with slack for a vector that overhangs it."""
+    flat = np.zeros(rows * columns + 64, np.int32)
+    return flat[: rows * columns].reshape(rows, columns), flat
+
+
+def overlaps(rows: Words, columns: Words) -> Ints:
+    """For each row and each column, both packed, the steps at which both are set.
+
+    >>> overlaps(np.array([[0b0111], [0b1000]], np.uint64), np.array([[0b1110]], np.uint64))
+    array([[2],
+           [1]], dtype=int32)
+    """
+    counts, flat = new_counts(len(rows), len(columns))
+    if min(counts.shape) <= _FEW:
+        overlap_kernels.count_pairs(rows, columns, counts)
+    elif words := rows.shape[1]:
+        panels = -(-words // _PANEL_WORDS)
+        for part in slices(words, -(-words // panels)):
+            _count_by_panels(rows, columns, part, flat)
+    return counts
+
+
+def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) -> None:
+    first, last = words.start, words.stop
+    steps = blank = (last - first) * 64
+    set_bits = row_counts(rows, words)
+    total, planes = int(set_bits.sum()), int(set_bits.max()).bit_length()
+    if not total:
+        return
+    dense = total >= _TEAM_DENSITY * steps * len(rows) and steps >= 64 << _TEAM
+    team = _TEAM if dense else 1
+    lists = -(-len(rows) // team) * (2**team - 1)
+    picks = np.empty((total // BATCH + lists + 2) * BATCH, np.uint16)
+    starts = np.zeros(lists + 1, np.int64)
+    if dense:
+        panel_kernels.pick_in_teams(rows, first, last, team, blank, picks, starts)
+    else:
+        panel_kernels.pick_alone(rows.view(np.uint8), first, last, blank, picks, starts)
+
+    panel = _aligned((steps + 1) * LANES)
+    panel[blank * LANES :] = 0
+    counters = _aligned((2 * team + 1) * COUNTER)
+    counters[:] = 0
+    quads, shape = picks.view(np.uint64), (len(rows), len(columns))
+    for left in range(0, len(columns), WIDTH):
+        panel_kernels.transpose(columns[left : left + WIDTH], first, last, panel)
+        panel_kernels.count_panel(panel, quads, starts, team, planes, counters, shape, left, counts)
+
+
+def _aligned(words: int) -> Array:
+    """Memory in which no vector straddles two cache lines."""
+    memory = np.empty(words + LANES, np.uint64)
+    skip = -memory.ctypes.data // 8 % LANES
+    return memory[skip : skip + words]
