@@ -1,10 +1,10 @@
 """The language of `when`: text into a tree of comparisons. A rule is never run as code."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NoReturn, TypeAlias
+from typing import TypeAlias
 
+from stes.detection.syntax import Parser
 from stes.model.errors import InputError
 
 
@@ -46,23 +46,6 @@ Rule: TypeAlias = Comparison | Logic
 
 MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
 
-_SPELLINGS = {
-    **{"=": "==", "≥": ">=", "≤": "<=", "≠": "!=", "<>": "!=", "=>": ">=", "=<": "<="},
-    **{"&": "and", "&&": "and", "|": "or", "||": "or", "~": "not", "!": "not", "[": "(", "]": ")"},
-}
-_KEYWORDS = ("and", "or", "not", "in")
-_MAX_DEPTH = 50
-_TOKEN = re.compile(
-    r"""\s*(?:
-        (?P<number>[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
-      | (?P<percentile>[pP]\d+(?:\.\d+)?(?!\w))
-      | (?P<name>[^\W\d][\w.]*|`[^`]+`)
-      | (?P<label>'[^']*'|"[^"]*"|[\u2018\u201c][^\u2019\u201d]*[\u2019\u201d])
-      | (?P<sign>[<>=!]=|=[<>]|<>|&&|\|\||\S)
-    )""",
-    re.VERBOSE,
-)
-
 
 def parse(text: str) -> Rule:
     """The tree of a rule.
@@ -70,7 +53,7 @@ def parse(text: str) -> Rule:
     >>> parse("2 < depth")
     Comparison(variable=Variable(name='depth'), operator='>', other=2.0)
     """
-    return _Parser(text).whole()
+    return _RuleParser(text).whole()
 
 
 def comparisons(rule: Rule) -> Iterator[Comparison]:
@@ -82,52 +65,16 @@ def comparisons(rule: Rule) -> Iterator[Comparison]:
             yield from comparisons(part)
 
 
-@dataclass(frozen=True)
-class _Token:
-    kind: str
-    """ "number", "percentile", "name", "label" or "end", or else the sign or keyword itself."""
-    text: str
+class _RuleParser(Parser[Rule]):
+    EXAMPLES = """">= 25.4", "< p10", "== 'fog'", "prcp >= 1 and not tmax > p90\""""
 
+    subject = Variable(None)
+    """The variable named last, which a comparison that names none is about."""
 
-def _tokens(text: str) -> Iterator[_Token]:
-    for match in _TOKEN.finditer(text):
-        kind, word = str(match.lastgroup), match[0].strip()
-        if kind == "sign" or word.lower() in _KEYWORDS:
-            kind = _SPELLINGS.get(word, word.lower())
-        yield _Token(kind, word)
-    yield _Token("end", "")
+    def connect(self, operator: str, parts: list[Rule]) -> Rule:
+        return parts[0] if len(parts) == 1 and operator != "not" else Logic(operator, tuple(parts))
 
-
-class _Parser:
-    """Recursive descent. `or` binds most loosely, then `and`, then `not`."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.waiting = list(_tokens(text))[::-1]
-        self.subject = Variable(None)
-        """The variable named last, which a comparison that names none is about."""
-
-    def whole(self) -> Rule:
-        rule = self.joined("or", 0)
-        if not self.take("end"):
-            self.fail("and, or or the end (numbers take a decimal point and no unit)")
-        return rule
-
-    def joined(self, operator: str, depth: int) -> Rule:
-        parts: list[Rule] = []
-        while not parts or self.take(operator):
-            parts.append(self.joined("and", depth) if operator == "or" else self.single(depth))
-        return _joined(operator, parts)
-
-    def single(self, depth: int) -> Rule:
-        if depth > _MAX_DEPTH:
-            raise InputError(f"The rule nests more than {_MAX_DEPTH} levels deep.")
-        if self.take("not"):
-            return Logic("not", (self.single(depth + 1),))
-        if self.take("("):
-            rule = self.joined("or", depth + 1)
-            self.expect(")")
-            return rule
+    def leaf(self) -> Rule:
         left = self.subject if self.waiting[-1].kind in (*MIRRORED, "in") else self.operand()
         if self.take("not"):
             return Logic("not", (self.membership(left),))
@@ -142,7 +89,7 @@ class _Parser:
             left = right
         if not parts:
             self.fail("one of >=, >, <=, <, == or != (a name with spaces goes in backticks)")
-        return _joined("and", parts)
+        return self.connect("and", parts)
 
     def membership(self, left: Operand) -> Rule:
         self.expect("in")
@@ -151,7 +98,7 @@ class _Parser:
         while not parts or self.take(","):
             parts.append(self.comparison(left, "==", self.operand()))
         self.expect(")")
-        return _joined("or", parts)
+        return self.connect("or", parts)
 
     def comparison(self, left: Operand, operator: str, right: Operand) -> Comparison:
         if not isinstance(left, Variable):
@@ -175,21 +122,3 @@ class _Parser:
                 raise InputError(f"Percentiles run from p0 to p100, so {token.text} is none.")
             return Percentile(float(token.text[1:]))
         return token.text[1:-1] if token.kind == "label" else Variable(token.text.strip("`"))
-
-    def take(self, *kinds: str) -> _Token | None:
-        return self.waiting.pop() if self.waiting[-1].kind in kinds else None
-
-    def expect(self, kind: str) -> None:
-        if not self.take(kind):
-            self.fail(f'"{kind}"')
-
-    def fail(self, expected: str) -> NoReturn:
-        found = f'has "{self.waiting[-1].text}"' if self.waiting[-1].text else "ends"
-        raise InputError(
-            f'The rule "{self.text}" {found} where it needs {expected}. Rules look like '
-            """">= 25.4", "< p10", "== 'fog'" or "prcp >= 1 and not tmax > p90"."""
-        )
-
-
-def _joined(operator: str, parts: list[Rule]) -> Rule:
-    return parts[0] if len(parts) == 1 else Logic(operator, tuple(parts))

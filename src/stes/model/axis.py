@@ -87,6 +87,11 @@ def infer_axis(times: pd.Index) -> Axis | None:
     return Axis.along(Ruler(clock, size, origin, local=bool(whole_days)), times, numbers)
 
 
+def ruler_of(edges: pd.Index) -> Ruler:
+    """The ruler of an `EventMatrix`'s edges."""
+    return regular_axis(edges[:1000]).ruler
+
+
 def periods(times: pd.Index, period: Duration, option: str = "window") -> tuple[pd.Index, Ints]:
     """Cut sorted times into periods such as "YS", "YS-OCT", "QS-DEC", "MS", "W" or "30D".
 

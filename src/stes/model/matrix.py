@@ -3,22 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from stes.model import bits
+from stes.model import bits, matrix_algebra, matrix_export, matrix_storage
 from stes.model.arrays import Array, Bools, Floats, Ints, Words
+from stes.model.axis import ruler_of
 from stes.model.errors import InputError, listing
-from stes.model.times import Clock, Duration, as_number
+from stes.model.files import PathLike
+from stes.model.times import Duration, as_number
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class EventMatrix:
     """Sites by regular time steps. A cell is an event (with a level), no event, or missing.
 
-    Get one from `detect` or `from_array`.
+    Get one from `detect`, `from_array` or `load`. Matrices combine with `&`, `|`, `~` and `then`.
+    A combined cell is missing only if a missing cell could have changed it.
 
     >>> events = EventMatrix.from_array([[0, 2.5, 1], [np.nan, 0, 0]])
     >>> events
@@ -33,7 +39,10 @@ class EventMatrix:
     missing_bits: Words | None = None
     """The same for missing cells, which are never events. None where nothing is missing."""
     levels: Floats | None = None
-    """Each event's level, site by site in time order. None where every level is 1."""
+    """Each event's level, site by site in time order. None where every level is 1.
+
+    NaN where a rule such as "a > 1 or b > 1" was met although its first variable was missing.
+    """
     site_table: pd.DataFrame
     """A row for each site, indexed by its id: `lon` and `lat` or `x` and `y`, `name`, and so on."""
     edges: pd.Index
@@ -124,6 +133,67 @@ class EventMatrix:
         cells[self.is_event()] = 1.0 if self.levels is None else self.levels
         return cells
 
+    def to_table(self) -> pd.DataFrame:
+        """The event table: a row for each run of event cells, site by site in time order.
+
+        The columns are `type` (the matrix's name), `start` and `end`, an `id` that no other type,
+        site or start shares, the site as `case` with its `lon` and `lat` or `x` and `y`, the run's
+        length in `steps`, its `peak` (highest), `lowest` and `total` level, and `cut`: whether it
+        touches a missing step or the record's edge, and so may have been longer. On a nominal
+        scale, `label` is that of the first step.
+
+        >>> EventMatrix.from_array([[0, 2.5, 1, 0, 4]]).to_table()
+            type  start  end         id  case  steps  peak  lowest  total    cut
+        0  event      1    3  event/0/1     0      2   2.5     1.0    3.5  False
+        1  event      4    5  event/0/4     0      1   4.0     4.0    4.0   True
+        """
+        return matrix_export.event_table(self)
+
+    def to_frame(self, *, drop_empty: bool = False) -> pd.DataFrame:
+        """`to_array` with labels, a row per step and a column per site.
+
+        `drop_empty` leaves out the steps and sites with no event, as Xu and Beard do.
+        """
+        return matrix_export.frame(self, drop_empty)
+
+    def to_xarray(self) -> "xr.Dataset":
+        """`event` (1, 0, or NaN for missing) and `level` (NaN but at events), site by time."""
+        return matrix_export.dataset(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write a NetCDF file, still packed, which `load` and the commands open."""
+        matrix_storage.save_matrices([self], path)
+
+    @classmethod
+    def load(cls, path: PathLike, *, name: str | None = None) -> Self:
+        """Open what `save` or `stes detect` wrote. `name` picks one of several types of event."""
+        stored = {fields["name"]: fields for fields in matrix_storage.stored_fields(path)}
+        if name not in stored and (name is not None or len(stored) > 1):
+            raise InputError(f"{path} holds the events {listing(stored)}. Pick one with `name=`.")
+        return cls(**stored[name or next(iter(stored))])
+
+    def then(self, other: "EventMatrix", *, within: Duration) -> "EventMatrix":
+        """The events of `other` that come after one of these, at the same site.
+
+        They come at least 1 step later and at most `within`, in steps or as a duration. They keep
+        their steps and levels.
+
+        >>> rain = EventMatrix.from_array([[1, 0, 0, 0, np.nan, 0]])
+        >>> flood = EventMatrix.from_array([[5, 0, 7, 8, 0, 9]])
+        >>> rain.then(flood, within=2).to_array()
+        array([[ 0.,  0.,  7.,  0.,  0., nan]])
+        """
+        return matrix_algebra.then(self, other, within)
+
+    def __and__(self, other: "EventMatrix") -> "EventMatrix":
+        return matrix_algebra.both(self, other)
+
+    def __or__(self, other: "EventMatrix") -> "EventMatrix":
+        return matrix_algebra.either(self, other)
+
+    def __invert__(self) -> "EventMatrix":
+        return matrix_algebra.negation(self)
+
     def coverage(self) -> pd.DataFrame:
         """For each site, the steps that are `observed`, `missing` and `events`."""
         missing = 0 if self.missing_bits is None else bits.count(self.missing_bits)
@@ -151,13 +221,11 @@ class EventMatrix:
         """An option given as a number of steps or as a duration, in steps. It may be negative."""
         number = as_number(value)
         if number is None:
-            clock = Clock.of(self.edges)
-            lengths = np.unique(np.diff(clock.ticks(self.edges)))
-            if len(lengths) != 1:
-                raise InputError(f"The steps differ in length, so give `{option}=` in steps.")
             backward = isinstance(value, str) and value.strip().startswith("-")
-            ticks = clock.duration(option, str(value).strip()[1:] if backward else value)
-            number = (-ticks if backward else ticks) / lengths[0]
+            length = ruler_of(self.edges).count(
+                option, str(value).strip()[1:] if backward else value
+            )
+            number = -length if backward else length
         if not float(number).is_integer():
             raise InputError(f"`{option}=` must be a whole number of steps, not {number:g}.")
         return int(number)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stes.model import bits
-from stes.model.arrays import Ints, Words
+from stes.model.arrays import Bools, Ints, Words
 
 
 def ones(steps: int) -> Words:
@@ -30,12 +30,12 @@ def smear(words: Words, by: int) -> Words:
 
 def long_runs(words: Words, length: int) -> Words:
     """Only the runs of at least `length` set bits."""
-    starts, reach = words, 1
+    firsts, reach = words, 1
     while reach < length:
         stride = min(reach, length - reach)
-        starts = starts & shift(starts, -stride)
+        firsts = firsts & shift(firsts, -stride)
         reach += stride
-    return smear(starts, length - 1)
+    return smear(firsts, length - 1)
 
 
 def flood(seeds: Words, through: Words, by: int) -> Words:
@@ -73,6 +73,29 @@ def locate(words: Words) -> tuple[Ints, Ints]:
     found = np.flatnonzero(bits.unpack(words[rows, columns][:, None], 64))
     word = found >> 6
     return rows[word], columns[word] * 64 + (found & 63)
+
+
+def starts(words: Words) -> Words:
+    """Only the first bit of each run."""
+    return words & ~shift(words, 1)
+
+
+def extents(words: Words) -> tuple[Ints, Ints, Ints]:
+    """The row of each run, its first step, and the step after its last."""
+    rows, firsts = locate(starts(words))
+    return rows, firsts, locate(words & ~shift(words, -1))[1] + 1
+
+
+def is_set(words: Words, rows: Ints, steps: Ints) -> Bools:
+    """Whether each of these cells is set."""
+    return np.asarray(words[rows, steps >> 6] >> (steps & 63).astype(np.uint64) & 1, dtype=bool)
+
+
+def among(marked: Words, cells: Words) -> Bools:
+    """For each set bit of `cells`, row by row in time order, whether it is also `marked`."""
+    used = cells != 0
+    chosen = np.flatnonzero(bits.unpack(cells[used][:, None], 64))
+    return bits.unpack(marked[used][:, None], 64).ravel()[chosen]
 
 
 def _shift_words(words: Words, by: int) -> Words:

@@ -1,0 +1,198 @@
+"""The options that turn series into events, shared by the commands that take series."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stes.cli.reading import SeriesOptions
+from stes.model.errors import InputError
+
+if TYPE_CHECKING:
+    from stes.model.matrix import EventMatrix
+
+
+def _option(metavar: str, help: str, panel: str = "Events") -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+_STEPS, _PERCENTILES = "Coarser steps", "Percentiles"
+
+When = Annotated[
+    list[str] | None,
+    _option(
+        "RULE",
+        """What an event is: ">= 25.4", "< p10", "== 'fog'", "prcp >= 1 and not tmax > p90". """
+        'Repeat it for several types of event, and name them if you like: "wet: prcp >= 1".',
+    ),
+]
+MinDuration = Annotated[
+    str, _option("LENGTH", "The shortest run that is an event, in steps or such as 5D.")
+]
+JoinGap = Annotated[
+    str, _option("LENGTH", "Join events at most this far apart, in steps or such as 6h.")
+]
+Bins = Annotated[
+    str | None, _option("EDGES", "Ordinal levels: the lower edges of the classes, such as 1,2,4.")
+]
+Level = Annotated[
+    str,
+    _option(
+        "NAME",
+        "An event's level: its value (the default), log, log1p, share of the site's maximum, or "
+        "label.",
+    ),
+]
+Combine = Annotated[
+    list[str] | None,
+    _option(
+        "RULE",
+        'Use complex events made of the named ones: "wet and not hot", "wet then hot within 3".',
+    ),
+]
+DayWindow = Annotated[
+    str | None,
+    _option("DAYS", "Take them from this many days around the day of the year.", _PERCENTILES),
+]
+Among = Annotated[
+    str | None,
+    _option("RULE", 'Take them among the values that meet this, such as ">= 1".', _PERCENTILES),
+]
+
+
+@dataclass(frozen=True)
+class DetectOptions:
+    """The options of `stes.detect`."""
+
+    when: When = None
+    min_duration: MinDuration = "1"
+    join_gap: JoinGap = "0"
+    bins: Bins = None
+    level: Level = "value"
+    combine: Combine = None
+    step: Annotated[
+        str | None,
+        _option("LENGTH", "Gather samples into steps first: 6h, 1D, W, MS or YS-OCT.", _STEPS),
+    ] = None
+    how: Annotated[
+        list[str] | None,
+        _option(
+            "WAY",
+            "By sum, mean, min, max, median, first, last or mode. For each variable: prcp=sum.",
+            _STEPS,
+        ),
+    ] = None
+    day_start: Annotated[
+        str | None, _option("TIME", "When in the day a step begins, such as 09:00.", _STEPS)
+    ] = None
+    min_coverage: Annotated[
+        float, _option("SHARE", "The share of its samples that a step needs (all).", _STEPS)
+    ] = 1.0
+    baseline: Annotated[
+        str | None,
+        _option("FIRST,LAST", "Take them from this period, such as 1991,2020.", _PERCENTILES),
+    ] = None
+    day_window: DayWindow = None
+    among: Among = None
+
+    def detect(self, series: Any, client: Any = None) -> list["EventMatrix"]:
+        """The events of each `--when`, or of each `--combine` where there is one."""
+        return self.combined(self._simple(series, client))
+
+    def combined(self, matrices: list["EventMatrix"]) -> list["EventMatrix"]:
+        """The complex events of `--combine`, or the matrices themselves without it."""
+        from stes.detection.combining import combine
+
+        if not self.combine:
+            return matrices
+        return [combine(text, matrices, name) for name, text in named_rules(self.combine).items()]
+
+    def _simple(self, series: Any, client: Any) -> list["EventMatrix"]:
+        from stes.detection.detector import detect
+
+        rules = named_rules(self.when)
+        relative = [rule for rule in rules.values() if _has_percentile(rule)] or rules.values()
+        percentiles: dict[str, Any] = {
+            "baseline": self.baseline and re.split(r"\s*(?:,|/|\.\.)\s*", self.baseline),
+            "day_window": self.day_window,
+            "among": self.among,
+        }
+        return [
+            detect(
+                series,
+                rule,
+                min_duration=self.min_duration,
+                join_gap=self.join_gap,
+                bins=edges(self.bins),
+                level=self.level,
+                step=self.step,
+                how=self._hows(),
+                day_start=self.day_start,
+                min_coverage=self.min_coverage,
+                name=name,
+                client=client,
+                **(percentiles if rule in relative else {}),
+            )
+            for name, rule in rules.items()
+        ]
+
+    def _hows(self) -> str | dict[str, str] | None:
+        ways = [way.rpartition("=") for way in self.how or ()]
+        if all(name for name, _, _ in ways):
+            return {name.strip(): way.strip() for name, _, way in ways} or None
+        if len(ways) > 1:
+            raise InputError("Give --how once, or once for each variable, as in --how prcp=sum.")
+        return ways[0][2]
+
+
+def read_matrices(
+    files: Sequence[Path], reading: SeriesOptions, detecting: DetectOptions, client: Any = None
+) -> list["EventMatrix"]:
+    """The events in some files: a matrix for each `--when`, or those that `stes detect` saved."""
+    from stes.model.matrix import EventMatrix
+    from stes.model.matrix_storage import holds_matrices, stored_fields
+
+    saved = [path for path in files if holds_matrices(path)]
+    if not saved:
+        named_rules(detecting.when)
+        return detecting.detect(reading.read(files), client)
+    unused = (reading, detecting) != (SeriesOptions(), DetectOptions(combine=detecting.combine))
+    if unused or len(saved) < len(files):
+        raise InputError(
+            f"{saved[0]} holds events that are already detected. Give it without series, --when "
+            "and the other options for reading and detecting."
+        )
+    matrices = [EventMatrix(**fields) for path in saved for fields in stored_fields(path)]
+    return detecting.combined(matrices)
+
+
+def named_rules(when: Sequence[str] | None) -> dict[str, str]:
+    """Each rule by its name, which is the rule itself unless it has one.
+
+    >>> named_rules(["wet: prcp >= 1", "sky == 'a:b'"])
+    {'wet': 'prcp >= 1', "sky == 'a:b'": "sky == 'a:b'"}
+    """
+    if not when:
+        raise InputError('Say what an event is, for example with --when ">= 1".')
+    rules: dict[str, str] = {}
+    for text in when:
+        named = re.fullmatch(r"""([^:<>=!`'"]+):(.*)""", text, re.DOTALL)
+        name, rule = (part.strip() for part in (named.groups() if named else (text, text)))
+        if rules.setdefault(name, rule) != rule:
+            raise InputError(f"Two rules are named {name}. Give each its own name.")
+    return rules
+
+
+def edges(bins: str | None) -> Any:
+    """The items of `--bins`, which `detect` checks."""
+    return None if bins is None else re.split(r"[,;\s]+", bins.strip("[]() "))
+
+
+def _has_percentile(rule: str) -> bool:
+    from stes.detection.judging import ranks
+    from stes.detection.rule import parse
+
+    return bool(ranks(parse(rule)))

@@ -1,0 +1,87 @@
+"""Judged cells in packed form: all that is kept of a tile once its values have been read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stes.detection.judging import Verdict
+from stes.model import bits, runs
+from stes.model.arrays import Array, Words
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Sites by steps, before runs are considered."""
+
+    steps: int
+    met: Words
+    missing: Words
+    kept: Words
+    """The cells that may become events: those that meet the rule, and gaps that may be joined."""
+    values: Array
+    """The value of each kept cell, site by site in time order."""
+
+    @classmethod
+    def of(cls, verdict: Verdict, values: Array, join_gap: int) -> "Cells":
+        """Keep what matters of a block. A run may have ended just before its first step."""
+        steps = values.shape[1]
+        kept = verdict.met
+        if join_gap:
+            opening = bits.pack((np.arange(steps) < join_gap)[None])
+            kept = kept | (verdict.failed & (runs.smear(kept, join_gap) | opening))
+        missing = runs.ones(steps) & ~verdict.met & ~verdict.failed
+        chosen = np.flatnonzero(bits.unpack(kept, steps))
+        return cls(steps, verdict.met, missing, kept, values.ravel()[chosen])
+
+    def split(self, parts: Sequence[slice]) -> list["Cells"]:
+        """Cut into groups of sites."""
+        offsets = np.concatenate([[0], np.cumsum(bits.count(self.kept))])
+        return [
+            Cells(
+                self.steps,
+                self.met[rows],
+                self.missing[rows],
+                self.kept[rows],
+                self.values[offsets[rows.start] : offsets[rows.stop]],
+            )
+            for rows in parts
+        ]
+
+    def values_at(self, chosen: Words) -> Array:
+        """The values of some of the kept cells."""
+        if np.array_equal(chosen, self.kept):
+            return self.values
+        return self.values[runs.among(chosen, self.kept)]
+
+
+def stacked(parts: Sequence[Cells]) -> Cells:
+    """The sites of several parts, over the same steps."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(
+        *((part.met, part.missing, part.kept, part.values) for part in parts), strict=True
+    )
+    return Cells(parts[0].steps, *(np.concatenate(column) for column in columns))
+
+
+def chained(parts: Sequence[Cells]) -> Cells:
+    """The steps of several parts, one after the other, at the same sites."""
+    if len(parts) == 1:
+        return parts[0]
+
+    def end_to_end(rows: Sequence[Words]) -> Words:
+        if not any(part.steps % 64 for part in parts[:-1]):
+            return np.hstack(rows)
+        pairs = zip(rows, parts, strict=True)
+        return bits.pack(np.hstack([bits.unpack(words, part.steps) for words, part in pairs]))
+
+    sites = np.arange(len(parts[0].met), dtype=np.min_scalar_type(len(parts[0].met)))
+    owners = np.concatenate([np.repeat(sites, bits.count(part.kept)) for part in parts])
+    return Cells(
+        sum(part.steps for part in parts),
+        end_to_end([part.met for part in parts]),
+        end_to_end([part.missing for part in parts]),
+        end_to_end([part.kept for part in parts]),
+        np.concatenate([part.values for part in parts])[np.argsort(owners, kind="stable")],
+    )

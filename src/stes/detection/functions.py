@@ -1,0 +1,88 @@
+"""A Python function as the rule: it gets the series on its regular steps, and returns booleans."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.detection.judging import Verdict
+from stes.detection.readings import Block
+from stes.model import bits
+from stes.model.arrays import Array, Ints
+from stes.model.errors import InputError
+
+
+@dataclass(frozen=True)
+class FunctionJudge:
+    """The function sees everything at once, since it may compare sites with each other."""
+
+    function: Callable[[Any], Any]
+    kind: str
+    """The kind of object that the series was, and that the function therefore gets."""
+    labels: dict[str, tuple[str, ...] | None]
+    """Each variable's labels, where it has them."""
+    site_table: pd.DataFrame
+    time: pd.Index
+    needs: Literal["all"] = "all"
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """All of them."""
+        return tuple(self.labels)
+
+    def verdict(self, block: Block, sites: Ints) -> Verdict:
+        """A cell is missing where the answer is, or a variable that the answer may rest on.
+
+        xarray keeps a variable's name on a result that comes from that variable alone. Such a
+        variable also gives the levels.
+        """
+        blank = {name: readings.low != readings.high for name, readings in block.items()}
+        answer = self.function(self._series(block, blank))
+        if isinstance(answer, xr.Dataset) and len(answer.data_vars) == 1:
+            (answer,) = answer.data_vars.values()
+        named = isinstance(answer, xr.DataArray) and answer.name in block
+        used = [answer.name] if named else list(block)
+        cells = self._site_by_time(answer)
+        known = ~np.any([np.isnan(cells), *(blank[name] for name in used)], axis=0)
+        return Verdict(bits.pack(known & (cells == 1)), bits.pack(known & (cells == 0)), used[0])
+
+    def _series(self, block: Block, blank: dict[str, Array]) -> Any:
+        values = {}
+        for name, labels in self.labels.items():
+            cells = np.where(blank[name], np.nan, block[name].value)
+            if labels is not None:
+                cells = np.array([*labels, None])[np.nan_to_num(cells, nan=-1).astype(np.intp)]
+            values[name] = cells
+        first = self.variables[0]
+        if self.kind == "array":
+            return values[first]
+        if self.kind == "DataFrame":
+            return pd.DataFrame(values[first].T, self.time, self.site_table.index)
+        attributes = {name: ("site", column.to_numpy()) for name, column in self.site_table.items()}
+        dataset = xr.Dataset(
+            {name: (("site", "time"), cells) for name, cells in values.items()},
+            {"site": self.site_table.index, "time": self.time, **attributes},
+        )
+        return dataset if self.kind == "Dataset" else dataset[first]
+
+    def _site_by_time(self, answer: Any) -> Array:
+        shape = len(self.site_table), len(self.time)
+        if isinstance(answer, xr.DataArray) and set(answer.dims) == {"site", "time"}:
+            answer = answer.reindex(site=self.site_table.index, time=self.time).transpose(
+                "site", "time"
+            )
+        elif isinstance(answer, pd.DataFrame):
+            answer = answer.reindex(self.time, columns=self.site_table.index).T.astype(np.float32)
+        elif self.kind == "DataFrame":
+            answer = np.transpose(answer)
+        if np.shape(answer) == shape and not isinstance(answer, xr.Dataset):
+            cells = np.asarray(answer, dtype=np.float32)
+            if np.isin(cells[~np.isnan(cells)], (0, 1)).all():
+                return cells
+        raise InputError(
+            f"The function for `when=` must return true or false for each of {shape[0]:,} sites "
+            f"and {shape[1]:,} steps, in the form in which it got them."
+        )

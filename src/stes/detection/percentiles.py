@@ -1,0 +1,99 @@
+"""Each site's own percentiles: of all its values, of a baseline, or by the day of the year."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.model import checks
+from stes.model.arrays import Array, Floats, Ints
+from stes.model.axis import days_of_year
+from stes.model.errors import InputError
+from stes.model.times import Clock, Duration, as_number, parse_duration
+
+
+@dataclass(frozen=True)
+class Climatology:
+    """Which steps a percentile is taken from."""
+
+    baseline: slice
+    day_window: int | None
+    """The width in days of the window around each day of the year, if there is one."""
+    days: Ints
+    """Each step's day of the year; 0 throughout where there is no window."""
+    year: int
+
+    @classmethod
+    def of(cls, time: pd.Index, baseline: Any, day_window: Duration | None) -> Self:
+        """Check the options against the steps."""
+        steps = slice(None) if baseline is None else _period(time, baseline)
+        if day_window is None:
+            return cls(steps, None, np.zeros(len(time), np.int64), 1)
+        if Clock.of(time).numeric:
+            raise InputError("`day_window=` needs dates, but the times are plain numbers.")
+        width = as_number(day_window)
+        if width is None:
+            width = parse_duration("day_window", day_window) / pd.Timedelta(days=1)
+        width = checks.whole("day_window", width)
+        if width % 2 == 0:
+            raise InputError(
+                f"The window is centred on its day, so `day_window=` must be odd: {width + 1} is "
+                f"{width // 2} days on each side."
+            )
+        return cls(steps, width, *days_of_year(time))
+
+    def table(self, values: Array, rank: float) -> Floats:
+        """A percentile of each row, with a column for each day of the year if it varies by day."""
+        values = values[:, self.baseline]
+        if self.day_window is None:
+            return percentile(values, rank)[:, None]
+        days, half = self.days[self.baseline], self.day_window // 2
+        order = np.argsort(days, kind="stable")
+        days, values = days[order], values.take(order, axis=1)
+        table = np.empty((len(values), self.year))
+        for day in range(self.year):
+            near = (days - day + half) % self.year <= 2 * half
+            table[:, day] = percentile(values.compress(near, axis=1), rank)
+        return table
+
+
+def percentile(values: Array, rank: float) -> Floats:
+    """Each row's percentile, by linear interpolation among the values that are not NaN.
+
+    >>> percentile(np.array([[4, np.nan, 1, 2], [np.nan] * 4]), 75)
+    array([ 3., nan])
+    """
+    if not values.shape[1]:
+        return np.full(len(values), np.nan)
+    ordered = np.sort(values, axis=1)
+    last = np.maximum(values.shape[1] - 1 - np.count_nonzero(np.isnan(ordered), axis=1), 0)
+    place, rows = rank * last / 100, np.arange(len(values))
+    below = ordered[rows, np.floor(place).astype(np.intp)].astype(np.float64)
+    above = ordered[rows, np.ceil(place).astype(np.intp)].astype(np.float64)
+    return np.asarray(below + (above - below) * (place % 1))
+
+
+def _period(time: pd.Index, baseline: Any) -> slice:
+    """The steps from the first time to the last, both included: "2010" runs to its end."""
+    clock = Clock.of(time)
+    try:
+        first, last = (baseline.start, baseline.stop) if isinstance(baseline, slice) else baseline
+        ends = [
+            end if end is None else float(end) if clock.numeric else str(end)
+            for end in (first, last)
+        ]
+        index = time if clock.calendar in (None, "timestamp") else xr.CFTimeIndex(time.to_numpy())
+        steps: slice = index.slice_indexer(*ends)
+    except (TypeError, ValueError, KeyError):
+        raise InputError(
+            f'`baseline=` must be a first and a last time, as in `baseline=["1991", "2020"]`, not '
+            f"{baseline!r}."
+        ) from None
+    if not len(time[steps]):
+        raise InputError(
+            f"`baseline=` runs from {first} to {last}, but the record runs from {time[0]} to "
+            f"{time[-1]}."
+        )
+    return steps

@@ -1,0 +1,107 @@
+"""An `EventMatrix` as an event table, a DataFrame or a Dataset."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stes.model import checks, runs
+from stes.model.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from stes.model.matrix import EventMatrix
+
+
+def event_table(events: "EventMatrix") -> pd.DataFrame:
+    """A row for each run of event cells."""
+    rows, firsts, stops = runs.extents(events.event_bits)
+    cut = (firsts == 0) | (stops == events.shape[1])
+    if events.missing_bits is not None:
+        for beside in (firsts - 1, stops):
+            cut |= runs.is_set(events.missing_bits, rows, beside.clip(0, events.shape[1] - 1))
+    places = events.site_table
+    position = next((xy for xy in (["lon", "lat"], ["x", "y"]) if set(xy) <= set(places)), [])
+    return pd.DataFrame(
+        {
+            "type": pd.array([events.name], "str").repeat(len(rows)),
+            "start": events.edges.array[firsts],
+            "end": events.edges.array[stops],
+            "id": _ids(events, rows, firsts),
+            "case": events.sites.array[rows],
+            **{name: places[name].array[rows] for name in position},
+            "steps": stops - firsts,
+            **_level_columns(events, stops - firsts),
+            "cut": cut,
+        },
+        copy=False,
+    )
+
+
+def frame(events: "EventMatrix", drop_empty: bool) -> pd.DataFrame:
+    """A row per step and a column per site."""
+    _check_size(events, 8)
+    cells = pd.DataFrame(events.to_array().T, events.time, events.sites)
+    if not drop_empty:
+        return cells
+    marked = events.is_event()
+    return cells.loc[marked.any(axis=0), marked.any(axis=1)]
+
+
+def dataset(events: "EventMatrix") -> "xr.Dataset":
+    """The variables `event` and `level`, site by time."""
+    import xarray as xr
+
+    _check_size(events, 20)
+    marked, dims = events.is_event(), ("site", "time")
+    attributes = {name: ("site", column.to_numpy()) for name, column in events.site_table.items()}
+    return xr.Dataset(
+        {
+            "event": (dims, np.where(events.is_missing(), np.float32("nan"), marked)),
+            "level": (dims, np.where(marked, events.to_array(), np.nan)),
+        },
+        {**attributes, "site": events.sites, "time": events.time},
+        {"name": events.name, "scale": events.scale, "classes": list(events.classes)},
+    )
+
+
+def as_written(values: Floats) -> Floats:
+    """Values that came from float32, as their decimals read: 25.4 and not 25.399999618530273."""
+    import pyarrow as pa
+
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    if not np.array_equal(narrow, values, equal_nan=True):
+        return values
+    return np.asarray(pa.array(narrow).cast(pa.string()).cast(pa.float64()))
+
+
+def _level_columns(events: "EventMatrix", lengths: Ints) -> dict[str, Any]:
+    levels = np.ones(lengths.sum()) if events.levels is None else events.levels
+    firsts = np.cumsum(lengths) - lengths
+    if events.scale == "nominal":
+        labels = pd.array(list(events.classes), "str")[levels[firsts].astype(np.intp) - 1]
+        return {"label": labels, "peak": np.nan, "lowest": np.nan, "total": np.nan}
+    levels = as_written(levels)
+    return {
+        "peak": np.fmax.reduceat(levels, firsts),
+        "lowest": np.fmin.reduceat(levels, firsts),
+        "total": np.add.reduceat(levels, firsts),
+    }
+
+
+def _ids(events: "EventMatrix", rows: Ints, firsts: Ints) -> Any:
+    """Type, site and start, which no event of another table shares."""
+    used, starts = np.unique(firsts, return_inverse=True)
+    sites = f"{events.name}/" + events.sites.astype("str") + "/"
+    return sites.array[rows] + events.edges[used].astype("str").array[starts]
+
+
+def _check_size(events: "EventMatrix", bytes_per_cell: int) -> None:
+    sites, steps = events.shape
+    checks.fits_in_memory(
+        sites * steps * bytes_per_cell,
+        f"All {sites:,} by {steps:,} cells",
+        "Select fewer sites, or use to_table or save.",
+    )
