@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from naive.similarity import MISSING, NO
+from scipy.signal import lfilter
 
 from stes import EventMatrix
 
@@ -27,3 +28,10 @@ def as_lists(events):
 def dated(events, start="2000-01-01", freq="D"):
     edges = pd.date_range(start, periods=events.shape[1] + 1, freq=freq, name="time")
     return replace(events, edges=edges)
+
+
+def weather(seed, sites, steps, *, year=365.2425, share=0.1):
+    """Independent sites with one strong season, and spells that last for days."""
+    noise = np.random.default_rng(seed).standard_normal((sites, steps))
+    values = lfilter([0.7], [1, -0.7], noise) + np.sin(2 * np.pi * np.arange(steps) / year)
+    return values > np.quantile(values, 1 - share)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from stes.model import bits
-from stes.model.arrays import Floats, Ints, Words
+from stes.model.arrays import Bools, Floats, Ints, Words
 from stes.model.matrix import EventMatrix
 
 
@@ -44,6 +44,12 @@ class Cells:
     def gaps(self) -> Words:
         """The missing cells, even where there are none."""
         return np.zeros_like(self.events) if self.missing is None else self.missing
+
+    def ever_observed(self) -> Bools:
+        """Which rows have a step that is not missing."""
+        if self.missing is None:
+            return np.ones(len(self), bool)
+        return bits.count(self.missing) < self.steps
 
     def sites(self, rows: slice | Ints) -> "Cells":
         """Only these rows."""

@@ -7,11 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from stes.compare import tiles
 from stes.compare.cells import Cells
 from stes.compare.measures import Measure, Sums
 from stes.compare.overlaps import row_counts
-from stes.compare.tiles import Block, Tile
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Bools, Floats, Ints
+from stes.model.work import Client
 
 _SAMPLED_SITES = 64
 
@@ -57,6 +58,12 @@ class Comparison:
             total += variable.measure.cost(steps, density)
         return total
 
+    def observed_sites(self) -> tuple[Bools, Bools]:
+        """Which rows, and which columns, were ever observed."""
+        rows = [variable.rows.ever_observed() for variable in self.variables]
+        columns = [variable.columns.ever_observed() for variable in self.variables]
+        return np.logical_or.reduce(rows), np.logical_or.reduce(columns)
+
     def map(self, rows: Callable[[Cells], Cells], columns: Callable[[Cells], Cells]) -> Self:
         """The same comparison of changed cells."""
         changed = (
@@ -84,7 +91,14 @@ class Comparison:
         below = sum(weight * union for weight, union in zip(weights, unions, strict=True))
         return np.asarray(above / np.where(sum(unions) >= self.min_union, below, np.nan))
 
-    def blocks(self, tile: Tile) -> list[Block]:
+    def square(self, client: Client) -> Floats:
+        """The similarity of all pairs, worked tile by tile."""
+        out = tiles.allocate(1, self.shape, np.float64, "The similarity")
+        parts = tiles.cut(self.shape, self.cost(), symmetric=self.symmetric)
+        tiles.fill(out, self.blocks, parts, symmetric=self.symmetric, client=client)
+        return out.reshape(self.shape)
+
+    def blocks(self, tile: tiles.Tile) -> list[tiles.Block]:
         """A tile's similarity, for `tiles.fill`."""
         part = self.sites(tile.rows, tile.columns)
         if len(self.variables) > 1:

@@ -6,6 +6,9 @@ from stes.compare.vector_kernels import count_bits, unsigned
 from stes.model.arrays import Array, Floats, Ints, Words
 from stes.model.compiled import kernel
 
+ROUNDING = 1e-13
+"""Similarities this close are equal, but for the order in which their scores were added."""
+
 _BAND = 16
 """The rows that are mirrored together, so that each write fills whole cache lines."""
 
@@ -57,3 +60,14 @@ def mirror(square: Array, top: int, bottom: int, left: int, right: int) -> None:
         for column in range(left, right):
             for row in range(band, min(band + _BAND, bottom)):
                 square[unsigned(column), unsigned(row)] = square[unsigned(row), unsigned(column)]
+
+
+@kernel
+def keep_better(values: Floats, lag: int, best: Floats, best_lags: Floats) -> None:
+    """Take the values, and note their lag, where they are known and beat the best so far."""
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            value, record = values[row, column], best[row, column]
+            better = not (value <= record + ROUNDING) and not np.isnan(value)
+            best[row, column] = value if better else record
+            best_lags[row, column] = lag if better else best_lags[row, column]

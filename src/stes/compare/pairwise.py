@@ -79,11 +79,7 @@ def similarity(
         min_union=min_union,
         weights=weights,
     )
-    comparison = asked.comparison
-    out = tiles.allocate(1, comparison.shape, np.float64, "The similarity")
-    parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=comparison.symmetric)
-    tiles.fill(out, comparison.blocks, parts, symmetric=comparison.symmetric, client=client)
-    return pd.DataFrame(out[0], *asked.labels.values(), copy=False)
+    return pd.DataFrame(asked.comparison.square(client), *asked.labels.values(), copy=False)
 
 
 def pair_counts(
@@ -105,16 +101,13 @@ def pair_counts(
     >>> {name: int(count) for name, count in pair_counts(events).sel(site=0, other=1).items()}
     {'observed': 4, 'shared': 1, 'union': 3}
     """
-    import xarray as xr
-
     asked = request(events, other, lag=lag, tolerance=tolerance)
     comparison = asked.comparison
     out = tiles.allocate(3, comparison.shape, np.int32, "The counts")
     parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=comparison.symmetric)
     compute = partial(_counts, comparison)
     tiles.fill(out, compute, parts, symmetric=comparison.symmetric, client=client)
-    layers = zip(("observed", "shared", "union"), out, strict=True)
-    return xr.Dataset({name: (("site", "other"), layer) for name, layer in layers}, asked.labels)
+    return tiles.dataset(("observed", "shared", "union"), out, asked.labels)
 
 
 def _counts(comparison: Comparison, tile: tiles.Tile) -> list[Ints]:

@@ -52,8 +52,8 @@ def request(
     weights: Weights = None,
 ) -> Request:
     """Check and code the arguments that the public functions share."""
-    ours = _pool(events)
-    theirs = ours if other is None else _pool(other)
+    ours = pool(events)
+    theirs = ours if other is None else pool(other)
     if ours.keys() != theirs.keys():
         raise InputError(f"`other=` needs the same variables as the events: {listing(ours)}.")
     rows, columns = next(iter(ours.values())), next(iter(theirs.values()))
@@ -94,16 +94,16 @@ def id_order(sites: pd.Index) -> Ints:
         return np.asarray(sites.map(repr).argsort())
 
 
-def _pool(events: Any) -> dict[Any, EventMatrix]:
+def pool(events: Any) -> dict[Any, EventMatrix]:
     """The variables by name or position, all with the sites of the first."""
     if isinstance(events, Mapping) and events:
-        pool = {key: one_matrix(matrix) for key, matrix in events.items()}
+        variables = {key: one_matrix(matrix) for key, matrix in events.items()}
     elif isinstance(events, list | tuple) and events:
-        pool = dict(enumerate(map(one_matrix, events)))
+        variables = dict(enumerate(map(one_matrix, events)))
     else:
         return {0: one_matrix(events)}
-    first = next(iter(pool.values()))
-    for key, matrix in pool.items():
+    first = next(iter(variables.values()))
+    for key, matrix in variables.items():
         if len(odd := first.sites.symmetric_difference(matrix.sites, sort=False)):
             raise InputError(
                 f"Pooled variables need the same sites, but only some have {listing(odd)}. "
@@ -114,8 +114,8 @@ def _pool(events: Any) -> dict[Any, EventMatrix]:
                 f"Pooled variables need the same steps, but {first.name!r} has {_span(first)}, "
                 f"and {matrix.name!r} has {_span(matrix)}. Detect them in one dataset."
             )
-        pool[key] = matrix if matrix.sites.equals(first.sites) else matrix.select(first.sites)
-    return pool
+        variables[key] = matrix if matrix.sites.equals(first.sites) else matrix.select(first.sites)
+    return variables
 
 
 def _weights(weights: Any, keys: list[Any]) -> dict[Any, float]:

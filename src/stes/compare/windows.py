@@ -61,7 +61,7 @@ def local_similarity(
         events, measure=measure, tolerance=tolerance, min_union=min_union, weights=weights
     )
     comparison = asked.comparison
-    times, starts, stops = _windows(asked.rows, window, stride)
+    times, starts, stops = window_spans(asked.rows, window, stride)
     what, advice = f"{len(starts):,} windows", "Give a longer `window=` or `stride=`. "
     out = tiles.allocate(len(starts), comparison.shape, np.float64, what, advice)
     parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=True)
@@ -81,7 +81,7 @@ def _blocks(
     return part.blocks(tiles.Tile(slice(None), slice(None)))
 
 
-def _windows(
+def window_spans(
     events: EventMatrix, window: Duration, stride: Duration | None
 ) -> tuple[pd.Index, Ints, Ints]:
     """Each window's starting time, its first step, and the step after its last."""

@@ -1,0 +1,167 @@
+"""Each site's most similar sites, found without ever holding the square matrix."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stes.compare import tiles
+from stes.compare.comparison import Comparison
+from stes.compare.nearest_kernels import keep_best
+from stes.compare.request import Events, Weights, id_order, request
+from stes.model.arrays import Floats, Ints
+from stes.model.checks import fits_in_memory, share, whole
+from stes.model.errors import InputError
+from stes.model.times import Duration
+from stes.model.work import Client, slices, spread
+
+_ROW_BYTES = 100
+"""The memory that a row of the result takes while the table is put together."""
+
+
+class _Pairs(NamedTuple):
+    rows: Ints
+    columns: Ints
+    similarity: Floats
+    union: Ints
+
+
+def neighbors(
+    events: Events,
+    other: Events | None = None,
+    *,
+    k: int | None = 10,
+    min_union: int = 5,
+    min_similarity: float | None = None,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    weights: Weights = None,
+    client: Client = None,
+) -> pd.DataFrame:
+    """Each site's `k` most similar other sites, exactly, however many sites there are.
+
+    Parameters
+    ----------
+    other
+        The sites among which to look, if not the same ones.
+    k
+        The most neighbours for a site. None takes all that reach `min_similarity`.
+    min_union
+        Pairs with fewer steps in their union are no neighbours: short overlaps score 1 by luck.
+    min_similarity
+        Less similar pairs are no neighbours.
+    events, measure, lag, tolerance, weights, client
+        As in `similarity`.
+
+    Returns
+    -------
+    The columns `site`, `neighbor`, `similarity` and `union`. Sites keep their order. A site's
+    neighbours come best first, and equals in the order of their ids. It may have fewer than `k`.
+
+    Examples
+    --------
+    >>> from stes import EventMatrix
+    >>> rain = [[1, 1, 1, 0], [1, 1, 0, 0], [0, 0, 1, 1]]
+    >>> neighbors(EventMatrix.from_array(rain, sites=list("abc")), k=1, min_union=1)
+      site neighbor  similarity  union
+    0    a        b    0.666667      3
+    1    b        a    0.666667      3
+    2    c        a    0.250000      4
+    """
+    asked = request(
+        events,
+        other,
+        measure=measure,
+        lag=lag,
+        tolerance=tolerance,
+        min_union=min_union,
+        weights=weights,
+    )
+    if k is None and min_similarity is None:
+        raise InputError("Give `k=` or `min_similarity=`. For all pairs, use `similarity`.")
+    least = 0.0 if min_similarity is None else share("min_similarity", min_similarity)
+    # Grids are often mostly sea or mostly land, and cells that were never observed need no work.
+    seen_rows, seen_columns = asked.comparison.observed_sites()
+    by_id = id_order(asked.columns.sites)
+    rows, columns = np.flatnonzero(seen_rows), by_id[seen_columns[by_id]]
+    own_columns = np.full(len(seen_rows), -1)
+    if other is None:
+        own_columns[columns] = np.arange(len(columns))
+    if k is not None:
+        k = max(1, min(whole("k", k), len(columns)))
+        _check_size(len(rows) * k)
+
+    found = _search(asked.comparison.sites(rows, columns), own_columns[rows], k, least, client)
+    return pd.DataFrame(
+        {
+            "site": asked.rows.sites[rows[found.rows]],
+            "neighbor": asked.columns.sites[columns[found.columns]],
+            "similarity": found.similarity,
+            "union": found.union.astype(np.int64),
+        }
+    )
+
+
+def _check_size(pairs: int) -> None:
+    advice = "Lower `k=`, or raise `min_similarity=`."
+    fits_in_memory(pairs * _ROW_BYTES, f"A table of {pairs:,} neighbours or more", advice)
+
+
+def _search(
+    comparison: Comparison, own_columns: Ints, k: int | None, least: float, client: Client
+) -> _Pairs:
+    strips = tiles.strips(comparison.shape, comparison.cost())
+    shared = comparison, own_columns, k, least
+    parts, total = [], 0
+    for part in spread(_strip, strips, *shared, label="Finding neighbours", client=client):
+        parts.append(part)
+        total += len(part.rows)
+        _check_size(total)
+    return _joined(parts)
+
+
+def _strip(
+    rows: slice, comparison: Comparison, own_columns: Ints, k: int | None, least: float
+) -> _Pairs:
+    """The neighbours of some rows, in the order of the result."""
+    found = _tiles(comparison.sites(rows, slice(None)), own_columns[rows])
+    pairs = _all(found, least) if k is None else _best(found, rows.stop - rows.start, k, least)
+    order = np.lexsort((pairs.columns, -pairs.similarity, pairs.rows))
+    pairs = pairs._replace(rows=pairs.rows + rows.start)
+    return _Pairs(*(column[order] for column in pairs))
+
+
+def _tiles(strip: Comparison, own_columns: Ints) -> Iterator[tuple[int, Floats, Ints]]:
+    """From left to right, each tile's first column, similarities and unions."""
+    for columns in slices(strip.shape[1], tiles.WIDTH):
+        part = strip.sites(slice(None), columns)
+        sums = part.sums()
+        values = part.similarity(sums)
+        inside = np.flatnonzero((own_columns >= columns.start) & (own_columns < columns.stop))
+        values[inside, own_columns[inside] - columns.start] = np.nan
+        yield columns.start, values, sum((each.union() for each in sums[1:]), sums[0].union())
+
+
+def _best(found: Iterator[tuple[int, Floats, Ints]], rows: int, k: int, least: float) -> _Pairs:
+    best = np.full((rows, k), np.nextafter(least, -1))
+    owners, best_unions = np.full((2, rows, k), -1, np.int32)
+    for left, values, unions in found:
+        keep_best(values, unions, left, best, owners, best_unions)
+    kept = owners >= 0
+    return _Pairs(kept.nonzero()[0], owners[kept], best[kept], best_unions[kept])
+
+
+def _all(found: Iterator[tuple[int, Floats, Ints]], least: float) -> _Pairs:
+    parts = []
+    for left, values, unions in found:
+        rows, columns = kept = np.divmod(np.flatnonzero(values >= least), values.shape[1])
+        parts.append(_Pairs(rows, left + columns, values[kept], unions[kept]))
+    return _joined(parts)
+
+
+def _joined(parts: list[_Pairs]) -> _Pairs:
+    nothing = np.empty(0, np.int32)
+    empty = _Pairs(nothing, nothing, np.empty(0), nothing)
+    return _Pairs(*map(np.concatenate, zip(empty, *parts, strict=True)))
