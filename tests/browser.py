@@ -29,7 +29,7 @@ addEventListener("load", () => {
     addresses: all.flatMap(element => ["src", "href"].map(name => element.getAttribute(name)))
       .filter(address => address && !address.startsWith("data:")),
     loaded: page.defaultView.performance.getEntriesByType("resource").map(entry => entry.name),
-    overflow: pages.map(each => each.documentElement.scrollWidth - each.documentElement.clientWidth),
+    overflow: pages.map(({documentElement: root}) => root.scrollWidth - root.clientWidth),
     broken: images.filter(image => !image.naturalWidth).map(image => image.alt),
     text: page.body.innerText,
     headings: [...page.querySelectorAll("main h2")].map(heading => heading.textContent),

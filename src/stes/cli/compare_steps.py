@@ -50,11 +50,8 @@ class Study:
         checks.choice("linkage", self.asked.linkage, LINKAGES)
         if self.asked.stride and not self.asked.window:
             raise InputError("`stride=` needs a `window=`.")
-        if len(self.matrices) > 1 and (self.asked.significance or self.asked.within):
-            raise InputError(
-                "`significance=` and `within=` take a single `when=`. Join the rules with "
-                '"and" or "or", or run them one by one.'
-            )
+        if len(self.matrices) > 1 and self.asked.within:
+            raise InputError("`within=` takes one type of event. Join the rules with `combine=`.")
 
     @property
     def events(self) -> EventMatrix:
@@ -115,13 +112,13 @@ class Study:
         return stes.local_similarity(select(self.matrices, drawn), window, **options)
 
     def _shifts(self) -> Iterator[Section]:
-        if self.events.steps("tolerance", self.scoring.tolerance):
-            return
         shifted = shifted_sites(self.events, **self._firmly)
+        self._write(shifted, "shifted_sites.csv")
         if len(shifted):
-            self._write(shifted, "shifted_sites.csv")
-            say(f"{compare_further.shift_finding(self._found, shifted)}: try `tolerance=1`.")
-            yield compare_further.shift_section(self._found, shifted)
+            tolerant = self.events.steps("tolerance", self.scoring.tolerance) > 0
+            section = compare_further.shift_section(self._found, shifted, tolerant)
+            say(f"{section.title}{'.' if tolerant else ': try `tolerance=1`.'}")
+            yield section
 
     def _stability(self) -> Iterator[Section]:
         if self.asked.stability:
@@ -141,12 +138,12 @@ class Study:
     def _chance(self) -> Iterator[Section]:
         if self.asked.significance:
             tested = stes.significance(
-                self.events,
+                self.matrices,
                 surrogates=self.asked.surrogates,
+                max_q=self.asked.max_q,
+                period=self.asked.period,
                 seed=self.seed,
-                measure=self.scoring.measure,
-                lag=self.scoring.lag,
-                tolerance=self.scoring.tolerance,
+                **vars(self.scoring),
                 **self._firmly,
             )
             self._write(tested, "significance.csv")
@@ -185,8 +182,9 @@ class Study:
 
     def _timing(self) -> Iterator[Section]:
         if within := self.asked.within:
-            rates = stes.coincidence(self.events, within=within, client=self.run.client)
-            together = stes.synchronization(self.events, within=within, client=self.run.client)
+            options: dict[str, Any] = {"within": within, "client": self.run.client}
+            rates = stes.coincidence(self.events, lag=self.scoring.lag, **options)
+            together = stes.synchronization(self.events, lag=self.scoring.lag, **options)
             rates["synchronization"] = ("site", "other"), together.to_numpy()
             self._write(_pair_rows(rates, ~np.eye(len(together), dtype=bool)), "timing.csv")
             steps = self.events.steps("within", within)

@@ -10,8 +10,7 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from stes.compare.request import Events, id_order
-from stes.compare.request import _pool as pool
+from stes.compare.request import Events, id_order, pool
 from stes.compare.square import MIN_UNION, square
 from stes.model import checks
 from stes.model.arrays import Bools, Floats, Ints

@@ -7,8 +7,7 @@ import pandas as pd
 from scipy.linalg import issymmetric
 
 from stes.compare import pairwise
-from stes.compare.request import Events, id_order
-from stes.compare.request import _pool as pool
+from stes.compare.request import Events, id_order, pool
 from stes.model.arrays import Floats
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix

@@ -11,7 +11,7 @@ from stes.compare.clusters import Clusters, cluster
 from stes.compare.pairwise import similarity
 from stes.compare.request import Events
 from stes.compare.square import MIN_UNION, both_ways, first, select
-from stes.compare.windows import _windows as window_spans
+from stes.compare.windows import window_spans
 from stes.model import bits, checks
 from stes.model.arrays import Floats, Ints
 from stes.model.axis import periods

@@ -20,8 +20,8 @@ def gauge_network(*, sites: int = 48, years: int = 10, seed: int = 0) -> xr.Data
 
     The gauges stand in four regions, drawn on a map of France. Each region has its own wet season
     and storms, which drift east for one to three days. A few storms cross all regions, every gauge
-    has showers of its own, and one in four has an outage. The first gauge books its rain a day
-    early. The coordinate `region` holds the planted answer.
+    has showers of its own, and one in four has an outage. The first gauge books most of its rain
+    a day early. The coordinate `region` holds the planted answer.
 
     >>> rain = gauge_network(sites=8, years=1)
     >>> dict(rain.sizes), rain["region"].values[:5].tolist()
@@ -43,7 +43,8 @@ def gauge_network(*, sites: int = 48, years: int = 10, seed: int = 0) -> xr.Data
             _add_storm(rain[:, day:], lon, lat, centre, random.uniform(50, 110), random)
     for day in random.choice(len(days), 3 * years):
         _add_storm(rain[:, day:], lon, lat, _CENTRES.mean(axis=0), 300, random)
-    rain[0] = np.roll(rain[0], -1)
+    early = rain[0] * (random.random(len(days)) < 0.7)
+    rain[0] = rain[0] - early + np.roll(early, -1)
     for site in np.flatnonzero(random.random(sites) < 0.25):
         first = random.integers(len(days))
         rain[site, first : first + random.integers(10, len(days) // 8)] = np.nan

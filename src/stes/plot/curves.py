@@ -24,16 +24,16 @@ _MOST_STEPS = 2_000
 
 @style.styled
 def coverage(events: EventMatrix, *, ax: Axes | None = None) -> Axes:
-    """How many sites are observed through time. A long record shows means of several steps."""
-    ax = style.axes(ax, height=2.0)
+    """How many sites are missing through time. A long record shows means of several steps."""
+    ax = style.axes(ax, height=1.8)
     sites, steps = events.shape
     missing = sum(events.is_missing(rows).sum(axis=0) for rows in slices(sites, 1024))
     bounds = np.linspace(0, steps, min(steps, _MOST_STEPS) + 1).astype(np.int64)
-    observed = sites - np.add.reduceat(missing, bounds[:-1]) / np.diff(bounds)
-    times, heights = style.time_axis(ax, events.edges[bounds]), np.append(observed, observed[-1])
-    ax.fill_between(times, heights, step="post", color=style.color(0), alpha=0.2, linewidth=0)
-    ax.step(times, heights, where="post", color=style.color(0), linewidth=0.8)
-    ax.set(xlim=(times[0], times[-1]), ylim=(0, 1.05 * sites), ylabel="Sites observed")
+    absent = np.add.reduceat(missing, bounds[:-1]) / np.diff(bounds)
+    times, heights = style.time_axis(ax, events.edges[bounds]), np.append(absent, absent[-1])
+    ax.fill_between(times, heights, step="post", color=style.color(1), linewidth=0.3)
+    ax.set(xlim=(times[0], times[-1]), ylim=(0, 1.1 * max(absent.max(), 1)))
+    ax.set_ylabel(f"Missing, of {sites:,}")
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     return ax
 

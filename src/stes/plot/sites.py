@@ -32,8 +32,8 @@ def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> 
     `sites` is an `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`.
     """
     ax, points = _site_map(sites, ax)
-    names = [f"Cluster {number}" for number in range(1, clusters.k + 1)]
-    _draw_groups(ax, points, clusters.labels.reindex(points.index, fill_value=0), names, "Left out")
+    names = [str(number) for number in range(1, clusters.k + 1)]
+    _draw_groups(ax, points, clusters.labels.reindex(points.index, fill_value=0), names, "Cluster")
     halo = [withStroke(linewidth=2.5, foreground="white")]
     for number, site in clusters.typical.head(_MOST_KEYS).items():
         if site in points.index:
@@ -46,13 +46,13 @@ def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> 
 
 @style.styled
 def label_map(found: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axes:
-    """The sites of `stes.classify` by label, with new ones ringed. `sites` is as in `cluster_map`."""
+    """The sites of `stes.classify` by label, new ones ringed. `sites` is as in `cluster_map`."""
     ax, points = _site_map(sites, ax)
     found = found.reindex(points.index)
     labels = found["given"].fillna(found["predicted"])
     names = labels.value_counts().index
     numbers = pd.Series(names.get_indexer(labels) + 1, points.index)
-    _draw_groups(ax, points, numbers, [style.label(name) for name in names], "No label")
+    _draw_groups(ax, points, numbers, [style.label(name) for name in names], "Label")
     if len(points) <= _MOST_MARKERS:
         ax.plot(*points[found["given"].isna()].to_numpy().T, **_RING)
     return ax
@@ -108,9 +108,9 @@ def _site_map(sites: Any, ax: Axes | None) -> tuple[Axes, pd.DataFrame]:
 
 
 def _draw_groups(
-    ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], none: str
+    ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], title: str
 ) -> None:
-    """Sites in groups from 1, with their `names` in a legend. Group 0 is called `none`."""
+    """Sites in groups from 1, with their `names` in a legend. Group 0 is none."""
     looks: list[dict[str, Any]] = [
         {"color": style.GREY, "marker": "."},
         *({"color": style.color(n), "marker": style.marker(n)} for n in range(len(names))),
@@ -124,12 +124,12 @@ def _draw_groups(
             _draw_markers(ax, points[numbers == number], len(points), **looks[number])
     keyed = [*range(1, min(len(names), _MOST_KEYS) + 1), *([0] if (numbers == 0).any() else [])]
     handles = [Line2D([], [], ls="", **looks[number]) for number in keyed]
-    style.legend(ax, handles, [[none, *names][number] for number in keyed])
+    style.legend(ax, handles, [["none", *names][number] for number in keyed], title=title)
 
 
 def _draw_markers(ax: Axes, points: pd.DataFrame, crowd: int, **look: Any) -> None:
     """Markers of a size that suits a map of `crowd` sites."""
-    size = np.clip(9_000 / crowd, 0.5, 46)
+    size = np.clip(9_000 / crowd, 0.5, 52)
     rim = 0.5 if crowd <= _MOST_MARKERS else 0
     ax.scatter(*points.to_numpy().T, size, edgecolors="white", linewidths=rim, zorder=2, **look)
 

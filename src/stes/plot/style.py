@@ -24,12 +24,12 @@ Drawn = TypeVar("Drawn")
 WIDTH = 5.4
 """The width of a figure in inches, at which 10-point text can still be read on a phone."""
 
-# Okabe and Ito's colours, then two of Paul Tol's: colour-blind readers can tell them apart.
+# Okabe and Ito's colours, with three of Paul Tol's: colour-blind readers can tell them apart.
 COLORS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9"),
-    *("#D55E00", "#222222", "#F0E442", "#332288", "#882255"),
+    *("#D55E00", "#222222", "#999933", "#332288", "#882255"),
 )
-MARKERS = "os^DvPX*<>p"
+MARKERS = "os^DvPXp<>h"
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
 INK, GREY, PALE = "#22262b", "#737b85", "#d5d9de"
@@ -49,7 +49,6 @@ _SETTINGS: Any = {
     "grid.color": PALE,
     "grid.linewidth": 0.6,
     "image.cmap": SEQUENTIAL,
-    "legend.columnspacing": 1.2,
     "legend.fontsize": 9.5,
     "legend.frameon": False,
     "legend.handletextpad": 0.4,
@@ -129,17 +128,18 @@ def label(value: object, most: int = 24) -> str:
 
 def legend(ax: Axes, handles: list[Any], names: list[str], *, title: str | None = None) -> None:
     """A legend above the axes, where it hides no data, in as many columns as fit."""
-    characters = max(map(len, names), default=0) + 6
+    characters = max(map(len, names), default=0) + 4
     ax.legend(
         handles,
         names,
         title=title,
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        ncols=max(1, 58 // characters),
+        ncols=max(1, 68 // characters),
         alignment="left",
         borderaxespad=0.2,
-        handlelength=1.3,
+        handlelength=1.1,
+        columnspacing=0.8,
     )
 
 

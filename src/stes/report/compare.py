@@ -79,7 +79,7 @@ def _results(found: Findings) -> Iterator[Section]:
         chosen = f"is the one from 2 to {MOST_CLUSTERS} with the best silhouette; --k sets another"
         method = (
             f"The clusters come from {found.clusters.method.replace('ward', 'Ward’s')} linkage on "
-            f"1 − similarity. Their number {'was given' if found.k_given else chosen}."
+            f"one minus the similarity. Their number {'was given' if found.k_given else chosen}."
         )
         yield sites.cluster_section(found.events, found.clusters, method)
         yield _matrix_section(found)
@@ -181,7 +181,7 @@ def _coverage_section(found: Findings) -> Section:
             f"lacks the most: {counted(gappy['missing'].iloc[0], 'step')}, or "
             f"{gappy['missing'].iloc[0] / steps:.1%}. A missing step is never taken as no event."
         )
-        pictures.append(picture("How many sites are observed.", plot.coverage, events))
+        pictures.append(picture("How many sites are missing.", plot.coverage, events))
     else:
         text.append("No value is missing.")
     return Section("The events, and the data’s coverage", text, pictures)

@@ -7,7 +7,9 @@ import pandas as pd
 
 from stes import plot
 from stes.compare.places import Places
+from stes.model.axis import ruler_of
 from stes.model.errors import counted
+from stes.model.times import Clock
 from stes.report import sites
 from stes.report.compare import Findings
 from stes.report.page import Picture, Section, picture
@@ -18,32 +20,28 @@ if TYPE_CHECKING:
 _ROWS = 10
 
 
-def shift_finding(found: Findings, shifted: pd.DataFrame) -> str:
-    """The sites that are out of step, in a clause."""
+def shift_section(found: Findings, shifted: pd.DataFrame, tolerant: bool) -> Section:
+    """The result of `shifted_sites`. A `tolerant` comparison has already allowed for them."""
     verb = "matches its" if len(shifted) == 1 else "match their"
-    return (
-        f"{counted(len(shifted), 'site')} {verb} neighbours better {sites.step(found.events)} apart"
-    )
-
-
-def shift_section(found: Findings, shifted: pd.DataFrame) -> Section:
-    """The result of `shifted_sites`."""
-    names = sites.site_names(found.events, shifted["site"])
+    step = "one step" if Clock.of(found.events.edges).numeric else ruler_of(found.events.edges)
+    title = f"{counted(len(shifted), 'site')} {verb} neighbours better {step} apart"
     table = {
-        "Site": names,
+        "Site": sites.site_names(found.events, shifted["site"]),
         "Its events come": shifted["lag"].map({1: "early", -1: "late"}),
         "Same step": shifted["similarity"],
         "One step apart": shifted["shifted"],
     }
     text = [
         "Such a site may be read at another hour, so that one event is booked on different steps, "
-        "or events may really reach it earlier or later. Either way it looks less like its "
-        "neighbours than it is, and may have landed in the wrong cluster.",
-        "--tolerance 1 lets events one step apart count as shared.",
+        "or events may really reach it earlier or later.",
+        "The tolerance of this comparison already allows for that."
+        if tolerant
+        else "Either way it looks less like its neighbours than it is, and may have landed in the "
+        "wrong cluster. With --tolerance 1, events one step apart count as shared.",
     ]
     caption = "Each site’s binary similarity to its five neighbours."
     drawn = picture(caption, plot.shifted_sites, shifted)
-    return Section(shift_finding(found, shifted), text, [drawn], pd.DataFrame(table))
+    return Section(title, text, [drawn], pd.DataFrame(table))
 
 
 def stability_section(stability: pd.DataFrame, trials: int) -> Section:
@@ -52,7 +50,7 @@ def stability_section(stability: pd.DataFrame, trials: int) -> Section:
     text = [
         f"Stable clusters: {stable} of {len(stability)}. The record’s {stability.attrs['pieces']} "
         f"were drawn again with replacement, {counted(trials, 'time')}, and clustered anew.",
-        "A match of 1 means that a cluster came back with exactly its sites. A mean of 0.75 or more "
+        "A match of 1 means that a cluster came back with just its sites. A mean of 0.75 or more "
         "counts as stable; at 0.5 or less, the cluster depends on which events happened to occur.",
     ]
     caption = "Each cluster’s mean match, and the middle 90% of the trials."
@@ -65,7 +63,7 @@ def chance_section(
 ) -> Section:
     """The result of `significance`, and its `significant_pairs`."""
     text = [
-        f"More alike than chance: {len(links):,} of {counted(len(tested), 'pair')}, at a false "
+        f"More alike than chance: {len(links):,} of {counted(int(tested['p'].count()), 'pair')}, at a false "
         f"discovery rate of {max_q:g}.",
         "Shared seasons and long spells make unrelated sites look alike, so each pair is held "
         f"against surrogates that keep both: {tested.attrs['surrogates']}.",
@@ -108,7 +106,7 @@ def timing_section(found: Findings, rates: "xr.Dataset", within: int) -> Section
     captions = [
         "The share of the column’s events that have one at the row’s site just before.",
         "The share of the row’s events that have one at the column’s site just after.",
-        "How nearly together the events of two sites come, allowing for their pace.",
+        "How often the column’s events follow the row’s, allowing for their pace.",
     ]
     pictures = [
         drawn

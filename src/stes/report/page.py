@@ -14,7 +14,6 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
 import stes
@@ -104,10 +103,9 @@ def picture(
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = draw(*arguments, **options).get_figure(root=True)
         assert figure is not None
-        for collection in figure.findobj(Collection):
-            if max(len(collection.get_paths()), np.size(collection.get_offsets()) // 2) > (
-                _MOST_SHAPES
-            ):
+        for collection in (each for ax in figure.axes for each in ax.collections):
+            shapes = max(len(collection.get_paths()), np.size(collection.get_offsets()) // 2)
+            if shapes > _MOST_SHAPES:
                 collection.set_rasterized(True)
         figure.savefig(svg, format="svg", dpi=220, metadata={"Date": None})
     content = base64.b64encode(_NOT_XML.sub("\ufffd", svg.getvalue()).encode()).decode()

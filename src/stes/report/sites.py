@@ -10,10 +10,9 @@ from stes.compare.clusters import Grouping, total_coverage
 from stes.compare.places import Places
 from stes.model.errors import counted
 from stes.model.matrix import EventMatrix
-from stes.model.times import Clock
 from stes.report.page import Section, picture
 
-_STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "overlapping"))
+_STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "loose"))
 
 
 def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
@@ -25,13 +24,6 @@ def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
 def rule(matrices: Sequence[EventMatrix]) -> str:
     """What the events are."""
     return " and ".join(f"“{matrix.name}”" for matrix in matrices)
-
-
-def step(events: EventMatrix) -> str:
-    """The usual length of a step, in words."""
-    clock = Clock.of(events.edges)
-    length = pd.Series(clock.ticks(events.edges[:100])).diff().median()
-    return "one step" if clock.numeric else clock.say(length)
 
 
 def record_facts(matrices: Sequence[EventMatrix]) -> dict[str, object]:
@@ -65,7 +57,6 @@ def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Sec
         "Sites": summary["sites"],
         "Most typical site": site_names(events, summary["typical"]),
         "Similarity within": summary["similarity"],
-        "Silhouette": summary["silhouette"],
     }
     text = [
         "Sites in one cluster tend to have their events at the same time. If only one site of a "

@@ -54,6 +54,10 @@ class CompareOptions:
     max_q: Annotated[
         float, option(_FURTHER, "SHARE", "The network's false discovery rate.", min=0, max=1)
     ] = 0.05
+    period: Annotated[
+        str | None,
+        option(_FURTHER, "STEPS", "The cycle that surrogates keep, where times are not dates."),
+    ] = None
     lags: Annotated[
         str | None,
         option(_FURTHER, "STEPS", "Who leads? Find each pair's best lag, up to this either way."),

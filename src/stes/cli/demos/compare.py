@@ -28,7 +28,7 @@ def demo(folder: Path, seed: int) -> Outcome:
     return Outcome(
         question="Which places behave alike?",
         planted=f"ten years of daily rain at {len(gauges)} gauges in four regions, with moving "
-        "storms and outages. One gauge books its rain a day early.",
+        "storms and outages. One gauge books most of its rain a day early.",
         found=f"{len(overlap)} clusters, which put {right} of the {len(gauges)} gauges with their "
         "own region.",
         recovered=len(overlap) == 4 and right >= len(gauges) - 1,

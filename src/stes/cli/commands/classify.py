@@ -1,0 +1,76 @@
+"""`stes classify`: labels for new sites, from labelled ones."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import stes
+from stes.cli.comparing import Measure, MinUnion, Weights, option, what_was_read
+from stes.cli.detecting import DetectOptions, read_matrices
+from stes.cli.job import Output, Scheduler, job
+from stes.cli.reading import SeriesOptions
+from stes.cli.talk import say
+from stes.model.errors import InputError, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(help="Series of the labelled and new sites.")],
+    detecting: DetectOptions,
+    reading: SeriesOptions,
+    labels: Annotated[
+        Path | None,
+        option("Labels", "FILE", "A table of sites and their labels. By default, that of --sites."),
+    ] = None,
+    label: Annotated[
+        str | None,
+        option("Labels", "COLUMN", "The column of labels, blank for new sites, if not evident."),
+    ] = None,
+    k: Annotated[int, option("Labels", "N", "How many labelled sites vote.", min=1)] = 1,
+    measure: Measure = "binary",
+    weights: Weights = None,
+    min_union: MinUnion = 5,
+    output: Output = Path("stes-classify"),
+    scheduler: Scheduler = None,
+) -> None:
+    """Label new sites by their most similar labelled sites, and say how often that is right.
+
+    For example: stes classify rain.csv --when ">= 25" --labels regions.csv -o out
+    """
+    from stes.io.labels import read_labels
+    from stes.io.tables.table import Spelling
+    from stes.io.write import write_table
+    from stes.report import classify as report
+
+    scoring = {"k": k, "measure": measure, "weights": weights, "min_union": min_union}
+    settings = vars(detecting) | vars(reading) | {"labels": labels, "label": label} | scoring
+    inputs = [*files, *filter(None, [reading.sites, labels])]
+    with job("classify", inputs, output, **settings, scheduler=scheduler) as run:
+        matrices = read_matrices(files, reading, detecting, client=run.client)
+        say(what_was_read(matrices))
+        table = (
+            matrices[0].site_table
+            if labels is None
+            else read_labels(labels, matrices[0].sites, Spelling(encoding=reading.encoding))
+        )
+        found = stes.classify(matrices, _labels(table, label), **scoring, client=run.client)
+        write_table(found, run.folder / "predictions.csv", index=True)
+        page = report.page(matrices, found)
+        say(page.finding)
+        page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)
+
+
+def _labels(table: "pd.DataFrame", column: str | None) -> "pd.Series":
+    """The named column, or else the one called label or class, or the only one that could be."""
+    others = [str(name) for name in table if name not in ("lon", "lat", "x", "y", "name")]
+    wanted = [column] if column else ["label", "class", *(others if len(others) == 1 else [])]
+    names = {str(name).casefold(): name for name in table}
+    for name in wanted:
+        if name.casefold() in names:
+            return table[names[name.casefold()]]
+    if not others:
+        raise InputError("The sites have no labels. Give `labels=`, a table of sites and labels.")
+    raise InputError(f"Name the column of labels with `label=`: one of {listing(others, 12)}.")

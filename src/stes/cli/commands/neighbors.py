@@ -1,0 +1,64 @@
+"""`stes neighbors`: each site's most similar sites, for grids of any size."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import stes
+from stes.cli.comparing import Linkage, Measure, MinUnion, Weights, option, what_was_read
+from stes.cli.detecting import DetectOptions, read_matrices
+from stes.cli.job import Output, Scheduler, job
+from stes.cli.reading import SeriesOptions
+from stes.cli.talk import say
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(help="Series of many sites, or a grid.")],
+    detecting: DetectOptions,
+    reading: SeriesOptions,
+    k: Annotated[
+        int | None,
+        option("Neighbours", "N", "For each site: 10, or all with --min-similarity.", min=1),
+    ] = None,
+    min_similarity: Annotated[
+        float | None, option("Neighbours", "SHARE", "Keep only pairs this alike.", min=0, max=1)
+    ] = None,
+    measure: Measure = "binary",
+    weights: Weights = None,
+    min_union: MinUnion = 5,
+    clusters: Annotated[
+        int | None, option("Clusters", "N", "How many. By default, the best of 2 to 10.", min=1)
+    ] = None,
+    linkage: Linkage = "ward",
+    output: Output = Path("stes-neighbors"),
+    scheduler: Scheduler = None,
+) -> None:
+    """Find each site's most similar sites, and clusters, in grids too large to compare in full.
+
+    For example: stes neighbors grid.nc --when "> p95" -o out
+    """
+    from stes.cli.site_tables import write_clusters
+    from stes.compare.clusters import LINKAGES
+    from stes.io.write import write_table
+    from stes.model.checks import choice
+    from stes.report import neighbors as report
+
+    choice("linkage", linkage, LINKAGES)
+    k = 10 if k is None and min_similarity is None else k
+    scoring = {"measure": measure, "weights": weights, "min_union": min_union}
+    asked = {"k": k, "min_similarity": min_similarity, "clusters": clusters, "linkage": linkage}
+    settings = vars(detecting) | vars(reading) | scoring | asked
+    inputs = [*files, *filter(None, [reading.sites])]
+    with job("neighbors", inputs, output, **settings, scheduler=scheduler) as run:
+        matrices = read_matrices(files, reading, detecting, client=run.client)
+        say(what_was_read(matrices))
+        shared = {**scoring, "client": run.client}
+        pairs = stes.neighbors(matrices, k=k, min_similarity=min_similarity, **shared)
+        write_table(pairs, run.folder / "neighbors.csv")
+        groups = stes.cluster_neighbors(matrices, pairs, k=clusters, linkage=linkage, **shared)
+        measures = report.site_measures(matrices[0], pairs)
+        write_clusters(run.folder, matrices[0], groups, measures)
+        page = report.page(matrices, pairs, measures, groups)
+        say(page.finding)
+        page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import stes
+from stes import EventMatrix, InputError
+from stes.compare.stability import _at_steps, usual_window
+
+
+@pytest.fixture(scope="module")
+def gauges():
+    return stes.detect(stes.datasets.gauge_network(sites=24, years=6), ">= 20")
+
+
+def noise(seed, sites=24, steps=1000):
+    return EventMatrix.from_array(np.random.default_rng(seed).random((sites, steps)) < 0.05)
+
+
+def test_planted_clusters_are_stable_and_chance_ones_are_not(gauges):
+    planted = stes.cluster_stability(gauges, stes.cluster(gauges, k=4), trials=20)
+    assert (planted["stability"] > 0.9).all()
+    assert planted.attrs["pieces"] == "6 years"
+    chance = stes.cluster_stability(noise(0), stes.cluster(noise(0), k=4), trials=20)
+    assert (chance["stability"] < 0.65).all()
+    assert (chance["dissolved"] > 0.3).all()
+
+
+def test_stability_depends_on_the_seed_alone(monkeypatch):
+    def stability(events, seed):
+        return stes.cluster_stability(events, stes.cluster(events, k=3), trials=6, seed=seed)
+
+    events = noise(1)
+    first = stability(events, 0)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    assert stability(events.select(events.sites[::-1]), 0).equals(first)
+    assert not stability(events, 1).equals(first)
+
+
+def test_stability_takes_the_options_of_similarity(gauges):
+    options = {"tolerance": "1D", "weights": {"a": 1, "b": 2}}
+    pooled = {"a": gauges, "b": gauges}
+    clusters = stes.cluster(stes.similarity(pooled, **options), k=4)
+    assert stes.cluster_stability(pooled, clusters, trials=3, **options)["stability"].min() > 0.9
+    with pytest.raises(InputError, match="measure"):
+        stes.cluster_stability(gauges, clusters, measure="cosine")
+    with pytest.raises(InputError, match="single piece"):
+        stes.cluster_stability(gauges, clusters, window=10_000)
+
+
+def test_a_redrawn_record_keeps_levels_and_gaps():
+    random = np.random.default_rng(0)
+    cells = random.choice([0, 0, np.nan, -1.5, 2, 3], (300, 70))
+    steps = random.integers(70, size=130)
+    redrawn = _at_steps(EventMatrix.from_array(cells), steps)
+    np.testing.assert_array_equal(redrawn.to_array(), cells[:, steps])
+
+
+def test_the_usual_window_suits_the_record(gauges):
+    assert usual_window(gauges) == "YS"
+    assert usual_window(stes.detect(stes.datasets.gauge_network(years=1), ">= 20")) == "MS"
+    assert usual_window(noise(0)) == 125
+
+
+@pytest.mark.parametrize("placed", [True, False])
+def test_the_gauge_that_is_read_early_is_found(gauges, placed):
+    events = gauges if placed else replace(gauges, site_table=gauges.site_table[[]])
+    shifted = stes.shifted_sites(events)
+    assert shifted[["site", "lag"]].to_numpy().tolist() == [["G01", 1]]
+
+
+def test_two_late_neighbours_do_not_hide_each_other():
+    rain = np.tile(np.random.default_rng(0).random(2000) < 0.05, (8, 1))
+    rain[:2] = np.roll(rain[:2], 1, axis=1)
+    events = EventMatrix.from_array(rain)
+    events = replace(events, site_table=events.site_table.assign(x=np.arange(8), y=0))
+    assert stes.shifted_sites(events)[["site", "lag"]].to_numpy().tolist() == [[0, -1], [1, -1]]
+
+
+@pytest.mark.parametrize("sites", [1, 2, 6, 300])
+def test_unrelated_sites_are_not_shifted(sites):
+    assert stes.shifted_sites(noise(sites, sites)).empty

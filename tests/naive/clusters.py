@@ -1,0 +1,45 @@
+"""Ward's method and the Mantel test, as their definitions read."""
+
+import itertools
+import math
+
+import numpy as np
+from scipy.stats import spearmanr
+
+
+def ward(distances, k):
+    """R's ward.D2: the Lance-Williams update on squared distances. Returns groups and heights."""
+    groups = [frozenset([site]) for site in range(len(distances))]
+    squared = {
+        frozenset([a, b]): distances[min(a)][min(b)] ** 2
+        for a, b in itertools.combinations(groups, 2)
+    }
+    heights = []
+    while len(groups) > k:
+        a, b = min(itertools.combinations(groups, 2), key=lambda pair: squared[frozenset(pair)])
+        between = squared[frozenset([a, b])]
+        heights.append(math.sqrt(between))
+        groups = [group for group in groups if group not in (a, b)]
+        for c in groups:
+            squared[frozenset([a | b, c])] = (
+                (len(a) + len(c)) * squared[frozenset([a, c])]
+                + (len(b) + len(c)) * squared[frozenset([b, c])]
+                - len(c) * between
+            ) / (len(a) + len(b) + len(c))
+        groups.append(a | b)
+    return set(groups), heights
+
+
+def mantel(similarity, distances):
+    """Spearman's r over the known pairs, and the share of all permutations with one as low."""
+    sites = range(len(similarity))
+    pairs = [(a, b) for a, b in itertools.combinations(sites, 2) if not np.isnan(similarity[a][b])]
+
+    def r(order):
+        apart = [distances[order[a]][order[b]] for a, b in pairs]
+        return spearmanr([similarity[a][b] for a, b in pairs], apart).statistic
+
+    observed = r(sites)
+    return observed, np.mean(
+        [r(order) <= observed + 1e-12 for order in itertools.permutations(sites)]
+    )
