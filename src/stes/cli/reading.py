@@ -7,24 +7,156 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stes.model.errors import InputError
+
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 
-def _option(metavar: str | None, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Reading")
+def _option(metavar: str | None, text: str, *flag: str) -> Any:
+    return typer.Option(*flag, metavar=metavar, help=text, rich_help_panel="Reading")
+
+
+def _pairs(option: str, given: Sequence[str] | None, example: str) -> dict[str, str]:
+    """Options such as NAME=VALUE. In NAME>=VALUE the sign stays with the value."""
+    pairs: dict[str, str] = {}
+    for text in given or ():
+        cut = min((text.index(sign) for sign in "=<>" if sign in text), default=0)
+        name = text[:cut].strip()
+        if not name:
+            raise InputError(f"--{option} takes the form {example}, not {text!r}.")
+        if name in pairs:
+            raise InputError(f"--{option} names {name} twice. A range is LOW..HIGH, a list A,B,C.")
+        pairs[name] = text[cut:].lstrip("=").strip()
+    return pairs
+
+
+def _listed(given: Sequence[str] | None) -> list[str] | None:
+    return [item.strip() for text in given for item in text.split(",")] if given else None
 
 
 @dataclasses.dataclass(frozen=True)
-class SeriesOptions:
+class FileOptions:
+    """The options that both readers take."""
+
+    where: Annotated[
+        list[str] | None,
+        _option("CONDITION", "Keep rows with net=pr, net=pr,us, mag>=2 or mag=2..4. Repeatable."),
+    ] = None
+    na_values: Annotated[
+        list[str] | None, _option("LIST", "Numbers or words that mean missing, such as -9999,M.")
+    ] = None
+    date_format: Annotated[
+        str | None, _option("FORM", "The dates' form, such as %d/%m/%Y; or excel, unix, unix_ms.")
+    ] = None
+    timezone: Annotated[
+        str | None, _option("ZONE", "The zone to give zoned times in, if not UTC.")
+    ] = None
+    calendar: Annotated[
+        str | None, _option("NAME", "The calendar of a table's dates, such as 360_day.")
+    ] = None
+    decimal: Annotated[str | None, _option("MARK", "The decimal mark, . or ,")] = None
+    encoding: Annotated[
+        str | None, _option("NAME", "The encoding of text that is not UTF-8, such as cp1252.")
+    ] = None
+    sheet: Annotated[str | None, _option("NAME", "Read only this sheet or layer.")] = None
+
+    def _of(self, group: type) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(group)}
+
+    def _arguments(self, group: type) -> dict[str, Any]:
+        """The options of one group, as its reader takes them."""
+        where = _pairs("where", self.where, "COLUMN=VALUE")
+        return self._of(group) | {"where": where, "na_values": _listed(self.na_values)}
+
+
+@dataclasses.dataclass(frozen=True)
+class SeriesOptions(FileOptions):
     """The options of `read_series`."""
 
     sites: Annotated[Path | None, _option("FILE", "A table of the sites' ids and positions.")] = (
         None
     )
+    site: Annotated[str | None, _option("COLUMN", "The column of site ids.")] = None
+    time: Annotated[
+        str | None, _option("COLUMN", "The column of times, or several, such as year,month,day.")
+    ] = None
+    variables: Annotated[
+        list[str] | None, _option("NAME", "Read only this variable. Repeatable.")
+    ] = None
+    layout: Annotated[
+        str | None, _option("NAME", "long, wide, per-file or transposed, if not recognised.")
+    ] = None
+    duplicates: Annotated[
+        str | None,
+        _option("HOW", "Settle two values at one time: mean, min, max, sum, first, last, missing."),
+    ] = None
+    keep_flagged: Annotated[
+        bool, _option(None, "Keep values that the agency flags as faulty.", "--keep-flagged")
+    ] = False
+    keep_sentinels: Annotated[
+        bool, _option(None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
+    ] = False
 
     def read(self, files: Sequence[Path]) -> "xr.Dataset":
         """The series in `files`."""
         from stes.io.series import read_series
 
-        return read_series(files, **vars(self))
+        return read_series(files, **self._arguments(SeriesOptions))
+
+    def read_grid(self, files: Sequence[Path]) -> "xr.Dataset":
+        """The gridded fields in `files`, on (time, y, x)."""
+        from stes.io.grid import read_grid
+
+        arguments = self._arguments(SeriesOptions)
+        taken = ("variables", "time", "where", "na_values", "keep_sentinels")
+        return read_grid(files, **{name: arguments[name] for name in taken})
+
+
+@dataclasses.dataclass(frozen=True)
+class EventOptions(FileOptions):
+    """The options of `read_events`."""
+
+    columns: Annotated[
+        list[str] | None,
+        _option("ROLE=COLUMN", "The column for a role, such as type=OFFENSE. Repeatable."),
+    ] = None
+    bins: Annotated[
+        str | None, _option("EDGES", "Cut a numeric type column into classes, such as 2,3,4.")
+    ] = None
+    types: Annotated[
+        list[str] | None, _option("LIST", "Keep only these types, such as Hail,Tornado.")
+    ] = None
+    bbox: Annotated[str | None, _option("W,S,E,N", "Keep only what touches this box.")] = None
+    crs: Annotated[
+        str | None, _option("CODE", "What the coordinates mean, such as EPSG:32618, or planar.")
+    ] = None
+    skip_invalid: Annotated[
+        bool, _option(None, "Leave out impossible rows, and count them.", "--skip-invalid")
+    ] = False
+
+    def read(self, files: Sequence[Path]) -> "pd.DataFrame":
+        """The event table in `files`."""
+        from stes.io.events import read_events
+
+        parsed = {
+            "columns": _pairs("columns", self.columns, "ROLE=COLUMN"),
+            "bins": _listed([self.bins] if self.bins else None),
+        }
+        return read_events(files, **self._arguments(EventOptions) | parsed)
+
+
+@dataclasses.dataclass(frozen=True)
+class AnyOptions(EventOptions, SeriesOptions):  # type: ignore[misc]
+    """The options of both readers, for a command that takes either kind of file."""
+
+    @property
+    def series(self) -> SeriesOptions:
+        """Those of `read_series`."""
+        return SeriesOptions(**self._of(SeriesOptions))
+
+    @property
+    def events(self) -> EventOptions:
+        """Those of `read_events`."""
+        return EventOptions(**self._of(EventOptions))

@@ -1,0 +1,251 @@
+"""Arrays from NetCDF and Zarr: joined across files, left on disk where large, stacked as sites."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.io import netcdf
+from stes.io.observations import Observations, Piece, choose
+from stes.io.paths import Paths, expand
+from stes.io.sentinels import without_sentinels
+from stes.io.tables.numbers import without_declared
+from stes.io.tables.table import as_texts
+from stes.io.tables.zones import on_one_clock
+from stes.model.arrays import Array
+from stes.model.errors import InputError
+
+LAZY_BYTES = 200_000_000
+"""Files that hold more than this stay on disk, and are read a chunk at a time."""
+_CHUNK_BYTES = 64_000_000
+
+
+def read_grid(
+    paths: Paths,
+    *,
+    variables: Sequence[str] | str | None = None,
+    time: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    na_values: Any = None,
+    keep_sentinels: bool = False,
+) -> xr.Dataset:
+    """Read gridded fields from NetCDF or Zarr, as `track` takes them.
+
+    The result has the dimensions (time, y, x). Its coordinates are `lon` and `lat` (of one or two
+    dimensions) or the projected `x` and `y`, with the projection in `attrs["crs"]` where the file
+    states it. Several files may divide the times or the variables of one grid. Data of more than
+    200 MB stays on disk, as Dask arrays. The options are those of `read_series`.
+
+    >>> import tempfile
+    >>> rain = xr.DataArray(np.ones((3, 2, 4)), dims=("time", "lat", "lon"), name="rain")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     rain.assign_coords(lat=[50, 51], lon=[0, 1, 2, 3]).to_netcdf(f"{folder}/rain.nc")
+    ...     dict(read_grid(folder)["rain"].sizes)
+    {'time': 3, 'y': 2, 'x': 4}
+    """
+    wanted = as_texts(variables)
+    parts = {}
+    for path in expand(paths, netcdf.SUFFIXES):
+        if not netcdf.is_netcdf(path):
+            raise InputError(f"{path} is neither NetCDF nor Zarr, so it holds no grid.")
+        parts[str(path)] = netcdf.standardise(
+            netcdf.open_netcdf(path), str(path), time=time, variables=wanted, where=where
+        )
+        if not is_grid(parts[str(path)]):
+            raise InputError(f"{path} holds stations, not a grid.")
+    return join(parts, wanted, as_texts(na_values), keep_sentinels)
+
+
+def is_grid(data: xr.Dataset) -> bool:
+    """Whether a standardised Dataset is a grid."""
+    return "y" in data.dims
+
+
+def join(
+    parts: Mapping[str, xr.Dataset],
+    variables: Sequence[str],
+    na_values: Sequence[str],
+    keep_sentinels: bool,
+) -> xr.Dataset:
+    """One Dataset from files that have the same places, and other times or variables."""
+    chosen = choose(
+        list(dict.fromkeys(str(name) for data in parts.values() for name in data)), variables
+    )
+    parts = {
+        source: data[[name for name in chosen if name in data]]
+        for source, data in parts.items()
+        if set(chosen) & set(data)
+    }
+    on_one_clock([data.indexes["time"] for data in parts.values()], list(parts), None)
+    _check_alike(parts)
+    is_large = sum(data.nbytes for data in parts.values()) > LAZY_BYTES
+    arrays = []
+    for name in chosen:
+        pieces = [
+            _cleaned(_chunked(data[name]) if is_large else data[name], na_values, keep_sentinels)
+            for data in parts.values()
+            if name in data
+        ]
+        arrays.append(_along_time(pieces))
+    joined = xr.merge(arrays, join="outer", compat="override", combine_attrs="drop")
+    for array in arrays:
+        joined[array.name].attrs = array.attrs
+    first = next(iter(parts.values()))
+    kept = {"crs": first.attrs["crs"]} if "crs" in first.attrs else {}
+    return joined.assign_attrs(kept, layout="NetCDF grid" if is_grid(first) else "NetCDF stations")
+
+
+def _check_alike(parts: Mapping[str, xr.Dataset]) -> None:
+    def places(data: xr.Dataset) -> list[Any]:
+        sizes = [size for dim, size in sorted(data.sizes.items()) if dim != "time"]
+        return [
+            sizes,
+            *(
+                data[name].to_numpy()
+                for name in ("site", "lon", "lat", "x", "y")
+                if name in data.coords
+            ),
+        ]
+
+    (first, model), *others = parts.items()
+    units: dict[Any, tuple[str, Any]] = {}
+    for source, data in others:
+        own, expected = places(data), places(model)
+        if len(own) != len(expected) or not all(
+            pd.Series(np.ravel(a)).equals(pd.Series(np.ravel(b)))
+            for a, b in zip(own, expected, strict=True)
+        ):
+            raise InputError(f"{first} and {source} cover different places. Read them one by one.")
+    for source, data in parts.items():
+        for name, array in data.items():
+            other, unit = units.setdefault(name, (source, array.attrs.get("units")))
+            if unit != array.attrs.get("units"):
+                raise InputError(
+                    f"{name} is in {unit} in {other}, but in {array.attrs.get('units')} in {source}."
+                    " Convert one, or read them one by one."
+                )
+
+
+def _chunked(array: xr.DataArray) -> xr.DataArray:
+    """Whole multiples of the file's own chunks, and whole rows, so that cells stack for free."""
+    if array.chunks:
+        return array
+    from dask.array.core import normalize_chunks
+
+    stored = array.encoding.get("chunksizes") or array.encoding.get("chunks")
+    own = dict(zip(array.encoding.get("dims", array.dims), stored or (), strict=False))
+    slowest = array.encoding.get("dims", array.dims)[0]
+    previous = [
+        min(own.get(dim, 1 if dim == slowest else size), size) for dim, size in array.sizes.items()
+    ]
+    previous = [
+        array.sizes[dim] if dim == "x" else size
+        for dim, size in zip(array.dims, previous, strict=True)
+    ]
+    chunks = normalize_chunks(
+        tuple(-1 if dim == "x" else "auto" for dim in array.dims),
+        array.shape,
+        limit=_CHUNK_BYTES,
+        dtype=np.dtype(np.float32) if array.dtype.hasobject else array.dtype,
+        previous_chunks=tuple(previous),
+    )
+    return array.chunk(dict(zip(array.dims, chunks, strict=True)))
+
+
+def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool) -> xr.DataArray:
+    kind = array.dtype if array.dtype == np.float32 else np.dtype(np.float64)
+    kind = kind if array.dtype.kind in "biuf" else np.dtype(object)
+    options = (kind, str(array.name), netcdf.decimals(array), tuple(na_values), keep_sentinels)
+    if array.chunks:
+        meta = np.empty((0,) * array.ndim, kind)
+        values = array.data.map_blocks(_clean, *options, meta=meta)
+    else:
+        values = _clean(array.to_numpy(), *options)
+    cleaned = array.copy(data=values).drop_encoding()
+    cleaned.attrs = {key: array.attrs[key] for key in ("units", "long_name") if key in array.attrs}
+    return cleaned
+
+
+def _clean(
+    values: Array,
+    kind: np.dtype[Any],
+    name: str,
+    decimals: int | None,
+    na_values: Sequence[str],
+    keep_sentinels: bool,
+) -> Array:
+    if kind.hasobject:
+        labels = values.astype(str)
+        return np.where(pd.isna(values) | np.isin(labels, ["", *na_values]), np.array(None), labels)
+    if decimals is not None:  # 3 tenths must be 0.3, which 3 * 0.1 is not
+        values = values.astype(np.float64).round(decimals)
+    values = without_declared(values.astype(kind, copy=False), na_values)
+    return values if keep_sentinels else without_sentinels(values, name)
+
+
+def _along_time(pieces: Sequence[xr.DataArray]) -> xr.DataArray:
+    pieces = sorted(pieces, key=lambda piece: piece.indexes["time"].min())
+    array = pieces[0]
+    if len(pieces) > 1:
+        array = xr.concat(pieces, "time", coords="minimal", compat="override", join="override")
+    if not array.indexes["time"].is_monotonic_increasing:
+        array = array.sortby("time")
+    repeats = np.flatnonzero(array.indexes["time"].duplicated())
+    if not len(repeats):
+        return array
+    if not array.variable.isel(time=repeats).equals(array.variable.isel(time=repeats - 1)):
+        raise InputError(
+            f"{array.name} has different fields for times that come twice, such as "
+            f"{array.indexes['time'][repeats[0]]}. Read files that do not overlap."
+        )
+    return array.drop_duplicates("time")
+
+
+def stack(grid: xr.Dataset) -> xr.Dataset:
+    """A grid's cells as sites, row by row, with ids such as "r12c7"."""
+    height, width = grid.sizes["y"], grid.sizes["x"]
+    row, column = np.divmod(np.arange(height * width), width)
+    ids = "r" + pd.Series(row).astype("str") + "c" + pd.Series(column).astype("str")
+    coords: dict[str, Any] = {"site": ids.to_numpy(object), "time": grid["time"].variable}
+    for name in ("lon", "lat") if {"lon", "lat"} <= set(grid.coords) else ("x", "y"):
+        if name in grid.coords:
+            places = grid[name].variable.set_dims({"y": height, "x": width})
+            coords[name] = ("site", places.to_numpy().reshape(-1).astype(np.float64))
+    data = {
+        name: (("site", "time"), array.data.reshape(len(array), -1).T, array.attrs)
+        for name, array in grid.items()
+    }
+    return xr.Dataset(data, coords | {"row": ("site", row), "column": ("site", column)}, grid.attrs)
+
+
+def observe_stations(data: xr.Dataset, source: str, na_values: Sequence[str]) -> Observations:
+    """A small file of stations, ready to be put together with others of any format."""
+    if "obs" in data.dims:
+        site, (time, times) = data["station"].to_numpy(), pd.factorize(data["time"].to_numpy())
+    else:
+        times = data["time"].to_numpy()
+        site, time = np.arange(data.sizes["site"])[:, None], np.arange(len(times))[None]
+    pieces = [
+        Piece(
+            name=str(name),
+            unit=str(array.attrs.get("units", "")),
+            site=site,
+            time=time,
+            values=_cleaned(array, na_values, keep_sentinels=True).to_numpy(),
+            place=lambda _: Path(source).name,
+        )
+        for name, array in data.items()
+    ]
+    traits = {name: data[name].to_numpy() for name in data.coords if data[name].dims == ("site",)}
+    sites = pd.DataFrame(traits).astype({"site": "str"}).set_index("site")
+    return Observations(
+        source=source,
+        sites=sites,
+        times=pd.Index(times),
+        pieces=pieces,
+        layout="NetCDF stations",
+        is_ordered=True,
+    )

@@ -1,0 +1,217 @@
+"""Observations from any source, and how they come together as sites by times."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.io.duplicates import Cells, settle
+from stes.io.sentinels import without_sentinels
+from stes.io.tables import names
+from stes.io.tables.zones import on_one_clock, to_standard_time, zone_option
+from stes.model.arrays import Array, Floats, Ints
+from stes.model.checks import fits_in_memory
+from stes.model.errors import InputError, counted, listing, warn
+
+_DIMS = ("site", "time")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    """Some values of one variable. `site` and `time` are positions that broadcast against them."""
+
+    name: str
+    unit: str
+    site: Ints
+    time: Ints
+    values: Array
+    """Floats with NaN, or labels with None."""
+    low: Floats | None = None
+    high: Floats | None = None
+    place: Callable[[int], str] | None = None
+    """Says where the value at a flat position is in its file."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observations:
+    """What one table or file holds."""
+
+    source: str
+    sites: pd.DataFrame
+    """Attributes, indexed by site id."""
+    times: pd.Index
+    pieces: Sequence[Piece]
+    layout: str
+    is_ordered: bool = False
+    """Whether the sites' order means something, as that of columns does and that of rows not."""
+    doubt: str = ""
+    """What else to try if a site has two values at one time."""
+
+
+@dataclass
+class _Variable:
+    name: str
+    unit: str
+    pieces: list[Piece] = field(default_factory=list)
+
+
+def assemble(
+    sources: Sequence[Observations],
+    *,
+    variables: Sequence[str] | None,
+    duplicates: str | None,
+    timezone: str | None,
+    keep_sentinels: bool,
+) -> xr.Dataset:
+    """One Dataset of all the sites and times, with a variable for each quantity and unit."""
+    sites = _all_sites(sources)
+    clocks = on_one_clock([s.times for s in sources], [s.source for s in sources], timezone)
+    clocks = [_unzoned(times, timezone) for times in clocks]
+    times = clocks[0].append(clocks[1:]).unique().sort_values()
+    pieces = []
+    for source, own_times in zip(sources, clocks, strict=True):
+        rows, steps = sites.index.get_indexer(source.sites.index), times.get_indexer(own_times)
+        moved: dict[tuple[int, int], tuple[Ints, Ints]] = {}  # variables often share positions
+        for piece in source.pieces:
+            shared = id(piece.site), id(piece.time)
+            if shared not in moved:
+                moved[shared] = rows[piece.site], steps[piece.time]
+            pieces.append(replace(piece, site=moved[shared][0], time=moved[shared][1]))
+
+    found = _by_name_and_unit(pieces)
+    chosen = [found[name] for name in choose(list(found), variables)]
+    fits_in_memory(
+        8.0 * len(sites) * len(times) * len(chosen),
+        f"{counted(len(chosen), 'variable')} at {len(sites):,} sites by {len(times):,} distinct times",
+        "Read fewer with `variables=` or `where=`. If each row is an event, read it as events.",
+    )
+    doubt = next((source.doubt for source in sources if source.doubt), "")
+    data: dict[str, Any] = {}
+    coords: dict[str, Any] = {"site": sites.index.to_numpy(object), "time": times.to_numpy()}
+    for variable in chosen:
+        name = variable.name
+        values, low, high = _fill(variable, sites.index, times, duplicates, doubt)
+        if values.dtype.kind == "f" and not keep_sentinels:
+            values = without_sentinels(values, name)
+        data[name] = (_DIMS, values, {"units": variable.unit} if variable.unit else {})
+        if low is not None and high is not None:
+            coords |= {
+                f"{name}_low": (_DIMS, low),
+                f"{name}_high": (_DIMS, _close(low, high, values)),
+            }
+    coords |= {
+        name: ("site", sites[name].to_numpy()) for name in sites if name not in {*data, *coords}
+    }
+    attrs = {"layout": ", ".join(dict.fromkeys(source.layout for source in sources))}
+    if any(getattr(source.times, "tz", None) for source in sources):
+        attrs["timezone"] = timezone or "UTC"
+    return xr.Dataset(data, coords, attrs)
+
+
+def choose(available: Sequence[str], wanted: Sequence[str] | None) -> list[str]:
+    """The variables that a user names, whatever their case, with or without their units."""
+    if not wanted:
+        return list(available)
+    chosen: list[str] = []
+    for name in wanted:
+        matches = (
+            [name]
+            if name in available
+            else [
+                other
+                for other in available
+                if names.key(name) in (names.key(other), names.stem(other))
+            ]
+        )
+        if not matches:
+            raise InputError(
+                f"`variables=` names {name!r}, but the variables are {listing(available, 30)}."
+            )
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+def _all_sites(sources: Sequence[Observations]) -> pd.DataFrame:
+    sites = pd.concat([source.sites for source in sources])
+    if not sites.index.is_unique:
+        sites = sites.groupby(level=0, sort=False).last()
+    return sites if all(source.is_ordered for source in sources) else sites.sort_index()
+
+
+def _unzoned(times: pd.Index, timezone: str | None) -> pd.Index:
+    if getattr(times, "tz", None) is not None:
+        times = to_standard_time(times, zone_option(timezone))
+    return times.as_unit("us") if times.dtype.kind == "M" else times
+
+
+def _by_name_and_unit(pieces: Sequence[Piece]) -> dict[str, _Variable]:
+    """Values in different units become different variables, so that none is ever compared."""
+    groups: dict[str, dict[str, _Variable]] = {}
+    for piece in pieces:
+        units = groups.setdefault(" ".join(piece.name.casefold().split()), {})
+        unit = piece.unit.replace("L", "l").replace(" ", "")
+        units.setdefault(unit, _Variable(piece.name, piece.unit)).pieces.append(piece)
+    found: list[_Variable] = []
+    for units in groups.values():
+        kinds = [units[unit] for unit in sorted(units)]
+        kinds = [kind for kind in kinds if any(map(_has_values, kind.pieces))] or kinds[:1]
+        if len(kinds) > 1:
+            name = kinds[0].name
+            kinds = [replace(kind, name=f"{name} ({kind.unit or 'no unit'})") for kind in kinds]
+            apart = listing([kind.name for kind in kinds], 10)
+            warn(
+                f"{name} comes in {len(kinds)} units, each kept as a variable of its own: {apart}."
+            )
+        found += kinds
+    filled = [variable for variable in found if any(map(_has_values, variable.pieces))]
+    return {variable.name: variable for variable in filled or found}
+
+
+def _has_values(piece: Piece) -> bool:
+    first = piece.values.reshape(-1)[:1000] if piece.values.flags.c_contiguous else piece.values
+    return bool(piece.low is not None or pd.notna(first).any() or pd.notna(piece.values).any())
+
+
+def _fill(
+    variable: _Variable, sites: pd.Index, times: pd.Index, duplicates: str | None, doubt: str
+) -> tuple[Array, Floats | None, Floats | None]:
+    pieces = [piece for piece in variable.pieces if _has_values(piece)] or variable.pieces
+    if len({piece.values.dtype.kind for piece in pieces}) > 1:
+        raise InputError(f"{variable.name} holds numbers in some files and labels in others.")
+    shape = len(sites), len(times)
+    kind = np.result_type(*{piece.values.dtype for piece in pieces})
+    if len({piece.values.dtype for piece in pieces}) > 1:
+        kind = np.dtype(np.float32)  # widening a float32 25.4 would put it below 25.4
+    values = np.full(shape, None if kind.kind == "O" else np.nan, kind)
+    censored = any(piece.low is not None for piece in pieces)
+    low, high = (np.full(shape, np.nan), np.full(shape, np.nan)) if censored else (None, None)
+
+    seen = np.zeros(values.size, bool)
+    cells = [(piece.site * shape[1] + piece.time).reshape(-1) for piece in pieces]
+    for flat in cells:
+        seen[flat] = True
+    parts = [
+        Cells(flat, piece.values.reshape(-1), piece.low, piece.high, piece.place)
+        for flat, piece in zip(cells, pieces, strict=True)
+    ]
+    if np.count_nonzero(seen) < sum(map(len, cells)):
+
+        def describe(cell: int) -> str:
+            time = str(times[cell % shape[1]]).removesuffix(" 00:00:00")
+            return f"{variable.name} at site {sites[cell // shape[1]]} and time {time}"
+
+        parts = settle(parts, duplicates, describe, doubt)
+    for part in parts:
+        values.reshape(-1)[part.cells] = part.values
+        if low is not None and high is not None and part.low is not None:
+            low.reshape(-1)[part.cells], high.reshape(-1)[part.cells] = part.low, part.high
+    return values, low, high
+
+
+def _close(low: Floats, high: Floats, values: Array) -> Floats:
+    """A trace is less than the smallest amount that was measured."""
+    smallest = np.min(values, where=values > 0, initial=np.inf)
+    return np.where(np.isnan(high) & ~np.isnan(low), smallest, high)

@@ -1,0 +1,152 @@
+"""Which of a file's columns plays which part in the event table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+
+from stes.io.tables import names
+from stes.io.tables.header import WKT
+from stes.io.tables.table import Table
+from stes.io.tables.times import CLOCK_LIKE, TimeColumns, find_named, find_time, mostly, named_time
+from stes.model.errors import InputError
+from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS
+
+ROLES = ("id", "case", "type", *TIME_COLUMNS, *NUMBER_COLUMNS, "geometry")
+
+_USUAL = {
+    "id": names.keys("id event_id instance_id track_id"),
+    "case": ("case",),
+    "type": names.keys(
+        "type event_type primary_type crime_type incident_type offense offence offense_type "
+        "offense_category category phenomena phenomenon hazard event kind class label"
+    ),
+    "lon": names.LON + names.keys("begin_lon start_lon"),
+    "lat": names.LAT + names.keys("begin_lat start_lat"),
+    "x": names.X,
+    "y": names.Y,
+    "probability": ("probability",),
+    "position_error": ("positionerror",),
+    "geometry": names.keys("geometry wkt geom the_geom"),
+}
+_USUAL_TIMES = {
+    "start": names.keys(
+        "start start_datetime start_date start_time begin begin_datetime begin_date begin_time "
+        "event_starttime started started_at onset origin_time event_date occurred_on_date date_occ"
+    ),
+    "end": names.keys(
+        "end end_datetime end_date end_time event_endtime ended ended_at stop stop_time finish"
+    ),
+    "earliest": ("earliest",),
+    "latest": ("latest",),
+}
+_CLOCKS = {
+    "start": names.keys("start_time begin_time event_time time_occ") + names.CLOCK,
+    "end": names.keys("end_time stop_time"),
+}
+_CLOCKS |= {"earliest": _CLOCKS["start"], "latest": _CLOCKS["end"]}
+_PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
+
+HEADER_NAMES = frozenset(
+    key
+    for keys in (*_USUAL.values(), *_USUAL_TIMES.values(), names.TIME, names.YEAR)
+    for key in keys
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The column for each role, and the columns of each time."""
+
+    plain: dict[str, str]
+    times: dict[str, TimeColumns]
+
+    @property
+    def columns(self) -> set[str]:
+        """Every column that has a role."""
+        return {*self.plain.values(), *(name for t in self.times.values() for name in t.columns)}
+
+
+def check_roles(columns: Any) -> dict[str, Any]:
+    """The option `columns`, with its roles spelled as the event table's."""
+    if not isinstance(columns, Mapping):
+        raise InputError('`columns=` maps roles to columns, as in `columns={"type": "OFFENSE"}`.')
+    known = {names.key(role): role for role in ROLES}
+    for role, name in columns.items():
+        if names.key(role) not in known:
+            swap = f' Did you mean `columns={{"{name}": "{role}"}}`?' if name in ROLES else ""
+            raise InputError(f"`columns=` has no role {role!r}. It takes {', '.join(ROLES)}.{swap}")
+    return {known[names.key(role)]: name for role, name in columns.items()}
+
+
+def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str | None]) -> Roles:
+    """The roles that the user has `given`, then those `known` of the layout, then by usual names."""
+    roles = _named(table, given)
+    taken = roles.columns
+    known = {
+        role: name
+        for role, name in known.items()
+        if role not in given
+        and (name is None or (table.get(name) and table.get(name) not in taken))
+    }
+    stated = {**known, **given}
+    roles = _named(table, stated)
+    zone = table.find(names.ZONE)
+    free = table.drop(*(roles.columns - {zone}))
+
+    plain = {role: name for role, keys in _USUAL.items() if (name := free.find(keys))}
+    if shapes := _shapes_column(free, plain.pop("geometry", None)):
+        plain["geometry"] = shapes
+    placed = [place for place in _PLACES if any(given.get(role) for role in place)]
+    if not placed and {"lon", "lat"} <= plain.keys():
+        placed = [_PLACES[0], _PLACES[2]]
+    unused = {role for place in _PLACES if placed and place not in placed for role in place}
+    plain = {role: name for role, name in plain.items() if role not in {*stated, *unused}}
+    plain |= roles.plain
+    for pair in _PLACES[:2]:
+        if len(lone := set(pair) & plain.keys()) == 1:
+            if any(given.get(role) for role in pair):
+                raise InputError(
+                    f"`columns=` must name both {' and '.join(pair)}. {table.contents()}"
+                )
+            del plain[lone.pop()]
+    return Roles(plain, _find_times(free, roles.times, stated))
+
+
+def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
+    roles = Roles({}, {})
+    for role, name in columns.items():
+        if name and role in TIME_COLUMNS:
+            roles.times[role] = named_time(table, "columns", name, _CLOCKS[role])
+        elif name:
+            roles.plain[role] = table.named("columns", str(name))
+    return roles
+
+
+def _shapes_column(table: Table, usual: str | None) -> str | None:
+    if usual:
+        return usual
+    texts = [f.name for f in table.cells.schema if f.type in (pa.string(), pa.large_string())]
+    return next((name for name in texts if mostly(table, name, WKT)), None)
+
+
+def _find_times(
+    table: Table, named: dict[str, TimeColumns], stated: Mapping[str, Any]
+) -> dict[str, TimeColumns]:
+    times = dict(named)
+    for role, keys in _USUAL_TIMES.items():
+        if role not in stated:
+            if time := find_named(table, keys, _CLOCKS[role]):
+                times[role] = time
+            elif exact := table.find([role]):  # blank throughout, or to be refused with its line
+                times[role] = TimeColumns(date=exact)
+    if not {"start", "earliest"} & {*times, *stated}:
+        rest = table.drop(*(time.date for time in times.values()))
+        if time := find_named(rest, names.DATE, _CLOCKS["start"]) or find_time(rest):
+            times["start"] = time
+    start, clock = times.get("start"), table.find(("end", *_CLOCKS["end"]))
+    if start and start.clock and clock and "end" not in stated and mostly(table, clock, CLOCK_LIKE):
+        if times.get("end", TimeColumns(date=clock)).date == clock:
+            times["end"] = replace(start, clock=clock)
+    return times

@@ -1,0 +1,117 @@
+"""Site attributes, from a series' own columns or from a site table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.io.tables import names
+from stes.io.tables.header import UNNAMED
+from stes.io.tables.numbers import measures
+from stes.io.tables.table import Table
+from stes.model.distances import check_lonlat
+from stes.model.errors import InputError, counted, listing, warn
+
+HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
+_PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
+_NO_POSITION = (-99999, -9999, -999.9, -999)
+
+
+def position_columns(table: Table) -> dict[str, str]:
+    """The columns that hold `lon` and `lat`, or else `x` and `y`."""
+    for pair in _PAIRS:
+        found = {role: column for role, keys in pair.items() if (column := table.find(keys))}
+        if len(found) == 2:
+            return found
+    return {}
+
+
+def coordinates(table: Table, role: str, column: str) -> np.ndarray:
+    """A column of coordinates. A longitude or latitude such as -999 is blank."""
+    values = measures(table, column)
+    return np.where(np.isin(values, _NO_POSITION), np.nan, values) if role in _PAIRS[0] else values
+
+
+def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns as site attributes, with the usual ones under their standard names."""
+    found = {}
+    roles = {column: role for role, column in position_columns(table).items()}
+    for column in columns:
+        if column in roles:
+            found[roles[column]] = coordinates(table, roles[column], column)
+        elif (texts := table.text(column)).notna().any() and not UNNAMED.fullmatch(column):
+            if column == table.find(names.NAME):
+                found["name"] = texts
+            elif (
+                not texts.str.match(r"0\d").any()
+                and texts.dropna().str.fullmatch(r"-?[\d.,]*\d").all()
+            ):
+                found[column.replace("/", " ")] = measures(table, column)
+            else:
+                found[column.replace("/", " ")] = texts
+    return pd.DataFrame(found, index=range(len(table)))
+
+
+def is_site_table(table: Table) -> bool:
+    """Whether a table that has no times lists sites and their positions."""
+    return bool(position_columns(table) and table.find(names.SITE + names.NAME + names.AREA))
+
+
+def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
+    """Add what site tables say of each site, in place of what the series' files said."""
+    ids = series.indexes["site"].astype("str")
+    if tables:
+        known = pd.concat([rows_for(table, ids) for table in tables])
+        source = listing([table.source for table in tables])
+        if known.index.empty:
+            raise InputError(
+                f"No column of {source} has the sites' ids, such as {listing(ids, 3)}. "
+                f"{tables[0].contents()}"
+            )
+        _check_one_place(known, source)
+        if len(absent := ids.difference(known.index, sort=False)):
+            warn(f"{source} has no row for {counted(len(absent), 'site')}: {listing(absent)}.")
+        known = known.groupby(level=0).first().reindex(ids)
+        if not {"lon", "x"} & {*known, *series.coords}:
+            warn(f"No columns are named lon and lat, or x and y. {tables[0].contents()}")
+        for name in known.columns.difference([*series.data_vars, *series.dims], sort=False):
+            values = known[name]
+            if name in series.coords and series[name].dims == ("site",):
+                values = values.where(values.notna(), series[name].to_numpy())
+            series = series.assign_coords({name: ("site", values.to_numpy())})
+    if "lon" in series.coords and "lat" in series.coords:
+        check_lonlat(series["lon"].to_numpy(), series["lat"].to_numpy())
+    return series
+
+
+def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:
+    """The table's rows for these ids, by the column that has most of them."""
+    usual = table.find(names.SITE + names.AREA + names.NAME)
+    positions = position_columns(table).values()
+    columns = [name for name in table.columns if name not in positions]
+    columns = [name for name in columns if "binary" not in str(table.cells[name].type)]
+    matches = {name: _match(table.text(name), ids) for name in columns}
+    best = max(matches, key=lambda name: (matches[name].nunique(), name == usual), default=None)
+    if best is None:
+        return pd.DataFrame()
+    rows = matches[best].notna().to_numpy()
+    others = [name for name in (*columns, *positions) if name != best]
+    return attributes(table.take(rows), others).set_axis(matches[best][rows])
+
+
+def _match(texts: pd.Series, ids: pd.Index) -> pd.Series:
+    """The id that each text is. Spreadsheets drop leading zeros, which matter only in a clash."""
+    free = ids.difference(texts.dropna())
+    loose = pd.Series(free, free.str.lstrip("0").str.casefold())
+    loose = loose[~loose.index.duplicated(keep=False)]
+    exact = texts.where(texts.isin(ids))
+    return exact.fillna(texts.str.lstrip("0").str.casefold().map(loose).astype("str"))
+
+
+def _check_one_place(known: pd.DataFrame, source: str) -> None:
+    places = known.filter(["lon", "lat", "x", "y"]).groupby(level=0).nunique()
+    if len(moved := places.index[(places > 1).any(axis=1)]):
+        raise InputError(
+            f"{source} gives several positions for {listing(moved)}. Keep one row each."
+        )

@@ -1,0 +1,1 @@
+"""The table layer that both readers share: files into columns, and cells into values."""

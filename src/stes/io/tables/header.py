@@ -1,0 +1,179 @@
+"""Finding the table among the titles, units, totals and empty rows that people put around it."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stes.io.tables import names
+from stes.io.tables.table import Table, clean
+from stes.model.errors import InputError, counted, warn
+
+HEAD = 200
+"""The header is looked for in this many records, not counting comments."""
+
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
+DATE_LIKE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?"
+WKT = r"(?i)(SRID=\d+;)?(MULTI)?(POINT|POLYGON|LINESTRING|GEOMETRYCOLLECTION)\s*[ZM]*\s*(\(|EMPTY)"
+UNNAMED = re.compile(r"column \d+")
+
+_DATUM = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}($|[T ])|\d\d?[- ][A-Za-z]{3}[- ]\d\d")
+_NUMBER = re.compile(r"[-+−<>(]?[\d.,: ]*\d[\d.,: ]*([eE][-+]?\d+)?[-)]?")
+_RDB_FORMAT = re.compile(r"\d*[sdnSDN]")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean", re.IGNORECASE)
+_MOST_FOOTER_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Header:
+    """What the first records of a file say about its columns."""
+
+    columns: list[str]
+    body: int
+    """The position of the first record of data."""
+    above: Sequence[Sequence[str]]
+    units: dict[str, str]
+    found: bool = True
+
+
+def is_comment(record: Sequence[str]) -> bool:
+    """Whether a record is a comment, a code fence or Excel's hint at the separator."""
+    return record[0].lstrip().startswith(("#", "```", "sep="))
+
+
+def is_format_row(record: Sequence[str]) -> bool:
+    """Whether a record gives widths and types, as the second row of a USGS RDB table does."""
+    return len(record) > 1 and all(_RDB_FORMAT.fullmatch(cell.strip()) for cell in record)
+
+
+def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> Header | None:
+    """The full row that has most of the `expected` keys, else the first full row."""
+    filled = [sum(bool(cell.strip()) for cell in record) for record in records]
+    data = [row for row, record in enumerate(records) if filled[row] and not is_comment(record)]
+    if not data:
+        return None
+    most = max(filled[row] for row in data)
+    width = len(records[max(data, key=filled.__getitem__)])
+    full = [
+        row
+        for row, record in enumerate(records)
+        if (2 * filled[row] > most or (filled[row] == most - 1 and not record[0].strip()))
+        and (not is_comment(record) or width <= len(record) <= width + 1)
+    ]
+    first = next(row for row in full if row in data)
+    # A header is never far below the first full row, and wide tables are slow to search.
+    scores = {row: _score(records[row], expected) for row in full[: 3 + 2000 // most]}
+    row = max(scores, key=scores.__getitem__) if any(scores.values()) else first
+
+    below = [records[other] for other in data if other > row]
+    if not scores.get(row) and below and _both_data(records[row], below[0]):
+        return Header(_column_names([""] * width), row, records[:row], {}, found=False)
+    cells = list(records[row])
+    if is_comment(cells):
+        cells[0] = cells[0].lstrip("# ")
+        cells = cells[1:] if len(cells) > width and not cells[0] else cells
+    columns = _column_names(cells)
+    extra = _rows_of_units(records[row + 1 : row + 5])
+    units = {}
+    if extra and not is_format_row(records[row + 1]):
+        pairs = zip(columns, records[row + 1], strict=False)
+        units = {name: unit.strip(" #()[]") for name, unit in pairs if unit.strip(" #()[]-")}
+    return Header(columns, row + 1 + extra, records[:row], units)
+
+
+def _score(record: Sequence[str], expected: Collection[str]) -> int:
+    if any(_DATUM.match(cell.strip()) for cell in record):
+        return 0
+    return len({names.stem(cell) for cell in record if len(cell) < 80} & set(expected))
+
+
+def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
+    return any(
+        re.match(pattern, cell.strip()) and re.match(pattern, below.strip())
+        for cell, below in zip(record, following, strict=False)
+        for pattern in (_DATUM, WKT)
+    )
+
+
+def _column_names(cells: Sequence[str]) -> list[str]:
+    texts = clean(pa.array(cells, pa.string())).fillna("")
+    return [" ".join(text.split()) or f"column {place}" for place, text in enumerate(texts, 1)]
+
+
+def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
+    """How many rows under the header have only words, where the next row has numbers."""
+    if records and is_format_row(records[0]):
+        return 1
+    for count, record in enumerate(records[:3]):
+        if any(_is_value(cell) for cell in record):
+            pairs = zip(records[0], record, strict=False)
+            return count if any(unit.strip() and _is_value(cell) for unit, cell in pairs) else 0
+    return 0
+
+
+def _is_value(cell: str) -> bool:
+    cell = cell.strip()
+    return bool(_NUMBER.fullmatch(cell) or re.match(DATE_LIKE, cell) or re.match(WKT, cell))
+
+
+def tidy(table: Table, header: Header) -> Table:
+    """Name the columns, and drop empty rows and columns, repeated headers and totals."""
+    skipped = [row for row in header.above if "".join(row).strip() and not is_comment(row)]
+    if skipped and not table.is_sheet:
+        warn(f"Skipped {counted(len(skipped), 'line')} above the header of {table.source}.")
+    columns: dict[str, pa.ChunkedArray] = {}
+    for name, cells in zip(header.columns, table.cells.columns, strict=True):
+        if UNNAMED.fullmatch(name) and clean(cells.drop_null()).isna().all():
+            continue
+        if not columns.setdefault(name, cells).equals(cells) and not table.is_sheet:
+            raise InputError(f"{table.source} has two columns named {name!r}. Rename one.")
+    table = replace(
+        table,
+        cells=pa.table(columns),
+        has_header=header.found,
+        units=header.units,
+        comments=[" ".join(record) for record in header.above],
+    )
+    return _without_footer(_without_filler(table))
+
+
+def _without_filler(table: Table) -> Table:
+    if not len(table):
+        return table
+    columns = table.cells.columns
+    filler = np.zeros(len(table), bool)
+    if all(cells.null_count for cells in columns):
+        filler = np.logical_and.reduce([cells.is_null().to_numpy() for cells in columns])
+    # Files that were joined end to end repeat their header.
+    repeats = pc.equal(columns[0], table.columns[0])
+    if pc.any(repeats).as_py():
+        repeats = pc.and_(repeats, pc.equal(columns[-1], table.columns[-1]))
+        filler |= repeats.fill_null(False).to_numpy()
+    return table.take(~filler)
+
+
+def _without_footer(table: Table) -> Table:
+    end = len(table)
+    while end > max(1, len(table) - _MOST_FOOTER_ROWS) and _is_footer(table, end - 1):
+        end -= 1
+    if end == len(table):
+        return table
+    if not table.is_sheet:
+        warn(
+            f"Skipped the totals or notes below the data, at {table.at(np.arange(end, len(table)))}."
+        )
+    return table.take(np.arange(end))
+
+
+def _is_footer(table: Table, row: int) -> bool:
+    record = [cells[row].as_py() or "" for cells in table.cells.columns]
+    filled = [cell.strip() for cell in record if cell.strip()]
+    if not filled or any(_DATUM.match(cell) for cell in filled):
+        return False
+    if _TOTAL.fullmatch(filled[0]):
+        place = [cell.strip() for cell in record].index(filled[0])
+        return bool(pc.sum(pc.equal(table.cells.column(place), record[place])).as_py() == 1)
+    return len(filled) == 1 < len(record) and " " in filled[0] and not _is_value(filled[0][:12])

@@ -1,0 +1,250 @@
+"""Numbers as people write them: decimal commas, thousands marks, bounds and codes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stes.io.tables.table import Cells, Table, clean, encode, extract
+from stes.model.arrays import Array, Bools, Floats
+from stes.model.errors import InputError, listing, warn
+from stes.model.times import as_number
+
+BLANKS = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "-", "--", ".")
+"""Usual spellings of a missing number."""
+
+NOT_DETECTED = r"(?i)bdl|<?(mdl|lod|loq|dl|rl)|nd|n\.d\.|not detected|non-?detect"
+_TRACE = r"(?i)t|tr|trace"
+_CODES = rf"{NOT_DETECTED}|m|eqp|ice|ssn|bkw|dis|mnt|rat|none|missing|aql|#.*|\*+|\?"
+
+_NUMBER = (
+    r"^(?P<bound>[<>]=?)? *(?P<sign>[-+(])? *(?P<digits>[\d.,' ]*\d[.,]?)"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])? *(?P<unit>[\pL%°][^ ]*)?$"
+)
+_WITH_MARK = {
+    ".": r"(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?",
+    ",": r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?",
+}
+_SIGNS = {"−": "-", "–": "-", "≤": "<=", "≥": ">=", "’": "'"}
+_ROWS_SAMPLED = 1000
+_COLUMNS_SAMPLED = 100
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The numbers in some cells. A censored cell is NaN, and lies between `low` and `high`."""
+
+    values: Array
+    low: Floats | None = None
+    high: Floats | None = None
+    """NaN at a trace, whose upper bound depends on all the data."""
+    codes: Counter[str] = field(default_factory=Counter)
+    """The cells that hold something else, which count as missing."""
+    unit: str = ""
+    """What follows every number, as in "12 mm"."""
+
+
+def read_numbers(table: Table, columns: Sequence[str]) -> Numbers | None:
+    """The numbers in some columns, end to end, or None if they hold labels instead."""
+    cells = stacked(table, columns)
+    if _is_number(cells.type):
+        single = cells.type == pa.float32()
+        return _finite(cells.cast(pa.float32() if single else pa.float64(), safe=False), table)
+    mark = table.spelling.decimal or _mark_of(table)
+    if mark == ".":
+        plain = _cast(_without(cells, [*BLANKS, *table.spelling.na_values]), pa.float64())
+        if plain is not None:
+            return _finite(plain, table)
+    return _parse(table, columns, cells, mark)
+
+
+def measures(table: Table, name: str) -> Floats:
+    """A column that must hold numbers, such as latitudes. Anything else in it is blank."""
+    numbers = read_numbers(table, [name])
+    if numbers is None:
+        raise InputError(
+            f"The column {name} of {table.source} must hold numbers, "
+            f"but has {listing(table.sample(name).unique().tolist(), 3)}."
+        )
+    report_codes(numbers.codes, f"{name} of {table.source}")
+    return numbers.values.astype(np.float64, copy=False)
+
+
+def as_found(table: Table, name: str) -> pd.Series:
+    """A column of no known meaning: numbers if nothing is lost by that, else text."""
+    cells = table.cells[name]
+    if cells.type not in (pa.string(), pa.large_string()):
+        return cells.to_pandas()
+    texts = table.text(name)
+    known = texts.mask(texts.isin([*BLANKS, *table.spelling.na_values]))
+    # A leading zero or a long run of digits marks an id.
+    if known[:_ROWS_SAMPLED].str.match(r"[^-+.\d]").any() or known.str.match(r"0\d|\d{16}").any():
+        return texts
+    for kind in (pa.int64(), pa.float64()):
+        spelled = known.str.replace(",", ".") if table.separator == ";" else known
+        if (numbers := _cast(pa.array(spelled), kind)) is not None:
+            return numbers.to_pandas()
+    return texts
+
+
+def report_codes(codes: Counter[str], where: str) -> None:
+    """Say which cells held no number."""
+    if codes:
+        counts = [f"{code!r} ({count:,})" for code, count in codes.most_common()]
+        warn(f"In {where}, cells that are no number count as missing: {listing(counts)}.")
+
+
+def stacked(table: Table, columns: Sequence[str]) -> pa.ChunkedArray:
+    """Some columns end to end, in one type."""
+    parts = table.cells.select(columns).columns
+    types = {part.type for part in parts}
+    common = pa.float64() if all(map(_is_number, types)) else pa.string()
+    common = types.pop() if len(types) == 1 else common
+    chunks = [chunk for part in parts for chunk in part.cast(common, safe=False).chunks]
+    return pa.chunked_array(chunks, common)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)
+    return any(test(kind) for test in tests)
+
+
+def _cast(cells: Cells, kind: pa.DataType) -> Cells | None:
+    try:
+        cells[:_ROWS_SAMPLED].cast(kind)  # a cast is slow to fail on many cells
+        return cells.cast(kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def _without(cells: Cells, blanks: Sequence[str]) -> Cells:
+    texts = cells.cast(pa.string())
+    return pc.if_else(pc.is_in(texts, pa.array(blanks)), None, texts)
+
+
+def _finite(cells: Cells, table: Table) -> Numbers:
+    values = without_declared(cells.to_numpy(zero_copy_only=False), table.spelling.na_values)
+    infinite = np.isinf(values)
+    if not infinite.any():
+        return Numbers(values)
+    return Numbers(np.where(infinite, np.nan, values), codes=Counter(inf=int(infinite.sum())))
+
+
+def without_declared(values: Array, na_values: Sequence[str]) -> Array:
+    """NaN in place of the numbers among `na_values`, compared at the data's precision."""
+    declared = [number for text in na_values if (number := as_number(text)) is not None]
+    if not declared:
+        return values
+    return np.where(np.isin(values, np.array(declared, values.dtype)), np.nan, values)
+
+
+def _readable(digits: pd.Series) -> dict[str, Bools]:
+    return {mark: np.asarray(digits.str.fullmatch(form), bool) for mark, form in _WITH_MARK.items()}
+
+
+def _marks_shown(readable: dict[str, Bools]) -> list[str]:
+    """The decimal marks without which some number cannot be read."""
+    return [mark for mark, other in (".,", ",.") if (readable[mark] & ~readable[other]).any()]
+
+
+def _marks_in(table: Table) -> list[str]:
+    """The decimal marks that the first rows of any column show."""
+    columns = table.cells.select(table.columns[:_COLUMNS_SAMPLED])[:_ROWS_SAMPLED].columns
+    chunks = [chunk for cells in columns if cells.type == pa.string() for chunk in cells.chunks]
+    texts = clean(pa.chunked_array(chunks, pa.string()))
+    return _marks_shown(_readable(texts.str.lstrip("<>-−")))
+
+
+def _mark_of(table: Table) -> str | None:
+    """The decimal mark to presume, or None if the table leaves doubt."""
+    if table.separator == ",":
+        return "."
+    shown = _marks_in(table)
+    if shown:
+        return shown[0] if len(shown) == 1 else None
+    return None if table.separator == ";" else "."
+
+
+def _parse(table: Table, columns: Sequence[str], cells: Cells, mark: str | None) -> Numbers | None:
+    codes, texts = encode(cells)
+    texts = texts.mask(texts.isin([*BLANKS, *table.spelling.na_values]))
+    counts = np.bincount(codes, minlength=len(texts))
+    plain = texts
+    if not texts.dropna().str.isascii().all():
+        plain = texts.str.normalize("NFKC").str.translate(str.maketrans(_SIGNS))
+    parts = extract(plain, _NUMBER)
+    units = parts["unit"].dropna().unique()
+    unit = units[0] if len(units) == 1 else ""
+    balanced = (parts["sign"] == "(") == (parts["after"] == ")")
+    digits = parts["digits"].where((parts["unit"] == unit) & balanced)
+
+    readable = _readable(digits)
+    is_number = readable["."] | readable[","]
+    is_trace = np.asarray(texts.str.fullmatch(_TRACE), bool)
+    is_code = texts.notna().to_numpy() & ~is_number & ~is_trace
+    is_word = is_code & ~np.asarray(texts.str.fullmatch(_CODES), bool)
+    if is_word.sum() > is_number.sum() and counts[is_word].sum() > counts[is_number].sum():
+        return None
+
+    doubtful = readable["."] & readable[","] & np.asarray(digits.str.contains(r"[.,]\d"), bool)
+    if doubtful.any() and not table.spelling.decimal:
+        mark = _settle(mark, readable, digits[doubtful], table)
+        if mark is None:
+            column, row = divmod(int(np.argmax(doubtful[codes])), len(table))
+            raise InputError(
+                f"{texts[codes[column * len(table) + row]]!r} in {columns[column]}, at "
+                f"{table.at([row])}, may have a decimal mark or a thousands mark. "
+                'Name the decimal mark: `decimal=","` or `decimal="."`.'
+            )
+    by_comma = readable[","] & (~readable["."] | (mark == ","))
+    values = _values(digits.where(is_number), by_comma, parts)
+    values = without_declared(values, table.spelling.na_values)
+    found = Counter(pd.Series(counts[is_code]).groupby(texts[is_code].array).sum().to_dict())
+    low, high = _bounds(values, parts["bound"], is_trace)
+    if np.isnan(low).all():
+        return Numbers(values[codes], codes=found, unit=unit)
+    values = np.where(np.isnan(low), values, np.nan)
+    return Numbers(values[codes], low[codes], high[codes], found, unit)
+
+
+def _settle(
+    mark: str | None, readable: dict[str, Bools], doubtful: pd.Series, table: Table
+) -> str | None:
+    """The decimal mark for cells such as 1,234: the column's own, else the table's."""
+    shown = _marks_shown(readable)
+    if shown:
+        return shown[0] if len(shown) == 1 else None
+    if mark == "." and doubtful.str.contains(",").any():
+        # A point was only presumed, which is too little to turn 1,234 into a thousand.
+        shown = _marks_in(table)
+        return shown[0] if len(shown) == 1 else None
+    return mark
+
+
+def _values(digits: pd.Series, by_comma: Bools, parts: pd.DataFrame) -> Floats:
+    with_point = digits.str.replace(".", "").str.replace(",", ".").where(by_comma, digits)
+    spelled = with_point.str.replace(r"[, ']", "", regex=True) + parts["exponent"]
+    sizes = pa.array(spelled).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    negative = parts["sign"].isin(["-", "("]) | (parts["after"] == "-")
+    return np.where(negative, -sizes, sizes)
+
+
+def _bounds(values: Floats, bound: pd.Series, is_trace: Bools) -> tuple[Floats, Floats]:
+    """The open interval of each censored cell. "<=5" ends just above 5."""
+    known = ~np.isnan(values)
+    below, up_to, above, from_ = (
+        (bound == sign).to_numpy() & known for sign in ("<", "<=", ">", ">=")
+    )
+    low = np.select(
+        [below | up_to, above, from_, is_trace],
+        [-np.inf, values, np.nextafter(values, -np.inf), 0.0],
+        np.nan,
+    )
+    high = np.select(
+        [above | from_, below, up_to], [np.inf, values, np.nextafter(values, np.inf)], np.nan
+    )
+    return low, high

@@ -1,0 +1,191 @@
+"""Delimited text. Arrow reads tables whose rows are even, and Python's reader takes the rest."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from stes.io.paths import opener, title
+from stes.io.tables.header import HEAD, Header, find_header, is_comment, is_format_row, tidy
+from stes.io.tables.table import Spelling, Table
+from stes.model.errors import InputError, warn
+
+_SEPARATORS = "\t;|,"
+_HEAD_CHARACTERS = 2_000_000
+_LONGEST_CELL = 2**31 - 1
+
+Record = tuple[int, list[str]]
+"""The line on which a record begins, and its cells."""
+
+
+@dataclass(frozen=True)
+class _Text:
+    path: Path
+    open: Callable[[], pa.NativeFile]
+    encoding: str | None
+
+    def lines(self) -> Iterator[str]:
+        with io.TextIOWrapper(self.open(), self.encoding or "utf-8-sig", newline="") as stream:
+            yield from stream
+
+
+def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
+    """The table in a text file, or each table of a USGS RDB file."""
+    csv.field_size_limit(_LONGEST_CELL)  # an outline in WKT can be very long
+    text = _Text(path, opener(path), spelling.encoding)
+    lines = _head(text.lines())
+    separator = _separator(lines)
+    head = list(_records(lines, separator))
+    header = find_header([cells for _, cells in head], expected)
+    if header is None:
+        raise InputError(f"{path} is empty.")
+    blank = Table(
+        source=str(path),
+        title=title(path),
+        cells=pa.table({}),
+        spelling=spelling,
+        separator=separator,
+    )
+
+    def number(rows: list[int]) -> list[int]:
+        records = islice(
+            _records(text.lines(), separator), header.body, header.body + max(rows) + 1
+        )
+        starts = [line for line, _ in records]
+        return [starts[row] for row in rows]
+
+    is_rdb = header.body > 0 and is_format_row(head[header.body - 1][1])
+    if header.body < len(head) and not is_rdb:
+        cells = _read_even(text, lines, separator, len(header.columns), head[header.body][0])
+        if cells is not None:
+            return [tidy(replace(blank, cells=cells, number=number), header)]
+    try:
+        records = list(_records(text.lines(), separator, strict=True))
+    except csv.Error as error:
+        raise InputError(f"A quotation mark is out of place in {path}, {error}.") from None
+    if not is_rdb:
+        return [from_records(blank, records, header)]
+    return [from_records(blank, block, _rdb_header(block)) for block in _rdb_blocks(records)]
+
+
+def _head(lines: Iterable[str]) -> list[str]:
+    head: list[str] = []
+    rows = size = 0
+    for line in lines:
+        head.append(line)
+        rows, size = rows + (not line.startswith("#")), size + len(line)
+        if rows >= HEAD or (size > _HEAD_CHARACTERS and rows >= 10):
+            break
+    return head
+
+
+def _separator(lines: Sequence[str]) -> str:
+    """The separator that splits most lines into one number of cells."""
+
+    def even_rows(separator: str) -> int:
+        records = (cells for _, cells in _records(lines, separator) if not is_comment(cells))
+        widths = Counter(len(cells) for cells in records if len(cells) > 1)
+        return widths[max(widths, key=lambda width: width * widths[width])] if widths else 0
+
+    rows = {separator: even_rows(separator) for separator in _SEPARATORS}
+    best = max(rows, key=rows.__getitem__)
+    data = [line for line in lines if line.strip() and not is_comment([line])]
+    is_spaced = rows[best] < len(data) and even_rows(" ") == len(data)
+    return " " if is_spaced else best if rows[best] else ","
+
+
+def _records(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
+    if separator == " ":
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise csv.Error(f"on line {line}") from None
+
+
+def _read_even(
+    text: _Text, head: Sequence[str], separator: str, width: int, first_line: int
+) -> pa.Table | None:
+    """Every cell as text, or None where the rows are not all alike."""
+    if separator == " " or any(f'{separator} "' in line for line in head):
+        return None
+    columns = [str(place) for place in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            text.open(),
+            pyarrow.csv.ReadOptions(
+                column_names=columns,
+                skip_rows=first_line - 1,
+                encoding=text.encoding or "utf8",
+                block_size=min(max(2**22, 1000 * max(map(len, head))), 2**26),
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=any('"' in line for line in head)
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # A quotation mark that is never closed swallows the lines after it.
+    last_cells = [chunk[-1].as_py() or "" for chunk in cells.column(width - 1).chunks if len(chunk)]
+    return None if any("\n" in cell for cell in last_cells) else cells
+
+
+def from_records(blank: Table, records: Sequence[Record], header: Header) -> Table:
+    """Fill a table from records of any length."""
+    width = len(header.columns)
+    body = [
+        (line, cells)
+        for line, cells in records[header.body :]
+        if "".join(cells).strip() and not (is_comment(cells) and len(cells) != width)
+    ]
+    for line, cells in body:
+        if "".join(cells[width:]).strip():
+            raise InputError(
+                f"Line {line} of {blank.source} has {len(cells)} cells, but the header has "
+                f"{width}. Put quotation marks around a cell that contains {blank.separator!r}."
+            )
+    rows = [cells[:width] + [""] * (width - len(cells)) for _, cells in body]
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    arrays = [pa.array([cell or None for cell in column], pa.string()) for column in columns]
+    lines = [line for line, _ in body]
+    table = replace(
+        blank,
+        cells=pa.table(arrays, names=header.columns),
+        number=lambda rows: [lines[row] for row in rows],
+    )
+    short = np.flatnonzero([1 < len(cells) < width for _, cells in body])
+    if len(short):
+        warn(f"The last cells are absent, and taken as blank, at {table.at(short)}.")
+    return tidy(table, header)
+
+
+def _rdb_blocks(records: Sequence[Record]) -> Iterator[list[Record]]:
+    """Each site has a header of its own, and all share the comments."""
+    comments = [record for record in records if is_comment(record[1])]
+    rows = [record for record in records if not is_comment(record[1])]
+    headers = [place - 1 for place, (_, cells) in enumerate(rows) if is_format_row(cells)]
+    for first, last in pairwise([*headers, len(rows)]):
+        yield comments + rows[first:last]
+
+
+def _rdb_header(block: Sequence[Record]) -> Header:
+    row = next(row for row, (_, cells) in enumerate(block) if not is_comment(cells))
+    columns = [name.strip() for name in block[row][1]]
+    return Header(columns, row + 2, [cells for _, cells in block[:row]], {})

@@ -1,0 +1,97 @@
+"""Keeping only some rows."""
+
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.io.tables.dates import Dates
+from stes.io.tables.header import DATE_LIKE
+from stes.io.tables.numbers import measures
+from stes.io.tables.table import Spelling, Table
+from stes.io.tables.times import mostly, read_times, with_clock
+from stes.io.tables.zones import to_utc, zone_option
+from stes.model.arrays import Bools
+from stes.model.errors import InputError, listing, warn
+from stes.model.times import Clock, as_number
+
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_WHOLE_DAY = r"\d{4}-\d\d-\d\d"
+
+
+def keep_rows(table: Table, where: Mapping[str, Any]) -> Table:
+    """The rows that meet every condition. See `read_events` for their forms."""
+    kept = np.ones(len(table), bool)
+    for name, condition in where.items():
+        column = table.named("where", name)
+        if (bounds := _bounds(condition)) is None:
+            kept &= _is_among(table, column, condition)
+        else:
+            kept &= _is_within(table, column, bounds)
+    return table.take(kept)
+
+
+def _bounds(condition: Any) -> list[tuple[str, str]] | None:
+    """A range as comparisons, or None if the condition lists values."""
+    if isinstance(condition, str):
+        if found := re.fullmatch(r"\s*([<>]=?)\s*(.+)", condition):
+            return [(found[1], found[2])]
+        if ".." not in condition:
+            return None
+        condition = tuple(end.strip() or None for end in condition.split("..", 1))
+    if not (isinstance(condition, tuple) and len(condition) == 2):
+        return None
+    ends = zip((">=", "<="), condition, strict=True)
+    return [(sign, str(end)) for sign, end in ends if end is not None]
+
+
+def _is_among(table: Table, column: str, condition: Any) -> Bools:
+    codes, found = table.distinct(column)
+    texts = found[column].str.casefold()
+    if isinstance(condition, str) and not (texts == condition.casefold()).any():
+        condition = condition.split(",")
+    values = condition if pd.api.types.is_list_like(condition) else [condition]
+    wanted = [str(value).strip().casefold() for value in values]
+    # 3 finds 3.0, but an id with a leading zero is found only as typed.
+    numbers = pd.to_numeric(texts.mask(texts.str.match(r"0\d")), errors="coerce")
+    sought = [as_number(value) for value in wanted if not re.match(r"0\d", value)]
+    met = texts.isin(wanted) | (numbers.isin(sought) & numbers.notna())
+    if not met.any():
+        warn(
+            f"No row of {table.source} has {listing(values)} as its {column}, "
+            f"which holds {listing(found[column].dropna().unique().tolist(), 10)}."
+        )
+    return np.asarray(met)[codes]
+
+
+def _is_within(table: Table, column: str, bounds: list[tuple[str, str]]) -> Bools:
+    is_time = mostly(table, column, DATE_LIKE) or any(re.match(DATE_LIKE, end) for _, end in bounds)
+    if is_time:
+        [(codes, times)] = read_times(table, with_clock(table, column))
+        clock = Clock.of(times)
+        values = clock.ticks(times)[codes]
+    else:
+        clock, values = Clock(), measures(table, column)
+    met = ~np.isnan(values)
+    for sign, end in bounds:
+        limit = as_number(end) if clock.numeric else _moment(end, clock, table.spelling)
+        if limit is None:
+            kind = "number" if clock.numeric else "date such as 2020-01-31"
+            raise InputError(f"`where=` compares {column} with {end!r}, which is no {kind}.")
+        if is_time and sign in ("<=", ">") and re.fullmatch(_WHOLE_DAY, end):
+            limit += 86_400e6 - 1
+        met &= _COMPARISONS[sign](values, limit)
+    return met
+
+
+def _moment(text: str, clock: Clock, spelling: Spelling) -> float | None:
+    calendar = None if clock.calendar == "timestamp" else clock.calendar
+    times = Dates(pd.Series([text]), Spelling(calendar=calendar), lambda _: "`where=`").read()
+    if Clock.of(times).numeric:
+        return None
+    if clock.zone and times.tz is None:
+        times = to_utc(times, zone_option(spelling.timezone))
+    return float(clock.ticks(times)[0])
