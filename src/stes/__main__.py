@@ -1,6 +1,6 @@
 """`python -m stes` is the `stes` command."""
 
-from stes.cli.app import main
+from stes.cli.app import script
 
 if __name__ == "__main__":
-    main()
+    script()

@@ -1,5 +1,6 @@
 """The `stes` command: finds the commands, and turns a user's mistake into a short message."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -45,6 +46,15 @@ def build(only: str | None = None) -> typer.Typer:
     for name in [only] if only in names else names:
         app.command(name)(flatten(importlib.import_module(f"{commands.__name__}.{name}").command))
     return app
+
+
+def script() -> None:
+    """`main`, as a process of its own, which need not spend a third of a small job collecting."""
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: list[str] | None = None) -> None:

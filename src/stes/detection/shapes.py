@@ -1,0 +1,143 @@
+"""Events by their shape: rises, falls, plateaus, peaks, troughs and matches of an example."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.model import checks
+from stes.model.arrays import Array, Floats, Ints
+from stes.model.errors import InputError
+from stes.model.times import as_number
+
+KINDS = ("increase", "decrease", "sustain", "peak", "trough", "template")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A shape to find, in station series (as `detect`'s `when`) or in ARFF (`arff_events`).
+
+    An event lasts from the shape's first point to its last, and a missing value ends it. Amounts
+    are in the values' unit or, as "0.5sd", in standard deviations of the whole variable.
+
+    Parameters
+    ----------
+    kind
+        "increase" or "decrease": every change is larger than `tolerance`. "sustain": all values
+        are within `tolerance` of their mean. "peak" or "trough": a rise and a fall of at least
+        `prominence` each, from base to base. "template": a stretch whose z-normalised Euclidean
+        distance from `template` is at most `max_distance`; of stretches that overlap, the nearest.
+    min_length
+        The fewest points in a shape.
+    variable
+        The variable to look in, where there are several.
+
+    Examples
+    --------
+    >>> Shape("increase").find([5, 1, 2, 3, 3, 4])
+    (array([1, 4]), array([3, 5]))
+    >>> Shape("peak", prominence=2).find([0, 1, 0])
+    (array([], dtype=int64), array([], dtype=int64))
+    """
+
+    kind: str
+    _: KW_ONLY
+    tolerance: float | str = 0
+    prominence: float | str = "1sd"
+    template: Sequence[float] | None = None
+    max_distance: float | None = 1.0
+    min_length: int = 2
+    variable: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", checks.choice("shape", self.kind, KINDS))
+        checks.whole("min_length", self.min_length, least=2)
+
+    @property
+    def __name__(self) -> str:
+        """What `detect` calls the events."""
+        return self.type_in(self.variable)
+
+    def type_in(self, variable: str | None) -> str:
+        """The event type of this shape in a variable, such as "cpu_increase"."""
+        return self.kind if variable in (None, "value") else f"{variable}_{self.kind}"
+
+    def find(self, values: Any) -> tuple[Ints, Ints]:
+        """The positions of the first and the last point of each shape in a line of values."""
+        line = np.asarray(values)
+        finite = np.isfinite(line)
+        largest = np.abs(line[finite]).max(initial=0)
+        rounding = 4 * float(np.spacing(largest)) if line.dtype.kind == "f" else 0.0
+        last = self._scan(np.where(finite, line, np.nan).astype(np.float64), rounding)
+        first = np.flatnonzero(last >= 0)
+        first = first[last[first] - first + 1 >= self.min_length]
+        return first, last[first]
+
+    def __call__(self, series: Any) -> Any:
+        """For `detect`: the steps from each shape's first point up to its last."""
+        if isinstance(series, pd.DataFrame):
+            return self(series.to_numpy().T).T
+        if hasattr(series, "data_vars"):
+            from stes.detection.source import Source
+
+            series = series[Source.of(series).find(self.variable)]
+        cells = self._cells(np.asarray(series))
+        return series.copy(data=cells) if hasattr(series, "dims") else cells
+
+    def _cells(self, values: Array) -> Array:
+        if values.dtype.kind != "f":
+            raise InputError("Shapes are found in numbers, but this variable holds labels.")
+        parted = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
+        first, last = self.find(parted.ravel())
+        # Cells that touch would be one run, so a peak that ends where the next begins ends early.
+        last[:-1] -= last[:-1] == first[1:]
+        changes = np.zeros(parted.size, np.int8)
+        changes[first], changes[last] = 1, -1
+        return changes.cumsum(dtype=np.int8).view(bool).reshape(parted.shape)[:, :-1]
+
+    def _scan(self, line: Floats, rounding: float) -> Ints:
+        last = np.full(len(line), -1)
+        if self.kind in ("decrease", "trough"):
+            line = -line
+        if self.kind in ("increase", "decrease"):
+            tolerance = _amount("tolerance", self.tolerance, line)
+            rising = np.diff(line) > (tolerance and tolerance + rounding)
+            turns = np.flatnonzero(np.diff(rising, prepend=False, append=False))
+            last[turns[::2]] = turns[1::2]
+            return last
+
+        from stes.detection import shape_kernels
+
+        if self.kind == "sustain":
+            tolerance = _amount("tolerance", self.tolerance, line)
+            shape_kernels.sustained(line, tolerance and tolerance + rounding, self.min_length, last)
+        elif self.kind == "template":
+            template = _normalised(self.template)
+            distances = np.empty(max(0, len(line) - len(template) + 1))
+            shape_kernels.template_distances(line, template, distances)
+            bound = np.inf if self.max_distance is None else self.max_distance
+            near = np.flatnonzero(distances <= bound + 1e-9)
+            ranked = near[np.argsort(distances[near].round(9), kind="stable")]
+            shape_kernels.best_apart(ranked, len(template), last)
+        else:
+            prominence = _amount("prominence", self.prominence, line) - rounding
+            shape_kernels.peaks(line, max(prominence, float(np.finfo(float).tiny)), last)
+        return last
+
+
+def _amount(option: str, value: float | str, line: Floats) -> float:
+    relative = isinstance(value, str) and value.lower().endswith("sd")
+    number = as_number(str(value)[:-2] if relative else value)
+    if number is None or not number >= 0:
+        raise InputError(f'`{option}=` must be 0 or more, or such as "0.5sd", not {value!r}.')
+    known = line[~np.isnan(line)]
+    return number * float(known.std()) if relative and len(known) else number
+
+
+def _normalised(template: Sequence[float] | None) -> Floats:
+    example = np.asarray([] if template is None else [as_number(x) for x in template], np.float64)
+    if len(example) < 2 or not example.std() > 0:
+        raise InputError("The template needs numbers that vary, such as `template=[0,2,1,0]`.")
+    return np.asarray((example - example.mean()) / example.std())

@@ -1,0 +1,1 @@
+"""Weka's ARFF format, with WPI's sequences, events and sets."""

@@ -1,0 +1,155 @@
+"""Between ARFF's instances and the event table's cases."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.detection.shapes import Shape
+from stes.io.arff.writer import kind_of
+from stes.model import checks
+from stes.model.arrays import Floats
+from stes.model.errors import InputError, listing
+from stes.model.table import clock_of, event_table
+
+_TIME_LINES = ("time", "times", "timeline", "timestamp", "date")
+
+
+def arff_events(
+    frame: pd.DataFrame,
+    *,
+    shapes: Sequence[Shape | str] = ("increase", "decrease"),
+    time: str | None = None,
+    bins: int = 3,
+) -> pd.DataFrame:
+    """The event table of a frame from `read_arff`, with a case for each instance.
+
+    Nominal values, strings and the members of sets become items such as `season=winter`. Numbers
+    and dates become items by `bins` classes of equal size. In a sparse file, a 0 is no item.
+    Event attributes give their events, and sequences the `shapes` found in them, timed by the
+    sequence `time` (by default, one called time or timeline), or else by 0, 1, 2 and so on.
+
+    >>> frame = pd.DataFrame({"cpu": [np.array([5, 1, 2, 4])], "os": ["linux"]})
+    >>> arff_events(frame, shapes=["increase"])
+       case          type  start  end
+    0     0  cpu_increase    1.0  3.0
+    1     0      os=linux    NaN  NaN
+    """
+    wanted = [shapes] if isinstance(shapes, str | Shape) else shapes
+    finders = [Shape(shape) if isinstance(shape, str) else shape for shape in wanted]
+    bins = checks.whole("bins", bins)
+    cases, frame = frame.index, frame.reset_index(drop=True).rename(columns=str)
+    kinds = {name: kind_of(column) for name, column in frame.items()}
+    sequences = [name for name, kind in kinds.items() if kind == "sequence"]
+    time = time or next((name for name in sequences if _is_time_line(name)), None)
+    for name in {time, *(shape.variable for shape in finders)} - {None, *sequences}:
+        raise InputError(f"{name} is no sequence. Those are: {listing(sequences) or 'none'}.")
+
+    parts = [_rows([], None)]
+    for name, kind in kinds.items():
+        column = frame[name].dropna()
+        if kind == "events":
+            events = column.explode().dropna()
+            parts.append(_rows(events.index, name, *np.reshape(events.tolist(), (-1, 2)).T))
+        elif kind != "sequence":
+            if frame.attrs.get("sparse"):
+                column = column[~column.isin([0, "0"])]
+            labels = _labels(column, kind, bins)
+            parts.append(_rows(labels.index, f"{name}=" + labels.astype("str").array))
+        elif name != time:
+            parts.extend(_shape_rows(column, None if time is None else frame[time], finders))
+    table = pd.concat(parts)
+    table = pd.concat([table, _rows(frame.index.difference(table["case"]), None)])
+    table = table.sort_values("case", kind="stable", ignore_index=True)
+    return table.assign(case=cases[table["case"]])
+
+
+def to_arff_frame(table: pd.DataFrame) -> pd.DataFrame:
+    """An event table as a frame for `write_arff`, with a row for each case.
+
+    Each type of event becomes an event attribute, with dates as seconds since 1970. Items such as
+    `season=winter` become a nominal attribute, or a set where a case has several.
+
+    >>> to_arff_frame(pd.DataFrame({"type": "rain", "start": [3, 13], "end": [8, 18]}))
+                                rain
+    case
+    0     ((3.0, 8.0), (13.0, 18.0))
+    """
+    table = event_table(table)
+    clock = clock_of(table)
+    table = table.assign(case=table.get("case", 0)).reindex(
+        columns=["case", "type", "start", "end"]
+    )
+    start, end = (
+        clock.ticks(table[name]) / (1 if clock.numeric else 1e6) for name in ("start", "end")
+    )
+    table = table.assign(start=list(zip(start.tolist(), np.fmax(start, end).tolist(), strict=True)))
+    cases = pd.Index(table["case"].unique(), name="case")
+    columns: dict[str, Any] = {}
+    for name, rows in table[~np.isnan(start)].groupby("type"):
+        events = rows.groupby("case")["start"].agg(lambda pairs: tuple(sorted(set(pairs))))
+        columns[name] = pd.Series([events.get(case, ()) for case in cases], cases, object)
+
+    items = table[np.isnan(start)].dropna(subset="type").drop_duplicates(["case", "type"])
+    parts = items["type"].str.extract(r"(?s)^(?:([^=]+)=)?(.*)$").fillna("item")
+    for name, values in parts[1].set_axis(items["case"]).groupby(parts[0].to_numpy()):
+        if name in columns:
+            raise InputError(f"{name} names both events and items, which ARFF cannot hold.")
+        single = values.index.is_unique
+        column = values.astype("category") if single else values.groupby("case").agg(frozenset)
+        columns[name] = column.reindex(cases)
+    return pd.DataFrame(columns, cases)
+
+
+def _is_time_line(name: str) -> bool:
+    return "".join(filter(str.isalpha, name.lower())) in _TIME_LINES
+
+
+def _rows(cases: Any, types: Any, start: Any = np.nan, end: Any = np.nan) -> pd.DataFrame:
+    rows = {"case": np.asarray(cases, np.int64), "type": types, "start": start, "end": end}
+    return pd.DataFrame(rows).astype({"type": "str"})
+
+
+def _labels(column: pd.Series, kind: str, bins: int) -> pd.Series:
+    """Each case's items, as the text after the equals sign."""
+    if kind == "set":
+        return column.map(sorted).explode().dropna()
+    if kind not in ("numeric", "date"):
+        return column
+    few = column.nunique() <= bins
+    classes = column if few else (column.rank(method="min") - 1) * bins // len(column)
+    ranges = column.groupby(classes).agg(["min", "max"]).astype("str")
+    ranges = ranges.apply(lambda ends: ends.str.removesuffix(".0"))
+    names = ranges["min"].where(
+        ranges["min"] == ranges["max"], ranges["min"] + ".." + ranges["max"]
+    )
+    return classes.map(names)
+
+
+def _shape_rows(
+    column: pd.Series, time_lines: pd.Series | None, shapes: Sequence[Shape]
+) -> Iterator[pd.DataFrame]:
+    """All the cases' sequences are scanned as one line, parted by missing values."""
+    values = np.concatenate([[], *(np.append(sequence, np.nan) for sequence in column)])
+    lines = (_time_line(column, time_lines, case) for case in column.index)
+    times = np.concatenate([[], *(np.append(line, np.nan) for line in lines)])
+    values[np.isnan(times)] = np.nan
+    cases = np.repeat(column.index, [len(sequence) + 1 for sequence in column])
+    for shape in shapes:
+        if shape.variable in (None, column.name):
+            first, last = shape.find(values)
+            yield _rows(cases[first], shape.type_in(column.name), times[first], times[last])
+
+
+def _time_line(column: pd.Series, time_lines: pd.Series | None, case: int) -> Floats:
+    length = len(column[case])
+    if time_lines is None:
+        return np.arange(length, dtype=np.float64)
+    line = np.asarray(time_lines[case], np.float64)
+    if line.shape != (length,) or (np.diff(line[~np.isnan(line)]) < 0).any():
+        raise InputError(
+            f"In instance {case + 1}, the time line {time_lines.name} must have a time for each of "
+            f"the {length} values of {column.name}, in order."
+        )
+    return line

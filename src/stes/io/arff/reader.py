@@ -1,0 +1,106 @@
+"""`read_arff`: an ARFF file as a frame with a row for each instance."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from stes.io import paths
+from stes.io.arff import tokens
+from stes.io.arff.columns import RELATIONAL_KINDS, STRING_KINDS, columns
+from stes.io.arff.header import Attribute, read_header
+from stes.io.arff.tokens import Row, on_line
+from stes.model import checks
+from stes.model.errors import InputError, counted, listing, warn
+from stes.model.files import PathLike
+
+
+def read_arff(
+    path: PathLike, *, kinds: Mapping[str, str] | None = None, encoding: str = "utf-8-sig"
+) -> pd.DataFrame:
+    """Read a Weka or WPI ARFF file, with a row for each instance. `arff_events` makes it minable.
+
+    Numbers, nominal values, strings and dates become the usual columns. The cells of a time
+    sequence are arrays, those of an event attribute are tuples of (begin, end), and those of a set
+    are frozensets. A relational attribute becomes a sequence column for each of its series.
+
+    `kinds` settles what a string attribute holds ("sequence", "events", "set", "string" or "date"),
+    or whether a relational one has its series in "rows" or "columns". It is needed only where the
+    file leaves that open, and a message then says so.
+    """
+    file = Path(path)
+    with paths.reading(file, LookupError):
+        text = io.TextIOWrapper(paths.opener(file)(), encoding).read()
+    lines = enumerate((line.strip() for line in text.split("\n")), start=1)
+    try:
+        return _frame(((number, line) for number, line in lines if line), kinds or {})
+    except InputError as fault:
+        raise type(fault)(f"{file}, {fault}") from None
+
+
+def _frame(lines: Iterator[tuple[int, str]], kinds: Mapping[str, str]) -> pd.DataFrame:
+    relation, attributes = read_header(lines)
+    kinds = _checked(kinds, attributes)
+    data = {number: line for number, line in lines if not line.startswith("%")}
+    checks.fits_in_memory(
+        32 * len(data) * len(attributes),
+        f"{len(data):,} instances of {len(attributes):,} attributes",
+        "Keep fewer attributes.",
+    )
+    rows, sparse = _rows(data, attributes)
+    named = {}
+    for position, attribute in enumerate(attributes):
+        cells = [row[position] for row in rows]
+        for name, column in columns(attribute, cells, list(data), kinds.get(attribute.name)):
+            if name in named:
+                raise InputError(f"line {attribute.line}: the name {name} is taken.")
+            named[name] = column
+    frame = pd.DataFrame(named, pd.RangeIndex(len(rows)))
+    frame.attrs = {"relation": relation, "sparse": sparse}
+    return frame
+
+
+def _checked(kinds: Mapping[str, str], attributes: list[Attribute]) -> dict[str, str]:
+    choices = {"string": STRING_KINDS, "relational": RELATIONAL_KINDS}
+    open_to = {each.name: choices[each.type] for each in attributes if each.type in choices}
+    if unknown := kinds.keys() - open_to.keys():
+        raise InputError(
+            f"`kinds=` names {listing(unknown)}, but its string and relational attributes are: "
+            f"{listing(open_to, 20) or 'none'}."
+        )
+    return {name: checks.choice("kinds", kind, open_to[name]) for name, kind in kinds.items()}
+
+
+def _rows(data: dict[int, str], attributes: list[Attribute]) -> tuple[list[Row], bool]:
+    """Each instance's values, and whether any was written as a sparse row."""
+    omitted = [_omitted(attribute) for attribute in attributes]
+    rows, sparse, weights = [], False, 0
+    for number, line in data.items():
+        with on_line(number):
+            if _is_sparse(line, attributes):
+                row, weighted = tokens.sparse_row(line, omitted)
+                sparse = True
+            else:
+                row, weighted = tokens.dense_row(line, len(attributes))
+        rows.append(row)
+        weights += weighted
+    if weights:
+        warn(f"The weights of {counted(weights, 'instance')} are ignored: each counts once.")
+    return rows, sparse
+
+
+def _omitted(attribute: Attribute) -> str | None:
+    """What a sparse row means by leaving an attribute out: 0, or the first nominal value."""
+    if attribute.type == "nominal":
+        return next(iter(attribute.values), None)
+    return "0" if attribute.type == "numeric" else None
+
+
+def _is_sparse(line: str, attributes: list[Attribute]) -> bool:
+    """A row that begins with a brace is sparse, unless that opens an unquoted set."""
+    if attributes[0].type != "string":
+        return line.startswith("{")
+    alone = line == "{}" and len(attributes) > 1
+    return alone or bool(re.match(r"""\{\s*+\d++\s++(?:['"]|[^^}]*+\}\s*$)""", line))

@@ -1,0 +1,109 @@
+"""ARFF's values, quoting and rows.
+
+No library serves: liac-arff and SciPy each reject some attribute types, and both reject WPI's
+unquoted sets.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stes.model.errors import InputError
+
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+
+Row = list[str | None]
+"""The values of an instance, with None for a missing one."""
+
+_FIELD = re.compile(rf"""\s*+({QUOTED}|[^,%'"][^,%]*+|)\s*+(,|%.*|$)""")
+_WORD = re.compile(rf"""{QUOTED}|%.*|[^\s,%]+""")
+_SPARSE_ROW = re.compile(
+    rf"""\{{((?:{QUOTED}|[^}}'"])*+)\}}\s*(?:,?\s*(\{{[^}}]*\}}))?\s*(?:%.*)?"""
+)
+_WEIGHT = re.compile(r"\{\s*[\d.eE+-]+\s*\}")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPING = str.maketrans(
+    {
+        **{char: f"\\{letter}" for letter, char in _ESCAPES.items()},
+        **{c: f"\\{c}" for c in "\\'\"%"},
+    }
+)
+
+
+class Malformed(InputError):
+    """A fault whose line is not yet known."""
+
+
+@contextmanager
+def on_line(line: int, attribute: str | None = None) -> Iterator[None]:
+    """Say where a fault in the block lies."""
+    try:
+        yield
+    except Malformed as fault:
+        place = f"line {line}" + (f", attribute {attribute}" if attribute else "")
+        raise InputError(f"{place}: {fault}") from None
+
+
+def quote(text: str) -> str:
+    """A value as ARFF spells it.
+
+    >>> print(quote("rain, heavy"), quote("fog"), quote("?"))
+    'rain, heavy' fog '?'
+    """
+    return text if re.fullmatch(r"[\w.:+-]+", text) else f"'{text.translate(_ESCAPING)}'"
+
+
+def unquote(token: str) -> str:
+    """The value that a token spells."""
+    if not token.startswith(("'", '"')):
+        return token
+    if not re.fullmatch(QUOTED, token):
+        raise Malformed(f"a quote is not closed in {token[:40]}")
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def fields(text: str) -> list[str]:
+    """The tokens between commas, up to any comment."""
+    if not re.search("""['"%]""", text):
+        return [token.strip() for token in text.split(",")]
+    tokens, position = [], 0
+    while match := _FIELD.match(text, position):
+        tokens.append(match[1].strip())
+        if match[2] != ",":
+            return tokens
+        position = match.end()
+    return words(text)
+
+
+def words(text: str) -> list[str]:
+    """The tokens between commas or spaces, which is how Weka itself splits a line."""
+    return [word for word in _WORD.findall(text) if not word.startswith("%")]
+
+
+def dense_row(text: str, width: int) -> tuple[Row, bool]:
+    """The values of an ordinary row, and whether a weight follows them."""
+    by_comma = fields(text)
+    for tokens in (by_comma, words(text)) if len(by_comma) != width else (by_comma,):
+        weighted = len(tokens) == width + 1 and bool(_WEIGHT.fullmatch(tokens[-1]))
+        if len(tokens) - weighted == width:
+            return [_value(token) for token in tokens[:width]], weighted
+    raise Malformed(f"there are {len(by_comma)} values, but the header declares {width}.")
+
+
+def sparse_row(text: str, omitted: Row) -> tuple[Row, bool]:
+    """The values of a row such as `{1 X, 3 Y}`, and whether a weight follows them."""
+    match = _SPARSE_ROW.fullmatch(text)
+    tokens = words(match[1]) if match else []
+    if match is None or len(tokens) % 2:
+        raise Malformed("a sparse row must be pairs of an index and a value, as in {1 X, 3 Y}.")
+    row, given = omitted.copy(), set()
+    for index, token in zip(tokens[::2], tokens[1::2], strict=True):
+        if not re.fullmatch("[0-9]{1,9}", index) or int(index) >= len(row) or int(index) in given:
+            raise Malformed(f"the index {index[:40]} is repeated, or not from 0 to {len(row) - 1}.")
+        given.add(int(index))
+        row[int(index)] = _value(token)
+    return row, match[2] is not None
+
+
+def _value(token: str) -> str | None:
+    return None if token in ("?", "") else unquote(token)

@@ -1,0 +1,74 @@
+"""WPI's notation inside strings: sequences `3:5:4.5`, events `{3:8^13:18}` and sets `{a^b}`."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from stes.io.arff.tokens import Malformed
+from stes.model.arrays import Floats
+
+Events = tuple[tuple[float, float], ...]
+
+_NUMBER = r"\s*+(?:[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|\?|NaN|nan)\s*+"
+_EVENT = re.compile(f"{_NUMBER}:{_NUMBER}")
+_SEQUENCE = re.compile(f"{_NUMBER}(?::{_NUMBER})++")
+
+
+def number(text: str | None) -> float:
+    """A number, or NaN for a missing one."""
+    try:
+        return np.nan if text is None or text.strip() == "?" else float(text)
+    except ValueError:
+        raise Malformed(f"{str(text)[:40]!r} is no number.") from None
+
+
+def spell_number(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return "?" if np.isnan(value) else str(value).removesuffix(".0")
+
+
+def sequence(text: str) -> Floats:
+    """The values of a time sequence."""
+    return np.array([number(part) for part in text.split(":")] if text else [], np.float64)
+
+
+def members(text: str) -> frozenset[str]:
+    """The members of a set, with or without braces."""
+    inside = text.strip()
+    inside = inside[1:-1] if inside.startswith("{") and inside.endswith("}") else inside
+    return frozenset(member.strip() for member in inside.split("^")) - {""}
+
+
+def events(text: str) -> Events:
+    """The begins and ends of a set of events, in order.
+
+    >>> events("{13:18^3:8}"), events("{}")
+    (((3.0, 8.0), (13.0, 18.0)), ())
+    """
+    pairs = []
+    for member in sorted(members(text)):
+        times = sequence(member).tolist()
+        if len(times) != 2 or not -np.inf < times[0] <= times[1] < np.inf:
+            raise Malformed(f"{member[:40]!r} is no event: begin:end, with the begin first.")
+        pairs.append((times[0], times[1]))
+    return tuple(sorted(pairs))
+
+
+def kind_of(cells: Collection[str]) -> str | None:
+    """What a string attribute holds, or None where it may be sequences or single events.
+
+    Most of the cells decide, so that a slip in one is reported and not taken for plain text.
+    """
+    if any("^" in cell or (cell.startswith("{") and cell.endswith("}")) for cell in cells):
+        every = [member for cell in cells for member in members(cell)]
+        timed = sum(bool(_EVENT.fullmatch(member)) for member in every)
+        return "events" if timed and 2 * timed >= len(every) else "set"
+    sequences = [cell for cell in cells if _SEQUENCE.fullmatch(cell)]
+    clock_times = all(re.fullmatch(r"[0-2]\d(:[0-5]\d){1,2}", cell) for cell in cells)
+    if not sequences or 2 * len(sequences) < len(cells):
+        return "string"
+    if clock_times and any(re.search(r"\b0\d", cell) for cell in cells):
+        return "string"
+    pairs = map(sequence, sequences)
+    return None if all(len(pair) == 2 and pair[0] <= pair[1] for pair in pairs) else "sequence"

@@ -1,0 +1,89 @@
+"""`write_arff`: a frame with a row for each instance as an ARFF file."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.io.arff import wpi
+from stes.io.arff.header import KIND_COMMENT
+from stes.io.arff.tokens import quote
+from stes.model.errors import InputError
+from stes.model.files import PathLike, atomic
+
+
+def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = None) -> None:
+    """Write a frame such as `read_arff` or `to_arff_frame` gives, so that it reads back the same.
+
+    Sequences, events, sets and dates go into string attributes, which every ARFF reader takes,
+    each under a comment that says what it holds.
+    """
+    if not len(frame.columns) or not frame.columns.astype(str).is_unique:
+        raise InputError("ARFF needs at least one column, and a different name for each.")
+    lines = [f"@relation {quote(relation or frame.attrs.get('relation') or 'stes')}", ""]
+    columns, omitted = [], []
+    for name, column in frame.items():
+        kind = kind_of(column)
+        declared, zero = "string", None
+        if kind == "numeric":
+            declared, zero = kind, "0"
+        elif kind == "nominal":
+            values = [quote(str(value)) for value in column.astype("category").cat.categories]
+            declared, zero = f"{{{','.join(values)}}}", next(iter(values), None)
+        else:
+            lines.append(KIND_COMMENT + kind)
+        lines.append(f"@attribute {quote(str(name))} {declared}")
+        cells = zip(column.array, column.isna(), strict=True)
+        columns.append(["?" if blank else _SPELLERS[kind](cell) for cell, blank in cells])
+        omitted.append(zero)
+    lines += ["", "@data"]
+    for row in zip(*columns, strict=True):
+        if frame.attrs.get("sparse"):
+            given = (f"{index} {cell}" for index, cell in enumerate(row) if cell != omitted[index])
+            lines.append(f"{{{','.join(given)}}}")
+        else:
+            lines.append(",".join(row))
+    with atomic(path) as scratch:
+        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def kind_of(column: pd.Series) -> str:
+    """What a column holds: numeric, nominal, date, sequence, events, set or string."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+        return "nominal"
+    if column.dtype.kind in "iufM":
+        return "date" if column.dtype.kind == "M" else "numeric"
+    cells = [cell for cell in column.dropna() if not isinstance(cell, str)]
+    if cells and all(isinstance(cell, set | frozenset) for cell in cells):
+        return "set"
+    if not cells or not all(isinstance(cell, np.ndarray | tuple | list) for cell in cells):
+        return "string"
+    paired = any(np.ndim(cell) == 2 for cell in cells) or all(
+        isinstance(cell, tuple) and not cell for cell in cells
+    )
+    return "events" if paired else "sequence"
+
+
+def _sequence(values: Any) -> str:
+    return ":".join(map(wpi.spell_number, values))
+
+
+def _set(members: Any) -> str:
+    for member in members:
+        if wpi.members(f"{{{member}}}") != {member}:
+            raise InputError(
+                f"A set in ARFF cannot hold {member!r}: a member has no ^ and no space around it."
+            )
+    return quote(f"{{{'^'.join(members)}}}")
+
+
+_SPELLERS: dict[str, Callable[[Any], str]] = {
+    "numeric": wpi.spell_number,
+    "nominal": lambda value: quote(str(value)),
+    "string": lambda text: quote(str(text)),
+    "date": lambda date: date.isoformat(),
+    "sequence": lambda values: quote(_sequence(values)),
+    "events": lambda events: _set([_sequence(event) for event in events]),
+    "set": lambda members: _set(sorted(map(str, members))),
+}
