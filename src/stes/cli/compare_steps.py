@@ -20,9 +20,10 @@ from stes.compare.places import Places
 from stes.compare.shifts import shifted_sites
 from stes.compare.square import both_ways, sample, select
 from stes.compare.stability import cluster_stability, usual_window
+from stes.io.markup import write_graphml
 from stes.io.write import write_table
 from stes.model import checks
-from stes.model.errors import InputError
+from stes.model.errors import InputError, warn
 from stes.model.matrix import EventMatrix
 from stes.report import compare, compare_further
 from stes.report.compare import Findings
@@ -31,6 +32,7 @@ from stes.report.page import Page, Section
 if TYPE_CHECKING:
     from stes.cli.commands.compare import CompareOptions
 
+_LINKS_IN_FILES = 100_000
 _SITES_IN_DECAY = 700
 _SITES_IN_WINDOWS = 300
 """Figures that only summarise pairs are drawn from a sample of this many sites."""
@@ -154,11 +156,12 @@ class Study:
             )
 
     def _write_network(self, links: pd.DataFrame) -> None:
-        import networkx as nx
-
+        if len(links) > _LINKS_IN_FILES:
+            warn(f"The network files hold the {_LINKS_IN_FILES:,} most similar significant pairs.")
+            links = links.nlargest(_LINKS_IN_FILES, "similarity")
         directed = bool(self.events.steps("lag", self.scoring.lag))
         graph = network.to_networkx(links, self.events, directed=directed)
-        nx.write_graphml(graph, self.run.folder / "network.graphml")
+        write_graphml(graph, self.run.folder / "network.graphml")
         if places := Places.of(self.events):
             name = "network.geojson" if places.lonlat else "network.gpkg"
             self._write(network.to_lines(links, self.events), name)
@@ -188,7 +191,8 @@ class Study:
             rates["synchronization"] = ("site", "other"), together.to_numpy()
             self._write(_pair_rows(rates, ~np.eye(len(together), dtype=bool)), "timing.csv")
             steps = self.events.steps("within", within)
-            yield compare_further.timing_section(self._found, rates, steps)
+            if len(self._found.clusters.labels) > 1:
+                yield compare_further.timing_section(self._found, rates, steps)
 
     def _write(self, table: pd.DataFrame, name: str, *, index: bool = False) -> None:
         write_table(table, self.run.folder / name, index=index)

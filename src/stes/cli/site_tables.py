@@ -22,5 +22,6 @@ def write_clusters(
         excluded=clusters.excluded,
     )
     found = found if more is None else found.join(more)
-    summary = events.site_table.join(found, lsuffix="_given")
+    given = events.site_table.rename(columns={name: f"{name}_given" for name in found})
+    summary = given.join(found)
     write_table(summary.rename_axis("site"), folder / "site_summary.csv", index=True)

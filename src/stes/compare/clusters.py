@@ -124,7 +124,9 @@ def cluster(
     reasons = _exclusions(values, order)
     kept = order[~np.isin(order, list(reasons))]
     if k is not None and 0 < len(kept) < k:
-        raise InputError(f"Only {counted(len(kept), 'site')} can be clustered: lower `k=`.")
+        raise InputError(
+            f"Only {counted(len(kept), 'site')} can be clustered: ask for fewer groups."
+        )
 
     distances = 1 - values[np.ix_(kept, kept)]
     np.fill_diagonal(distances, 0)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stes.compare.places import Places, site_table
 from stes.model import checks
+from stes.model.arrays import Floats, Ints
 from stes.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,9 +43,9 @@ def to_networkx(pairs: pd.DataFrame, sites: Any = None, *, directed: bool = Fals
     graph = nx.DiGraph() if directed else nx.Graph()
     if sites is not None:
         for site, about in site_table(sites).to_dict("index").items():
-            known = {str(name): value for name, value in about.items() if pd.notna(value)}
+            known = {str(name): _plain(value) for name, value in about.items() if pd.notna(value)}
             graph.add_nodes_from([(site, known)])
-    other = other_column(pairs)
+    other = _other_column(pairs)
     for row in pairs.to_dict("records"):
         graph.add_edges_from([(row.pop("site"), row.pop(other), row)])
     return graph
@@ -66,8 +67,7 @@ def to_lines(pairs: pd.DataFrame, sites: Any) -> "gpd.GeoDataFrame":
     places = Places.required(sites)
     points = pd.DataFrame({"x": (places.x + 180) % 360 - 180 if places.lonlat else places.x})
     points["y"] = places.y
-    ends = [np.asarray(pairs[column]) for column in ("site", other_column(pairs))]
-    corners = np.stack([points.reindex(end).to_numpy() for end in ends], axis=1)
+    corners = link_ends(pairs, points)
     placed = np.isfinite(corners).all(axis=(1, 2))
     lines = np.full(len(pairs), None)
     lines[placed] = shapely.linestrings(corners[placed])
@@ -92,9 +92,9 @@ def degree(pairs: pd.DataFrame, sites: Any = None) -> pd.Series:
     return pd.Series(np.bincount(ends, minlength=len(ids)), ids.rename("site"), name="degree")
 
 
-def link_positions(pairs: pd.DataFrame, ids: pd.Index | None) -> tuple[pd.Index, Any, Any]:
+def link_positions(pairs: pd.DataFrame, ids: pd.Index | None) -> tuple[pd.Index, Ints, Ints]:
     """The sites, by default those that the pairs name, and each pair's two positions among them."""
-    ends = [pd.Categorical(pairs[column]) for column in ("site", other_column(pairs))]
+    ends = [pd.Categorical(pairs[column]) for column in ("site", _other_column(pairs))]
     ids = ends[0].categories.union(ends[1].categories) if ids is None else ids
     rows, columns = (ids.get_indexer(end.categories)[end.codes] for end in ends)
     if (rows < 0).any() or (columns < 0).any():
@@ -102,7 +102,13 @@ def link_positions(pairs: pd.DataFrame, ids: pd.Index | None) -> tuple[pd.Index,
     return ids, rows, columns
 
 
-def other_column(pairs: pd.DataFrame) -> str:
+def link_ends(pairs: pd.DataFrame, points: pd.DataFrame) -> Floats:
+    """The two `points` of each pair, by pair, end and coordinate. NaN where a site has none."""
+    ends = [np.asarray(pairs[column]) for column in ("site", _other_column(pairs))]
+    return np.stack([points.reindex(end).to_numpy() for end in ends], axis=1)
+
+
+def _other_column(pairs: pd.DataFrame) -> str:
     """The column that holds the second site of each pair."""
     for name in ("other", "neighbor"):
         if name in pairs and "site" in pairs:
@@ -110,7 +116,12 @@ def other_column(pairs: pd.DataFrame) -> str:
     raise InputError("Expected a table of pairs, with the columns site and other, or neighbor.")
 
 
-def _cut_at_date_line(start: Any, end: Any) -> list[list[tuple[float, float]]]:
+def _plain(value: Any) -> Any:
+    """A number or text, which is all that graph formats hold."""
+    return value if isinstance(value, int | float) else str(value)
+
+
+def _cut_at_date_line(start: Floats, end: Floats) -> list[list[tuple[float, float]]]:
     side = np.copysign(180, start[0])
     width = end[0] + 2 * side - start[0]
     crossing = start[1] + (end[1] - start[1]) * (side - start[0]) / width

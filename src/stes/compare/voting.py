@@ -74,7 +74,7 @@ def classify(
         "similarity": best["similarity"].to_numpy(),
     }
     # Whole-number labels and ids must not become floats beside a blank.
-    table = pd.DataFrame(found, sites[rows]).convert_dtypes(convert_string=False)
+    table = pd.DataFrame(found, sites[rows]).convert_dtypes()
     table = table.astype({"share": float, "similarity": float}).reindex(sites)
     return table.assign(given=given)
 
@@ -101,4 +101,4 @@ def _known(labels: pd.Series, sites: pd.Index) -> pd.Series:
         )
     if not present.all():
         warn(f"Labels of sites that have no series are unused: {listing(labels.index[~present])}.")
-    return labels[present].convert_dtypes(convert_string=False)
+    return labels[present].convert_dtypes()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from stes.io.sites import HEADER_NAMES, _rows_for
+from stes.io.sites import HEADER_NAMES, rows_for
 from stes.io.tables.files import read_tables
 from stes.io.tables.table import Spelling
 from stes.model.errors import InputError, counted, listing, warn
@@ -14,7 +14,7 @@ def read_labels(path: Path, sites: pd.Index, spelling: Spelling) -> pd.DataFrame
     """The file's rows for these sites, indexed by site. Its column of ids is found by content."""
     ids = sites.astype("str")
     tables = read_tables(path, spelling, HEADER_NAMES | {"label", "class"})
-    found = [_rows_for(table, ids) for table in tables]
+    found = [rows_for(table, ids) for table in tables]
     rows = pd.concat(found)
     if rows.index.empty:
         raise InputError(

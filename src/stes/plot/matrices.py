@@ -99,6 +99,7 @@ def heatmap(
         label=label,
         extend="max" if clipped else "neither",
     )
+    bar.locator_params(axis="x", nbins=6, integer=signed)
     ax.set_xticks([])
     ax.spines[:].set_visible(False)
     _name_rows(ax, table.index, clusters)

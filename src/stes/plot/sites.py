@@ -11,7 +11,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from stes.compare.network import other_column
+from stes.compare.network import link_ends
 from stes.compare.places import Places
 from stes.plot import maps, style
 
@@ -77,19 +77,22 @@ def site_map(
 
 
 @style.styled
-def network(pairs: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axes:
-    """A line for each of the 1,500 most similar pairs, such as those of `stes.significant_pairs`.
+def network(
+    pairs: pd.DataFrame, sites: Any, *, max_links: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Lines between the most similar of some pairs, such as those of `stes.significant_pairs`.
 
     `pairs` has `site`, `other` or `neighbor`, and `similarity`. `sites` is as in `cluster_map`.
+    More than `max_links` lines hide one another; by default it is five for each site, up to 1,500.
     """
     ax, points = _site_map(sites, ax)
-    shown = pairs.nlargest(_MOST_LINKS, "similarity").iloc[::-1]
-    ends = [shown["site"], shown[other_column(shown)]]
+    max_links = min(5 * len(points), _MOST_LINKS) if max_links is None else max_links
+    shown = pairs.nlargest(max_links, "similarity").iloc[::-1]
     lines = LineCollection(
-        list(np.stack([points.reindex(np.asarray(end)).to_numpy() for end in ends], axis=1)),
+        list(link_ends(shown, points)),
         array=shown["similarity"],
         cmap=f"{style.SEQUENTIAL}_r",
-        linewidths=np.interp(shown["similarity"].rank(pct=True), [0.5, 1], [0.4, 1.3]),
+        linewidths=np.interp(shown["similarity"].rank(pct=True), [0, 1], [0.5, 1.6]),
         zorder=1,
     )
     ax.add_collection(lines, autolim=False)

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from stes import plot
@@ -48,8 +47,9 @@ def stability_section(stability: pd.DataFrame, trials: int) -> Section:
     """The result of `cluster_stability`."""
     stable = int((stability["stability"] >= 0.75).sum())
     text = [
-        f"Stable clusters: {stable} of {len(stability)}. The record’s {stability.attrs['pieces']} "
-        f"were drawn again with replacement, {counted(trials, 'time')}, and clustered anew.",
+        f"Stable clusters: {stable} of {len(stability)}.",
+        f"The record’s {stability.attrs['pieces']} were drawn again with replacement, "
+        f"{counted(trials, 'time')}, and clustered anew.",
         "A match of 1 means that a cluster came back with just its sites. A mean of 0.75 or more "
         "counts as stable; at 0.5 or less, the cluster depends on which events happened to occur.",
     ]
@@ -62,22 +62,24 @@ def chance_section(
     found: Findings, tested: pd.DataFrame, links: pd.DataFrame, max_q: float
 ) -> Section:
     """The result of `significance`, and its `significant_pairs`."""
+    pairs = counted(int(tested["p"].count()), "pair")
     text = [
-        f"More alike than chance: {len(links):,} of {counted(int(tested['p'].count()), 'pair')}, at a false "
-        f"discovery rate of {max_q:g}.",
+        f"More alike than chance: {len(links):,} of {pairs}, with q at most {max_q:g}.",
         "Shared seasons and long spells make unrelated sites look alike, so each pair is held "
         f"against surrogates that keep both: {tested.attrs['surrogates']}.",
+        "q is the false discovery rate: the expected share of these pairs that are there by luck.",
     ]
     pictures = []
     if len(links) and Places.of(found.events):
-        caption = "The significant pairs, up to the 1,500 most similar."
+        caption = "The significant pairs or, where they would hide one another, the most similar."
         pictures.append(picture(caption, plot.network, links, found.events))
     elif len(links):
         table = links.pivot(index="site", columns="other", values="similarity")
         table = table.reindex(index=found.events.sites, columns=found.events.sites)
         caption = "The similarity of the significant pairs; the others are grey."
         pictures += _heatmap(found, caption, table.fillna(table.T), "Similarity")
-    best = _named(found, links.head(_ROWS), {"similarity": "Similarity", "p": "p", "q": "q"})
+    columns = {"similarity": "Similarity", "p": "p", "q": "q"}
+    best = _named(found, links.nlargest(_ROWS, "similarity"), columns)
     return Section("Which pairs are more alike than chance?", text, pictures, best)
 
 
@@ -85,10 +87,9 @@ def lag_section(found: Findings, best: "xr.Dataset", leads: pd.DataFrame) -> Sec
     """The result of `best_lag`, and its pairs in which `site` leads or neither does."""
     leading = leads[leads["lag"] > 0]
     text = [
-        f"Best matched at a lag: {len(leading):,} of {counted(len(leads), 'pair')}. The table has "
-        "the most similar of them, with the site that leads first.",
+        f"Best matched at a lag: {len(leading):,} of {counted(len(leads), 'pair')}.",
         "Between unrelated sites some lag always wins by luck, so trust a lag only where its "
-        "similarity is high.",
+        "similarity is high. The table has the most similar such pairs, the leader first.",
     ]
     caption = "Each pair’s best lag. Red: the row’s site leads. Blue: it follows."
     pictures = _heatmap(found, caption, best["lag"].to_pandas(), "Best lag (steps)", signed=True)
@@ -113,14 +114,11 @@ def timing_section(found: Findings, rates: "xr.Dataset", within: int) -> Section
         for caption, (name, table) in zip(captions, tables.items(), strict=True)
         for drawn in _heatmap(found, caption, table, name)
     ]
-    distinct = ~np.eye(rates.sizes["site"], dtype=bool)
-    means = [
-        f"{name.lower()} {pd.Series(table.to_numpy()[distinct]).mean():.2f}"
-        for name, table in tables.items()
-    ]
     text = [
-        f"Here events count as together when at most {counted(within, 'step')} apart.",
-        f"The means over pairs are: {', '.join(means)}. timing.csv has every pair.",
+        f"Here an event follows another if it comes at most {counted(within, 'step')} later. "
+        "Unlike similarity, these measures have a direction: where a row is brighter than the "
+        "same site’s column, that site tends to come first.",
+        "timing.csv has every pair.",
     ]
     return Section("Coincidence and synchronisation", text, pictures)
 

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,13 +16,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import stes
+from stes.io.markup import well_formed
 from stes.plot import style
 
 _MOST_SHAPES = 1500
 """A collection of more shapes than this becomes pixels, to keep the page small and quick."""
 
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "stes"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ def picture(
             if shapes > _MOST_SHAPES:
                 collection.set_rasterized(True)
         figure.savefig(svg, format="svg", dpi=220, metadata={"Date": None})
-    content = base64.b64encode(_NOT_XML.sub("\ufffd", svg.getvalue()).encode()).decode()
+    content = base64.b64encode(well_formed(svg.getvalue()).encode()).decode()
     return Picture(f"data:image/svg+xml;base64,{content}", caption)
 
 
