@@ -8,30 +8,35 @@ from typing import Any
 
 
 def flatten(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each field of a dataclass parameter as an option, and regroup them on the call."""
-    parameters: list[inspect.Parameter] = []
-    groups: dict[str, Any] = {}
-    for parameter in inspect.signature(command).parameters.values():
-        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(
-            parameter.annotation
-        ):
-            groups[parameter.name] = parameter.annotation
-            parameters.extend(inspect.signature(parameter.annotation).parameters.values())
-        else:
-            parameters.append(parameter)
+    """Show Typer each field of a dataclass parameter as an option, and regroup them on the call.
+
+    Fields of one name in several groups are one option, which the first group describes.
+    """
+    declared = inspect.signature(command).parameters
+    groups = {name: each.annotation for name, each in declared.items() if _is_group(each)}
+    options: dict[str, inspect.Parameter] = {}
+    for name, parameter in declared.items():
+        parts = _fields(groups[name]) if name in groups else {name: parameter}
+        options |= {key: part for key, part in parts.items() if key not in options}
 
     @functools.wraps(command)
-    def flat(**options: Any) -> None:
+    def flat(**given: Any) -> None:
         grouped = {
-            name: group(
-                **{field.name: options.pop(field.name) for field in dataclasses.fields(group)}
-            )
+            name: group(**{key: given[key] for key in _fields(group)})
             for name, group in groups.items()
         }
-        command(**options, **grouped)
+        command(**{name: (given | grouped)[name] for name in declared})
 
-    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    flat.__annotations__ = {name: option.annotation for name, option in options.items()}
     flat.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+        [option.replace(kind=option.KEYWORD_ONLY) for option in options.values()]
     )
     return flat
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return dataclasses.is_dataclass(parameter.annotation)
+
+
+def _fields(group: type) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(group).parameters)

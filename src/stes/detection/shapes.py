@@ -1,8 +1,9 @@
 """Events by their shape: rises, falls, plateaus, peaks, troughs and matches of an example."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,14 @@ from stes.model.errors import InputError
 from stes.model.times import as_number
 
 KINDS = ("increase", "decrease", "sustain", "peak", "trough", "template")
+
+_OPTIONS: dict[str, Callable[[str], Any]] = {
+    "tolerance": str,
+    "prominence": str,
+    "template": lambda text: text.split(","),
+    "max_distance": str,
+    "min_length": as_number,
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,24 @@ class Shape:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", checks.choice("shape", self.kind, KINDS))
-        checks.whole("min_length", self.min_length, least=2)
+        object.__setattr__(self, "min_length", checks.whole("min_length", self.min_length, least=2))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """A shape as the command takes it: a kind, then `in VARIABLE` and options if wanted.
+
+        >>> Shape.parse("peak in flow prominence=2").type_in("flow")
+        'flow_peak'
+        """
+        head, *pairs = re.split(r"\s+([a-z_-]+)\s*=\s*", text.strip())
+        kind, _, variable = head.partition(" in ")
+        options: dict[str, Any] = {"variable": variable.strip(" `") or None}
+        for key, value in zip(pairs[::2], pairs[1::2], strict=True):
+            name = key.replace("-", "_")
+            if name not in _OPTIONS:
+                raise InputError(f"A shape's options are {', '.join(_OPTIONS)}, not {key}.")
+            options[name] = _OPTIONS[name](value)
+        return cls(kind.strip(), **options)
 
     @property
     def __name__(self) -> str:
@@ -117,7 +143,9 @@ class Shape:
             template = _normalised(self.template)
             distances = np.empty(max(0, len(line) - len(template) + 1))
             shape_kernels.template_distances(line, template, distances)
-            bound = np.inf if self.max_distance is None else self.max_distance
+            bound = np.inf if self.max_distance is None else as_number(self.max_distance)
+            if bound is None:
+                raise InputError(f"max_distance must be a number, not {self.max_distance!r}.")
             near = np.flatnonzero(distances <= bound + 1e-9)
             ranked = near[np.argsort(distances[near].round(9), kind="stable")]
             shape_kernels.best_apart(ranked, len(template), last)
@@ -131,7 +159,9 @@ def _amount(option: str, value: float | str, line: Floats) -> float:
     relative = isinstance(value, str) and value.lower().endswith("sd")
     number = as_number(str(value)[:-2] if relative else value)
     if number is None or not number >= 0:
-        raise InputError(f'`{option}=` must be 0 or more, or such as "0.5sd", not {value!r}.')
+        raise InputError(
+            f'A shape\'s {option} must be 0 or more, or such as "0.5sd", not {value!r}.'
+        )
     known = line[~np.isnan(line)]
     return number * float(known.std()) if relative and len(known) else number
 
@@ -139,5 +169,5 @@ def _amount(option: str, value: float | str, line: Floats) -> float:
 def _normalised(template: Sequence[float] | None) -> Floats:
     example = np.asarray([] if template is None else [as_number(x) for x in template], np.float64)
     if len(example) < 2 or not example.std() > 0:
-        raise InputError("The template needs numbers that vary, such as `template=[0,2,1,0]`.")
+        raise InputError("The template needs numbers that vary, such as template=0,2,1,0.")
     return np.asarray((example - example.mean()) / example.std())

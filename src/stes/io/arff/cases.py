@@ -37,7 +37,7 @@ def arff_events(
     1     0      os=linux    NaN  NaN
     """
     wanted = [shapes] if isinstance(shapes, str | Shape) else shapes
-    finders = [Shape(shape) if isinstance(shape, str) else shape for shape in wanted]
+    finders = [Shape.parse(shape) if isinstance(shape, str) else shape for shape in wanted]
     bins = checks.whole("bins", bins)
     cases, frame = frame.index, frame.reset_index(drop=True).rename(columns=str)
     kinds = {name: kind_of(column) for name, column in frame.items()}

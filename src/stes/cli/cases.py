@@ -1,0 +1,79 @@
+"""Events from whichever kind of file a user has: ARFF, interval benchmarks, tables or series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stes.cli.detecting import DetectOptions, read_matrices
+from stes.cli.reading import AnyOptions
+from stes.model.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from stes.model.matrix import EventMatrix
+
+_PANEL = "ARFF and interval files"
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    """The options of `read_arff` and `read_intervals`."""
+
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ATTRIBUTE=KIND",
+            help="What an attribute holds, where the file leaves it open: sequence, events, set, "
+            "string or date; if relational, series in rows or columns. Repeatable.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    classes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A label on each line, for each case.", rich_help_panel=_PANEL
+        ),
+    ] = None
+
+    def read(
+        self, files: Sequence[Path], reading: AnyOptions, detecting: DetectOptions, client: Any
+    ) -> "pd.DataFrame | list[EventMatrix]":
+        """An event table or, from series and saved events, a matrix for each type."""
+        from stes.io import paths
+        from stes.io.intervals import holds_intervals, read_intervals
+        from stes.model.matrix_storage import holds_matrices
+
+        if all(paths.suffix(path) == ".arff" for path in files):
+            return self._from_arff(files, reading, detecting)
+        detects = detecting != DetectOptions(bins=detecting.bins)
+        if detects or any(map(holds_matrices, files)):
+            return read_matrices(files, reading.series, detecting, client)
+        if self.classes is None and not holds_intervals(files[0]):
+            return reading.events.read(files)
+        if len(files) > 1:
+            raise InputError("Give one file of intervals, and its labels with --classes.")
+        return read_intervals(files[0], classes=self.classes, skip_invalid=reading.skip_invalid)
+
+    def _from_arff(
+        self, files: Sequence[Path], reading: AnyOptions, detecting: DetectOptions
+    ) -> "pd.DataFrame":
+        import pandas as pd
+
+        from stes.io.arff.cases import arff_events
+        from stes.io.arff.reader import read_arff
+        from stes.model.times import as_number
+
+        if detecting != DetectOptions(shape=detecting.shape, bins=detecting.bins):
+            raise InputError("The events in ARFF sequences are found by --shape alone.")
+        kinds = dict(text.rpartition("=")[::2] for text in self.kinds or ())
+        encoding = reading.encoding or "utf-8-sig"
+        frames = [read_arff(path, kinds=kinds, encoding=encoding) for path in files]
+        given: dict[str, Any] = {"time": reading.time, "shapes": detecting.shape}
+        if reading.bins:
+            given["bins"] = as_number(reading.bins) or reading.bins
+        options = {name: value for name, value in given.items() if value}
+        return arff_events(pd.concat(frames, ignore_index=True), **options)
