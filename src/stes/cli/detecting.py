@@ -112,9 +112,12 @@ class DetectOptions:
 
     def _simple(self, series: Any, client: Any) -> list["EventMatrix"]:
         from stes.detection.detector import detect
+        from stes.detection.judging import check_percentile_options
 
         rules = named_rules(self.when)
-        relative = [rule for rule in rules.values() if _has_percentile(rule)] or rules.values()
+        relative = [
+            rule for rule in rules.values() if check_percentile_options(rule)
+        ] or rules.values()
         percentiles: dict[str, Any] = {
             "baseline": self.baseline and re.split(r"\s*(?:,|/|\.\.)\s*", self.baseline),
             "day_window": self.day_window,
@@ -189,10 +192,3 @@ def named_rules(when: Sequence[str] | None) -> dict[str, str]:
 def edges(bins: str | None) -> Any:
     """The items of `--bins`, which `detect` checks."""
     return None if bins is None else re.split(r"[,;\s]+", bins.strip("[]() "))
-
-
-def _has_percentile(rule: str) -> bool:
-    from stes.detection.judging import ranks
-    from stes.detection.rule import parse
-
-    return bool(ranks(parse(rule)))

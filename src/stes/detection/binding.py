@@ -1,34 +1,33 @@
 """Tying a rule to a series: its names to variables, and its labels to their codes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from stes.detection.rule import Comparison, Logic, Operand, Rule, Variable
-from stes.detection.source import Field, Source
 from stes.model.errors import InputError, listing, warn
 from stes.model.times import as_number
 
 
 @dataclass(frozen=True)
 class Binder:
-    """Binds rules to one series, and keeps the variables that they turn out to need."""
+    """Binds rules to the variables of one series."""
 
-    source: Source
-    fields: dict[str, Field] = field(default_factory=dict)
+    names: Sequence[str]
+    labels: Callable[[str], tuple[str, ...] | None]
+    """The labels that a variable's codes stand for, or None if it holds numbers."""
     spellings: set[str] = field(default_factory=set)
-    """The names that rules gave to variables which the series calls otherwise."""
+    """The names that rules gave to a variable which has none of its own."""
 
     def variable(self, name: str | None) -> str:
-        """The variable that `name` means. One without a name of its own answers to any one name."""
-        found = self.source.find(name)
-        if name is not None and self.source.named(name) is None:
+        """The variable that `name` means."""
+        found = find_variable(self.names, name)
+        if name is not None and _named(self.names, name) is None:
             self.spellings.add(name.casefold())
         if len(self.spellings) > 1:
             raise InputError(
                 f"The rule names {listing(sorted(self.spellings))}, but the series has only one "
                 "variable."
             )
-        if found not in self.fields:
-            self.fields[found] = self.source.field(found)
         return found
 
     def bind(self, rule: Rule, subject: str | None = None) -> Rule:
@@ -36,17 +35,17 @@ class Binder:
         if isinstance(rule, Logic):
             return Logic(rule.operator, tuple(self.bind(part, subject) for part in rule.parts))
         name = self.variable(rule.variable.name or subject)
-        labels = self.fields[name].labels
+        labels = self.labels(name)
         other = self._number(name, rule.other) if labels is None else _code(name, labels, rule)
         return Comparison(Variable(name), rule.operator, other)
 
     def _number(self, name: str, other: Operand) -> Operand:
         if isinstance(other, Variable):
-            found = self.source.named(str(other.name))
-            if found is None or self.fields[self.variable(found)].labels is not None:
+            found = _named(self.names, str(other.name))
+            if found is None or self.labels(found) is not None:
                 raise InputError(
                     f"The rule compares {name} with {other.name}, which is no number, percentile "
-                    f"or numeric variable. The variables are {listing(self.source.names, 20)}."
+                    f"or numeric variable. The variables are {listing(self.names, 20)}."
                 )
             return Variable(found)
         if not isinstance(other, str):
@@ -57,17 +56,42 @@ class Binder:
         return number
 
 
+def find_variable(names: Sequence[str], name: str | None) -> str:
+    """The variable that a rule means. An only one called "value" answers to any name."""
+    if len(names) == 1 and (name is None or names[0] == "value"):
+        return names[0]
+    found = _named(names, name or "")
+    if found is None:
+        cause = "names no variable" if name is None else f"names {name}, which is not there"
+        example = names[0] if names[0].isidentifier() else f"`{names[0]}`"
+        raise InputError(
+            f"The rule {cause}. The variables are {listing(names, 20)}. Name one, as in "
+            f'"{example} >= 1".'
+        )
+    return found
+
+
+def label_in(rule: Comparison) -> str:
+    """The right side of a comparison as a label. A shell may have eaten its quotes."""
+    label = rule.other.name if isinstance(rule.other, Variable) else rule.other
+    return f"{label:g}" if isinstance(label, float) else str(label)
+
+
+def _named(names: Sequence[str], name: str) -> str | None:
+    """The variable of this name, in any letter case if that leaves no doubt."""
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    return name if name in names else alike[0] if len(alike) == 1 else None
+
+
 def _code(name: str, labels: tuple[str, ...], rule: Comparison) -> float:
-    """The code of the label in a comparison. A shell may have eaten its quotes."""
     if rule.operator not in ("==", "!="):
         raise InputError(
             f"The variable {name} holds labels ({listing(labels)}), so it takes only ==, != and "
             "in. If they should be numbers, read the file with stes.read_series, and declare codes "
             "for missing values with `na_values=`."
         )
-    label = rule.other.name if isinstance(rule.other, Variable) else rule.other
-    text = f"{label:g}" if isinstance(label, float) else str(label)
-    if text in labels:
-        return float(labels.index(text))
-    warn(f"The variable {name} never has the label {text!r}. It has {listing(labels, 10)}.")
+    label = label_in(rule)
+    if label in labels:
+        return float(labels.index(label))
+    warn(f"The variable {name} never has the label {label!r}. It has {listing(labels, 10)}.")
     return -1.0

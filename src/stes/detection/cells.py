@@ -28,7 +28,7 @@ class Cells:
         steps = values.shape[1]
         kept = verdict.met
         if join_gap:
-            opening = bits.pack((np.arange(steps) < join_gap)[None])
+            opening = runs.span(0, join_gap, steps)
             kept = kept | (verdict.failed & (runs.smear(kept, join_gap) | opening))
         missing = runs.ones(steps) & ~verdict.met & ~verdict.failed
         chosen = np.flatnonzero(bits.unpack(kept, steps))
@@ -47,6 +47,21 @@ class Cells:
             )
             for rows in parts
         ]
+
+    def since(self, first: int) -> "Cells":
+        """Only the steps from this one on."""
+        rows = (
+            bits.between(words, first, self.steps) for words in (self.met, self.missing, self.kept)
+        )
+        met, missing, kept = rows
+        values = self.values_at(self.kept & runs.span(first, self.steps, self.steps))
+        return Cells(self.steps - first, met, missing, kept, values)
+
+    def with_sites(self, sites: int) -> "Cells":
+        """With rows of missing cells added, to make this many."""
+        blank = np.zeros((sites - len(self.met), self.met.shape[1]), np.uint64)
+        added = Cells(self.steps, blank, blank | runs.ones(self.steps), blank, self.values[:0])
+        return stacked([self, added])
 
     def values_at(self, chosen: Words) -> Array:
         """The values of some of the kept cells."""

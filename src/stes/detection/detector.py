@@ -1,38 +1,35 @@
 """`detect`: from a series and a rule to an `EventMatrix`."""
 
-import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from stes.detection.binding import Binder
+from stes.detection.cadence import check_step_options
 from stes.detection.functions import FunctionJudge
-from stes.detection.judging import Judge, RuleJudge, ranks
+from stes.detection.judging import Judge, check_percentile_options, rule_judge
+from stes.detection.learned import Detector, Learned
 from stes.detection.levels import Level, Leveller
 from stes.detection.percentiles import Climatology
-from stes.detection.pipeline import Found, Pipeline
-from stes.detection.rule import parse
+from stes.detection.pipeline import Pipeline, assemble, run_lengths
 from stes.detection.scanning import scan
 from stes.detection.source import Source
-from stes.detection.stepping import How, Stepping, how_for
+from stes.detection.stepping import How, how_for, stepping_of
 from stes.detection.survey import Tally
-from stes.model import bits, checks
-from stes.model.arrays import Bools
+from stes.model import checks
+from stes.model.axis import Axis
 from stes.model.errors import InputError, warn
 from stes.model.matrix import EventMatrix
 from stes.model.ruler import Ruler
-from stes.model.times import Duration, as_number
+from stes.model.times import Duration
 from stes.model.work import Client
-
-_SAMPLED_CELLS = 20_000_000
-"""Larger series than this are taken to come from instruments or models, not from field samples."""
 
 
 def detect(
     series: Any,
-    when: str | Callable[[Any], Any],
+    when: str | Callable[[Any], Any] | Detector,
     *,
     min_duration: Duration = 1,
     join_gap: Duration = 0,
@@ -58,7 +55,8 @@ def detect(
     when
         A rule, such as ">= 25.4", "< p10", "== 'fog'" or "prcp >= 1 and not tmax > p90". `p90` is
         each site's own 90th percentile. Or a function, which gets the whole series on its regular
-        steps and returns booleans.
+        steps and returns booleans. Or a detector: `Anomalies()`, `Learned(...)`, or a bare
+        scikit-learn outlier detector.
     min_duration
         The shortest run that is an event, in steps or as a duration such as "5D". A shorter run is
         missing if adjoining missing steps could have made it long enough.
@@ -95,113 +93,52 @@ def detect(
     array([[ 2.,  1.,  2.,  0.,  0.],
            [ 0., nan, nan,  0.,  0.]])
     """
-    if step is None and (how is not None or day_start is not None or min_coverage != 1):
-        raise InputError(
-            '`how=`, `day_start=` and `min_coverage=` describe a coarser step, such as `step="1D"`.'
-        )
+    check_step_options(step, how, day_start, min_coverage)
+    check_percentile_options(when, baseline, day_window, among)
     leveller = Leveller.of(level, bins)
     source = Source.of(series)
-    binder = Binder(source)
-    observed = None if step is None else _samples(source)
-    stepping = Stepping.of(source.times, observed, step, day_start, min_coverage)
+    stepping = stepping_of(source, step, day_start, min_coverage)
     axis = stepping.axis
     checks.fits_in_memory(
         len(source.site_table) * axis.steps / 2,
         f"The events of {len(source.site_table):,} sites by {axis.steps:,} steps",
         "Look for a mistyped time, or give a longer `step=`.",
     )
-    judge = _judge(when, binder, axis.edges[:-1], baseline, day_window, among)
-    fields = binder.fields
-    hows = {name: how_for(how, name, field.labels is not None) for name, field in fields.items()}
-    pipeline = Pipeline(
-        stepping, hows, judge, leveller, *run_lengths(axis.ruler, min_duration, join_gap)
-    )
-    found, tally = scan(source, fields, pipeline, client)
-    events = _assemble(found, source.site_table, axis.edges, name or _name_of(when))
+    field = cache(source.field)
+    binder = Binder(source.names, lambda variable: field(variable).labels)
+    judge: Judge
+    if isinstance(when, str):
+        judge = rule_judge(
+            binder, when, among, Climatology.of(axis.edges[:-1], baseline, day_window)
+        )
+    else:
+        judge = _other_judge(when, source, binder, axis)
+    fields = {variable: field(variable) for variable in judge.variables}
+    hows = {variable: how_for(how, variable, fields[variable].labels) for variable in fields}
+    lengths = run_lengths(axis.ruler, min_duration, join_gap)
+    found, tally = scan(source, fields, Pipeline(stepping, hows, judge, leveller, *lengths), client)
+    events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
     _tell(events, tally, axis.ruler, stepped=step is not None)
+    leveller.tell(np.asarray(events.levels))
     return leveller.scaled(events, fields[tally.subject].labels)
 
 
-def run_lengths(ruler: Ruler, min_duration: Duration, join_gap: Duration) -> tuple[int, int]:
-    """`min_duration` and `join_gap` in steps. A run must last that long, and a gap no longer."""
-
-    def in_steps(option: str, value: Duration, least: int, rounded: Callable[[float], int]) -> int:
-        number = as_number(value)
-        if number is not None:
-            return checks.whole(option, number, least=least)
-        return max(least, rounded(round(ruler.count(option, value), 9)))
-
-    return in_steps("min_duration", min_duration, 1, math.ceil), in_steps(
-        "join_gap", join_gap, 0, math.floor
-    )
-
-
-def _judge(
-    when: Any,
-    binder: Binder,
-    time: pd.Index,
-    baseline: Any,
-    day_window: Duration | None,
-    among: str | None,
-) -> Judge:
-    rule = binder.bind(parse(when)) if isinstance(when, str) else None
-    if not (rule and ranks(rule)) and any(x is not None for x in (baseline, day_window, among)):
-        raise InputError(
-            "`baseline=`, `day_window=` and `among=` describe percentiles, but the rule has none, "
-            "such as p90."
-        )
-    if rule is not None:
-        subjects = {name for name, _ in ranks(rule)}
-        subject = subjects.pop() if len(subjects) == 1 else None
-        pool = None if among is None else binder.bind(parse(among), subject)
-        if pool is not None and ranks(pool):
-            raise InputError(f'`among=` takes fixed thresholds, such as ">= 1", not {among!r}.')
-        return RuleJudge(rule, Climatology.of(time, baseline, day_window), pool)
+def _other_judge(when: Any, source: Source, binder: Binder, axis: Axis) -> Judge:
+    if isinstance(when, Detector):
+        return when.judge(binder, source, axis)
+    if hasattr(when, "get_params"):
+        return Learned(when).judge(binder, source, axis)
     if not callable(when):
         raise InputError(f'`when=` must be a rule such as ">= 1", or a function, not {when!r}.')
-    source = binder.source
-    labels = {name: binder.fields[binder.variable(name)].labels for name in source.names}
-    return FunctionJudge(when, source.kind, labels, source.site_table, time)
+    labels = {name: binder.labels(name) for name in source.names}
+    return FunctionJudge(when, source.kind, labels, source.site_table, axis.edges[:-1])
 
 
 def _name_of(when: Any) -> str:
-    name = when.strip() if isinstance(when, str) else getattr(when, "__name__", "<lambda>")
-    return "event" if name == "<lambda>" else name
-
-
-def _samples(source: Source) -> Bools | None:
-    """Where each site has a sample of any variable."""
-    if len(source.site_table) * len(source.times) > _SAMPLED_CELLS:
-        return None
-    region = dict.fromkeys([*source.space, source.time], slice(None))
-    blank = [np.isnan(source.field(name).read(region).value) for name in source.names]
-    return np.asarray(~np.all(blank, axis=0))
-
-
-def _assemble(
-    found: list[Found], site_table: pd.DataFrame, edges: pd.Index, name: str
-) -> EventMatrix:
-    """Put the parts in the order of the sites, letting go of each as soon as it is copied."""
-    counts = np.zeros(len(site_table), np.int64)
-    for part in found:
-        counts[part.sites] = bits.count(part.events)
-    ends = np.cumsum(counts)
-    shape = len(site_table), found[0].events.shape[1]
-    events, missing = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
-    levels = np.empty(ends[-1])
-    while found:
-        part = found.pop()
-        events[part.sites], missing[part.sites] = part.events, part.missing
-        moves = ends[part.sites] - np.cumsum(counts[part.sites])
-        levels[np.repeat(moves, counts[part.sites]) + np.arange(len(part.levels))] = part.levels
-    return EventMatrix(
-        event_bits=events,
-        missing_bits=missing,
-        levels=levels,
-        site_table=site_table,
-        edges=edges,
-        name=name,
-    )
+    if isinstance(when, str):
+        return when.strip()
+    name = getattr(when, "__name__", getattr(when, "name", type(when).__name__))
+    return "event" if name == "<lambda>" else str(name)
 
 
 def _tell(events: EventMatrix, tally: Tally, ruler: Ruler, *, stepped: bool) -> None:

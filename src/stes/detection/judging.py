@@ -8,11 +8,13 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from stes.detection.binding import Binder
 from stes.detection.percentiles import Climatology
 from stes.detection.readings import Block, Readings
-from stes.detection.rule import Comparison, Percentile, Rule, Variable, comparisons
+from stes.detection.rule import Comparison, Percentile, Rule, Variable, comparisons, parse
 from stes.model import bits
 from stes.model.arrays import Floats, Ints, Words
+from stes.model.errors import InputError
 
 Tables: TypeAlias = Mapping[tuple[str, float], Floats]
 """For a variable and a rank, each site's percentile by the day of the year."""
@@ -77,6 +79,29 @@ class RuleJudge:
                 values = np.where(bits.unpack(counts, values.shape[1]), values, np.nan)
             tables[name, rank] = self.climatology.table(values, rank)
         return tables
+
+
+def rule_judge(binder: Binder, when: str, among: str | None, climatology: Climatology) -> RuleJudge:
+    """Parse and bind a rule, and the rule among whose values its percentiles are taken."""
+    rule = binder.bind(parse(when))
+    if among is None:
+        return RuleJudge(rule, climatology)
+    subjects = {name for name, _ in ranks(rule)}
+    pool = binder.bind(parse(among), subjects.pop() if len(subjects) == 1 else None)
+    if ranks(pool):
+        raise InputError(f'`among=` takes fixed thresholds, such as ">= 1", not {among!r}.')
+    return RuleJudge(rule, climatology, pool)
+
+
+def check_percentile_options(when: Any, *options: Any) -> bool:
+    """Whether `when` has a percentile, without which the options for them are a mistake."""
+    relative = isinstance(when, str) and bool(ranks(parse(when)))
+    if not relative and any(option is not None for option in options):
+        raise InputError(
+            "`baseline=`, `day_window=` and `among=` describe percentiles, but the rule has none, "
+            "such as p90."
+        )
+    return relative
 
 
 def ranks(rule: Rule) -> set[tuple[str, float]]:

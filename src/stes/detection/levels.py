@@ -43,16 +43,19 @@ class Leveller:
             names = tuple(_label(code, labels) for code in codes.tolist())
             return replace(events, levels=levels + 1.0, scale="nominal", classes=names)
         if self.bins is not None:
-            if below := np.count_nonzero(levels == 0):
-                warn(f"Put {counted(below, 'event cell')} below the first of `bins=` in class 1.")
             names = tuple(f"from {edge:g}" for edge in self.bins)
             return replace(events, levels=np.maximum(levels, 1), scale="ordinal", classes=names)
+        return events
+
+    def tell(self, levels: Array) -> None:
+        """Note the levels, as `of_events` gave them, that are not what they seem."""
+        if self.bins is not None and (below := np.count_nonzero(levels == 0)):
+            warn(f"Put {counted(below, 'event cell')} below the first of `bins=` in class 1.")
         if unknown := np.count_nonzero(np.isnan(levels)):
             warn(
                 f"The rule's first variable is missing at {counted(unknown, 'event cell')}, whose "
                 "level is therefore unknown (NaN). The binary measure does not use levels."
             )
-        return events
 
     def values(self, readings: Readings) -> Array:
         """What to keep of a block, to make levels from later."""

@@ -1,9 +1,12 @@
 """The steps that every block goes through: read, place on steps, judge, then runs and levels."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from stes.detection.cells import Cells, stacked
 from stes.detection.judging import Judge
@@ -12,8 +15,11 @@ from stes.detection.readings import Block
 from stes.detection.source import Field, Region
 from stes.detection.stepping import Stepping
 from stes.detection.survey import Survey, Tally, surveyed
-from stes.model import runs
+from stes.model import bits, checks, runs
 from stes.model.arrays import Array, Ints, Words
+from stes.model.matrix import EventMatrix
+from stes.model.ruler import Ruler
+from stes.model.times import Duration, as_number
 from stes.model.work import slices
 
 BLOCK_CELLS = 500_000
@@ -75,3 +81,45 @@ class Pipeline:
 def read(fields: dict[str, Field], region: Region) -> Block:
     """A tile of each variable."""
     return {name: variable.read(region) for name, variable in fields.items()}
+
+
+def run_lengths(ruler: Ruler, min_duration: Duration, join_gap: Duration) -> tuple[int, int]:
+    """`min_duration` and `join_gap` in steps. A run must last that long, and a gap no longer."""
+    shortest = in_steps(ruler, "min_duration", min_duration, 1, math.ceil)
+    return shortest, in_steps(ruler, "join_gap", join_gap, 0, math.floor)
+
+
+def in_steps(
+    ruler: Ruler, option: str, value: Duration, least: int, rounded: Callable[[float], int]
+) -> int:
+    """An option that is a whole number of steps, or a duration to be `rounded` to one."""
+    number = as_number(value)
+    if number is not None:
+        return checks.whole(option, number, least=least)
+    return max(least, rounded(round(ruler.count(option, value), 9)))
+
+
+def assemble(
+    found: list[Found], site_table: pd.DataFrame, edges: pd.Index, name: str
+) -> EventMatrix:
+    """Put the parts in the order of the sites, letting go of each as soon as it is copied."""
+    counts = np.zeros(len(site_table), np.int64)
+    for part in found:
+        counts[part.sites] = bits.count(part.events)
+    ends = np.cumsum(counts)
+    shape = len(site_table), found[0].events.shape[1]
+    events, missing = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
+    levels = np.empty(ends[-1])
+    while found:
+        part = found.pop()
+        events[part.sites], missing[part.sites] = part.events, part.missing
+        moves = ends[part.sites] - np.cumsum(counts[part.sites])
+        levels[np.repeat(moves, counts[part.sites]) + np.arange(len(part.levels))] = part.levels
+    return EventMatrix(
+        event_bits=events,
+        missing_bits=missing,
+        levels=levels,
+        site_table=site_table,
+        edges=edges,
+        name=name,
+    )

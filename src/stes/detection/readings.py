@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from stes.model.arrays import Array
+from stes.model.arrays import Array, Ints
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,16 @@ class Readings:
         if self.bounds is None:
             return Readings(function(self.value))
         return Readings(function(self.value), (function(self.low), function(self.high)))
+
+    def spaced(self, columns: Ints, width: int) -> "Readings":
+        """These readings in some of `width` columns, with the others missing."""
+
+        def widened(cells: Array) -> Array:
+            wide = np.full((len(cells), width), np.nan, cells.dtype)
+            wide[:, columns] = cells
+            return wide
+
+        return self if len(columns) == width else self.map(widened)
 
 
 Block: TypeAlias = dict[str, Readings]

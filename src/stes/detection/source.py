@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from stes.detection.binding import find_variable
 from stes.detection.layout import as_dataset, in_time_order, site_table, time_dimension, variables
 from stes.detection.readings import Readings
 from stes.model.arrays import Array, Ints
-from stes.model.errors import InputError, listing
+from stes.model.errors import InputError
+
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty")
 
 Region = dict[str, slice]
 """A slice along each dimension."""
@@ -60,23 +63,14 @@ class Source:
             raise InputError("The series has no sites.")
         return cls(dataset, kind, time, space, names, times, site_table(dataset, space))
 
+    @property
+    def whole(self) -> Region:
+        """The region of all sites and times."""
+        return dict.fromkeys([*self.space, self.time], slice(None))
+
     def find(self, name: str | None) -> str:
         """The variable that a rule means by `name`, or by naming none."""
-        if len(self.names) == 1 and (name is None or self.names == ("value",)):
-            return self.names[0]
-        found = self.named(name or "")
-        if found is None:
-            cause = "names no variable" if name is None else f"names {name}, which is not there"
-            raise InputError(
-                f"The rule {cause}. The variables are {listing(self.names, 20)}. Name one, as in "
-                f'"{quoted(self.names[0])} >= 1".'
-            )
-        return found
-
-    def named(self, name: str) -> str | None:
-        """The variable of this name, in any letter case if that leaves no doubt."""
-        alike = [other for other in self.names if other.casefold() == name.casefold()]
-        return name if name in self.names else alike[0] if len(alike) == 1 else None
+        return find_variable(self.names, name)
 
     def field(self, name: str) -> Field:
         """A variable, with its censored cells, and its labels coded as numbers."""
@@ -88,7 +82,7 @@ class Source:
         codes, labels = pd.factorize(variable.to_numpy().ravel())
         if labels.dtype.kind in "mMc":
             raise InputError(f"The variable {name} holds {labels.dtype}, not numbers or labels.")
-        if pd.api.types.infer_dtype(labels) in ("integer", "floating", "mixed-integer-float"):
+        if pd.api.types.infer_dtype(labels) in _NUMBERS:
             numbers = np.append(labels.astype(np.float64), np.nan)
             return Field(xr.Variable(variable.dims, numbers[codes].reshape(variable.shape)))
         texts = [text.decode() if isinstance(text, bytes) else str(text) for text in labels]
@@ -104,11 +98,6 @@ class Source:
         for name, size in self.space.items():
             positions = (positions[:, None] * size + np.arange(size)[region[name]]).ravel()
         return positions
-
-
-def quoted(name: str) -> str:
-    """A variable's name as a rule spells it."""
-    return name if name.isidentifier() else f"`{name}`"
 
 
 def _load(variable: xr.Variable, region: Region) -> Array:

@@ -1,5 +1,6 @@
 """The regular time axis that sorted, distinct times lie on, and calendar periods over it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,8 +16,6 @@ MAX_STEPS = 100_000_000
 REGULAR_SHARE = 0.25
 """Times are regular where at least this share of the gaps between them are one step long."""
 
-_JITTER = 0.02
-"""How far, as a share of the step, a rounded or logged time may lie from its place."""
 _DAYS_BEFORE_MONTH = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
 
@@ -36,9 +35,8 @@ class Axis:
     """The step of each time."""
 
     @classmethod
-    def along(cls, ruler: Ruler, times: pd.Index, numbers: Ints | None = None) -> Self:
-        """The steps of `ruler` from the first of `times` to the last."""
-        numbers = ruler.numbers(times) if numbers is None else numbers
+    def along(cls, ruler: Ruler, times: pd.Index, numbers: Ints) -> Self:
+        """The steps of `ruler` from the first of `times` to the last, which lie in `numbers`."""
         _check_length(ruler, times, numbers)
         edges = ruler.starts(np.arange(numbers[0], numbers[-1] + 2))
         return cls(ruler, edges, numbers - numbers[0])
@@ -51,9 +49,14 @@ class Axis:
 
 def regular_axis(times: pd.Index) -> Axis:
     """The axis of sorted, distinct times. Irregular times are refused with a plea for `step`."""
-    axis = infer_axis(times)
-    if axis is not None:
-        return axis
+    ruler = regular_ruler(times)
+    return Axis.along(ruler, times, ruler.nearest(times))
+
+
+def regular_ruler(times: pd.Index) -> Ruler:
+    """`infer_ruler`, which refuses irregular times."""
+    if ruler := infer_ruler(times):
+        return ruler
     clock = Clock.of(times)
     gaps = np.diff(clock.ticks(times))
     usual = commonest(gaps)[0]
@@ -67,29 +70,32 @@ def regular_axis(times: pd.Index) -> Axis:
 
 
 def infer_axis(times: pd.Index) -> Axis | None:
-    """The axis of sorted, distinct times, or None where they are irregular.
+    """The axis of sorted, distinct times, or None where they are irregular."""
+    ruler = infer_ruler(times)
+    return ruler and Axis.along(ruler, times, ruler.nearest(times))
 
-    The step is a fixed length, a number of local days, or a number of calendar months. A single
-    time is taken as one day, or as a step of 1.
+
+def infer_ruler(times: pd.Index) -> Ruler | None:
+    """The step of sorted, distinct times, or None where they are irregular.
+
+    It is a fixed length, a number of local days, or a number of calendar months. A single time is
+    taken as one day, or as a step of 1.
     """
     clock = Clock.of(times)
-    ticks = clock.ticks(times)
     wall = wall_ticks(clock, times)
     if len(times) == 1:
-        return Axis.along(Ruler(clock, 1.0 if clock.numeric else DAY, wall[0], local=True), times)
+        return Ruler(clock, 1.0 if clock.numeric else DAY, float(wall[0]), local=True)
     if not clock.numeric and (monthly := _months(clock, wall)):
-        return Axis.along(monthly, times)
-    whole_days = clock.zone is not None and not (np.diff(wall) % DAY).any() and np.diff(wall).all()
-    fit = _fixed_steps(clock, wall if whole_days else ticks)
-    if fit is None:
-        return None
-    size, origin, numbers = fit
-    return Axis.along(Ruler(clock, size, origin, local=bool(whole_days)), times, numbers)
+        return monthly
+    local = bool(clock.zone and np.diff(wall).all() and not (np.diff(wall) % DAY).any())
+    ticks = wall if local else clock.ticks(times)
+    rulers = (Ruler(clock, *fit, local=local) for fit in _fixed_steps(clock, ticks))
+    return next((ruler for ruler in rulers if ruler.marks(times).all()), None)
 
 
 def ruler_of(edges: pd.Index) -> Ruler:
     """The ruler of an `EventMatrix`'s edges."""
-    return regular_axis(edges[:1000]).ruler
+    return regular_ruler(edges[:1000])
 
 
 def periods(times: pd.Index, period: Duration, option: str = "window") -> tuple[pd.Index, Ints]:
@@ -147,29 +153,26 @@ def _months(clock: Clock, wall: Floats) -> Ruler | None:
     return Ruler(clock, size, int(months[0]) - earlier, months=True, local=True)
 
 
-def _fixed_steps(clock: Clock, ticks: Floats) -> tuple[float, float, Ints] | None:
-    """The size and origin of equal steps that fit `ticks`, and the step of each."""
+def _fixed_steps(clock: Clock, ticks: Floats) -> Iterator[tuple[float, float]]:
+    """The sizes and origins of equal steps that may fit `ticks`, the likeliest first."""
     gaps = np.diff(ticks)
     single = gaps <= gaps.min() * 1.1
     if gaps.min() <= 0 or single.mean() < REGULAR_SHARE:
-        return None
-    size = commonest(gaps[single])[0]
-    if not clock.numeric:
-        size = next((round(size / unit) * unit for unit in (60e6, 1e6) if _near(size, unit)), size)
-    numbers = np.concatenate([[0], np.cumsum(np.rint(gaps / size))]).astype(np.int64)
-    if clock.numeric and (ticks % 1).any():
-        size = float(f"{(ticks[-1] - ticks[0]) / numbers[-1]:.12g}")
-    phases = ticks - numbers * size
-    # Local midnights that were stored in UTC move by an hour with daylight saving.
-    summer_time = clock.zone is not None and size % DAY == 0 and np.ptp(phases) == DAY / 24
-    origin = float(phases.min() if summer_time else commonest(phases)[0])
-    if not summer_time and np.abs(phases - origin).max() > _JITTER * size:
-        return None
-    return size, float(ticks[0]) if clock.numeric else origin, numbers
-
-
-def _near(size: float, unit: float) -> bool:
-    return abs(size - round(size / unit) * unit) <= 1e-3 * size
+        return
+    usual = float(np.quantile(gaps[single], 0.5, method="nearest"))
+    if not (gaps % usual).any() and not (clock.numeric and (ticks % 1).any()):
+        yield usual, float(ticks[0])
+    elif clock.numeric:
+        size = (ticks[-1] - ticks[0]) / np.rint(gaps / usual).sum()
+        yield float(f"{size:.12g}"), float(ticks[0])
+    else:
+        # A logger that is a little early or late still means whole hours, minutes or seconds.
+        for unit in (DAY / 24, 60e6, 1e6, 1e3):
+            size = round(usual / unit) * unit
+            if abs(size - usual) <= size / 20:
+                phases = ticks - np.rint((ticks - ticks[0]) / size) * size
+                phase = phases.min() if np.ptp(phases) == DAY / 24 else np.median(phases)
+                yield size, round(phase / unit) * unit
 
 
 def _check_length(ruler: Ruler, times: pd.Index, numbers: Ints) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Bools, Floats, Ints
 from stes.model.errors import InputError
 from stes.model.times import Clock, Duration, as_number
 
@@ -23,6 +23,8 @@ _MONTHS_IN = {
 }
 _WORDS = {"hourly": "1h", "daily": "1D", "weekly": "1W"}
 _A_MONDAY = 4 * DAY
+_JITTER = 0.02
+"""How far, as a share of the step, a rounded or logged time may lie from its place."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,21 @@ class Ruler:
         # 0.3 lies in the fourth step of 0.1, although 0.3 / 0.1 < 3 in floating point.
         slack = 1e-6 if self.clock.numeric else 0.0
         return np.asarray(np.floor((ticks - self.origin) / self.size + slack), dtype=np.int64)
+
+    def nearest(self, times: pd.Index) -> Ints:
+        """The step that each time stands for, although it may be a little early."""
+        if self.months:
+            return self.numbers(times)
+        return np.asarray(np.rint((self.ticks(times) - self.origin) / self.size), dtype=np.int64)
+
+    def marks(self, times: pd.Index) -> Bools:
+        """Whether each time stands for a step, and does not fall between two."""
+        if self.months:
+            return np.ones(len(times), bool)
+        off = np.abs(self.ticks(times) - self.origin - self.size * self.nearest(times))
+        # Local midnights that were stored in UTC move by an hour with daylight saving.
+        summer_time = self.clock.zone is not None and self.size % DAY == 0
+        return np.asarray((off <= _JITTER * self.size) | (summer_time & (off == DAY / 24)))
 
     def ticks(self, times: pd.Index) -> Floats:
         """Times as this ruler reads them."""

@@ -11,6 +11,11 @@ def ones(steps: int) -> Words:
     return bits.pack(np.ones((1, steps), bool))
 
 
+def span(start: int, stop: int, steps: int) -> Words:
+    """One row that is set from `start` up to `stop`."""
+    return bits.pack(((np.arange(steps) >= start) & (np.arange(steps) < stop))[None])
+
+
 def shift(words: Words, by: int) -> Words:
     """Move each bit `by` steps later, or earlier if negative. It may pass the last step."""
     whole, part = divmod(by, 64)

@@ -1,0 +1,111 @@
+"""The steps that events are found on, and how many samples make each of them complete."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model import checks
+from stes.model.arrays import Bools, Ints
+from stes.model.axis import REGULAR_SHARE, commonest, infer_ruler, regular_ruler
+from stes.model.errors import InputError
+from stes.model.ruler import DAY, Ruler
+from stes.model.times import Clock, Duration
+
+
+@dataclass(frozen=True)
+class Cadence:
+    """What a series' times say about its steps. It holds for any later times too."""
+
+    ruler: Ruler
+    min_coverage: float | None = None
+    """None where each sample is a step of its own, and nothing is gathered."""
+    sampling: Ruler | None = None
+    """The steps of the samples that are gathered, if they are regular."""
+    interval: float | None = None
+    """The usual ticks between samples, if they are regular but for a few strays."""
+
+    @classmethod
+    def of(
+        cls,
+        times: pd.Index,
+        observed: Bools | None,
+        step: Duration | None,
+        day_start: Any,
+        min_coverage: float,
+    ) -> Self:
+        """The cadence of samples at `times`.
+
+        `observed` marks each site's samples. Occasional samples at many sites may between them
+        fill a calendar, and only this shows that they are irregular.
+        """
+        if step is None:
+            return cls(regular_ruler(times))
+        clock = Clock.of(times)
+        sampling = infer_ruler(times) if len(times) > 1 else None
+        ruler = Ruler.parse(
+            "step", step, _meant(sampling, times[:1]), _time_of_day(clock, day_start)
+        )
+        places = clock.ticks(times) if sampling is None else sampling.nearest(times)
+        gaps = np.diff(places)
+        if observed is not None:
+            sites, samples = np.nonzero(observed)
+            gaps = np.diff(places[samples])[np.diff(sites) == 0]
+        usual, share = commonest(gaps) if len(gaps) else (0.0, 1.0)
+        if sampling is not None and share >= REGULAR_SHARE:
+            return cls(ruler, min_coverage, sampling)
+        return cls(ruler, min_coverage, interval=usual if share > 0.5 and usual else None)
+
+    def numbers(self, times: pd.Index) -> Ints:
+        """The step of each sample."""
+        if self.min_coverage is None:
+            return self.ruler.nearest(times)
+        return self.ruler.numbers(_meant(self.sampling, times))
+
+    def needed(self, numbers: Ints) -> Ints | None:
+        """The fewest samples that each of these steps needs. Of irregular samples, it is one."""
+        if self.min_coverage is None:
+            return None
+        starts, ends = self.ruler.starts(numbers), self.ruler.starts(numbers + 1)
+        ticks = self.ruler.clock.ticks
+        if self.sampling is not None:
+            complete = _first_from(self.sampling, ends) - _first_from(self.sampling, starts)
+        else:
+            complete = (ticks(ends) - ticks(starts)) // (self.interval or np.inf)
+        return np.maximum(1, np.ceil(complete * self.min_coverage * (1 - 1e-12))).astype(np.int64)
+
+
+def check_step_options(
+    step: Duration | None, how: Any, day_start: Any, min_coverage: float
+) -> None:
+    """Refuse options for a coarser step where there is none."""
+    whole = checks.share("min_coverage", min_coverage) == 1
+    if step is None and not (how is None and day_start is None and whole):
+        raise InputError(
+            '`how=`, `day_start=` and `min_coverage=` describe a coarser step, such as `step="1D"`.'
+        )
+
+
+def _meant(sampling: Ruler | None, times: pd.Index) -> pd.Index:
+    """The times that regular samples stand for: one logged at 23:59:59 is midnight's."""
+    return times if sampling is None else sampling.starts(sampling.nearest(times))
+
+
+def _first_from(ruler: Ruler, times: pd.Index) -> Ints:
+    """The first step that begins at or after each time."""
+    numbers = ruler.numbers(times)
+    return np.asarray(numbers + (ruler.starts(numbers) < times))
+
+
+def _time_of_day(clock: Clock, day_start: Any) -> float:
+    """The ticks after midnight of "09:00", "9h" or a `datetime.time`."""
+    if day_start is None:
+        return 0.0
+    parts = re.fullmatch(r"(\d\d?)(?:h|:([0-5]\d)(?::00)?)?", str(day_start).strip())
+    if parts is None or int(parts[1]) > 23 or clock.numeric:
+        raise InputError(
+            f"`day_start=` needs dates, and a time of day such as 09:00, not {day_start!r}."
+        )
+    return (int(parts[1]) * 60 + int(parts[2] or 0)) * DAY / 1440
