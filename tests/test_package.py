@@ -32,7 +32,7 @@ def test_options_are_keyword_only(name):
     optional = [
         p.name for p in parameters if p.kind is not p.KEYWORD_ONLY and p.default is not p.empty
     ]
-    assert set(optional) <= {"other", "when", "sites", "clusters"}  # data, not options
+    assert set(optional) <= {"other", "when", "sites", "clusters", "Y"}  # data, not options
 
 
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)
