@@ -1,0 +1,1 @@
+"""What follows what: sequences of event types along follow links."""

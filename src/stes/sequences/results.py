@@ -1,0 +1,50 @@
+"""The levels of a search as a DataFrame."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from stes.model.arrays import Array, Ints
+from stes.sequences.search import Level
+
+
+def to_frame(
+    levels: Sequence[Level],
+    type_names: tuple[str, ...],
+    columns: Sequence[str],
+    *,
+    top: int | None = None,
+    rest: str | None = None,
+) -> pd.DataFrame:
+    """Best first, then shortest, then by name. Columns past those named are arrays under `rest`."""
+    names = np.array(type_names, object)
+    counts = [len(level.merit) for level in levels]
+    named = np.concatenate([level.columns[:, : len(columns)] for level in levels])
+    order = np.argsort(-named[:, 0], kind="stable")[:top]
+
+    def ordered(objects: Iterator[object]) -> Array:
+        return np.fromiter(objects, object, len(named))[order]
+
+    frame = {
+        "sequence": ordered(chain.from_iterable(_tuples(names, one.sequences) for one in levels)),
+        "length": np.repeat([level.sequences.shape[1] for level in levels], counts)[order],
+        **{name: named[order, number] for number, name in enumerate(columns)},
+    }
+    if rest is not None:
+        frame[rest] = ordered(chain.from_iterable(one.columns[:, len(columns) :] for one in levels))
+    return pd.DataFrame(frame, copy=False)
+
+
+def spell(sequence: Sequence[str], arrow: str = "→") -> str:
+    """A sequence in words.
+
+    >>> spell(("Hail", "Tornado"))
+    'Hail → Tornado'
+    """
+    return f" {arrow} ".join(sequence)
+
+
+def _tuples(names: Array, sequences: Ints) -> Iterator[tuple[str, ...]]:
+    return zip(*(names[codes].tolist() for codes in sequences.T), strict=True)
