@@ -1,0 +1,193 @@
+"""Shapes grown by a buffer, on the plane or by true distance on the sphere.
+
+A grown shape is the shape, a rectangle outside each edge and a fan at each convex corner. The sum
+of their outlines is one path beside each ring, and the sweep finds what that path encloses.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from stes.follow.region_path_kernels import (
+    Point,
+    Vector,
+    add_path,
+    cross,
+    distance,
+    dot,
+    enclosed,
+    flattened,
+    mix,
+    on_sphere,
+    steps_along,
+)
+from stes.follow.region_sweep_kernels import no_edges, union
+from stes.model.arrays import Bools, Floats, Ints
+from stes.model.compiled import kernel
+
+ARC_STEP = math.pi / 2 / 12
+"""The widest angle of a segment of a round corner."""
+
+_CORNERS_AT_ONCE = 48
+_EDGES_PER_STRIP = 8
+
+
+class Outlines(NamedTuple):
+    """Shapes as rings that have the inside on their left, and how they are to grow."""
+
+    points: Floats
+    first_point: Ints
+    """Of each ring, and one past the last."""
+    first_ring: Ints
+    """Of each shape, and one past the last."""
+    buffer: float
+    """In radians on the sphere."""
+    lonlat: bool
+    noise: float
+    """The rounding error of a coordinate."""
+
+
+class _Corner(NamedTuple):
+    point: Point
+    place: Vector
+    """The point in three dimensions."""
+    outward: Vector
+    length: float
+    """The normal and the length of the edge that leaves it."""
+
+
+@kernel
+def orient(points: Floats, first_point: Ints, is_hole: Bools) -> None:
+    """Turn shells anticlockwise and holes clockwise, in place."""
+    for ring in range(len(is_hole)):
+        first, last = first_point[ring], first_point[ring + 1] - 1
+        area = 0.0
+        for point in range(first, last):
+            width = points[point, 0] + points[point + 1, 0] - 2 * points[first, 0]
+            area += width * (points[point + 1, 1] - points[point, 1])
+        while (area < 0) != is_hole[ring] and first < last:
+            for axis in range(2):
+                points[first, axis], points[last, axis] = points[last, axis], points[first, axis]
+            first, last = first + 1, last - 1
+
+
+@kernel
+def _slack(buffer: float) -> float:
+    """How far a path on the sphere may stray, in radians."""
+    return max(1e-3 * buffer, 1e-9)
+
+
+@kernel
+def _ring(outlines: Outlines, ring: int) -> list[Point]:
+    points = outlines.points[outlines.first_point[ring] : outlines.first_point[ring + 1]]
+    return [(points[point, 0], points[point, 1]) for point in range(len(points))]
+
+
+@kernel
+def _corners(ring: list[Point], buffer: float, lonlat: bool, noise: float) -> list[_Corner]:
+    """A ring's distinct corners. On the sphere, enough that great circles may join them."""
+    points, places = ring[:0], [(0.0, 0.0, 0.0)][:0]
+    apart = math.radians(noise) if lonlat else noise
+    x, y = ring[-1]
+    for next_x, next_y in ring:
+        steps = steps_along((x, y), (next_x, next_y), _slack(buffer)) if lonlat else 1
+        for left in range(steps - 1, -1, -1):
+            point = next_x + (x - next_x) * left / steps, next_y + (y - next_y) * left / steps
+            place = on_sphere(point[0], point[1]) if lonlat else (point[0], point[1], 0.0)
+            if len(places) == 0 or distance(place, places[-1]) > apart:
+                points.append(point)
+                places.append(place)
+        x, y = next_x, next_y
+    count = len(places)
+    while count > 1 and distance(places[0], places[count - 1]) <= apart:
+        count -= 1
+    if count == 1:
+        east = on_sphere(points[0][0] + 90, 0.0) if lonlat else (1.0, 0.0, 0.0)
+        return [_Corner(points[0], places[0], east, 0.0)]
+    return [
+        _corner(points[at], places[at], places[(at + 1) % count], lonlat) for at in range(count)
+    ]
+
+
+@kernel
+def _corner(point: Point, place: Vector, following: Vector, lonlat: bool) -> _Corner:
+    right = cross(mix(following, 1.0, place, -1.0), place if lonlat else (0.0, 0.0, 1.0))
+    length = math.sqrt(dot(right, right))
+    return _Corner(point, place, mix(right, 1 / length, right, 0.0), length)
+
+
+@kernel
+def _beside(
+    corners: list[_Corner], first: int, last: int, buffer: float, lonlat: bool
+) -> tuple[list[Vector], list[Point]]:
+    """The path round the corners from `first` to `last`, and the corner that each place is of."""
+    keep, reach = (math.cos(buffer), math.sin(buffer)) if lonlat else (1.0, buffer)
+    places, anchors = [corners[0].place][:0], [corners[0].point][:0]
+    for number in range(first, last + 1):
+        before, corner = corners[(number - 1) % len(corners)], corners[number % len(corners)]
+        onward = cross(corner.place if lonlat else (0.0, 0.0, 1.0), before.outward)
+        sine, cosine = dot(corner.outward, onward), dot(corner.outward, before.outward)
+        turn = 2 * math.pi if len(corners) == 1 else math.atan2(sine, cosine)
+        if turn < 1e-6 - math.pi:  # the tip of a line
+            turn += 2 * math.pi
+        places.append(mix(corner.place, keep, before.outward, reach))
+        steps = math.ceil(turn / ARC_STEP - 1e-6)
+        for step in range(1, steps):
+            angle = turn * step / steps
+            outward = mix(before.outward, math.cos(angle), onward, math.sin(angle))
+            places.append(mix(corner.place, keep, outward, reach))
+        # The detour by a concave corner is needless where both its rectangles cover it.
+        if turn < 0 and (cosine < 0 or -2 * sine * reach > min(before.length, corner.length)):
+            places.append(corner.place)
+        places.append(mix(corner.place, keep, corner.outward, reach))
+        while len(anchors) < len(places):
+            anchors.append(corner.point)
+    return places, anchors
+
+
+@kernel
+def _path(places: list[Vector], anchors: list[Point], buffer: float, lonlat: bool) -> list[Point]:
+    if lonlat:
+        return flattened(places, anchors, _slack(buffer))
+    return [(place[0], place[1]) for place in places]
+
+
+@kernel
+def _strip(corners: list[_Corner], first: int, buffer: float, lonlat: bool) -> list[Point]:
+    """The outline of a few rectangles and fans. It reaches into the strips on either side."""
+    last = min(first + _EDGES_PER_STRIP, len(corners))
+    places, anchors = _beside(corners, first, last, buffer, lonlat)
+    for number in range(last, first - 1, -1):
+        places.append(corners[number % len(corners)].place)
+        anchors.append(corners[number % len(corners)].point)
+    return _path(places, anchors, buffer, lonlat)
+
+
+@kernel
+def grown(outlines: Outlines, shape: int) -> Floats:
+    """The region within the buffer of a shape."""
+    buffer, lonlat, noise = outlines.buffer, outlines.lonlat, outlines.noise
+    first, stop = outlines.first_ring[shape], outlines.first_ring[shape + 1]
+    at_once = outlines.first_point[stop] - outlines.first_point[first] <= _CORNERS_AT_ONCE
+    segments, parts = [(0.0, 0.0, 0.0, 0.0)][:0], [no_edges()]
+    for ring in range(first, stop):
+        path = _ring(outlines, ring)
+        if buffer > 0:
+            corners = _corners(path, buffer, lonlat, noise)
+            if at_once or len(corners) <= 2:
+                places, anchors = _beside(corners, np.int64(0), len(corners) - 1, buffer, lonlat)
+                path = _path(places, anchors, buffer, lonlat)
+            else:
+                # One path beside a ragged ring would cross itself too often.
+                places = [corner.place for corner in corners]
+                path = _path(places, [corner.point for corner in corners], buffer, lonlat)
+                for at in range(0, len(corners), _EDGES_PER_STRIP):
+                    strip = segments[:0]
+                    add_path(strip, _strip(corners, at, buffer, lonlat), lonlat)
+                    parts.append(enclosed(strip, noise))
+        add_path(segments, path, lonlat)
+    while len(parts) > 1:
+        parts.append(no_edges())
+        parts = [union(parts[at], parts[at + 1], noise) for at in range(0, len(parts) - 1, 2)]
+    return union(enclosed(segments, noise), parts[0], noise)

@@ -1,0 +1,129 @@
+"""Which windows might meet, and how strongly they do."""
+
+import math
+
+import numpy as np
+
+from stes.follow.region_sweep_kernels import EAST, NORTH, SOUTH, WEST, shared_area
+from stes.follow.region_window_kernels import Windows
+from stes.model.arrays import Floats, Ints
+from stes.model.compiled import kernel
+
+MEASURES = ("j*", "j", "omax", "omin")
+_J_STAR, _J, _OMAX, _OMIN = range(4)
+
+INSTANT = 4
+"""An instant is held for this many times the jitter: long enough to count, too short to weigh."""
+
+OPENS, CLOSES = 4, 5
+"""The columns that follow a box in a window's extent."""
+
+
+@kernel
+def candidates(
+    tails: Floats, starts: Floats, heads: Floats, head_starts: Floats, lonlat: bool, jitter: float
+) -> Ints:
+    """The pairs of rows whose extents meet, and whose head starts later. Both are in time order."""
+    earliest = 0.0
+    for head in range(len(heads)):
+        earliest = min(earliest, heads[head, OPENS])
+    found, later = [0][:0], 0
+    for tail in range(len(tails)):
+        while later < len(heads) and head_starts[later] <= starts[tail]:
+            later += 1
+        for head in range(later, len(heads)):
+            delay = head_starts[head] - starts[tail]
+            if delay + earliest > tails[tail, CLOSES]:
+                break
+            west = heads[head, WEST] - tails[tail, EAST]
+            east = heads[head, EAST] - tails[tail, WEST]
+            turns = math.floor(east / 360) if lonlat else 0
+            if (
+                (west <= 360 * turns)
+                & (east >= 360 * turns)
+                & (heads[head, SOUTH] <= tails[tail, NORTH])
+                & (heads[head, NORTH] >= tails[tail, SOUTH])
+                & (delay + heads[head, OPENS] + jitter < tails[tail, CLOSES])
+                & (delay + heads[head, CLOSES] - jitter > tails[tail, OPENS])
+            ):
+                found.append(tail)
+                found.append(head)
+    pairs = np.empty((2, len(found) // 2), np.int64)
+    for place in range(len(found)):
+        pairs[place % 2, place // 2] = found[place]
+    return pairs
+
+
+@kernel
+def _overlap(
+    tails: Windows, tail: int, heads: Windows, head: int, lonlat: bool, noise: float
+) -> float:
+    """The area that two frames share."""
+    west = max(tails.boxes[tail, WEST], heads.boxes[head, WEST])
+    south = max(tails.boxes[tail, SOUTH], heads.boxes[head, SOUTH])
+    east = min(tails.boxes[tail, EAST], heads.boxes[head, EAST])
+    north = min(tails.boxes[tail, NORTH], heads.boxes[head, NORTH])
+    if west >= east or south >= north:
+        return 0.0
+    one = tails.edges[tails.first_edge[tail] : tails.first_edge[tail + 1]]
+    other = heads.edges[heads.first_edge[head] : heads.first_edge[head + 1]]
+    return shared_area(one, other, south, north, lonlat, noise)
+
+
+@kernel
+def _volume(windows: Windows, instance: int) -> float:
+    volume = 0.0
+    for frame in range(windows.first_frame[instance], windows.first_frame[instance + 1]):
+        volume += windows.areas[frame] * (windows.closes[frame] - windows.opens[frame])
+    return volume
+
+
+@kernel
+def _ratio(measure: int, shared: float, tail: float, head: float) -> float:
+    if measure == _OMAX:
+        return shared / max(tail, head)
+    return shared / (min(tail, head) if measure == _OMIN else tail + head - shared)
+
+
+@kernel
+def strengths(
+    tails: Windows,
+    leaders: Ints,
+    heads: Windows,
+    followers: Ints,
+    delays: Floats,
+    measure: int,
+    lonlat: bool,
+    noise: float,
+    jitter: float,
+) -> Floats:
+    """The strength of each pair, whose follower starts its delay after its leader; 0 if no link."""
+    result = np.zeros(len(leaders))
+    for pair in range(len(leaders)):
+        leader, follower, delay = leaders[pair], followers[pair], delays[pair]
+        tail, head = tails.first_frame[leader], heads.first_frame[follower]
+        shared = tail_volume = head_volume = 0.0
+        lasting = False
+        while tail < tails.first_frame[leader + 1] and head < heads.first_frame[follower + 1]:
+            since = max(tails.opens[tail], heads.opens[head] + delay)
+            until = min(tails.closes[tail], heads.closes[head] + delay)
+            weight, lasts = until - since, until - since > 2 * INSTANT * jitter
+            # Instants count, all alike, only as long as the windows have met for no longer.
+            if weight > jitter and (lasts or not lasting):
+                overlap = _overlap(tails, tail, heads, head, lonlat, noise)
+                if overlap > 0:
+                    if lasts and not lasting:
+                        shared = tail_volume = head_volume = 0.0
+                    lasting, weight = lasts, weight if lasts else 1.0
+                    shared += weight * overlap
+                    tail_volume += weight * tails.areas[tail]
+                    head_volume += weight * heads.areas[head]
+            if tails.closes[tail] <= until:
+                tail += 1
+            else:
+                head += 1
+        if lasting and measure != _J_STAR:
+            tail_volume, head_volume = _volume(tails, leader), _volume(heads, follower)
+        if shared > 0:
+            result[pair] = min(_ratio(measure, shared, tail_volume, head_volume), 1.0)
+    return result

@@ -1,0 +1,89 @@
+"""The places of an event table's rows as flat arrays of rings, and their boxes."""
+
+import math
+
+import numpy as np
+import shapely
+from shapely import GeometryType
+
+from stes.follow.region_buffer_kernels import Outlines, orient
+from stes.model.arrays import Array, Bools, Floats, Ints
+from stes.model.distances import EARTH_RADIUS_KM, Distance
+from stes.model.errors import InputError, counted, warn
+from stes.model.located import Located
+from stes.model.shapes import mended
+
+MAX_BUFFER_KM = 5_000
+"""On the sphere. A wider buffer could reach both poles from one corner."""
+
+
+def outlines_of(rows: Located, buffer: Distance) -> tuple[Outlines, Floats]:
+    """Each row's shape, and its west, south, east and north once it has grown by `buffer`."""
+    lonlat, reach = rows.space.lonlat, _reach(rows, buffer)
+    shapes = shapely.points(rows.x, rows.y) if rows.shapes is None else mended(rows.shapes, lonlat)
+    if reach == 0:
+        _check_areas(shapes)
+    rings, owners, is_hole = _rings(shapes)
+    points = shapely.get_coordinates(rings)
+    first_point = np.append(0, np.cumsum(shapely.get_num_coordinates(rings), dtype=np.int64))
+    first_ring = np.searchsorted(owners, np.arange(len(shapes) + 1))
+    orient(points, first_point, is_hole)
+    boxes = _widened(shapely.bounds(shapes), reach, lonlat)
+    noise = 32 * math.ulp(360 if lonlat else np.nanmax(np.abs(boxes), initial=0))
+    return Outlines(points, first_point, first_ring, reach, lonlat, noise), boxes
+
+
+def _reach(rows: Located, buffer: Distance) -> float:
+    length = rows.space.distance("buffer", buffer)
+    if length == math.inf or (rows.space.lonlat and length > MAX_BUFFER_KM):
+        raise InputError(
+            f"`buffer=` must be finite, and on lon/lat data at most {MAX_BUFFER_KM}km, "
+            f"not {buffer!r}."
+        )
+    return length / EARTH_RADIUS_KM if rows.space.lonlat else length
+
+
+def _check_areas(shapes: Array) -> None:
+    flat = int((shapely.area(shapes) == 0).sum())
+    if flat and flat == len(shapes):
+        raise InputError(
+            "These are points or lines, which have no area to overlap. "
+            "Give them a `buffer=` above 0, or link them by `distance=` with follow_points."
+        )
+    if flat:
+        warn(f"With no `buffer=`, {counted(flat, 'row')} of points or lines can have no link.")
+
+
+def _rings(shapes: Array) -> tuple[Array, Ints, Bools]:
+    """Geometries that each trace one ring, the shape that each is of, and which are holes."""
+    parts, owners = shapes.copy(), np.arange(len(shapes))
+    while (several := shapely.get_type_id(parts) >= GeometryType.MULTIPOINT).any():
+        inner, of_part = shapely.get_parts(parts[several], return_index=True)
+        parts = np.concatenate([parts[~several], inner])
+        owners = np.concatenate([owners[~several], owners[several][of_part]])
+    filled = ~shapely.is_empty(parts)
+    parts, owners = parts[filled], owners[filled]
+
+    is_line = np.isin(
+        shapely.get_type_id(parts), [GeometryType.LINESTRING, GeometryType.LINEARRING]
+    )
+    for part in np.flatnonzero(is_line):
+        there = shapely.get_coordinates(parts[part])
+        parts[part] = shapely.linestrings(np.concatenate([there, there[-2::-1]]))
+
+    holed = shapely.get_num_interior_rings(parts) > 0
+    inner, of_part = shapely.get_rings(parts[holed], return_index=True)
+    is_hole = np.append(np.zeros((~holed).sum(), bool), np.diff(of_part, prepend=-1) == 0)
+    rings = np.concatenate([parts[~holed], inner])
+    owners = np.concatenate([owners[~holed], owners[holed][of_part]])
+    order = np.argsort(owners, kind="stable")
+    return rings[order], owners[order], is_hole[order]
+
+
+def _widened(boxes: Floats, reach: float, lonlat: bool) -> Floats:
+    if not lonlat:
+        return boxes + np.array([-reach, -reach, reach, reach])
+    sine = math.sin(reach) / np.cos(np.radians(np.abs(boxes[:, 1::2]).max(axis=1)))
+    across = np.where(sine < 1, np.degrees(np.arcsin(np.minimum(sine, 1))), 180)
+    along = np.full(len(boxes), math.degrees(reach))
+    return boxes + np.column_stack([-across, -along, across, along])

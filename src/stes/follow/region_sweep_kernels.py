@@ -1,0 +1,205 @@
+"""Unions, intersections and areas of regions, all by one sweep from south to north.
+
+A region is an array of edges, a row each, in order of their lower ends. Level edges are not needed
+and not kept. Going east, an edge's `SIGN` is 1 where the region begins and -1 where it ends, so the
+running sum of signs counts the regions that cover a point.
+
+`noise` is the rounding error of a coordinate. Edges that are closer than that coincide.
+"""
+
+import math
+
+import numpy as np
+
+from stes.model.arrays import Floats, Ints
+from stes.model.compiled import kernel
+
+LOW, HIGH, X, SLOPE, SIGN = range(5)
+"""The columns of an edge: its ends' y, its lower end's x, dx/dy, and its sign."""
+COLUMNS = 5
+
+WEST, SOUTH, EAST, NORTH = range(4)
+
+
+@kernel
+def no_edges() -> Floats:
+    """The empty region."""
+    return np.empty((0, COLUMNS))
+
+
+@kernel
+def _x_at(edges: Floats, edge: int, y: float) -> float:
+    return float(edges[edge, X] + (y - edges[edge, LOW]) * edges[edge, SLOPE])
+
+
+@kernel
+def copy_edge(source: Floats, edge: int, target: Floats, row: int) -> None:
+    """Copy an edge to a row of `target`."""
+    for column in range(COLUMNS):
+        target[row, column] = source[edge, column]
+
+
+@kernel
+def _copy_part(source: Floats, edge: int, low: float, target: Floats, row: int) -> None:
+    """Copy the part of an edge that is above `low`."""
+    copy_edge(source, edge, target, row)
+    target[row, X] = _x_at(source, edge, low)
+    target[row, LOW] = low
+
+
+@kernel
+def _first_crossing(
+    edges: Floats, order: Ints, count: int, y: float, top: float, inset: float
+) -> tuple[int, float]:
+    """The place in `order` of the next edge to cross its right neighbour below `top`, and where."""
+    first, lowest, noise = -1, top, abs(inset)
+    right_x = -math.inf
+    for place in range(count):
+        left_x, right = right_x, order[place]
+        right_x = _x_at(edges, right, top) + inset * edges[right, SIGN]
+        if left_x - right_x > noise:
+            gap = _x_at(edges, right, y) - _x_at(edges, order[place - 1], y)
+            crossing = y + (top - y) * gap / (gap + left_x - right_x) if gap > noise else y
+            if first < 0 or crossing < lowest:
+                first, lowest = place - 1, min(crossing, top)
+    return first, lowest
+
+
+@kernel
+def _sweep(edges: Floats, depth: int, inset: float, outline: Floats) -> int:
+    """Write the outline of what is covered `depth` times. Returns its length, or -1 for no room.
+
+    Between one end of an edge and the next, the edges on the sweep line change order only by
+    neighbours crossing. Each swap undoes an inversion, so rounding cannot make the sweep fail.
+    """
+    order = np.empty(len(edges), np.int64)  # the edges on the sweep line, from west to east
+    row_of = np.empty(len(edges), np.int64)  # each one's row in `outline`, while it is part of it
+    count = entered = written = 0
+    y = -math.inf
+    while count > 0 or entered < len(edges):
+        top, kept = math.inf, 0
+        for place in range(count):
+            edge = order[kept] = order[place]
+            goes_on = edges[edge, HIGH] > y
+            kept += goes_on
+            top = min(top, edges[edge, HIGH] if goes_on else math.inf)
+        count = kept
+        while entered < len(edges) and edges[entered, LOW] <= y:
+            place = count
+            while place > 0 and _x_at(edges, order[place - 1], y) > edges[entered, X]:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place], row_of[entered] = entered, -1
+            top = min(top, edges[entered, HIGH])
+            count, entered = count + 1, entered + 1
+        if entered < len(edges):
+            top = min(top, edges[entered, LOW])
+
+        while True:
+            swap, until = _first_crossing(edges, order, count, y, top, inset)
+            if written + count > len(outline):
+                return -1
+            cover = 0.0
+            for place in range(count if until > y else 0):
+                edge = order[place]
+                bounds = cover + 0.5 * edges[edge, SIGN] == depth - 0.5
+                cover += edges[edge, SIGN]
+                if bounds and row_of[edge] < 0:
+                    _copy_part(edges, edge, y, outline, written)
+                    row_of[edge], written = written, written + 1
+                elif not bounds and row_of[edge] >= 0:
+                    outline[row_of[edge], HIGH], row_of[edge] = y, -1
+            y = until
+            if swap < 0:
+                break
+            order[swap], order[swap + 1] = order[swap + 1], order[swap]
+    return written
+
+
+@kernel
+def covered(edges: Floats, depth: int, inset: float) -> Floats:
+    """The region that some edges cover at least `depth` times.
+
+    Where edges coincide, an `inset` of `noise` leaves out slivers, and `-noise` closes cracks.
+    """
+    room = 2 * len(edges)
+    while True:
+        outline = np.empty((room, COLUMNS))
+        written = _sweep(edges, depth, inset, outline)
+        if written >= 0:
+            return outline[:written]
+        room *= 4
+
+
+@kernel
+def _merged(one: Floats, other: Floats, south: float, north: float) -> Floats:
+    """The edges of two regions, cut off at `south` and `north`."""
+    edges = np.empty((len(one) + len(other), COLUMNS))
+    from_one = from_other = count = 0
+    for _ in range(len(edges)):
+        if from_other == len(other) or (
+            from_one < len(one) and one[from_one, LOW] <= other[from_other, LOW]
+        ):
+            _copy_part(one, from_one, max(one[from_one, LOW], south), edges, count)
+            from_one += 1
+        else:
+            _copy_part(other, from_other, max(other[from_other, LOW], south), edges, count)
+            from_other += 1
+        if edges[count, LOW] >= north:
+            break
+        edges[count, HIGH] = min(edges[count, HIGH], north)
+        count += edges[count, HIGH] > south
+    return edges[:count]
+
+
+@kernel
+def union(one: Floats, other: Floats, noise: float) -> Floats:
+    """What either region covers."""
+    if len(one) == 0 or len(other) == 0:
+        return one if len(one) else other
+    return covered(_merged(one, other, -math.inf, math.inf), np.int64(1), -noise)
+
+
+@kernel
+def shared_area(
+    one: Floats, other: Floats, south: float, north: float, lonlat: bool, noise: float
+) -> float:
+    """The area that two regions share, between `south` and `north`. If they only touch, 0."""
+    both = covered(_merged(one, other, south, north), np.int64(2), noise)
+    if len(both) == 0:
+        return 0.0
+    west, south, east, north = box(both)
+    flat_area = area(both, np.bool_(False))
+    if flat_area <= noise * (east - west + north - south):
+        return 0.0
+    return area(both, lonlat) if lonlat else flat_area
+
+
+@kernel
+def area(edges: Floats, lonlat: bool) -> float:
+    """A region's area, by Green's theorem. On the sphere the unit is a degree times a radian."""
+    total = 0.0
+    for edge in range(len(edges)):
+        height = edges[edge, HIGH] - edges[edge, LOW]
+        # Measured from a corner, so that a small region far from the origin keeps its digits.
+        x = edges[edge, X] - edges[0, X] + edges[edge, SLOPE] * height / 2
+        if lonlat:
+            half = math.radians(height / 2)
+            lat = math.radians(edges[edge, LOW]) + half
+            lean = math.degrees(edges[edge, SLOPE] * (math.sin(half) - half * math.cos(half)))
+            to_the_west = 2 * (x * math.cos(lat) * math.sin(half) - lean * math.sin(lat))
+        else:
+            to_the_west = x * height
+        total -= edges[edge, SIGN] * to_the_west
+    return total
+
+
+@kernel
+def box(edges: Floats) -> tuple[float, float, float, float]:
+    """The west, south, east and north of a region that is not empty."""
+    west, east, north = math.inf, -math.inf, -math.inf
+    for edge in range(len(edges)):
+        upper_x = _x_at(edges, edge, edges[edge, HIGH])
+        west, east = min(west, edges[edge, X], upper_x), max(east, edges[edge, X], upper_x)
+        north = max(north, edges[edge, HIGH])
+    return west, edges[0, LOW], east, north
