@@ -88,7 +88,8 @@ def test_counts_equal_their_twin():
 def test_tiles_do_not_change_a_value(options, monkeypatch):
     events = random_events(2, 45, 150)
     whole, counts = similarity(events, **options), pair_counts(events)
-    monkeypatch.setattr(tiles, "tile_shape", lambda *_: (7, 16))
+    monkeypatch.setattr(tiles, "HEIGHT", 7)
+    monkeypatch.setattr(tiles, "WIDTH", 16)
     assert_array_equal(similarity(events, **options), whole)
     assert pair_counts(events).equals(counts)
 

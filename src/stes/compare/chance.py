@@ -107,7 +107,7 @@ def significance(
 
 def _spans_seasons(edges: pd.Index) -> bool:
     clock = Clock.of(edges)
-    return not clock.numeric and 90 * DAY < np.ptp(clock.ticks(edges[[0, -1]])) < 730 * DAY
+    return not clock.numeric and 90 < float(np.ptp(clock.ticks(edges[[0, -1]]))) / DAY < 730
 
 
 def _first_round(real: Floats, trials: Trials, surrogates: int, client: Client) -> pd.DataFrame:

@@ -93,13 +93,13 @@ class Comparison:
 
     def square(self, client: Client) -> Floats:
         """The similarity of all pairs, worked tile by tile."""
-        out = tiles.allocate(1, self.shape, np.float64, "The similarity")
-        parts = tiles.cut(self.shape, self.cost(), symmetric=self.symmetric)
-        tiles.fill(out, self.blocks, parts, symmetric=self.symmetric, client=client)
+        out = tiles.assemble(
+            self.blocks, self.shape, self.cost(), symmetric=self.symmetric, client=client
+        )
         return out.reshape(self.shape)
 
     def blocks(self, tile: tiles.Tile) -> list[tiles.Block]:
-        """A tile's similarity, for `tiles.fill`."""
+        """A tile's similarity, for `tiles.assemble`."""
         part = self.sites(tile.rows, tile.columns)
         if len(self.variables) > 1:
             return [part.similarity()]

@@ -53,9 +53,8 @@ def best_lag(
     """
     asked = request(events, other, measure=measure, min_union=min_union, weights=weights)
     comparison, steps = asked.comparison, _in_steps(asked.rows, lags)
-    out = tiles.allocate(2, comparison.shape, np.float64, "The best lags")
-    parts = tiles.cut(comparison.shape, comparison.cost() * len(steps), symmetric=False)
-    tiles.fill(out, partial(_best, comparison, steps), parts, symmetric=False, client=client)
+    compute, cost = partial(_best, comparison, steps), comparison.cost() * len(steps)
+    out = tiles.assemble(compute, comparison.shape, cost, symmetric=False, client=client, layers=2)
     return tiles.dataset(("lag", "similarity"), out, asked.labels)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from stes.compare import level_kernels, overlap_kernels, tolerance_kernels
 from stes.compare.cells import Cells, Levels
-from stes.compare.overlaps import new_counts, overlaps, row_counts
+from stes.compare.overlaps import Counts, overlaps, row_counts
 from stes.model.arrays import Array, Floats, Ints, Words
 from stes.model.work import slices
 
@@ -27,14 +27,16 @@ class Sums:
     """The numerator and the union of every pair in a tile."""
 
     score: Array
-    surplus: Ints
+    surplus: Array
     """What the two sites' events together overstate the union by."""
     row_events: Ints
     column_events: Ints
 
     def union(self) -> Ints:
         """The steps, observed at both sites, with an event at either."""
-        return self.row_events[:, None] + self.column_events - self.surplus
+        union: Ints = self.column_events - self.surplus
+        union += self.row_events[:, None]
+        return union
 
     def write(self, min_union: int, out: Floats, top: int = 0, left: int = 0) -> None:
         """Write the similarities into a larger array."""
@@ -68,9 +70,7 @@ class Measure:
             score = self._scores(rows.events, rows.levels, columns.events, columns.levels)
         surplus = shared
         if rows.missing is not None or columns.missing is not None:
-            # An event is not in the union where the other site is missing.
-            ours, theirs = (rows.events, rows.gaps()), (columns.gaps(), columns.events)
-            surplus = overlaps(np.hstack(ours), np.hstack(theirs))
+            surplus = _unanswered(rows, columns)
             surplus += shared
         return Sums(score, surplus, row_counts(rows.events), row_counts(columns.events))
 
@@ -98,14 +98,24 @@ class Measure:
         return sums / self.span if self.name == "ordinal" else sums
 
 
-def _paired(rows: Cells, columns: Cells, tolerance: int) -> Ints:
+def _unanswered(rows: Cells, columns: Cells) -> Array:
+    """The events of either site at steps that the other did not observe."""
+    counts = Counts(rows.events, columns.events)
+    if columns.missing is not None:
+        counts.add_overlaps(rows.events, columns.missing)
+    if rows.missing is not None:
+        counts.add_overlaps(rows.missing, columns.events)
+    return counts.table
+
+
+def _paired(rows: Cells, columns: Cells, tolerance: int) -> Array:
     """The most pairs of events, at most `tolerance` steps apart, among steps observed at both."""
-    counts, flat = new_counts(len(rows), len(columns))
+    counts = Counts(rows.events, columns.events)
     missing = rows.gaps()
     for part in slices(len(columns), 64):
         some = columns.sites(part)
         theirs = tolerance_kernels.by_step(some.events), tolerance_kernels.by_step(some.gaps())
         tolerance_kernels.pair_up(
-            rows.events, missing, *theirs, tolerance, flat, part.start, len(columns)
+            rows.events, missing, *theirs, tolerance, counts.flat, part.start, len(columns)
         )
-    return counts
+    return counts.table

@@ -112,7 +112,7 @@ def _check_size(pairs: int) -> None:
 def _search(
     comparison: Comparison, own_columns: Ints, k: int | None, least: float, client: Client
 ) -> _Pairs:
-    strips = tiles.strips(comparison.shape, comparison.cost())
+    strips = tiles.strips(comparison.shape, comparison.cost(), client)
     shared = comparison, own_columns, k, least
     parts, total = [], 0
     for part in spread(_strip, strips, *shared, label="Finding neighbours", client=client):
@@ -130,7 +130,7 @@ def _strip(
     pairs = _all(found, least) if k is None else _best(found, rows.stop - rows.start, k, least)
     order = np.lexsort((pairs.columns, -pairs.similarity, pairs.rows))
     pairs = pairs._replace(rows=pairs.rows + rows.start)
-    return _Pairs(*(column[order] for column in pairs))
+    return _Pairs._make(column[order] for column in pairs)
 
 
 def _tiles(strip: Comparison, own_columns: Ints) -> Iterator[tuple[int, Floats, Ints]]:

@@ -9,8 +9,8 @@ from stes.model.compiled import kernel
 ROUNDING = 1e-13
 """Similarities this close are equal, but for the order in which their scores were added."""
 
-_BAND = 16
-"""The rows that are mirrored together, so that each write fills whole cache lines."""
+_BAND = 8
+"""The rows that are mirrored together, so that each write fills a cache line."""
 
 
 @kernel
@@ -25,13 +25,13 @@ def count_rows(rows: Words, first: int, last: int, counts: Ints) -> None:
 
 @kernel
 def count_pairs(rows: Words, columns: Words, counts: Ints) -> None:
-    """Count the bits that each row has in common with each column, a pair at a time."""
+    """Add the bits that each row has in common with each column, a pair at a time."""
     for row in range(len(rows)):
         for column in range(len(columns)):
             total = 0
             for word in range(rows.shape[1]):
                 total += count_bits(rows[row, word] & columns[column, word])
-            counts[row, column] = total
+            counts[row, column] += total
 
 
 @kernel

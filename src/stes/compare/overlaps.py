@@ -13,8 +13,8 @@ _FEW = 100
 _PANEL_WORDS = 120
 """The longest panel, of 480 kB, which stays in a core's second-level cache."""
 _TEAM = 6
-_TEAM_DENSITY = 0.22
-"""The share of set bits from which rows go in teams, in panels long enough to fill the patterns."""
+_TEAM_DENSITY, _TEAM_STEPS = 0.22, 4096
+"""Rows go in teams from this share of set bits, in panels long enough to fill their patterns."""
 
 
 def row_counts(rows: Words, words: slice = slice(None)) -> Ints:
@@ -25,27 +25,35 @@ def row_counts(rows: Words, words: slice = slice(None)) -> Ints:
     return counts
 
 
-def new_counts(rows: int, columns: int) -> tuple[Ints, Ints]:
-    """A table of zeros, and the same memory flat, with slack for a vector that overhangs it."""
-    flat = np.zeros(rows * columns + 64, np.int32)
-    return flat[: rows * columns].reshape(rows, columns), flat
+class Counts:
+    """A table of counts of steps, for some rows and columns. It begins as zeros."""
+
+    def __init__(self, rows: Words, columns: Words) -> None:
+        size, narrow = len(rows) * len(columns), rows.shape[1] * 64 < 2**16
+        self.flat: Array = np.zeros(size + 64, np.uint16 if narrow else np.int32)
+        """The table's memory, with slack for a vector that overhangs its end."""
+        self.table = self.flat[:size].reshape(len(rows), len(columns))
+
+    def add_overlaps(self, rows: Words, columns: Words) -> None:
+        """For each row and each column, add the steps at which both are set."""
+        if min(self.table.shape) <= _FEW:
+            overlap_kernels.count_pairs(rows, columns, self.table)
+        elif words := rows.shape[1]:
+            panels = -(-words // _PANEL_WORDS)
+            for part in slices(words, -(-words // panels)):
+                _count_by_panels(rows, columns, part, self.flat)
 
 
-def overlaps(rows: Words, columns: Words) -> Ints:
+def overlaps(rows: Words, columns: Words) -> Array:
     """For each row and each column, both packed, the steps at which both are set.
 
     >>> overlaps(np.array([[0b0111], [0b1000]], np.uint64), np.array([[0b1110]], np.uint64))
     array([[2],
-           [1]], dtype=int32)
+           [1]], dtype=uint16)
     """
-    counts, flat = new_counts(len(rows), len(columns))
-    if min(counts.shape) <= _FEW:
-        overlap_kernels.count_pairs(rows, columns, counts)
-    elif words := rows.shape[1]:
-        panels = -(-words // _PANEL_WORDS)
-        for part in slices(words, -(-words // panels)):
-            _count_by_panels(rows, columns, part, flat)
-    return counts
+    counts = Counts(rows, columns)
+    counts.add_overlaps(rows, columns)
+    return counts.table
 
 
 def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) -> None:
@@ -55,7 +63,7 @@ def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) ->
     total, planes = int(set_bits.sum()), int(set_bits.max()).bit_length()
     if not total:
         return
-    dense = total >= _TEAM_DENSITY * steps * len(rows) and steps >= 64 << _TEAM
+    dense = total >= _TEAM_DENSITY * steps * len(rows) and steps >= _TEAM_STEPS
     team = _TEAM if dense else 1
     lists = -(-len(rows) // team) * (2**team - 1)
     picks = np.empty((total // BATCH + lists + 2) * BATCH, np.uint16)
@@ -67,7 +75,7 @@ def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) ->
 
     panel = _aligned((steps + 1) * LANES)
     panel[blank * LANES :] = 0
-    counters = _aligned((2 * team + 1) * COUNTER)
+    counters = _aligned((team + 1) * COUNTER)
     counters[:] = 0
     quads, shape = picks.view(np.uint64), (len(rows), len(columns))
     for left in range(0, len(columns), WIDTH):

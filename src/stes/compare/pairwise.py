@@ -103,10 +103,15 @@ def pair_counts(
     """
     asked = request(events, other, lag=lag, tolerance=tolerance)
     comparison = asked.comparison
-    out = tiles.allocate(3, comparison.shape, np.int32, "The counts")
-    parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=comparison.symmetric)
-    compute = partial(_counts, comparison)
-    tiles.fill(out, compute, parts, symmetric=comparison.symmetric, client=client)
+    out = tiles.assemble(
+        partial(_counts, comparison),
+        comparison.shape,
+        comparison.cost(),
+        symmetric=comparison.symmetric,
+        client=client,
+        layers=3,
+        dtype=np.int32,
+    )
     return tiles.dataset(("observed", "shared", "union"), out, asked.labels)
 
 

@@ -6,7 +6,7 @@ steps cost nothing. The sum is kept in a *counter*: plane p is a vector that hol
 counts.
 
 Dense rows go in *teams*. Each step is picked once for the team, under the *pattern* of members that
-are set there, and each pattern's sum is then added to those members. A sparse row is a team of one.
+are set there, and the members share that pattern's sum. A sparse row is a team of one.
 """
 
 import numpy as np
@@ -43,31 +43,49 @@ _LOW_HALVES = np.array(
 @kernel
 def transpose(columns: Words, first: int, last: int, panel: Words) -> None:
     """Fill a panel from words `first` to `last` of its columns."""
+    for place in range(64):
+        for word in range(last - first):
+            for lane in range(LANES):
+                site = unsigned(lane * 64 + place)
+                bits = columns[site, unsigned(first + word)] if site < len(columns) else unsigned(0)
+                panel[unsigned(word * WIDTH + place * LANES + lane)] = bits
+    # Each lane of 64 vectors is now a square of bits. Swapping its corners at every scale turns it.
     for word in range(last - first):
-        base = word * WIDTH
-        if len(columns) < WIDTH:
-            for place in range(WIDTH):
-                panel[unsigned(base + place)] = 0
-        for site in range(len(columns)):
-            place = base + site % 64 * LANES + site // 64
-            panel[unsigned(place)] = columns[site, unsigned(first + word)]
-        # Each lane is now a square of 64 by 64 bits. Swap its corners at every scale.
-        for stage in range(6):
-            side = 1 << stage
-            for pair in range(32):
-                upper = base + (pair + (pair & -side)) * LANES
-                lower = upper + side * LANES
-                above, below = load(panel, upper), load(panel, lower)
-                change = ((above >> side) ^ below) & _LOW_HALVES[stage]
-                store(panel, upper, above ^ (change << side))
-                store(panel, lower, below ^ change)
+        _swap_corners(panel, word * WIDTH, 0)
+        _swap_corners(panel, word * WIDTH, 3)
+
+
+@inlined
+def _swap_corners(panel: Words, base: int, scale: int) -> None:
+    """Swap at three scales from 2 ** `scale` up, on eight vectors at a time, in registers."""
+    gap = LANES << scale
+    for group in range(8):
+        at = base + (group * LANES << 3 - scale)
+        v0, v1 = _swap(load(panel, at), load(panel, at + gap), scale)
+        v2, v3 = _swap(load(panel, at + 2 * gap), load(panel, at + 3 * gap), scale)
+        v4, v5 = _swap(load(panel, at + 4 * gap), load(panel, at + 5 * gap), scale)
+        v6, v7 = _swap(load(panel, at + 6 * gap), load(panel, at + 7 * gap), scale)
+        (v0, v2), (v1, v3) = _swap(v0, v2, scale + 1), _swap(v1, v3, scale + 1)
+        (v4, v6), (v5, v7) = _swap(v4, v6, scale + 1), _swap(v5, v7, scale + 1)
+        (v0, v4), (v1, v5) = _swap(v0, v4, scale + 2), _swap(v1, v5, scale + 2)
+        (v2, v6), (v3, v7) = _swap(v2, v6, scale + 2), _swap(v3, v7, scale + 2)
+        vectors = v0, v1, v2, v3, v4, v5, v6, v7
+        for place in range(8):
+            store(panel, at + place * gap, vectors[place])
+
+
+@inlined
+def _swap(above: Array, below: Array, scale: int) -> tuple[Array, Array]:
+    side = 1 << scale
+    change = ((above >> side) ^ below) & _LOW_HALVES[scale]
+    return above ^ (change << side), below ^ change
 
 
 @kernel
 def pick_alone(
     octets: Array, first: int, last: int, blank: int, picks: Array, starts: Ints
 ) -> None:
-    """List each row's set steps within words `first` to `last`."""
+    """List each row's set steps within words `first` to `last`. The rows come as bytes."""
     at = 0
     for row in range(len(octets)):
         for place in range((last - first) * 8):
@@ -81,7 +99,7 @@ def pick_alone(
 def pick_in_teams(
     rows: Words, first: int, last: int, team: int, blank: int, picks: Array, starts: Ints
 ) -> None:
-    """List the steps of each team's patterns, from the highest pattern down to 1."""
+    """List the steps of each team's patterns, in Gray's order: one member changes at a time."""
     steps = (last - first) * 64
     room = steps + 3 * BATCH  # No multiple of 64, or all bins would contend for a few cache sets.
     patterns = np.empty(steps, np.uint16)
@@ -101,7 +119,8 @@ def pick_in_teams(
             end = ends[pattern]
             bins[end] = step
             ends[pattern] = end + 1
-        for pattern in range((1 << team) - 1, 0, -1):
+        for rank in range(1, 1 << team):
+            pattern = rank ^ rank >> 1
             size = int(ends[pattern]) - pattern * room
             for place in range(0, size, LANES):
                 store(picks, at + place, load(bins, pattern * room + place))
@@ -135,21 +154,20 @@ def count_panel(
     """
     rows, columns = shape
     lanes = min(LANES, (columns - left + 63) // 64)
-    members = (team + 1) * COUNTER
     listed = 0
     for leader in range(0, rows, team):
-        # A pattern hands its sum to its lowest member, and to the pattern without that member.
-        # Going down, the sums that wait all differ in their number of members: one counter each.
-        for pattern in range((1 << team) - 1, 0, -1):
-            own = count_bits(pattern) * COUNTER
-            start, stop = starts[listed], starts[listed + 1]
-            listed += 1
-            for at in range(start, stop, 256):
-                _tally(panel, quads, at, min(at + 256, stop), counters, own, planes)
-            _hand_on(counters, own, own - COUNTER, members + lowest_bit(pattern) * COUNTER, planes)
+        # One counter runs through all patterns. A member takes its gain over the member's own.
+        for rank in range(1 << team):
+            if rank:
+                start, stop = starts[listed], starts[listed + 1]
+                listed += 1
+                for at in range(start, stop, 256):
+                    _tally(panel, quads, at, min(at + 256, stop), counters, planes)
+            changing = min(lowest_bit(rank + 1), team - 1)
+            _subtract_from_running(counters, (changing + 1) * COUNTER, planes)
         for member in range(min(team, rows - leader)):
             at = (leader + member) * columns + left
-            _read_out(counters, members + member * COUNTER, planes, lanes, counts, at)
+            _read_out(counters, (member + 1) * COUNTER, planes, lanes, counts, at)
 
 
 @inlined
@@ -170,14 +188,12 @@ def _add_four(panel: Words, quad: int, ones: Array, twos: Array) -> tuple[Array,
 
 
 @inlined
-def _tally(
-    panel: Words, quads: Words, start: int, stop: int, counters: Words, own: int, planes: int
-) -> None:
-    """Add up to 256 picks to a counter, with its low planes in registers (Harley and Seal)."""
-    p0, p1 = load(counters, own), load(counters, own + LANES)
-    p2, p3 = load(counters, own + 2 * LANES), load(counters, own + 3 * LANES)
-    p4, p5 = load(counters, own + 4 * LANES), load(counters, own + 5 * LANES)
-    p6, p7 = load(counters, own + 6 * LANES), load(counters, own + 7 * LANES)
+def _tally(panel: Words, quads: Words, start: int, stop: int, counters: Words, planes: int) -> None:
+    """Add up to 256 picks to the running counter, its low planes in registers (Harley and Seal)."""
+    p0, p1 = load(counters, 0), load(counters, LANES)
+    p2, p3 = load(counters, 2 * LANES), load(counters, 3 * LANES)
+    p4, p5 = load(counters, 4 * LANES), load(counters, 5 * LANES)
+    p6, p7 = load(counters, 6 * LANES), load(counters, 7 * LANES)
     overflow = p0 & 0
     for at in range(start >> 2, stop >> 2, 4):
         early, p0, p1 = _add_four(panel, quads[unsigned(at)], p0, p1)
@@ -192,25 +208,28 @@ def _tally(
         carry, p6 = carry & p6, carry ^ p6
         carry, p7 = carry & p7, carry ^ p7
         overflow = overflow | carry
-    for plane, bits in enumerate((p0, p1, p2, p3, p4, p5, p6, p7)):
-        store(counters, own + plane * LANES, bits)
-    for at in range(own + 8 * LANES, own + planes * LANES, LANES):
+    low = p0, p1, p2, p3, p4, p5, p6, p7
+    for plane in range(8):
+        store(counters, plane * LANES, low[plane])
+    for at in range(8 * LANES, planes * LANES, LANES):
         bits = load(counters, at)
         store(counters, at, bits ^ overflow)
         overflow = overflow & bits
 
 
 @inlined
-def _hand_on(counters: Words, own: int, parent: int, member: int, planes: int) -> None:
-    """Add one counter to two others, and clear it."""
-    nothing = parent_carry = member_carry = load(counters, own) & 0
+def _subtract_from_running(counters: Words, own: int, planes: int) -> None:
+    """Make a counter the running counter less itself.
+
+    Done as a member comes in and again as it leaves, this adds the difference between the two
+    readings. That is right even if the running counter has overflowed.
+    """
+    borrow = load(counters, own) & 0
     for at in range(0, planes * LANES, LANES):
         bits = load(counters, own + at)
-        parent_carry, parent_bits = _add(parent_carry, bits, load(counters, parent + at))
-        member_carry, member_bits = _add(member_carry, bits, load(counters, member + at))
-        store(counters, parent + at, parent_bits)
-        store(counters, member + at, member_bits)
-        store(counters, own + at, nothing)
+        differ = bits ^ load(counters, at)
+        store(counters, own + at, differ ^ borrow)
+        borrow = ((bits ^ borrow) & differ) ^ borrow
 
 
 @inlined

@@ -132,9 +132,9 @@ def _directed(
     client: Client,
 ) -> Floats:
     combine = SYMMETRIES[choice("symmetry", symmetry, SYMMETRIES)]
-    out = tiles.allocate(layers, (sites, sites), np.float64, "The rates")
-    parts = tiles.cut((sites, sites), cost, symmetric=False)
-    tiles.fill(out, compute, parts, symmetric=False, client=client)
+    out = tiles.assemble(
+        compute, (sites, sites), cost, symmetric=False, client=client, layers=layers
+    )
     for layer in out:
         np.fill_diagonal(layer, 0)
         layer[:] = combine(layer, layer.T)

@@ -28,7 +28,7 @@ class Trials:
         """The matches of every pair, or of the lower triangle if the comparison is symmetric."""
         cost, steps = self.comparison.cost(), self.comparison.variables[0].rows.steps
         tasks = []
-        for tile in tiles.cut(real.shape, cost, symmetric=self.comparison.symmetric, at_least=1):
+        for tile in tiles.cut(real.shape, cost, symmetric=self.comparison.symmetric):
             values = real[tile.rows, tile.columns]
             each = values.size * cost + max(sum(values.shape), 1000) * steps * _SHUFFLE_COST
             batches = slices(surrogates, max(1, int(_TASK_COST / each)))
@@ -48,7 +48,7 @@ class Trials:
         every version of the other. If the sites are independent, the real pair is as likely to
         have any rank in that square as another. So a million surrogates need 2,000 shuffles.
         """
-        parts = tiles.cut((side, side), self.comparison.cost(), symmetric=False, at_least=1)
+        parts = tiles.cut((side, side), self.comparison.cost(), symmetric=False)
         pairs = zip(rows.tolist(), columns.tolist(), real, strict=True)
         tasks = [(*pair, side, tile) for pair in pairs for tile in parts]
         found = spread(_square_matches, tasks, self, label="Drawing more surrogates", client=client)

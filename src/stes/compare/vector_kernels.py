@@ -26,10 +26,10 @@ unsigned = np.uint64
 
 def inlined(function: Function) -> Function:
     """Make a function part of the kernels that call it, so that its vectors stay in registers."""
-    return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
+    return register_jitable(forceinline=True, error_model="numpy")(function)
 
 
-class Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):
     """Numba's type for a vector of unsigned integers."""
 
     def __init__(self, bits: int, lanes: int) -> None:
@@ -38,15 +38,17 @@ class Vector(types.Type):  # type: ignore[misc]
 
 
 @register_model(Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, vector.llvm)
+        super().__init__(manager, vector, vector.llvm)  # type: ignore[no-untyped-call]
 
 
-def _instructions(function: Any, typer: Callable[..., Any], *kinds: Any) -> Any:
+def _instructions(
+    function: Any, typer: Callable[..., Any], *kinds: Any
+) -> Callable[[Function], Function]:
     """Register the decorated code as `function` of such arguments; `typer` gives its type."""
     type_callable(function)(lambda _: typer)
-    return lower_builtin(function, *kinds)
+    return cast(Callable[[Function], Function], lower_builtin(function, *kinds))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:

@@ -13,6 +13,7 @@ from stes.compare.comparison import Comparison
 from stes.compare.request import Events, Weights, forward_steps, request
 from stes.model.arrays import Ints
 from stes.model.axis import periods
+from stes.model.checks import fits_in_memory
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
 from stes.model.ruler import Ruler, calendar_months
@@ -62,12 +63,20 @@ def local_similarity(
     )
     comparison = asked.comparison
     times, starts, stops = window_spans(asked.rows, window, stride)
-    what, advice = f"{len(starts):,} windows", "Give a longer `window=` or `stride=`. "
-    out = tiles.allocate(len(starts), comparison.shape, np.float64, what, advice)
-    parts = tiles.cut(comparison.shape, comparison.cost(), symmetric=True)
-    layered = [part._replace(layer=layer) for layer in range(len(starts)) for part in parts]
-    compute = partial(_blocks, comparison, starts, stops)
-    tiles.fill(out, compute, layered, symmetric=True, client=client)
+    fits_in_memory(
+        8 * len(starts) * comparison.shape[0] ** 2,
+        f"{len(starts):,} windows of {comparison.shape[0]:,} sites",
+        "Give a longer `window=` or `stride=`, or choose fewer sites.",
+    )
+    out = tiles.assemble(
+        partial(_blocks, comparison, starts, stops),
+        comparison.shape,
+        comparison.cost(),
+        symmetric=True,
+        client=client,
+        layers=len(starts),
+        layers_apart=True,
+    )
     labels = {"window": times.rename("window"), **asked.labels}
     coords = {**labels, "steps": ("window", stops - starts)}
     return xr.DataArray(out, coords, tuple(labels), name="similarity")

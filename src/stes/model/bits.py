@@ -12,7 +12,7 @@ import numpy as np
 from stes.model.arrays import Array, Bools, Floats, Ints, Words
 from stes.model.work import slices, spread
 
-_CACHED_BYTES = 2**19
+_CACHED_BYTES = 2**20
 """The cells that go through several passes together, while they are in the processor's cache."""
 _TASK_BYTES = 2**23
 
@@ -47,7 +47,7 @@ def between(words: Words, start: int, stop: int) -> Words:
     held = words[:, max(0, first) : max(0, first + source.shape[1])]
     source[:, max(0, -first) :][:, : held.shape[1]] = held
     # In two moves, since a shift by all 64 bits is not defined.
-    moved: Words = source[:, :-1] >> skip | source[:, 1:] << 1 << 63 - skip
+    moved: Array = source[:, :-1] >> skip | source[:, 1:] << 1 << 63 - skip
     if steps % 64:
         moved[:, -1] &= 2 ** (steps % 64) - 1
     return moved
@@ -87,22 +87,17 @@ def _each(parts: list[slice], function: Callable[..., Any], *shared: Array) -> l
 
 
 def _pack_rows(rows: slice, cells: Bools, words: Words) -> None:
-    _pack_into(words[rows], cells[rows])
-
-
-def _pack_into(words: Words, cells: Bools) -> None:
-    octets = np.packbits(cells, axis=1, bitorder="little")
-    words[:, -1:] = 0
-    words.view(np.uint8)[:, : octets.shape[1]] = octets
+    octets = np.packbits(cells[rows], axis=1, bitorder="little")
+    words[rows, -1:] = 0
+    words[rows].view(np.uint8)[:, : octets.shape[1]] = octets
 
 
 def _pack_numbers(rows: slice, cells: Array, events: Words, missing: Words) -> bool:
-    """Pack some rows, and say whether all their levels are 1."""
-    some = cells[rows]
-    _pack_into(missing[rows], np.isnan(some))
-    _pack_into(events[rows], some != 0)
-    events[rows] &= ~missing[rows]
-    return bool(np.count_nonzero(some == 1) == np.bitwise_count(events[rows]).sum())
+    # Imported here, so that packing booleans does not wait for Numba.
+    from stes.model.bits_kernels import pack_numbers
+
+    kind = np.float32 if np.can_cast(cells.dtype, np.float32) else np.float64
+    return pack_numbers(np.ascontiguousarray(cells[rows], kind), events[rows], missing[rows])
 
 
 def _gather_levels(rows: slice, cells: Array, events: Words, offsets: Ints, levels: Floats) -> None:
