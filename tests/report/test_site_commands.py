@@ -214,3 +214,15 @@ def test_the_demo_recovers_every_planted_answer(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "compare")
     line = next(line for line in page.text.splitlines() if line.startswith("stes compare"))
     assert run(*shlex.split(line)[1:]).code == 0
+
+
+def test_a_cluster_of_workers_gives_the_same_tables(run, files):
+    distributed = pytest.importorskip("distributed")
+    line = "compare", "rain.csv", *RULE, "--sites", "gauges.csv", "--stability", "--trials", "4"
+    run(*line, "--k", "7", "-o", "here")
+    local = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    with distributed.LocalCluster(**local, dashboard_address=None) as workers:
+        done = run(*line, "--k", "7", "--scheduler", workers.scheduler_address, "-o", "out")
+    assert done.code == 0, done.err
+    for name in ("similarity", "clusters", "stability", "shifted_sites"):
+        assert open_text(f"out/{name}.csv") == open_text(f"here/{name}.csv")

@@ -13,7 +13,7 @@ from stes.compare.pairwise import similarity
 from stes.compare.request import Events, id_order
 from stes.compare.square import MIN_UNION, both_ways, first, select
 from stes.model import checks
-from stes.model.arrays import Ints
+from stes.model.arrays import Floats, Ints
 from stes.model.work import Client
 
 MAX_SITES = 2_000
@@ -105,7 +105,7 @@ def _patches(graph: Any, wanted: int) -> Ints:
         members, sizes = _members(patches), np.bincount(patches)
         links = (members.T @ graph @ members).tocoo()
         links.data *= (links.row != links.col) / (sizes[links.row] * sizes[links.col])
-        partners, densities = links.argmax(axis=1), links.max(axis=1).toarray()
+        partners, densities = _strongest(links)
         # Only the densest joins are made, which keeps the patches small and of like size.
         joining = np.argsort(-densities, kind="stable")[: min(surplus, len(sizes) // 2)]
         joining = joining[densities[joining] > 0]
@@ -126,12 +126,22 @@ def _envoys(graph: Any, patches: Ints, most: int) -> Ints:
 def _vote(graph: Any, groups: Ints, fixed: Ints) -> Ints:
     """Let sites take their neighbours' group. Group 0 is none, and has no vote."""
     for _ in range(_VOTES):
-        votes = graph @ _members(groups)
-        votes.data[votes.indices == 0] = 0
-        chosen = np.asarray(votes.argmax(axis=1))
+        votes = (graph @ _members(groups)).tocoo()
+        votes.data[votes.col == 0] = 0
+        chosen, _ = _strongest(votes)
         chosen[fixed] = groups[fixed]
         groups = chosen
     return groups
+
+
+def _strongest(entries: Any) -> tuple[Ints, Floats]:
+    """The column and value of each row's largest entry. SciPy's argmax loops in Python."""
+    values = np.zeros(entries.shape[0])
+    np.maximum.at(values, entries.row, entries.data)
+    columns = np.zeros(len(values), np.int64)
+    best = entries.data == values[entries.row]
+    np.maximum.at(columns, entries.row[best], entries.col[best].astype(np.int64))
+    return columns, values
 
 
 def _members(groups: Ints) -> Any:

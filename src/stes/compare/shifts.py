@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from stes.compare.pairwise import similarity
 from stes.compare.places import Places
@@ -9,6 +10,7 @@ from stes.compare.request import id_order
 from stes.compare.square import MIN_UNION
 from stes.model import checks
 from stes.model.arrays import Bools, Floats
+from stes.model.distances import Space
 from stes.model.matrix import EventMatrix
 from stes.model.work import Client
 
@@ -74,11 +76,12 @@ def _remoteness(events: EventMatrix, same: Floats, early: Floats) -> Floats:
     best = np.maximum(same, np.maximum(early, early.T))
     places = Places.of(events)
     if places is not None and len(places.x) == len(same):
-        remoteness = places.distances(events.sites, events.sites)
+        points = Space(places.lonlat).cartesian(places.x.to_numpy(), places.y.to_numpy())
+        remoteness = cdist(points, points)
     else:
         remoteness = -best
     remoteness[np.isnan(best) | np.eye(len(same), dtype=bool)] = np.inf
-    return remoteness
+    return np.asarray(remoteness)
 
 
 def _neighbor_means(remoteness: Floats, allowed: Bools, k: int, *tables: Floats) -> list[Floats]:

@@ -120,7 +120,7 @@ def mantel(
     values, ids, places = _placed(similarity, sites, min_union)
     alike, apart = _pairs(values), _pair_distances(places, ids)
     known = ~np.isnan(alike)
-    r = float(_scores(alike[known], ranked) @ _scores(apart[known], ranked))
+    r = float(np.dot(*spread(_scores, [alike[known], apart[known]], ranked, label="Ranking")))
     if known.sum() < 3 or math.isnan(r):
         return Mantel(math.nan, math.nan, int(known.sum()), len(ids))
     if max_sites is not None and len(ids) > checks.whole("max_sites", max_sites, least=3):
@@ -151,7 +151,7 @@ def _pairs(values: Floats) -> Floats:
 def _pair_distances(places: Places, ids: pd.Index) -> Floats:
     """The distances above the diagonal, in blocks that keep the intermediate arrays small."""
     blocks = (places.distances(ids[rows], ids[rows.start :]) for rows in slices(len(ids), 128))
-    return np.concatenate([block[~np.tri(*block.shape, dtype=bool)] for block in blocks])
+    return np.concatenate([block[np.triu(np.ones(block.shape, bool), 1)] for block in blocks])
 
 
 def _scores(values: Floats, ranked: bool) -> Floats:

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import issymmetric
 
 from stes.compare import pairwise
 from stes.compare.request import Events, id_order, pool
 from stes.model.arrays import Floats
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
-from stes.model.work import Client
+from stes.model.work import Client, slices
 
 MIN_UNION = 5
 """The event steps that a pair needs before a conclusion rests on it."""
@@ -39,12 +38,20 @@ def square(
         raise InputError(f"Similarities must be numbers: {error}") from None
     if (values < 0).any() or (values > 1 + 1e-9).any():
         raise InputError("Similarities must be from 0 to 1.")
-    if not issymmetric(np.nan_to_num(values, nan=-1), atol=1e-9):
+    if not _symmetric(values):
         raise InputError(
             "The similarities differ across the diagonal, as they do with a lag. Take each pair's "
             "better direction first: numpy.fmax(similarity, similarity.T)."
         )
     return values, table.index.rename("site")
+
+
+def _symmetric(values: Floats) -> bool:
+    # In strips, since the transpose of a large matrix is slow to read.
+    return all(
+        np.allclose(values[rows, : rows.stop], values[: rows.stop, rows].T, 0, 1e-9, equal_nan=True)
+        for rows in slices(len(values), 32)
+    )
 
 
 def select(events: Events, sites: pd.Index) -> dict[Any, EventMatrix]:

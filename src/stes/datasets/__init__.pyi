@@ -1,1 +1,2 @@
 from .gauges import gauge_network as gauge_network
+from .regions import drifting_regions as drifting_regions

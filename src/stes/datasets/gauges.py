@@ -8,7 +8,7 @@ from stes.model import checks
 from stes.model.arrays import Floats
 from stes.model.distances import Space
 
-_CENTRES = np.array([[-1.2, 47.3], [2.9, 49.0], [5.4, 45.9], [1.0, 44.2]])
+_CENTRES = np.array([[-0.1, 47.3], [2.9, 48.6], [4.6, 46.3], [1.5, 45.0]])
 _REGIONS = np.array(["west", "north", "east", "south"])
 _STORMS_A_YEAR = 28
 _MOMENTS = 4

@@ -77,8 +77,9 @@ def local_similarity(
     ax = style.axes(ax, height=2.8)
     means = window_means(local, clusters)
     times = style.time_axis(ax, means.index)
+    size = 4 if len(means) <= 60 else 1
     lines = [
-        ax.plot(times, means[name], marker=style.marker(number), markersize=4)[0]
+        ax.plot(times, means[name], marker=style.marker(number), markersize=size, clip_on=False)[0]
         for number, name in enumerate(means)
     ]
     ax.set(ylabel="Mean similarity", ylim=(0, 1.1 * np.nanmax([0.01, *means.max()])))

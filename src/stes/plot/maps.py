@@ -133,11 +133,11 @@ def _draw_ground(ax: Axes, view: View) -> None:
     )
     ax.set_facecolor(WATER)
     ax.add_collection(ground, autolim=False)
-    for name, width in (("states", 0.4), ("countries", 0.8)):
-        if name == "countries" or view.east - view.west < 90:
-            lines = [points for _, points in shores.outlines(name, *bounds)]
-            borders = LineCollection(lines, colors="#aaa59b", linewidths=width, zorder=0.1)
-            ax.add_collection(borders, autolim=False)
+    widths = {"states": 0.4, "countries": 0.8} if view.east - view.west < 90 else {"countries": 0.3}
+    for name, width in widths.items():
+        lines = [points for _, points in shores.outlines(name, *bounds)]
+        borders = LineCollection(lines, colors="#aaa59b", linewidths=width, zorder=0.1)
+        ax.add_collection(borders, autolim=False)
 
 
 def _degrees(value: float, sides: str) -> str:

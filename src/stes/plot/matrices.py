@@ -1,6 +1,6 @@
 """Figures of whole matrices: events over time, and site against site."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 import numpy as np
@@ -24,6 +24,7 @@ _MOST_NAMES = 60
 _MOST_CELLS = 480
 """Along a side of an image. Beyond it, a cell is the mean of several."""
 _MOST_MERGES = 300
+_MOST_NUMBERS = 10
 _EVENT, _MISSING = "#08457e", "#f3bd62"
 
 
@@ -100,6 +101,8 @@ def heatmap(
         extend="max" if clipped else "neither",
     )
     bar.locator_params(axis="x", nbins=6, integer=signed)
+    if len(table) <= _MOST_NUMBERS:
+        _write_values(ax, image)
     ax.set_xticks([])
     ax.spines[:].set_visible(False)
     _name_rows(ax, table.index, clusters)
@@ -144,10 +147,20 @@ def _shrink(values: Array) -> Floats:
 
 
 def _scale(cells: Floats, signed: bool) -> Normalize:
-    """Colours that span the values off the diagonal, whose 1s would wash the rest out."""
-    others = cells[~np.eye(*cells.shape, dtype=bool) & ~np.isnan(cells)]
-    most = np.abs(others).max(initial=0) or 1
+    """Colours that span the values, but not a large table's diagonal, which dims the rest."""
+    counted = ~np.isnan(cells)
+    if len(cells) > _MOST_NUMBERS:
+        np.fill_diagonal(counted, False)
+    most = np.abs(cells[counted]).max(initial=0) or 1
     return Normalize(-most if signed else 0, most)
+
+
+def _write_values(ax: Axes, image: Any) -> None:
+    cells = image.get_array().filled(np.nan)
+    for row, column in np.argwhere(~np.isnan(cells)):
+        value = cells[row, column]
+        color = style.INK if np.dot(image.to_rgba(value), (0.3, 0.6, 0.1, 0)) > 0.5 else "white"
+        ax.text(column, row, f"{round(value, 2):g}", ha="center", va="center", color=color, size=9)
 
 
 def _name_rows(ax: Axes, sites: pd.Index, clusters: "Clusters | None") -> None:

@@ -45,7 +45,8 @@ def outlines(
     """
     size = max(east - west, north - south)
     layer = _layer(name, "i" if size < 20 else "l" if size < 90 else "c")
-    visible = (layer.highs - layer.lows).max(axis=1) > (size / 250 if name == "gshhs" else 0)
+    speck = size / np.where(layer.levels < LAKE, 250, 80) if name == "gshhs" else 0
+    visible = (layer.highs - layer.lows).max(axis=1) > speck
     found = []
     for turn in (-360, 0, 360):
         inside = (layer.highs >= (west - turn, south)) & (layer.lows <= (east - turn, north))

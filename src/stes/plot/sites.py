@@ -13,6 +13,7 @@ from matplotlib.patheffects import withStroke
 
 from stes.compare.network import link_ends
 from stes.compare.places import Places
+from stes.model.arrays import Floats
 from stes.plot import maps, style
 
 if TYPE_CHECKING:
@@ -37,10 +38,11 @@ def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> 
     halo = [withStroke(linewidth=2.5, foreground="white")]
     for number, site in clusters.typical.head(_MOST_KEYS).items():
         if site in points.index:
-            x, y = points.loc[site]
-            ax.plot(x, y, **_RING)
-            text = ax.annotate(str(number), (x, y), (7, 6), textcoords="offset points")
-            text.set(fontweight="bold", path_effects=halo)
+            spot = points.loc[site].to_numpy()
+            ax.plot(*spot, path_effects=halo, **_RING)
+            away = _clear_side(ax, spot, points)
+            text = ax.annotate(str(number), tuple(spot), away, textcoords="offset points")
+            text.set(fontweight="bold", ha="center", va="center_baseline", path_effects=halo)
     return ax
 
 
@@ -110,6 +112,17 @@ def _site_map(sites: Any, ax: Axes | None) -> tuple[Axes, pd.DataFrame]:
     return ax, pd.DataFrame({"x": view.x(places.x), "y": places.y})
 
 
+def _clear_side(ax: Axes, spot: Floats, points: pd.DataFrame) -> tuple[float, float]:
+    """The offset in points, among eight around a spot, at which a label hides the fewest sites."""
+    angles = np.radians(np.arange(45, 405, 45))
+    offsets = 13 * np.column_stack([np.cos(angles), np.sin(angles)])
+    per_unit = 72 * (style.WIDTH - 0.8) / np.ptp(ax.get_xlim()) * np.array([1, ax.get_aspect()])
+    others = (points.to_numpy() - spot) * per_unit
+    room = np.linalg.norm(others - offsets[:, None], axis=2).min(axis=1)
+    across, up = offsets[room.round().argmax()]
+    return across, up
+
+
 def _draw_groups(
     ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], title: str
 ) -> None:
@@ -134,7 +147,7 @@ def _draw_markers(ax: Axes, points: pd.DataFrame, crowd: int, **look: Any) -> No
     """Markers of a size that suits a map of `crowd` sites."""
     size = np.clip(9_000 / crowd, 0.5, 52)
     rim = 0.5 if crowd <= _MOST_MARKERS else 0
-    ax.scatter(*points.to_numpy().T, size, edgecolors="white", linewidths=rim, zorder=2, **look)
+    ax.scatter(points["x"], points["y"], size, edgecolors="white", linewidths=rim, zorder=2, **look)
 
 
 def _draw_values(ax: Axes, points: pd.DataFrame, values: pd.Series, **colors: Any) -> None:

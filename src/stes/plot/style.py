@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from stes.model.arrays import Floats
@@ -101,7 +102,13 @@ def figure(given: Figure | None = None, *, height: float = 3.4) -> Figure:
 
 def axes(given: Axes | None = None, *, height: float = 3.4) -> Axes:
     """The caller's axes, or those of a new figure."""
-    return figure(height=height).add_subplot() if given is None else given
+    if given is None:
+        return figure(height=height).add_subplot()
+    # Their blank labels were made under the caller's settings, and will now get users' text.
+    for text in given.findobj(Text):
+        if not text.get_text():
+            text.set_parse_math(False)
+    return given
 
 
 def color(position: int) -> str:
@@ -164,6 +171,7 @@ def time_axis(ax: Axes, times: pd.Index) -> Floats:
     ax.xaxis.set_major_formatter("{x:.10g}")
     if times.dtype != object:
         ax.set_xlabel("Time")
+        ax.locator_params(axis="x", nbins=6, integer=bool(np.ptp(times) > 5))
         return np.asarray(times, float)
     ax.set_xlabel("Year")
     return np.array([time.year + (time.month - 1 + (time.day - 1) / 31) / 12 for time in times])

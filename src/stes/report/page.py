@@ -13,6 +13,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
 import stes
@@ -103,12 +104,14 @@ def picture(
         figure = draw(*arguments, **options).get_figure(root=True)
         assert figure is not None
         for collection in (each for ax in figure.axes for each in ax.collections):
-            shapes = max(len(collection.get_paths()), np.size(collection.get_offsets()) // 2)
-            if shapes > _MOST_SHAPES:
-                collection.set_rasterized(True)
+            collection.set_rasterized(collection.get_rasterized() or _is_crowded(collection))
         figure.savefig(svg, format="svg", dpi=220, metadata={"Date": None})
     content = base64.b64encode(well_formed(svg.getvalue()).encode()).decode()
     return Picture(f"data:image/svg+xml;base64,{content}", caption)
+
+
+def _is_crowded(collection: Collection) -> bool:
+    return max(len(collection.get_paths()), np.size(collection.get_offsets()) // 2) > _MOST_SHAPES
 
 
 def cell(value: Any) -> str:
@@ -128,7 +131,6 @@ def cell(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        if abs(value) >= 100:
-            return f"{value:,.0f}"
-        return f"{value:.3f}" if 0.001 <= abs(value) < 1 else f"{value:.3g}"
+        size = abs(float(value))
+        return format(value, ",.0f" if size >= 100 else ".3f" if 0.001 <= size < 1 else ".3g")
     return str(value)

@@ -16,9 +16,16 @@ _STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "loose"))
 
 
 def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
-    """Each site's id, after its name where it has one."""
-    names = events.site_table.get("name", pd.Series()).dropna()
-    return [f"{names[site]} ({site})" if site in names.index else str(site) for site in sites]
+    """Each site's id, after its name where it has one. A grid's cell is named by its position."""
+    table = events.site_table
+    spot = [column for column in ("lon", "lat", "x", "y") if column in table][:2]
+    names = []
+    for site in sites:
+        name = table.at[site, "name"] if "name" in table else None
+        if pd.isna(name) and table.index.dtype.kind == "i":
+            name = ", ".join(f"{axis} {table.at[site, axis]:.6g}" for axis in spot) or None
+        names.append(str(site) if pd.isna(name) else f"{name} ({site})")
+    return names
 
 
 def rule(matrices: Sequence[EventMatrix]) -> str:
@@ -42,11 +49,12 @@ def record_facts(matrices: Sequence[EventMatrix]) -> dict[str, object]:
 
 def grouping(clusters: Grouping) -> str:
     """How the sites group, as the start of a sentence."""
-    sites = counted(len(clusters.labels), "site")
+    count, total = len(clusters.labels), len(clusters.labels) + len(clusters.excluded)
+    sites = f"The {total:,} sites" if count == total else f"Of {total:,} sites, {count:,}"
     if clusters.k == 1:
-        return f"The {sites} form one cluster"
+        return f"{sites} form one cluster"
     words = (word for least, word in _STRENGTHS if clusters.silhouette >= least)
-    return f"The {sites} fall into {clusters.k} {next(words, 'barely distinct')} clusters"
+    return f"{sites} fall into {clusters.k} {next(words, 'barely distinct')} clusters"
 
 
 def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Section:
@@ -81,10 +89,10 @@ def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Sec
 
 def excluded_section(events: EventMatrix, clusters: Grouping) -> Section:
     """The sites that are in no cluster, and why."""
-    excluded = clusters.excluded
+    shown = clusters.excluded.head(20)
     return Section(
-        f"{counted(len(excluded), 'site')} left out of the clusters",
-        "Where a similarity is unknown, none is invented. site_summary.csv has every reason.",
-        table=pd.DataFrame({"Site": site_names(events, excluded.index), "Why": list(excluded)}),
-        most_rows=30,
+        f"{counted(len(clusters.excluded), 'site')} left out of the clusters",
+        "Where a similarity is unknown, none is invented. site_summary.csv lists them all.",
+        table=pd.DataFrame({"Site": site_names(events, shown.index), "Why": list(shown)}),
+        most_rows=len(shown),
     )

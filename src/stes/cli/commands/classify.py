@@ -1,7 +1,7 @@
 """`stes classify`: labels for new sites, from labelled ones."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -45,7 +45,12 @@ def command(
     from stes.io.write import write_table
     from stes.report import classify as report
 
-    scoring = {"k": k, "measure": measure, "weights": weights, "min_union": min_union}
+    scoring: dict[str, Any] = {
+        "k": k,
+        "measure": measure,
+        "weights": weights,
+        "min_union": min_union,
+    }
     settings = vars(detecting) | vars(reading) | {"labels": labels, "label": label} | scoring
     inputs = [*files, *filter(None, [reading.sites, labels])]
     with job("classify", inputs, output, **settings, scheduler=scheduler) as run:

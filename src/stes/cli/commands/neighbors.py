@@ -1,7 +1,7 @@
 """`stes neighbors`: each site's most similar sites, for grids of any size."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,7 +46,7 @@ def command(
 
     choice("linkage", linkage, LINKAGES)
     k = 10 if k is None and min_similarity is None else k
-    scoring = {"measure": measure, "weights": weights, "min_union": min_union}
+    scoring: dict[str, Any] = {"measure": measure, "weights": weights, "min_union": min_union}
     asked = {"k": k, "min_similarity": min_similarity, "clusters": clusters, "linkage": linkage}
     settings = vars(detecting) | vars(reading) | scoring | asked
     inputs = [*files, *filter(None, [reading.sites])]
