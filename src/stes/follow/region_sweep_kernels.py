@@ -166,11 +166,12 @@ def shared_area(
 ) -> float:
     """The area that two regions share, between `south` and `north`. If they only touch, 0."""
     both = covered(_merged(one, other, south, north), np.int64(2), noise)
-    if len(both) == 0:
-        return 0.0
-    west, south, east, north = box(both)
+    tallest = length = 0.0
+    for edge in range(len(both)):
+        height = both[edge, HIGH] - both[edge, LOW]
+        tallest, length = max(tallest, height), length + height * (1 + abs(both[edge, SLOPE]))
     flat_area = area(both, np.bool_(False))
-    if flat_area <= noise * (east - west + north - south):
+    if tallest <= noise or flat_area <= noise * length:
         return 0.0
     return area(both, lonlat) if lonlat else flat_area
 

@@ -3,6 +3,8 @@
 On lon/lat data an edge is straight in longitude and latitude, and goes the short way round.
 """
 
+from typing import Any
+
 import numpy as np
 import shapely
 
@@ -34,9 +36,9 @@ def mended(shapes: Array, lonlat: bool) -> Array:
     return shapes
 
 
-def shifted(shapes: Array, degrees: float) -> Array:
+def shifted(shapes: Any, degrees: float) -> Any:
     """Shapes moved east."""
-    return np.asarray(shapely.transform(shapes, lambda points: points + np.array([degrees, 0])))
+    return shapely.transform(shapes, lambda points: points + np.array([degrees, 0]))
 
 
 def _is_invalid(shapes: Array) -> Bools:
@@ -59,6 +61,12 @@ def _unwrapped(shape: shapely.Geometry) -> tuple[shapely.Geometry, bool]:
         lon, lat = shapely.get_coordinates(shape).T
         return shapely.linestrings(lon + 360 * _turns(lon), lat), False
     areas = np.array([_enclosed(ring) for ring in shapely.get_rings(shape)])
+    # Where it can, a ring keeps its corners and their order, so that rotation changes nothing.
+    west, _, east, _ = shapely.bounds(areas).T
+    turns = np.round((west[0] + east[0] - west - east) / 720)
+    shell, *holes = (shifted(a.exterior, 360 * t) for a, t in zip(areas, turns, strict=True))
+    if (whole := shapely.Polygon(shell, holes)).is_valid:
+        return whole, False
     shell, *holes = _repaired(areas)
     copies = [shifted(np.array(holes), degrees) for degrees in (-720, -360, 0, 360, 720)]
     return shell - shapely.union_all(np.concatenate(copies)), bool(_is_invalid(areas).any())
