@@ -79,8 +79,8 @@ class Worlds:
         seed = whole("seed", seed, least=0)
         samples = DEFAULT_SAMPLES if worlds is None else whole("worlds", worlds, least=2)
         if self.count <= (MAX_LISTED if worlds is None else 1):
-            return Ensemble(self, int(self.count), None)
-        return Ensemble(self, samples, seed)
+            return Ensemble(self, self.instances, int(self.count), None)
+        return Ensemble(self, self.instances, samples, seed)
 
     def listed(self, number: int) -> Ints:
         """The locations of world `number`. The last instance changes fastest."""
@@ -125,6 +125,8 @@ class Ensemble:
     """The worlds that an expectation is taken over: all of them, or a sample."""
 
     worlds: Worlds
+    instances: Ints
+    """All of them, unless only a part of the table is sampled."""
     size: int
     seed: int | None
     """None where every world is listed."""
@@ -138,7 +140,7 @@ class Ensemble:
         """World `number`, from 0. It is the same wherever and whenever it is made."""
         if self.seed is None:
             return self.worlds.at(self.worlds.listed(number))
-        return self.worlds.sample(self.worlds.instances, self.seed, number)
+        return self.worlds.sample(self.instances, self.seed, number)
 
     def weights(self) -> Floats:
         """Each world's probability, or an equal share for each sample."""

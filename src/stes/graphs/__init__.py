@@ -1,0 +1,1 @@
+"""Which cascades recur, when place and time are uncertain: frequent event graphs."""

@@ -1,0 +1,137 @@
+"""`mine_graphs`: the cascades that recur among uncertain events."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from stes.follow.merging import Merging
+from stes.follow.worlds import Worlds
+from stes.graphs.census import Census
+from stes.graphs.code_kernels import MAX_EDGES
+from stes.graphs.results import Selection, to_frame
+from stes.graphs.search import Search, edge_counts, take
+from stes.model.checks import choice, share, whole
+from stes.model.distances import Distance
+from stes.model.errors import InputError, LimitError, listing
+from stes.model.located import Located
+from stes.model.times import Duration
+from stes.model.work import Client
+
+SUPPORTS = ("component", "participation")
+MAX_PATTERNS = 1_000_000
+
+
+def mine_graphs(
+    table: pd.DataFrame,
+    *,
+    distance: Distance,
+    within: Duration,
+    min_support: float | None = None,
+    max_edges: int | None = 4,
+    merge_distance: Distance | None = None,
+    merge_within: Duration | None = None,
+    merge_method: str = "greedy",
+    merge_min_points: int = 4,
+    support: str = "component",
+    worlds: int | None = None,
+    seed: int = 0,
+    top: int | None = None,
+    min_edges: int = 0,
+    containing: str | Sequence[str] = (),
+    closed: bool = False,
+    max_patterns: int | None = MAX_PATTERNS,
+    client: Client = None,
+) -> pd.DataFrame:
+    """Find the connected graphs of event types that recur, when places and times are uncertain.
+
+    An event links to those at most `distance` away that start later, by at most `within`. A world
+    gives each event one of its possible places and times, and its event graphs are its groups of
+    linked events. Support is the expectation, over the worlds, of a share:
+
+    - `support="component"`: of the event graphs that hold the pattern.
+    - `support="participation"`: of a type's events that stand at a node of the pattern, for the
+      node where that is least. Use it where most events join one large graph.
+
+    Give `min_support`, or `top` for the best so many, or both. Patterns have from `min_edges` to
+    `max_edges` edges, and every type in `containing`. `closed` leaves out a pattern if a larger one
+    within `max_edges` has the same support. More than `max_patterns` are refused.
+
+    With `merge_distance` and `merge_within`, events of one type that are so near count as one
+    microcluster. `merge_method` is "greedy" or "dbscan", whose cores have `merge_min_points`.
+
+    The result is exact where the worlds can be listed: up to 4,096 for each independent block, or
+    for participation in all. Otherwise 200 are sampled. `worlds` samples so many whole worlds.
+
+    The columns are `nodes` (types, leaders first), `edges` (pairs of positions in `nodes`),
+    `support`, `expected_count` (of event graphs that hold the pattern) and `error` (the standard
+    error of `support`; 0 if exact). Participation adds each node's own share, as `shares`. Equal
+    patterns have equal `nodes` and `edges` in any run. `attrs` holds the kind of `support`, the
+    number of `samples` (0 if exact) and the expected number of graphs of each of the `sizes`.
+
+    >>> table = pd.DataFrame({"id": [1, 2, 2], "type": list("ABB"), "start": [0, 1, 1]})
+    >>> table = table.assign(x=[0, 1, 9], y=0, probability=[1, 0.8, 0.2])
+    >>> mine_graphs(table, distance=2, within=1, min_support=0.5)
+        nodes      edges  support  expected_count  error
+    0    (A,)         ()      0.9             1.0    0.0
+    1    (B,)         ()      0.9             1.0    0.0
+    2  (A, B)  ((0, 1),)      0.8             0.8    0.0
+    """
+    if min_support is None and top is None:
+        raise InputError("Say which patterns are wanted, with `min_support=` or `top=`.")
+    min_support = 0 if min_support is None else share("min_support", min_support)
+    top = None if top is None else whole("top", top)
+    max_patterns = None if max_patterns is None else whole("max_patterns", max_patterns)
+    min_edges = whole("min_edges", min_edges, least=0)
+    most = MAX_EDGES if max_edges is None else whole("max_edges", max_edges, least=min_edges)
+    support = choice("support", support, SUPPORTS)
+
+    rows = Located.of(table, distance)
+    selection = Selection(min_edges, type_codes(rows, "containing", containing), closed)
+    merging = Merging.of(
+        rows,
+        merge_distance=merge_distance,
+        merge_within=merge_within,
+        merge_method=merge_method,
+        merge_min_points=merge_min_points,
+    )
+    possible = Worlds.of(rows, distance=distance, within=within, merging=merging)
+    census = _census(possible, support == "participation", worlds, seed, client)
+    search = Search(
+        census.graphs,
+        census.weights,
+        min_support=min_support,
+        max_edges=min(most, MAX_EDGES),
+        max_patterns=max_patterns,
+        client=client,
+    )
+    found = search.everything() if top is None else search.best(top, selection.ranked, closed)
+    if max_edges != MAX_EDGES and (edge_counts(found.codes) == MAX_EDGES).any():
+        raise LimitError(f"Patterns reach the limit of {MAX_EDGES} edges. Lower `max_edges=`.")
+    chosen = take(selection.ranked(found), slice(top))
+    result = to_frame(chosen, rows.type_names, with_shares=support == "participation")
+    result.attrs = {
+        "support": support,
+        "samples": census.samples,
+        "sizes": census.component_sizes(),
+    }
+    return result
+
+
+def type_codes(rows: Located, option: str, names: str | Sequence[str]) -> tuple[int, ...]:
+    """The codes of the types that an option names."""
+    names = [names] if isinstance(names, str) else [str(name) for name in names]
+    if unknown := [name for name in names if name not in rows.type_names]:
+        raise InputError(
+            f"`{option}=` names the type {unknown[0]!r}, which no event has. "
+            f"The types are {listing(rows.type_names, 20)}."
+        )
+    return tuple(rows.type_names.index(name) for name in names)
+
+
+def _census(
+    possible: Worlds, participation: bool, worlds: int | None, seed: int, client: Client
+) -> Census:
+    ensemble = possible.ensemble(worlds, seed)
+    if participation or worlds is not None or possible.locations.continuous or ensemble.size == 1:
+        return Census.of_worlds(ensemble, participation, client)
+    return Census.of_blocks(possible, int(seed), client)

@@ -1,0 +1,182 @@
+"""The search for frequent patterns, spread over workers in rounds.
+
+A task tries some candidates for a bounded amount of work, and hands back those it did not reach.
+So no task is long, loads even out, and limits are checked while the search is young.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from stes.graphs.code_kernels import END, blank_pattern
+from stes.graphs.list_kernels import FULL, HEADER, Lists
+from stes.graphs.match_kernels import GAVE_UP, Graphs, blank_matcher
+from stes.graphs.search_kernels import Pile, Scratch, explore
+from stes.graphs.support_kernels import SHARES, SUPPORT, Weights, blank_tally
+from stes.graphs.survey_kernels import blank_survey
+from stes.model.arrays import Array, Bools, Floats, Ints
+from stes.model.checks import fits_in_memory
+from stes.model.errors import LimitError
+from stes.model.work import Client, spread, threads
+
+ROWS_PER_VERTEX = 32
+ARENA = 1 << 26
+
+TOO_TANGLED = (
+    "The events are linked so densely that a search for one pattern got nowhere. "
+    "Lower `distance=`, `within=` or `max_edges=`, or merge events that nearly coincide with "
+    "`merge_distance=` and `merge_within=`."
+)
+
+_FIRST_BUDGET, _LAST_BUDGET = 2_000_000, 50_000_000
+_TASKS_PER_THREAD = 8
+_PATTERNS_PER_TASK = 16_384
+_DIGITS = 36
+
+
+class Search:
+    """The patterns found so far, and the candidates that wait."""
+
+    def __init__(
+        self,
+        graphs: Graphs,
+        weights: Weights,
+        *,
+        min_support: float,
+        max_edges: int,
+        max_patterns: int | None,
+        client: Client,
+    ) -> None:
+        self._data, self._max_patterns, self._client = (graphs, weights), max_patterns, client
+        # Sums of probabilities carry rounding error, which must not decide what is frequent.
+        self._least = max(min_support * (1 - 1e-11), np.finfo(float).tiny)
+        roots = np.full((graphs.types.max(initial=-1) + 1, max_edges + 1), END, np.int32)
+        roots[:, 0] = np.arange(len(roots))
+        self._types = len(roots)
+        self._waiting = Pile(roots, np.ones((len(roots), 1)))
+        self._found = [Pile(roots[:0], np.empty((0, _columns(weights, max_edges + 1))))]
+
+    def everything(self) -> Pile:
+        """All the frequent patterns."""
+        budget, descend = _FIRST_BUDGET, False
+        while len(self._waiting.codes):
+            self._round(np.arange(len(self._waiting.codes)), descend, budget)
+            budget, descend = min(2 * budget, _LAST_BUDGET), True
+        return joined(self._found)
+
+    def best(self, top: int, select: Callable[[Pile], Pile], ties_matter: bool) -> Pile:
+        """Enough patterns that the first `top` of those that `select` ranks are final.
+
+        Among equals, smaller patterns rank first, so larger ones are left alone unless
+        `ties_matter`, as they do to closedness.
+        """
+        while True:
+            found = joined(self._found)
+            chosen = select(found)
+            bounds, edges = (
+                level(self._waiting.values[:, SUPPORT]),
+                edge_counts(self._waiting.codes),
+            )
+            hopeful: Bools = np.ones(len(bounds), bool)
+            if len(chosen.codes) >= top:
+                last = take(chosen, slice(top - 1, top))
+                cutoff, size = level(last.values[:, SUPPORT]), edge_counts(last.codes)
+                hopeful = (bounds > cutoff) | (bounds == cutoff) & (ties_matter | (edges <= size))
+            if not hopeful.any():
+                return found
+            order = np.lexsort([edges, -bounds])
+            order = order[hopeful[order]][: max(top, 32, len(found.codes) // 4)]
+            self._round(
+                order[np.argsort(as_bytes(self._waiting.codes[order]))], False, _LAST_BUDGET
+            )
+
+    def _round(self, chosen: Ints, descend: bool, budget: int) -> None:
+        parts = np.array_split(chosen, min(len(chosen), _TASKS_PER_THREAD * threads(self._client)))
+        tasks = [take(self._waiting, part) for part in parts]
+        waiting = [Pile(*(np.delete(array, chosen, axis=0) for array in self._waiting))]
+        shared = *self._data, self._types, self._least, descend, budget
+        count = sum(len(pile.codes) for pile in self._found)
+        label = f"Searching ({count:,} patterns so far)"
+        for found, left in spread(_explore, tasks, *shared, label=label, client=self._client):
+            self._found.append(found)
+            waiting.append(left)
+            count += len(found.codes)
+            if self._max_patterns is not None and count > self._max_patterns:
+                raise LimitError(
+                    f"There are more than {self._max_patterns:,} frequent patterns. Raise "
+                    "`min_support=`, lower `max_edges=`, ask for the best with `top=`, or raise "
+                    "`max_patterns=`."
+                )
+        self._waiting = joined(waiting)
+
+
+def take(pile: Pile, rows: Array | slice) -> Pile:
+    """Some rows of a pile."""
+    return Pile(pile.codes[rows], pile.values[rows])
+
+
+def joined(piles: list[Pile]) -> Pile:
+    """Piles end to end."""
+    return Pile(*map(np.concatenate, zip(*piles, strict=True)))
+
+
+def edge_counts(codes: Ints) -> Ints:
+    """How many edges each code has."""
+    return np.asarray(np.count_nonzero(codes != END, axis=1) - 1)
+
+
+def as_bytes(codes: Ints) -> Array:
+    """Each code as one value, which sorts as the code does."""
+    return codes.astype(">i4").view(f"V{4 * codes.shape[1]}").ravel()
+
+
+def level(supports: Floats) -> Floats:
+    """Supports without their rounding error, so that equal ones compare equal."""
+    fraction, exponent = np.frexp(supports)
+    return np.asarray(np.ldexp(np.rint(np.ldexp(fraction, _DIGITS)), exponent - _DIGITS))
+
+
+def _columns(weights: Weights, nodes: int) -> int:
+    return SHARES + nodes * weights.participation
+
+
+def _explore(
+    candidates: Pile,
+    graphs: Graphs,
+    weights: Weights,
+    types: int,
+    least: float,
+    descend: bool,
+    budget: int,
+) -> tuple[Pile, Pile]:
+    """The patterns that a task finds, and the candidates that it leaves."""
+    width = candidates.codes.shape[1]
+    # Half of the stack is kept free for the children of one pattern.
+    height = 2 * max(4 * types * width, _PATTERNS_PER_TASK)
+    stack = Pile(np.empty((height, width), np.int32), np.empty((height, 1)))
+    found = Pile(
+        np.empty((_PATTERNS_PER_TASK, width), np.int32),
+        np.empty((_PATTERNS_PER_TASK, _columns(weights, width))),
+    )
+    room = ARENA + (HEADER + 1) * len(graphs.types) + HEADER + 1
+    while True:
+        scratch = Scratch(
+            Lists(np.empty(room, np.int32), np.zeros(width + 1, np.int64), ROWS_PER_VERTEX),
+            np.empty(width, np.int32),
+            blank_pattern(),
+            blank_pattern(),
+            blank_matcher(graphs),
+            blank_tally(weights, width),
+            blank_survey(types),
+        )
+        tried, waiting, count = explore(
+            graphs, weights, candidates.codes, least, descend, budget, scratch, stack, found
+        )
+        if tried == GAVE_UP:
+            raise LimitError(TOO_TANGLED)
+        if tried != FULL:
+            left = [take(stack, slice(waiting)), take(candidates, slice(tried, None))]
+            return take(found, np.arange(count)), joined(left)
+        room *= 2
+        advice = "Lower `worlds=`, `max_edges=`, `distance=` or `within=`."
+        fits_in_memory(4 * room * threads(), "The patterns' embeddings", advice)

@@ -1,0 +1,137 @@
+"""The depth-first search of one branch of patterns, for a bounded amount of work."""
+
+from typing import NamedTuple
+
+from stes.graphs.code_kernels import (
+    END,
+    Pattern,
+    arrange,
+    decode,
+    edge_count,
+    forward_slot,
+    key_of,
+    minimise,
+    nodes_of_type,
+)
+from stes.graphs.list_kernels import Lists, grow_list, start_list
+from stes.graphs.match_kernels import Graphs, Matcher
+from stes.graphs.support_kernels import SUPPORT, Tally, Weights, measure
+from stes.graphs.survey_kernels import Survey, survey_list
+from stes.model.arrays import Floats, Ints
+from stes.model.compiled import kernel
+
+
+class Pile(NamedTuple):
+    """Codes with their values: a found pattern's, or the most support that a candidate can have."""
+
+    codes: Ints
+    values: Floats
+
+
+class Scratch(NamedTuple):
+    """All that a search writes to, but for its results."""
+
+    lists: Lists
+    listed: Ints
+    """The code whose prefixes have their lists in the arena."""
+    pattern: Pattern
+    child: Pattern
+    matcher: Matcher
+    tally: Tally
+    survey: Survey
+
+
+@kernel
+def _copy(source: Ints, target: Ints) -> None:
+    for step in range(len(source)):
+        target[step] = source[step]
+
+
+@kernel
+def _list(graphs: Graphs, weights: Weights, code: Ints, scratch: Scratch) -> int:
+    """Make the lists that a code lacks, and tally it. Negative on failure, as in `grow_list`."""
+    lists, pattern, matcher, tally = scratch.lists, scratch.pattern, scratch.matcher, scratch.tally
+    edges, shared = edge_count(code), 0
+    while shared < edges and scratch.listed[shared] == code[shared]:
+        shared += 1
+    _copy(code, scratch.listed)
+    for prefix in range(shared, edges + 1):
+        decode(code, prefix, pattern)
+        if prefix == 0:
+            end = start_list(graphs, weights, lists, pattern, matcher, tally)
+        else:
+            end = grow_list(
+                graphs, weights, lists, pattern, matcher, tally, prefix + 1 == len(code)
+            )
+        if end < 0:
+            return end
+        lists.ends[prefix + 1] = end
+    return 0
+
+
+@kernel
+def _push_children(scratch: Scratch, least: float, support: float, stack: Pile, height: int) -> int:
+    """Stack the surveyed edges that could be frequent and make a least code; clear the survey."""
+    pattern, child, bounds = scratch.pattern, scratch.child, scratch.survey.bounds
+    node, edges = pattern.counts[0] - 1, pattern.counts[1] + 1
+    while node >= 0:
+        for slot in (forward_slot(node), node):
+            for kind in range(bounds.shape[1]):
+                bound, bounds[slot, kind] = bounds[slot, kind], 0.0
+                if bound < least:
+                    continue
+                code = stack.codes[height]
+                _copy(scratch.listed, code)
+                code[edges] = key_of(slot, kind)
+                decode(code, edges, child)
+                scratch.matcher.steps[0] += 10 * edges
+                is_least = minimise(child, nodes_of_type(child, code[0]), code, True)
+                if is_least and (slot != node or arrange(child, scratch.tally.images)):
+                    stack.values[height, SUPPORT] = min(bound, support)
+                    height += 1
+        node = pattern.parents[node]
+    return height
+
+
+@kernel
+def explore(
+    graphs: Graphs,
+    weights: Weights,
+    candidates: Ints,
+    least: float,
+    descend: bool,
+    budget: int,
+    scratch: Scratch,
+    stack: Pile,
+    found: Pile,
+) -> tuple[int, int, int]:
+    """Try the candidates and, with `descend`, their offspring, for about `budget` steps.
+
+    Returns how many candidates were tried (or a failure of `grow_list`), how many new ones wait on
+    the stack, and how many patterns were found with a support of at least `least`.
+    """
+    pattern, steps = scratch.pattern, scratch.matcher.steps
+    tried = height = count = 0
+    scratch.listed[0] = END
+    while steps[0] < budget and count < len(found.codes) and 2 * height < len(stack.codes):
+        code, values = found.codes[count], found.values[count]
+        if descend and height:
+            height -= 1
+            _copy(stack.codes[height], code)
+        elif tried < len(candidates):
+            _copy(candidates[tried], code)
+            tried += 1
+        else:
+            break
+        failure = _list(graphs, weights, code, scratch)
+        if failure:
+            return failure, 0, 0
+        measure(weights, pattern, scratch.tally, values)
+        if values[SUPPORT] >= least:
+            count += 1
+            if pattern.counts[1] + 1 < len(code):
+                survey_list(
+                    graphs, weights, scratch.lists, pattern, scratch.matcher, scratch.survey
+                )
+                height = _push_children(scratch, least, values[SUPPORT], stack, height)
+    return tried, height, count

@@ -1,0 +1,144 @@
+"""Which edges could extend a pattern, and the most support that each could have."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stes.graphs.code_kernels import FORWARD, Pattern, forward_slot
+from stes.graphs.list_kernels import HEADER, Lists, holds, load_domains
+from stes.graphs.match_kernels import Graphs, Matcher, is_linked
+from stes.graphs.support_kernels import Weights
+from stes.model.arrays import Floats, Ints
+from stes.model.compiled import kernel
+
+
+class Survey(NamedTuple):
+    """Tables with a row for each slot, and a column for each kind."""
+
+    bounds: Floats
+    """All 0 between uses."""
+    stamps: Ints
+    """The last visit that added to each bound, so that a graph counts once."""
+    visit: Ints
+
+
+def blank_survey(types: int) -> Survey:
+    """Room for patterns of `types` types."""
+    shape = 2 * FORWARD, 2 * types
+    return Survey(np.zeros(shape), np.zeros(shape, np.int64), np.zeros(1, np.int64))
+
+
+@kernel
+def _least_kinds(pattern: Pattern, least: Ints) -> None:
+    """For each node on the way to the newest, the least kind that a least code can add to it."""
+    node = pattern.counts[0] - 1
+    least[node] = 2 * pattern.types[0]
+    while node > 0:
+        parent = pattern.parents[node]
+        least[parent] = 2 * pattern.types[node] + (pattern.leaders[parent] >> node & 1)
+        node = parent
+
+
+@kernel
+def _closable(pattern: Pattern) -> int:
+    """The nodes that an edge from the newest could still go back to: it takes them in order."""
+    newest = pattern.counts[0] - 1
+    linked = pattern.leaders[newest] | pattern.followers[newest]
+    nodes, node = 0, pattern.parents[max(pattern.parents[newest], 0)]
+    while node >= 0 and not linked >> node & 1:
+        nodes |= 1 << node
+        node = pattern.parents[node]
+    return nodes
+
+
+@kernel
+def _survey_rows(
+    graphs: Graphs,
+    arena: Ints,
+    entry: int,
+    pattern: Pattern,
+    least: Ints,
+    closable: int,
+    credit: float,
+    survey: Survey,
+) -> None:
+    """Credit a graph, once, to each edge that extends one of its rows."""
+    bounds, stamps, visit = survey.bounds, survey.stamps, survey.visit[0]
+    base, nodes = graphs.bases[arena[entry]], pattern.counts[0]
+    first = entry + HEADER
+    for row in range(first, first + arena[entry + 1] * nodes, nodes):
+        node, newest = nodes - 1, arena[row + nodes - 1]
+        while node >= 0:
+            vertex, slot = arena[row + node], forward_slot(node)
+            for run in range(graphs.runs[base + vertex], graphs.runs[base + vertex + 1]):
+                kind = graphs.kinds[run]
+                if kind >= least[node] and stamps[slot, kind] != visit:
+                    for at in range(graphs.starts[run], graphs.starts[run + 1]):
+                        if not holds(arena, row, nodes, graphs.neighbors[at]):
+                            stamps[slot, kind] = visit
+                            bounds[slot, kind] += credit
+                            break
+            if closable >> node & 1:
+                kind = 2 * pattern.types[node] + (vertex < newest)
+                if stamps[node, kind] != visit and is_linked(graphs, base + newest, kind, vertex):
+                    stamps[node, kind] = visit
+                    bounds[node, kind] += credit
+            node = pattern.parents[node]
+
+
+@kernel
+def _survey_domains(
+    graphs: Graphs,
+    weights: Weights,
+    graph: int,
+    pattern: Pattern,
+    least: Ints,
+    closable: int,
+    domains: Ints,
+    survey: Survey,
+) -> None:
+    """Credit each edge of a kind that a node's vertices have, whether or not it is free."""
+    bounds, stamps, visit = survey.bounds, survey.stamps, survey.visit[0]
+    base, newest = graphs.bases[graph], pattern.counts[0] - 1
+    for vertex in range(base, graphs.bases[graph + 1]):
+        domain, credit = domains[vertex - base], weights.credits[vertex]
+        for run in range(graphs.runs[vertex], graphs.runs[vertex + 1] if domain else 0):
+            kind, node = graphs.kinds[run], newest
+            while node >= 0:
+                adds = domain >> node & 1 and kind >= least[node]
+                closes = domain >> newest & closable >> node & (kind // 2 == pattern.types[node])
+                for slot, is_possible in ((forward_slot(node), adds != 0), (node, closes != 0)):
+                    if is_possible and (weights.participation or stamps[slot, kind] != visit):
+                        stamps[slot, kind] = visit
+                        bounds[slot, kind] += credit
+                node = pattern.parents[node]
+
+
+@kernel
+def survey_list(
+    graphs: Graphs,
+    weights: Weights,
+    lists: Lists,
+    pattern: Pattern,
+    matcher: Matcher,
+    survey: Survey,
+) -> None:
+    """Fill `survey.bounds` for the pattern whose list was made last."""
+    arena, nodes, edges = lists.arena, pattern.counts[0], pattern.counts[1]
+    least, closable = matcher.row, _closable(pattern)
+    _least_kinds(pattern, least)
+    entry = lists.ends[edges]
+    while entry < lists.ends[edges + 1]:
+        graph, rows = arena[entry], arena[entry + 1]
+        survey.visit[0] += 1
+        if weights.participation or arena[entry + 2]:
+            load_domains(graphs, arena, entry, nodes * weights.participation, pattern, matcher)
+            _survey_domains(
+                graphs, weights, graph, pattern, least, closable, matcher.domains, survey
+            )
+            matcher.steps[0] += graphs.bases[graph + 1] - graphs.bases[graph]
+        else:
+            credit = weights.graphs[graph, 0]
+            _survey_rows(graphs, arena, entry, pattern, least, closable, credit, survey)
+        matcher.steps[0] += rows * nodes
+        entry += HEADER + rows * nodes
