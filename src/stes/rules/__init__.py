@@ -1,0 +1,1 @@
+"""Interval patterns and temporal rules (Pray and Ruiz): which arrangements in time recur?"""

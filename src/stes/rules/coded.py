@@ -1,0 +1,170 @@
+"""Patterns as integer-coded arrays, and their way to and from the tuples and text of results."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stes.model.arrays import Array, Bools, Floats, Ints
+
+TYPE, BEGIN, END = range(3)
+"""The columns of a pattern's parts."""
+ITEM = -1
+"""The begin and end of a part that is a plain item."""
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """Patterns laid end to end. Each has its items in order, and then its events in order."""
+
+    parts: Ints
+    bounds: Ints
+    """Pattern i is `parts[bounds[i]:bounds[i + 1]]`."""
+    names: Array
+    """The name of each type."""
+
+    @classmethod
+    def of_blocks(cls, blocks: Sequence[Ints], names: Array) -> Self:
+        """From arrays that each hold patterns of one size."""
+        sizes = np.repeat([block.shape[1] for block in blocks], [len(block) for block in blocks])
+        parts = np.concatenate([block.reshape(-1, 3) for block in blocks])
+        return cls(parts, _bounds(sizes), names)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of events and items in each."""
+        return np.diff(self.bounds)
+
+    def take(self, rows: Ints) -> Self:
+        """These patterns, in this order."""
+        sizes = self.sizes[rows]
+        bounds = _bounds(sizes)
+        places = np.arange(bounds[-1]) + np.repeat(self.bounds[rows] - bounds[:-1], sizes)
+        return replace(self, parts=self.parts.take(places, axis=0), bounds=bounds)
+
+    def where(self, kept: Bools) -> Self:
+        """Every pattern with only some of its parts, which keep their numbers."""
+        parts = self.parts.compress(kept, axis=0)
+        return replace(self, parts=parts, bounds=_bounds(kept)[self.bounds])
+
+    def events(self) -> Array:
+        """Each pattern's tuple of (type, begin, end)."""
+        timed = self.where(self.parts[:, BEGIN] != ITEM)
+        codes, distinct = timed._distinct_parts()
+        return timed._tuples(_objects(distinct)[codes])
+
+    def items(self) -> Array:
+        """Each pattern's tuple of items."""
+        plain = self.where(self.parts[:, BEGIN] == ITEM)
+        return plain._tuples(self.names[plain.parts[:, TYPE]])
+
+    def text(self) -> pa.Array:
+        """Each pattern as it is written: its events, and then its items."""
+        codes, distinct = self._distinct_parts()
+        plain = self.parts[:, BEGIN] == ITEM
+        if plain.any():
+            owners = np.repeat(np.arange(len(self)), self.sizes)
+            codes = codes[np.argsort(2 * owners + plain, kind="stable")]
+        words = pa.array([part_text(*part) for part in distinct], pa.large_string()).take(codes)
+        lists = pa.LargeListArray.from_arrays(self.bounds, words)
+        return pc.binary_join(lists, pa.scalar(" ", pa.large_string()))
+
+    def _distinct_parts(self) -> tuple[Ints, list[tuple[str, int, int]]]:
+        types, begins, ends = self.parts.T.astype(np.int64)
+        codes, keys = pd.factorize(types << 32 | (begins - ITEM) << 16 | (ends - ITEM))
+        columns = self.names[keys >> 32], (keys >> 16 & 0xFFFF) + ITEM, (keys & 0xFFFF) + ITEM
+        return codes, list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def _tuples(self, values: Array) -> Array:
+        """Group a value for each part by pattern. Zipping those of one size is the quick way."""
+        tuples = np.empty(len(self), object)
+        tuples.fill(())
+        for size in np.flatnonzero(np.bincount(self.sizes)[1:]) + 1:
+            rows = np.flatnonzero(self.sizes == size)
+            columns = values[self.bounds[rows] + np.arange(size)[:, None]]
+            tuples[rows] = _objects(zip(*columns.tolist(), strict=True))
+        return tuples
+
+
+@dataclass(frozen=True)
+class Frequent:
+    """All frequent patterns, from the smallest. The first is the empty one, in every case."""
+
+    patterns: Patterns
+    cases: Ints
+    occurrences: Floats
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """The patterns of size s are those from `firsts[s]` up to `firsts[s + 1]`."""
+        return _bounds(np.bincount(self.patterns.sizes))
+
+    def block(self, size: int) -> Ints:
+        """The parts of the patterns of one size, as an array of pattern by part by column."""
+        first, stop = self.firsts[size : size + 2]
+        bounds = self.patterns.bounds
+        return self.patterns.parts[bounds[first] : bounds[stop]].reshape(stop - first, size, 3)
+
+    @cached_property
+    def without(self) -> Ints:
+        """For each part, the pattern that is left when it is taken from its own."""
+        smaller = [np.zeros(np.count_nonzero(self.patterns.sizes == 1), np.int64)]
+        for size in range(2, len(self.firsts) - 1):
+            block, known = self.block(size), _keys(self.block(size - 1))
+            keys = pa.chunked_array([_keys(_removed(block, part)) for part in range(size)])
+            rows = pc.index_in(keys, known).to_numpy().reshape(size, -1)
+            smaller.append(self.firsts[size - 1] + rows.T.ravel())
+        return np.concatenate(smaller)
+
+    def closed(self) -> Bools:
+        """Whether no larger pattern is in just the same cases."""
+        closed = np.ones(len(self.cases), bool)
+        same = self.cases[self.without] == np.repeat(self.cases, self.patterns.sizes)
+        closed[self.without[same]] = False
+        return closed
+
+
+def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:
+    """An event or an item as it is written.
+
+    >>> part_text("rain", 0, 2), part_text("season=winter")
+    ('rain[0,2]', 'season=winter')
+    """
+    return name if begin == ITEM else f"{name}[{begin},{end}]"
+
+
+def counts(occurrences: Floats) -> Array:
+    """Counts as integers, unless one is too large for a float to hold exactly."""
+    return occurrences if occurrences.max(initial=0) >= 2**53 else occurrences.astype(np.int64)
+
+
+def _bounds(sizes: Array) -> Ints:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def _objects(values: Iterable[object]) -> Array:
+    return np.fromiter(values, object)
+
+
+def _removed(block: Ints, part: int) -> Ints:
+    """Patterns of one size without one part, their time lines closed up."""
+    rest = np.delete(block, part, axis=1)
+    times = rest[:, :, BEGIN:]
+    begin, end = block[:, part, BEGIN, None, None], block[:, part, END, None, None]
+    for time, is_own in ((end, end != begin), (begin, begin != ITEM)):
+        vacated = is_own & (times != time).all(axis=(1, 2), keepdims=True)
+        times -= vacated & (times > time)
+    return rest
+
+
+def _keys(block: Ints) -> pa.Array:
+    content = pa.py_buffer(np.ascontiguousarray(block))
+    return pa.Array.from_buffers(pa.binary(block[0].nbytes), len(block), [None, content])

@@ -1,0 +1,54 @@
+"""Finding given patterns in cases: the index that it needs, and the counts in each case."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stes.model import work
+from stes.model.arrays import Floats, Ints
+from stes.rules.cases import Cases
+from stes.rules.coded import Patterns
+from stes.rules.match_kernels import LISTED
+from stes.rules.pattern_kernels import RUN, Lookup, count_in_cases
+
+_EVENTS_A_TASK = 5_000_000
+
+
+def lookup_of(cases: Cases) -> Lookup:
+    """The events by type. One more type, after the last, has none: it stands for any unknown."""
+    order = np.argsort(cases.events["type"], kind="stable")
+    events = cases.events.take(order)
+    listed = np.empty(len(order), LISTED)
+    listed["begin"], listed["end"], listed["event"] = events["begin"], events["end"], order
+    types = events["type"].astype(np.int64)
+    listed["top_end"] = np.maximum.accumulate(types << 32 | events["end"]) & 0xFFFFFFFF
+
+    firsts = np.flatnonzero(np.diff(types << 32 | events["case"], prepend=-1))
+    runs = np.empty(len(firsts) + 1, RUN)
+    runs["first"] = np.append(firsts, len(order))
+    runs["case"] = np.append(events["case"][firsts], len(cases))
+    first_runs = np.searchsorted(types[firsts], np.arange(len(cases.names) + 2))
+    longest = int(np.diff(runs["first"]).max(initial=0))
+    return Lookup(listed, runs, first_runs, longest, cases.latest, cases.ticks, cases.gapped)
+
+
+def patterns_a_task(cases: Cases) -> int:
+    """How many patterns can be taken through all the cases in well under a second."""
+    events = len(cases) + 4 * len(cases.events) // max(1, len(cases.names))
+    return max(1, _EVENTS_A_TASK // max(events, 1_000))
+
+
+def case_counts(patterns: Patterns, cases: Cases, client: work.Client) -> Iterator[Floats]:
+    """The occurrences of each pattern in each case, in blocks of a row for each pattern."""
+    tasks = [
+        patterns.bounds[rows.start : rows.stop + 1]
+        for rows in work.slices(len(patterns), patterns_a_task(cases))
+    ]
+    shared = patterns.parts, lookup_of(cases), len(cases)
+    return work.spread(_count, tasks, *shared, label="Counting patterns", client=client)
+
+
+def _count(bounds: Ints, parts: Ints, lookup: Lookup, cases: int) -> Floats:
+    counts = np.zeros((len(bounds) - 1, cases))
+    count_in_cases(parts, bounds, lookup, counts)
+    return counts
