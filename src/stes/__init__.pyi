@@ -19,6 +19,7 @@ from .compare.shifts import shifted_sites as shifted_sites
 from .compare.space import distance_decay as distance_decay
 from .compare.space import mantel as mantel
 from .compare.stability import cluster_stability as cluster_stability
+from .compare.stream import SimilarityStream as SimilarityStream
 from .compare.timing import coincidence as coincidence
 from .compare.timing import synchronization as synchronization
 from .compare.voting import classify as classify
@@ -27,6 +28,7 @@ from .detection.detector import detect as detect
 from .detection.shapes import Shape as Shape
 from .follow.graph import FollowGraph as FollowGraph
 from .follow.points import follow_points as follow_points
+from .follow.regions import follow_regions as follow_regions
 from .io.arff.cases import arff_events as arff_events
 from .io.arff.cases import to_arff_frame as to_arff_frame
 from .io.arff.reader import read_arff as read_arff
@@ -41,5 +43,24 @@ from .model.errors import LimitError as LimitError
 from .model.errors import StesWarning as StesWarning
 from .model.matrix import EventMatrix as EventMatrix
 from .model.table import event_table as event_table
+from .rules.associations import mine_rules as mine_rules
+from .rules.bins import duration_bins as duration_bins
+from .rules.bins import gap_bins as gap_bins
+from .rules.contrast import contrast_patterns as contrast_patterns
+from .rules.counter import PatternCounter as PatternCounter
+from .rules.cutting import cut_cases as cut_cases
+from .rules.labels import split_cases as split_cases
+from .rules.occurrences import count_patterns as count_patterns
+from .rules.occurrences import find_occurrences as find_occurrences
+from .rules.patterns import mine_patterns as mine_patterns
+from .rules.timeline import TimeLine as TimeLine
+from .rules.wording import describe_rules as describe_rules
+from .sequences.chance import sequence_chance as sequence_chance
+from .sequences.evidence import sequence_chains as sequence_chains
+from .sequences.expected import expected_sequences as expected_sequences
+from .sequences.features import chain_events as chain_events
+from .sequences.features import chain_lines as chain_lines
+from .sequences.mining import mine_sequences as mine_sequences
+from .sequences.resampling import resample_sequences as resample_sequences
 
 __version__: str
