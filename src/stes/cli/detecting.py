@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,6 +53,24 @@ Combine = Annotated[
         'Use complex events made of the named ones: "wet and not hot", "wet then hot within 3".',
     ),
 ]
+Step = Annotated[
+    str | None,
+    _option("LENGTH", "Gather samples into steps first: 6h, 1D, W, MS or YS-OCT.", _STEPS),
+]
+How = Annotated[
+    list[str] | None,
+    _option(
+        "WAY",
+        "By sum, mean, min, max, median, first, last or mode. For each variable: prcp=sum.",
+        _STEPS,
+    ),
+]
+DayStart = Annotated[
+    str | None, _option("TIME", "When in the day a step begins, such as 09:00.", _STEPS)
+]
+MinCoverage = Annotated[
+    float, _option("SHARE", "The share of its samples that a step needs (all).", _STEPS)
+]
 DayWindow = Annotated[
     str | None,
     _option("DAYS", "Take them from this many days around the day of the year.", _PERCENTILES),
@@ -68,29 +86,34 @@ class DetectOptions:
     """The options of `stes.detect`."""
 
     when: When = None
+    shape: Annotated[
+        list[str] | None,
+        _option(
+            "SHAPE",
+            "A shape to find: increase, decrease, sustain, peak, trough or template, as in "
+            '"peak in flow prominence=2". Repeatable.',
+        ),
+    ] = None
+    detector: Annotated[
+        list[str] | None,
+        _option(
+            "NAME",
+            'Find events without a threshold: "anomaly", or a scikit-learn outlier detector or '
+            'classifier, as in "IsolationForest in flow window=5 contamination=0.01". Repeatable.',
+        ),
+    ] = None
+    known_events: Annotated[
+        Path | None, _option("FILE", "Saved events (.nc), to train a classifier in --detector.")
+    ] = None
     min_duration: MinDuration = "1"
     join_gap: JoinGap = "0"
     bins: Bins = None
     level: Level = "value"
     combine: Combine = None
-    step: Annotated[
-        str | None,
-        _option("LENGTH", "Gather samples into steps first: 6h, 1D, W, MS or YS-OCT.", _STEPS),
-    ] = None
-    how: Annotated[
-        list[str] | None,
-        _option(
-            "WAY",
-            "By sum, mean, min, max, median, first, last or mode. For each variable: prcp=sum.",
-            _STEPS,
-        ),
-    ] = None
-    day_start: Annotated[
-        str | None, _option("TIME", "When in the day a step begins, such as 09:00.", _STEPS)
-    ] = None
-    min_coverage: Annotated[
-        float, _option("SHARE", "The share of its samples that a step needs (all).", _STEPS)
-    ] = 1.0
+    step: Step = None
+    how: How = None
+    day_start: DayStart = None
+    min_coverage: MinCoverage = 1.0
     baseline: Annotated[
         str | None,
         _option("FIRST,LAST", "Take them from this period, such as 1991,2020.", _PERCENTILES),
@@ -98,8 +121,13 @@ class DetectOptions:
     day_window: DayWindow = None
     among: Among = None
 
+    def check(self) -> None:
+        """Refuse, before any file is read, options that define no event."""
+        if not (self.when or self.shape or self.detector):
+            raise InputError('Say what an event is, for example with --when ">= 1".')
+
     def detect(self, series: Any, client: Any = None) -> list["EventMatrix"]:
-        """The events of each `--when`, or of each `--combine` where there is one."""
+        """The events of each rule, shape and detector, or of each `--combine` if there is any."""
         return self.combined(self._simple(series, client))
 
     def combined(self, matrices: list["EventMatrix"]) -> list["EventMatrix"]:
@@ -114,10 +142,10 @@ class DetectOptions:
         from stes.detection.detector import detect
         from stes.detection.judging import check_percentile_options
 
-        rules = named_rules(self.when)
-        relative = [
-            rule for rule in rules.values() if check_percentile_options(rule)
-        ] or rules.values()
+        self.check()
+        rules: dict[str, Any] = named_rules(self.when or ())
+        rules |= self._shapes(series) | self._detectors()
+        relative = [name for name in rules if check_percentile_options(rules[name])] or rules
         percentiles: dict[str, Any] = {
             "baseline": self.baseline and re.split(r"\s*(?:,|/|\.\.)\s*", self.baseline),
             "day_window": self.day_window,
@@ -132,23 +160,40 @@ class DetectOptions:
                 bins=edges(self.bins),
                 level=self.level,
                 step=self.step,
-                how=self._hows(),
+                how=ways(self.how),
                 day_start=self.day_start,
                 min_coverage=self.min_coverage,
                 name=name,
                 client=client,
-                **(percentiles if rule in relative else {}),
+                **(percentiles if name in relative else {}),
             )
             for name, rule in rules.items()
         ]
 
-    def _hows(self) -> str | dict[str, str] | None:
-        ways = [way.rpartition("=") for way in self.how or ()]
-        if all(name for name, _, _ in ways):
-            return {name.strip(): way.strip() for name, _, way in ways} or None
-        if len(ways) > 1:
-            raise InputError("Give --how once, or once for each variable, as in --how prcp=sum.")
-        return ways[0][2]
+    def _shapes(self, series: Any) -> dict[str, Any]:
+        """A shape that names no variable is sought in each that holds numbers."""
+        from stes.detection.shapes import Shape
+
+        numeric = [str(name) for name in series.data_vars if series[name].dtype.kind == "f"]
+        found: dict[str, Any] = {}
+        for text in self.shape or ():
+            shape = Shape.parse(text)
+            for variable in [shape.variable] if shape.variable or len(numeric) < 2 else numeric:
+                name = shape.type_in(variable)
+                found[f"{name} ({text})" if name in found else name] = replace(
+                    shape, variable=variable
+                )
+        return found
+
+    def _detectors(self) -> dict[str, Any]:
+        from stes.detection.catalogue import parse_detector
+        from stes.model.matrix import EventMatrix
+
+        if self.known_events and not self.detector:
+            raise InputError("--known-events trains a classifier, which --detector must name.")
+        known = self.known_events and EventMatrix.load(self.known_events)
+        texts = named_rules(self.detector or ())
+        return {name: parse_detector(text, known) for name, text in texts.items()}
 
 
 def read_matrices(
@@ -160,7 +205,7 @@ def read_matrices(
 
     saved = [path for path in files if holds_matrices(path)]
     if not saved:
-        named_rules(detecting.when)
+        detecting.check()
         return detecting.detect(reading.read(files), client)
     unused = (reading, detecting) != (SeriesOptions(), DetectOptions(combine=detecting.combine))
     if unused or len(saved) < len(files):
@@ -172,14 +217,12 @@ def read_matrices(
     return detecting.combined(matrices)
 
 
-def named_rules(when: Sequence[str] | None) -> dict[str, str]:
+def named_rules(when: Sequence[str]) -> dict[str, str]:
     """Each rule by its name, which is the rule itself unless it has one.
 
     >>> named_rules(["wet: prcp >= 1", "sky == 'a:b'"])
     {'wet': 'prcp >= 1', "sky == 'a:b'": "sky == 'a:b'"}
     """
-    if not when:
-        raise InputError('Say what an event is, for example with --when ">= 1".')
     rules: dict[str, str] = {}
     for text in when:
         named = re.fullmatch(r"""([^:<>=!`'"]+):(.*)""", text, re.DOTALL)
@@ -187,6 +230,16 @@ def named_rules(when: Sequence[str] | None) -> dict[str, str]:
         if rules.setdefault(name, rule) != rule:
             raise InputError(f"Two rules are named {name}. Give each its own name.")
     return rules
+
+
+def ways(how: Sequence[str] | None) -> str | dict[str, str] | None:
+    """`--how`, as `detect` takes it."""
+    parts = [way.rpartition("=") for way in how or ()]
+    if all(name for name, _, _ in parts):
+        return {name.strip(): way.strip() for name, _, way in parts} or None
+    if len(parts) > 1:
+        raise InputError("Give --how once, or once for each variable, as in --how prcp=sum.")
+    return parts[0][2]
 
 
 def edges(bins: str | None) -> Any:

@@ -1,5 +1,6 @@
 """Tying a rule to a series: its names to variables, and its labels to their codes."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +14,7 @@ class Binder:
     """Binds rules to the variables of one series."""
 
     names: Sequence[str]
-    labels: Callable[[str], tuple[str, ...] | None]
+    labels: Callable[[str], Sequence[str] | None]
     """The labels that a variable's codes stand for, or None if it holds numbers."""
     spellings: set[str] = field(default_factory=set)
     """The names that rules gave to a variable which has none of its own."""
@@ -21,7 +22,7 @@ class Binder:
     def variable(self, name: str | None) -> str:
         """The variable that `name` means."""
         found = find_variable(self.names, name)
-        if name is not None and _named(self.names, name) is None:
+        if name is not None and named(self.names, name) is None:
             self.spellings.add(name.casefold())
         if len(self.spellings) > 1:
             raise InputError(
@@ -41,7 +42,7 @@ class Binder:
 
     def _number(self, name: str, other: Operand) -> Operand:
         if isinstance(other, Variable):
-            found = _named(self.names, str(other.name))
+            found = named(self.names, str(other.name))
             if found is None or self.labels(found) is not None:
                 raise InputError(
                     f"The rule compares {name} with {other.name}, which is no number, percentile "
@@ -60,7 +61,7 @@ def find_variable(names: Sequence[str], name: str | None) -> str:
     """The variable that a rule means. An only one called "value" answers to any name."""
     if len(names) == 1 and (name is None or names[0] == "value"):
         return names[0]
-    found = _named(names, name or "")
+    found = named(names, name or "")
     if found is None:
         cause = "names no variable" if name is None else f"names {name}, which is not there"
         example = names[0] if names[0].isidentifier() else f"`{names[0]}`"
@@ -77,13 +78,22 @@ def label_in(rule: Comparison) -> str:
     return f"{label:g}" if isinstance(label, float) else str(label)
 
 
-def _named(names: Sequence[str], name: str) -> str | None:
-    """The variable of this name, in any letter case if that leaves no doubt."""
-    alike = [other for other in names if other.casefold() == name.casefold()]
-    return name if name in names else alike[0] if len(alike) == 1 else None
+def named(names: Sequence[str], name: str) -> str | None:
+    """The variable of this name, in any letter case or without its unit if that leaves no doubt."""
+    if name in names:
+        return name
+    for spell in (str.casefold, _without_unit):
+        alike = [other for other in names if spell(other) == name.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+    return None
 
 
-def _code(name: str, labels: tuple[str, ...], rule: Comparison) -> float:
+def _without_unit(name: str) -> str:
+    return re.sub(r"\s*[(\[].*", "", name).casefold()
+
+
+def _code(name: str, labels: Sequence[str], rule: Comparison) -> float:
     if rule.operator not in ("==", "!="):
         raise InputError(
             f"The variable {name} holds labels ({listing(labels)}), so it takes only ==, != and "

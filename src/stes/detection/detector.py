@@ -117,6 +117,8 @@ def detect(
     hows = {variable: how_for(how, variable, fields[variable].labels) for variable in fields}
     lengths = run_lengths(axis.ruler, min_duration, join_gap)
     found, tally = scan(source, fields, Pipeline(stepping, hows, judge, leveller, *lengths), client)
+    for variable, survey in tally.surveys.items():
+        survey.tell(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
     _tell(events, tally, axis.ruler, stepped=step is not None)
     leveller.tell(np.asarray(events.levels))
@@ -142,8 +144,6 @@ def _name_of(when: Any) -> str:
 
 
 def _tell(events: EventMatrix, tally: Tally, ruler: Ruler, *, stepped: bool) -> None:
-    for name, survey in tally.surveys.items():
-        survey.tell(name)
     if not events.offsets[-1]:
         spans = "; ".join(f"{name} {survey.span}" for name, survey in tally.surveys.items())
         warn(f'There is no event for "{events.name}". In the data, {spans}.')

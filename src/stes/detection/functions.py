@@ -1,6 +1,6 @@
 """A Python function as the rule: it gets the series on its regular steps, and returns booleans."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -22,7 +22,7 @@ class FunctionJudge:
     function: Callable[[Any], Any]
     kind: str
     """The kind of object that the series was, and that the function therefore gets."""
-    labels: dict[str, tuple[str, ...] | None]
+    labels: dict[str, Sequence[str] | None]
     """Each variable's labels, where it has them."""
     site_table: pd.DataFrame
     time: pd.Index

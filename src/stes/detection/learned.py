@@ -54,11 +54,11 @@ class Learned(Detector):
     ----------
     estimator
         An outlier detector is fitted to each site alone, and its outliers are the events. A
-        classifier is fitted to `labels`, over all sites. One that is already fitted is used as it
-        is; its events are the windows that it calls outliers, or any class but 0 or False.
+        classifier is fitted to `known_events`, over all sites. One that is already fitted is used
+        as it is; its events are the windows that it calls outliers, or any class but 0 or False.
     window
         In steps.
-    labels
+    known_events
         For a classifier: an `EventMatrix` of known events, missing where nothing is known. It may
         cover only some of the sites and steps.
     variables
@@ -80,7 +80,7 @@ class Learned(Detector):
     estimator: Any
     _: KW_ONLY
     window: int = 1
-    labels: EventMatrix | None = None
+    known_events: EventMatrix | None = None
     variables: str | list[str] | None = None
     seed: int = 0
 
@@ -100,16 +100,18 @@ class Learned(Detector):
                 f"Expected a scikit-learn outlier detector or classifier, not {self.estimator!r}."
             )
         outliers = base.is_outlier_detector(self.estimator)
-        fitted = self.labels is None and _is_fitted(self.estimator)
-        if not fitted and outliers == (self.labels is not None):
-            raise InputError("A classifier needs `labels=`, and an outlier detector takes none.")
+        fitted = self.known_events is None and _is_fitted(self.estimator)
+        if not fitted and outliers == (self.known_events is not None):
+            raise InputError(
+                "A classifier needs `known_events=`, and an outlier detector takes none."
+            )
         return _WindowJudge(
             numeric_variables(binder, self.variables),
             checks.whole("window", self.window),
             self.estimator if fitted else _seeded(self.estimator, self.seed),
             fitted,
             outliers,
-            None if self.labels is None else _known(self.labels, source, axis),
+            None if self.known_events is None else _known(self.known_events, source, axis),
         )
 
 
@@ -156,8 +158,8 @@ class _WindowJudge:
             answers.append(labels[steps][labelled])
         if len(np.unique(np.concatenate(answers))) < 2:
             raise InputError(
-                "`labels=` must mark some events and some steps without, on the sites and steps of "
-                "the series."
+                "`known_events=` must mark some events and some steps without, on the sites and "
+                "steps of the series."
             )
         return self.estimator.fit(np.vstack(examples), np.concatenate(answers))
 
@@ -202,7 +204,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 def _known(labels: EventMatrix, source: Source, axis: Axis) -> Array:
     """The labels on the sites and steps of the series."""
     if not isinstance(labels, EventMatrix):
-        raise InputError("`labels=` must be an EventMatrix, from `detect` or `from_array`.")
+        raise InputError("`known_events=` must be an EventMatrix, from `detect` or `from_array`.")
     cells = np.where(labels.is_missing(), np.int8(-1), labels.is_event())
     rows = labels.sites.get_indexer(source.site_table.index)
     columns = labels.time.get_indexer(axis.edges[:-1])

@@ -33,7 +33,7 @@ class Leveller:
         level = level if callable(level) else checks.choice("level", level, LEVELS)
         return cls(level, None if bins is None else _edges(bins))
 
-    def scaled(self, events: EventMatrix, labels: tuple[str, ...] | None) -> EventMatrix:
+    def scaled(self, events: EventMatrix, labels: Sequence[str] | None) -> EventMatrix:
         """Give finished events their scale. `labels` are those of the variable, if it has any."""
         levels = np.asarray(events.levels)
         if labels is not None or self.level == "label":
@@ -110,7 +110,7 @@ def _edges(bins: Any) -> Floats:
     return edges
 
 
-def _label(code: float, labels: tuple[str, ...] | None) -> str:
+def _label(code: float, labels: Sequence[str] | None) -> str:
     if np.isnan(code):
         return "unknown"
     return f"{code:.7g}" if labels is None else labels[int(code)]

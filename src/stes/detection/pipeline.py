@@ -18,8 +18,8 @@ from stes.detection.survey import Survey, Tally, surveyed
 from stes.model import bits, checks, runs
 from stes.model.arrays import Array, Ints, Words
 from stes.model.matrix import EventMatrix
-from stes.model.ruler import Ruler
-from stes.model.times import Duration, as_number
+from stes.model.ruler import Ruler, calendar_months
+from stes.model.times import Duration, as_number, parse_duration
 from stes.model.work import slices
 
 BLOCK_CELLS = 500_000
@@ -87,6 +87,14 @@ def run_lengths(ruler: Ruler, min_duration: Duration, join_gap: Duration) -> tup
     """`min_duration` and `join_gap` in steps. A run must last that long, and a gap no longer."""
     shortest = in_steps(ruler, "min_duration", min_duration, 1, math.ceil)
     return shortest, in_steps(ruler, "join_gap", join_gap, 0, math.floor)
+
+
+def check_length(option: str, value: Duration, least: int) -> None:
+    """Refuse what can be no number of steps, before the steps are known."""
+    if as_number(value) is not None:
+        checks.whole(option, as_number(value), least=least)
+    elif not calendar_months(value):
+        parse_duration(option, value)
 
 
 def in_steps(

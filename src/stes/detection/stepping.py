@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from stes.detection.binding import named
 from stes.detection.cadence import Cadence
 from stes.detection.gathering import HOWS, gather
 from stes.detection.readings import Readings
@@ -69,6 +70,6 @@ def stepping_of(
 def how_for(how: How, name: str, labels: Sequence[str] | None) -> str | None:
     """The way in which one variable is gathered."""
     if isinstance(how, Mapping):
-        how = next((way for key, way in how.items() if key.casefold() == name.casefold()), None)
+        how = next((way for key, way in how.items() if named([name], key)), None)
     choices = ("first", "last", "mode") if labels is not None else HOWS
     return None if how is None else checks.choice("how", how, choices)

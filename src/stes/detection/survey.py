@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
+import xarray as xr
 
 from stes.detection.readings import Readings
 from stes.model.errors import InputError, counted, warn
@@ -44,13 +45,15 @@ class Survey:
             return "has no values"
         return f"runs from {self.lowest:.7g} to {self.highest:.7g}"
 
-    def tell(self, name: str) -> None:
+    def tell(self, name: str, series: xr.Dataset) -> None:
         """Refuse a code for missing values that stands far from the data, and note the rest."""
-        if self.code > -math.inf and self.lowest > self.code / 2:
+        is_far = self.code > -math.inf and self.lowest > self.code / 2
+        if is_far and not series.attrs.get("keep_sentinels"):
             raise InputError(
                 f"The variable {name} holds {self.code:g}, which looks like a code for a missing "
                 f"value: apart from it, it {self.span}. Set those cells to NaN, or read the file "
-                f"with `na_values=[{self.code:g}]`."
+                f"with `na_values=[{self.code:g}]`. If it is real, "
+                "read it with `keep_sentinels=True`."
             )
         if self.infinite:
             warn(f"Took {counted(self.infinite, 'infinite value')} of {name} as missing.")

@@ -43,8 +43,10 @@ class Tiling:
         shape, order = _chunk_shape(variable, source.time)
         if whole_rows and math.prod({**shape, source.time: len(steps)}.values()) <= MAX_TILE_CELLS:
             shape[source.time] = len(steps)
+        # Dask may have to compute all of a chunk to give any part of it.
+        limit = MAX_TILE_CELLS if variable.chunks is None else 8 * MAX_TILE_CELLS
         for name in reversed(order):
-            excess = math.ceil(math.prod(shape.values()) / MAX_TILE_CELLS)
+            excess = math.ceil(math.prod(shape.values()) / limit)
             shape[name] = math.ceil(shape[name] / excess)
         for name in order:
             grown = shape[name] * max(1, TILE_CELLS // math.prod(shape.values()))

@@ -21,22 +21,34 @@ def event_table(events: "EventMatrix") -> pd.DataFrame:
     if events.missing_bits is not None:
         for beside in (firsts - 1, stops):
             cut |= runs.is_set(events.missing_bits, rows, beside.clip(0, events.shape[1] - 1))
-    places = events.site_table
-    position = next((xy for xy in (["lon", "lat"], ["x", "y"]) if set(xy) <= set(places)), [])
+    starts, ends = events.edges[firsts], events.edges[stops]
     return pd.DataFrame(
         {
-            "type": pd.array([events.name], "str").repeat(len(rows)),
-            "start": events.edges.array[firsts],
-            "end": events.edges.array[stops],
-            "id": _ids(events, rows, firsts),
-            "case": events.sites.array[rows],
-            **{name: places[name].array[rows] for name in position},
+            **identified(events.name, events.site_table, rows, starts, ends),
             "steps": stops - firsts,
             **_level_columns(events, stops - firsts),
             "cut": cut,
         },
         copy=False,
     )
+
+
+def identified(
+    name: str, site_table: pd.DataFrame, rows: Ints, starts: pd.Index, ends: pd.Index
+) -> dict[str, Any]:
+    """The columns that say what, when and where. No other type, site or start shares an id."""
+    position = next((xy for xy in (["lon", "lat"], ["x", "y"]) if set(xy) <= set(site_table)), [])
+    codes, distinct = starts.factorize()
+    texts = pd.array([str(start).removesuffix(" 00:00:00") for start in distinct], "str")
+    prefixes = f"{name}/" + site_table.index.astype("str") + "/"
+    return {
+        "type": pd.array([name], "str").take(np.zeros(len(rows), np.intp)),
+        "start": starts.array,
+        "end": ends.array,
+        "id": prefixes.array[rows] + texts[codes],
+        "case": site_table.index.array[rows],
+        **{column: site_table[column].array[rows] for column in position},
+    }
 
 
 def frame(events: "EventMatrix", drop_empty: bool) -> pd.DataFrame:
@@ -89,13 +101,6 @@ def _level_columns(events: "EventMatrix", lengths: Ints) -> dict[str, Any]:
         "lowest": np.fmin.reduceat(levels, firsts),
         "total": np.add.reduceat(levels, firsts),
     }
-
-
-def _ids(events: "EventMatrix", rows: Ints, firsts: Ints) -> Any:
-    """Type, site and start, which no event of another table shares."""
-    used, starts = np.unique(firsts, return_inverse=True)
-    sites = f"{events.name}/" + events.sites.astype("str") + "/"
-    return sites.array[rows] + events.edges[used].astype("str").array[starts]
 
 
 def _check_size(events: "EventMatrix", bytes_per_cell: int) -> None:

@@ -1,24 +1,30 @@
 """`stes detect`: series into an event table, or into saved events."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stes.cli.cases import CaseOptions
 from stes.cli.detecting import DetectOptions, read_matrices
 from stes.cli.job import Scheduler, connected, keep_inputs, noting
-from stes.cli.reading import SeriesOptions
+from stes.cli.reading import AnyOptions, SeriesOptions
 from stes.cli.talk import say
-from stes.model.errors import counted
+from stes.model.errors import InputError, counted
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from stes.model.matrix import EventMatrix
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILES", help="Series or saved events.")],
-    reading: SeriesOptions,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES", help="Series, ARFF or saved events.")
+    ],
     detecting: DetectOptions,
+    reading: SeriesOptions,
+    cases: CaseOptions,
     output: Annotated[
         Path,
         typer.Option(
@@ -40,18 +46,41 @@ def command(
     packed = output.suffix.lower() == ".nc"
     if not packed:
         check_table_path(output)
-    keep_inputs([*files, *filter(None, [reading.sites])], [output])
+    keep_inputs(
+        [*files, *filter(None, [reading.sites, detecting.known_events, cases.classes])], [output]
+    )
     with noting(), connected(scheduler) as client:
-        matrices = read_matrices(files, reading, detecting, client)
-        for events in matrices:
-            say(_summary(events))
-        if packed:
-            save_matrices(matrices, output)
+        found = _find(files, reading, detecting, cases, client)
+        if isinstance(found, list):
+            for events in found:
+                say(_summary(events))
+            if packed:
+                save_matrices(found, output)
+            else:
+                write_table(pd.concat([e.to_table() for e in found], ignore_index=True), output)
+        elif packed:
+            raise InputError("Only the events of series can be saved as .nc. Write a table.")
         else:
-            tables = [events.to_table() for events in matrices]
-            write_table(pd.concat(tables, ignore_index=True), output)
+            say(f"{counted(len(found), 'event')} of {counted(found['type'].nunique(), 'type')}.")
+            write_table(found, output)
     if str(output) != "-":
         say(f"Wrote {output}")
+
+
+def _find(
+    files: list[Path],
+    reading: SeriesOptions,
+    detecting: DetectOptions,
+    cases: CaseOptions,
+    client: Any,
+) -> "pd.DataFrame | list[EventMatrix]":
+    from stes.io.paths import suffix
+
+    if all(suffix(path) == ".arff" for path in files):
+        return cases.read(
+            files, AnyOptions(**vars(reading), bins=detecting.bins), detecting, client
+        )
+    return read_matrices(files, reading, detecting, client)
 
 
 def _summary(events: "EventMatrix") -> str:

@@ -1,0 +1,128 @@
+"""A rule as a stream applies it: bound once, with its percentiles frozen from a baseline."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.detection.binding import Binder, find_variable, label_in, named
+from stes.detection.cadence import check_step_options
+from stes.detection.judging import Verdict, check_percentile_options, evaluate, rule_judge
+from stes.detection.levels import Leveller
+from stes.detection.percentiles import Climatology
+from stes.detection.pipeline import check_length
+from stes.detection.readings import Block
+from stes.detection.rule import Variable, comparisons, parse
+from stes.detection.source import Source
+from stes.detection.stepping import How, how_for, stepping_of
+from stes.detection.survey import surveyed
+from stes.model.arrays import Floats
+from stes.model.axis import days_of_year
+from stes.model.errors import InputError, listing, warn
+from stes.model.times import as_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of `detect` that a stream takes, in a form that a checkpoint can hold."""
+
+    when: str
+    name: str
+    min_duration: str
+    join_gap: str
+    bins: list[float] | None
+    level: str
+    step: str | None
+    how: How
+    day_start: str | None
+    min_coverage: float
+    day_window: str | None
+    among: str | None
+    max_delay: str
+
+    def __post_init__(self) -> None:
+        check_step_options(self.step, self.how, self.day_start, self.min_coverage)
+        check_length("min_duration", self.min_duration, least=1)
+        check_length("join_gap", self.join_gap, least=0)
+        if not isinstance(self.when, str) or self.leveller.level == "share" or callable(self.level):
+            raise InputError(
+                "A stream takes a rule with fixed thresholds or frozen percentiles, and the "
+                "`level=` value, log, log1p or label. Anything else could change with later data."
+            )
+
+    @cached_property
+    def leveller(self) -> Leveller:
+        """The checked `level` and `bins`."""
+        return Leveller.of(self.level, self.bins)
+
+    def columns(self, names: tuple[str, ...]) -> dict[str, list[str] | None]:
+        """The variables that the rule reads, each with the labels that it names, if any."""
+        labels: dict[str, list[str]] = {}
+        for leaf in comparisons(parse(self.when)):
+            text = label_in(leaf)
+            is_word = isinstance(leaf.other, Variable) and named(names, text) is None
+            if is_word or (isinstance(leaf.other, str) and as_number(text) is None):
+                known = labels.setdefault(find_variable(names, leaf.variable.name), [])
+                known += [] if text in known else [text]
+        binder = Binder(names, labels.get)
+        judge = rule_judge(binder, self.when, None, Climatology.of(pd.Index([0]), None, None))
+        return {name: labels.get(name) for name in judge.variables}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The percentiles of a baseline, for its sites."""
+
+    sites: pd.Index = field(default_factory=lambda: pd.Index([]))
+    tables: dict[tuple[str, float], Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Settings, baseline: Any) -> "Thresholds":
+        """Freeze the percentiles that the rule mentions."""
+        if not check_percentile_options(
+            settings.when, baseline, settings.day_window, settings.among
+        ):
+            return cls()
+        if baseline is None or isinstance(baseline, tuple | slice):
+            raise InputError(
+                "Percentiles would change with every row, so a stream needs them frozen: give "
+                "earlier observations of the same sites as `baseline=`."
+            )
+        source = Source.of(baseline)
+        stepping = stepping_of(source, settings.step, settings.day_start, settings.min_coverage)
+        climatology = Climatology.of(stepping.axis.edges[:-1], None, settings.day_window)
+        binder = Binder(source.names, lambda name: source.field(name).labels)
+        judge = rule_judge(binder, settings.when, settings.among, climatology)
+        block = {}
+        for name in judge.variables:
+            variable = source.field(name)
+            readings, survey = surveyed(variable.read(source.whole))
+            survey.tell(name, source.dataset)
+            how = how_for(settings.how, name, variable.labels)
+            block[name], _ = stepping.place(readings, slice(0, len(source.times)), how)
+        return cls(source.site_table.index, dict(judge.tables(block)))
+
+
+def judged(
+    settings: Settings,
+    thresholds: Thresholds,
+    block: Block,
+    labels: dict[str, list[str] | None],
+    sites: pd.Index,
+    time: pd.Index,
+) -> Verdict:
+    """Apply the rule to a stream's sites, at the steps that begin at `time`."""
+    binder = Binder(list(labels), labels.get)
+    rows = thresholds.sites.get_indexer(sites)
+    if thresholds.tables and (rows < 0).any():
+        warn(f"The baseline lacks {listing(sites[rows < 0])}, whose percentiles are unknown.")
+    tables = {
+        (find_variable(list(labels), None if len(labels) == 1 else name), rank): np.pad(
+            table, ((0, 1), (0, 0)), constant_values=np.nan
+        )[rows]
+        for (name, rank), table in thresholds.tables.items()
+    }
+    days = np.zeros(len(time), np.int64) if settings.day_window is None else days_of_year(time)[0]
+    return evaluate(binder.bind(parse(settings.when)), block, tables, days)

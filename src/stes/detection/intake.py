@@ -1,0 +1,166 @@
+"""Where a stream's rows wait until no more data can come for their step."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.detection.binding import named
+from stes.detection.gate import Gate
+from stes.detection.readings import Block, Readings
+from stes.detection.source import Source
+from stes.detection.survey import surveyed
+from stes.model.arrays import Array, Floats, Ints
+from stes.model.errors import InputError, warn
+from stes.model.times import Clock, as_number
+
+LEFT_OUT = {
+    "late": "Left out rows that came after a later time. To wait for them, give `max_delay=`.",
+    "repeated": "Left out values for a site and time that had another already. The first stands.",
+    "far ahead": "Left out a time far ahead of those around it, as mistyped.",
+    "between steps": "Left out times that fall between the steps. To gather them, give `step=`.",
+    "no number": "Took cells that hold no number as missing.",
+    "incomplete": "Took incomplete steps as missing. To accept some, give `min_coverage=`.",
+}
+
+
+@dataclass
+class Column:
+    """What a stream remembers about one variable."""
+
+    labels: list[str] | None
+    """Those seen so far, after those in the rule. None for numbers."""
+    dtype: str | None = None
+    smallest: float = math.inf
+    """The smallest positive value so far, which any trace is below."""
+
+
+@dataclass
+class Intake:
+    """The waiting rows, and the sites and labels met so far."""
+
+    clock: Clock
+    gate: Gate
+    columns: dict[str, Column]
+    site_table: pd.DataFrame
+    rows: dict[float, Floats] = field(default_factory=dict)
+    """For each tick: variable by (value, low, high) by site."""
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def add(self, source: Source) -> None:
+        """Take a chunk of any series. If it is refused, nothing has changed."""
+        ticks = self._ticks(source)
+        parts = [self._read(source, name) for name in self.columns]
+        for column, part in zip(self.columns.values(), parts, strict=True):
+            _remember(column, part)
+        sites = self._positions(source.site_table)
+        cells = np.array([(part.value.T, part.low.T, part.high.T) for part in parts], np.float64)
+        self.add_cells(ticks, sites, cells.transpose(2, 0, 1, 3))
+
+    def add_cells(self, ticks: Floats, sites: Ints, cells: Floats) -> None:
+        """Take rows that are already laid out as in `rows`, for the sites at these positions."""
+        counts: Counter[str] = Counter()
+        for tick, row in zip(ticks.tolist(), cells, strict=True):
+            admitted, mistaken = self.gate.admit(tick)
+            if mistaken is not None:
+                del self.rows[mistaken]
+                counts["far ahead"] += 1
+            if not admitted:
+                counts["late"] += 1
+                continue
+            if tick in self.rows:
+                held = self.rows[tick][:, :, sites]
+                counts["repeated"] += np.count_nonzero(np.abs(held - row)[:, 0] > 0)
+                row = np.where(np.isnan(held), row, held)
+            else:
+                self.rows[tick] = np.full((*row.shape[:2], len(self.site_table)), np.nan)
+            self.rows[tick][:, :, sites] = row
+        for reason, count in counts.items():
+            self.leave_out(reason, count)
+
+    def block(self, ticks: Sequence[float]) -> Block:
+        """Some of the waiting rows, site by time."""
+        cells = np.array([self.rows[tick] for tick in ticks]).transpose(1, 2, 3, 0)
+        block = {}
+        for (name, column), layers in zip(self.columns.items(), cells, strict=True):
+            value, low, high = np.ascontiguousarray(layers, column.dtype)
+            trace = (value == 0) & (low > 0)
+            high[trace] = np.fmin(high[trace], np.nextafter(high.dtype.type(column.smallest), 0))
+            block[name] = Readings(value, (low, high) if (low < high).any() else None)
+        return block
+
+    def leave_out(self, reason: str, count: int) -> None:
+        """Count something that was not used, and say so."""
+        if count:
+            self.left_out[reason] += int(count)
+            warn(LEFT_OUT[reason])
+
+    def _ticks(self, source: Source) -> Floats:
+        clock = Clock.of(source.times)
+        if (clock.calendar, not clock.zone) != (self.clock.calendar, not self.clock.zone):
+            raise InputError(
+                f"The time {source.times[0]} is not of the same kind as the stream's: all must be "
+                "numbers, or dates in one calendar, with a zone or without."
+            )
+        ticks = clock.ticks(source.times)
+        is_unlabelled = source.time not in source.dataset.coords
+        return ticks + max(0, self.gate.latest + 1) if is_unlabelled else ticks
+
+    def _read(self, source: Source, name: str) -> Readings:
+        """A variable of a chunk in the stream's own codes. One that the chunk lacks is missing."""
+        found = named(source.names, name)
+        if found is None and len(self.columns) == 1 and "value" in (name, *source.names):
+            found = source.find(None)
+        if found is None:
+            if not any(named(source.names, other) for other in self.columns):
+                source.find(name)
+            return Readings(np.full((len(source.site_table), len(source.times)), np.nan))
+        variable, column = source.field(found), self.columns[name]
+        readings, survey = surveyed(variable.read(source.whole))
+        survey.tell(name, source.dataset)
+        if variable.labels is not None or column.labels is not None:
+            return Readings(self._recoded(readings.value, variable.labels, column))
+        if column.dtype not in (None, readings.value.dtype) and survey.lowest <= survey.highest:
+            raise InputError(
+                f"The variable {name} was {column.dtype} and is now {readings.value.dtype}. Values "
+                "are compared at their own precision, so convert all chunks to one type."
+            )
+        return readings
+
+    def _recoded(self, values: Array, labels: tuple[str, ...] | None, column: Column) -> Floats:
+        """A small chunk may not show whether its variable holds numbers or labels."""
+        codes, distinct = pd.factorize(values.ravel())
+        texts = [f"{x:g}" if labels is None else labels[int(x)] for x in distinct.tolist()]
+        meanings: list[Any]
+        if column.labels is None:
+            meanings = [as_number(text) for text in texts]
+            self.leave_out("no number", np.array([*(x is None for x in meanings), 0])[codes].sum())
+        else:
+            column.labels += [text for text in texts if text not in column.labels]
+            meanings = [column.labels.index(text) for text in texts]
+        return np.array([*meanings, np.nan], np.float64)[codes].reshape(values.shape)
+
+    def _positions(self, site_table: pd.DataFrame) -> Ints:
+        """Where a chunk's sites are. New ones come last, and were missing until now."""
+        known = self.site_table.index
+        if site_table.index.equals(known):
+            return np.arange(len(known))
+        if len(new := site_table[~site_table.index.isin(known)]):
+            self.site_table = pd.concat([self.site_table, new.filter(self.site_table.columns)])
+            margins = (0, 0), (0, 0), (0, len(new))
+            self.rows = {
+                t: np.pad(row, margins, constant_values=np.nan) for t, row in self.rows.items()
+            }
+        return np.asarray(self.site_table.index.get_indexer(site_table.index))
+
+
+def _remember(column: Column, readings: Readings) -> None:
+    values = readings.value
+    if column.dtype is None and not np.isnan(values).all():
+        column.dtype = str(values.dtype)
+    measured = (values > 0) & (readings.low == readings.high)
+    column.smallest = min(column.smallest, float(values.min(where=measured, initial=np.inf)))
