@@ -1,10 +1,12 @@
 """Which sequences are wanted, by the types that they start with, end with or contain."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from stes.model.arrays import Bools, Ints
 from stes.model.errors import InputError, listing
@@ -12,20 +14,25 @@ from stes.model.errors import InputError, listing
 Types: TypeAlias = str | Iterable[str]
 """One event type, or several."""
 
+Codes: TypeAlias = tuple[int, ...]
+"""Types, as positions among the sorted names."""
+
+_ARROW = re.compile(r"\s*(?:->|→)\s*")
+
 
 @dataclass(frozen=True)
 class Focus:
     """Type codes. Where there are none, any type will do."""
 
-    start_with: tuple[int, ...] = ()
-    end_with: tuple[int, ...] = ()
-    contain: tuple[int, ...] = ()
+    start_with: Codes = ()
+    end_with: Codes = ()
+    contain: Codes = ()
 
     @classmethod
     def of(cls, type_names: tuple[str, ...], **options: Types | None) -> Self:
         """From the options of the same names."""
         given = {name: types for name, types in options.items() if types is not None}
-        return cls(**{name: type_codes(name, given[name], type_names) for name in given})
+        return cls(**{name: _codes(f"`{name}=`", given[name], type_names) for name in given})
 
     def holds(self, sequences: Ints) -> Bools:
         """Whether each sequence is wanted."""
@@ -45,20 +52,57 @@ class Focus:
         return np.ones(len(sequences), bool)
 
 
-def type_codes(option: str, types: Types, type_names: tuple[str, ...]) -> tuple[int, ...]:
-    """The positions in `type_names` of the types that an option names, in any letter case.
+def sequence_list(
+    sequences: pd.DataFrame | Iterable[Types], type_names: tuple[str, ...]
+) -> list[Codes]:
+    """The codes of a result's sequences, of a list of sequences, or of a single one.
 
-    >>> type_codes("contain", ["hail", 7], ("7", "Hail"))
+    A sequence is a tuple of types, or text such as "Hail -> Tornado".
+
+    >>> sequence_list(("A", "B"), ("A", "B")), sequence_list(["B -> A -> A"], ("A", "B"))
+    ([(0, 1)], [(1, 0, 0)])
+    """
+    if isinstance(sequences, pd.DataFrame):
+        if "sequence" not in sequences:
+            raise InputError("Expected a result of mine_sequences, with the column sequence.")
+        sequences = sequences["sequence"]
+    listed = [sequences] if isinstance(sequences, str) else list(sequences)
+    if listed and all(
+        isinstance(item, str) and not _is_spelled(item, type_names) for item in listed
+    ):
+        listed = [listed]
+    return [_sequence_codes(sequence, type_names) for sequence in listed]
+
+
+def _is_spelled(text: str, type_names: tuple[str, ...]) -> bool:
+    return text not in type_names and _ARROW.search(text) is not None
+
+
+def _sequence_codes(sequence: Types, type_names: tuple[str, ...]) -> Codes:
+    types = _ARROW.split(sequence) if isinstance(sequence, str) else list(sequence)
+    if len(types) < 2:
+        raise InputError(
+            f'A sequence has two or more types, as in "Hail -> Tornado", not {sequence!r}.'
+        )
+    return _codes("The sequence", types, type_names)
+
+
+def _codes(subject: str, types: Types, type_names: tuple[str, ...]) -> Codes:
+    """The positions in `type_names` of some types, in any letter case.
+
+    >>> _codes("It", ["hail", 7], ("7", "Hail"))
     (1, 0)
     """
     codes = []
     for given in [types] if isinstance(types, str) or not isinstance(types, Iterable) else types:
         name = str(given)
-        alike = [known for known in type_names if known.casefold() == name.strip().casefold()]
-        if name not in type_names and len(alike) != 1:
+        alike = [name]
+        if name not in type_names:
+            alike = [known for known in type_names if known.casefold() == name.strip().casefold()]
+        if len(alike) != 1:
             raise InputError(
-                f"`{option}=` names the type {name!r}, which no event with a place has. "
+                f"{subject} names the type {name!r}, which no event with a place has. "
                 f"The types are {listing(type_names, 30) or 'none'}."
             )
-        codes.append(type_names.index(name if name in type_names else alike[0]))
+        codes.append(type_names.index(alike[0]))
     return tuple(codes)

@@ -104,7 +104,13 @@ def _go_forward(
     marks, index = trail.marks[step + 1], trail.index[step + 1]
     _unmark(kept_followers[: trail.reached[step]], marks)
     kept = _select(
-        leaders, followers, masks, trail.marks[step], trail.leaders[step], kept_followers, kept_masks
+        leaders,
+        followers,
+        masks,
+        trail.marks[step],
+        trail.leaders[step],
+        kept_followers,
+        kept_masks,
     )
     trail.reached[step] = kept
     _mark(kept_followers[:kept], kept_masks, marks, trail.fresh)

@@ -32,7 +32,7 @@ class Population:
         """From each instance's type, as a position in `type_names`."""
         sizes = np.bincount(types, minlength=len(type_names))
         members = np.empty(len(types), np.uint32)
-        members[_stable_order(types)] = np.arange(len(types)) - np.repeat(
+        members[stable_order(types)] = np.arange(len(types)) - np.repeat(
             sizes.cumsum() - sizes, sizes
         )
         return cls(type_names, types, sizes, members)
@@ -57,7 +57,7 @@ class Layer:
         count = len(population.sizes)
         types = population.types.astype(np.min_scalar_type(count**2))
         pairs = types.take(links.leaders) * count + types.take(links.followers)
-        order = _stable_order(pairs)
+        order = stable_order(pairs)
         pairs = pairs[order]
         firsts = _run_starts(pairs)
         return cls(
@@ -113,14 +113,22 @@ class Versions:
         return cls(population.type_names, population.sizes, layers)
 
     @classmethod
-    def stacked(cls, population: Population, links: Iterable[Links], total: int, advice: str) -> Self:
+    def single(cls, population: Population, links: Links) -> Self:
+        """Just one graph."""
+        return cls.of(population, [Layer.of(population, links, None, 1)])
+
+    @classmethod
+    def stacked(
+        cls, population: Population, links: Iterable[Links], total: int, advice: str
+    ) -> Self:
         """From the links of each of `total` versions. `advice` tells how to need less memory."""
         layers: list[Layer] = []
         waiting = iter(links)
         for first in waiting:
-            # A link takes 16 bytes in a layer, and about 60 more while its layer is being built.
-            size = len(first.leaders) * (16 * total + 60 * min(total, VERSIONS_PER_LAYER))
-            fits_in_memory(size, f"The links of {total:,} graphs", advice)
+            # A link takes 16 bytes in a layer, and about 60 while its layer is being built.
+            building = 60 * len(first.leaders) * min(total, VERSIONS_PER_LAYER)
+            built = 16 * len(layers[0].masks) * total / VERSIONS_PER_LAYER if layers else 0
+            fits_in_memory(building + built, f"The links of {total:,} graphs", advice)
             batch = [first, *islice(waiting, VERSIONS_PER_LAYER - 1)]
             layers.append(Layer.stacked(population, batch))
         return cls.of(population, layers)
@@ -133,6 +141,19 @@ class Versions:
         pairs = np.unique(np.concatenate([layer.pairs for layer in self.layers]))
         return np.column_stack(np.divmod(pairs, len(self.sizes))).astype(np.int32)
 
+    def weighed_links(self, population: Population, weights: Floats) -> Links:
+        """The links of all versions. A link's strength is the weight of those that have it."""
+        count, instances = len(population.types), stable_order(population.types)
+        first_member, keys, sums = self.sizes.cumsum() - self.sizes, [], []
+        for number, layer in enumerate(self.layers):
+            types = np.divmod(np.repeat(layer.pairs, np.diff(layer.bounds)), len(self.sizes))
+            leaders = instances[first_member[types[0]] + layer.leaders]
+            keys.append(leaders * count + instances[first_member[types[1]] + layer.followers])
+            own = weights[number * VERSIONS_PER_LAYER :][: layer.versions]
+            sums.append(sum((layer.masks >> bit & 1) * weight for bit, weight in enumerate(own)))
+        distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
+        return Links(*np.divmod(distinct, count), np.bincount(places, np.concatenate(sums)))
+
     def links_per_step(self) -> float:
         """About how many links one step of one sequence reads."""
         blocks = [np.diff(layer.bounds) for layer in self.layers if len(layer.pairs)]
@@ -141,7 +162,9 @@ class Versions:
     def score(self, sequences: Ints, *, exact: bool, floor: float = 0.0) -> Floats:
         """The index (sequence, version). With one version, it is rough where under `floor`."""
         floor = floor if len(self) == 1 else 0.0
-        return np.hstack([layer.score(sequences, self.sizes, exact, floor) for layer in self.layers])
+        return np.hstack(
+            [layer.score(sequences, self.sizes, exact, floor) for layer in self.layers]
+        )
 
 
 def _trail(steps: int, links: int, members: int, versions: int) -> Trail:
@@ -159,8 +182,8 @@ def _trail(steps: int, links: int, members: int, versions: int) -> Trail:
     )
 
 
-def _stable_order(codes: Ints) -> Ints:
-    """NumPy sorts codes of up to 16 bits in linear time."""
+def stable_order(codes: Ints) -> Ints:
+    """The order of some codes. NumPy sorts those of up to 16 bits in linear time."""
     return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from stes.follow.graph import FollowGraph
 from stes.model.work import Client
 from stes.sequences.focus import Types
-from stes.sequences.layers import Layer, Versions
+from stes.sequences.layers import Versions
 from stes.sequences.options import Participation, Strength, population_of, query_of
 from stes.sequences.results import to_frame
 from stes.sequences.search import MAX_SEQUENCES, Search
@@ -71,6 +71,5 @@ def mine_sequences(
         closed=closed,
         max_sequences=max_sequences,
     )
-    versions = Versions.of(population, [Layer.of(population, links, None, 1)])
-    levels = Search(versions, query).run(client)
+    levels = Search(Versions.single(population, links), query).run(client)
     return to_frame(levels, population.type_names, ["participation"], top=query.top)

@@ -7,8 +7,9 @@ were kept are tried. Nothing of the kind holds for leaving out a type in the mid
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -17,7 +18,7 @@ from stes.model.arrays import Bools, Floats, Ints
 from stes.model.checks import fits_in_memory
 from stes.model.errors import LimitError
 from stes.model.work import Client, slices, spread
-from stes.sequences.focus import Focus
+from stes.sequences.focus import Codes, Focus
 from stes.sequences.joins import Join, find
 from stes.sequences.layers import Versions
 
@@ -102,6 +103,11 @@ class Search:
             if query.closed:
                 wanted[-2] = wanted[-2].where(_is_closed(*wanted[-2:]))
         return wanted
+
+    def scores(self, sequences: Collection[Codes], client: Client = None) -> list[Level]:
+        """Score just these sequences. As in a search, those with no chain are left out."""
+        by_length = groupby(sorted(set(sequences), key=lambda codes: (len(codes), codes)), len)
+        return [self._scored(np.array([*rows], np.int32), 0.0, 0, client) for _, rows in by_length]
 
     def _floor(self, length: int, shorter: list[Level]) -> float:
         """The least merit that a sequence of this length needs."""

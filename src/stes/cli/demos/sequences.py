@@ -1,0 +1,37 @@
+"""The demo of `stes sequences`: a sequence planted among drifting regions."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from stes.cli.demos import Outcome, call
+from stes.datasets.regions import PLANTED, drifting_regions
+from stes.io.write import write_table
+from stes.plot.following import SIGNIFICANT, follow_diagram
+from stes.report.page import picture
+from stes.sequences.results import spell
+
+ORDER = 3
+
+
+def demo(folder: Path, seed: int) -> Outcome:
+    """Simulate regions of five types, and see whether the best triple is the planted one."""
+    regions = drifting_regions(seed=seed)
+    write_table(regions, folder / "simulated_regions.parquet")
+    linking = "--buffer", 25, "--tail-validity", "4h"
+    command = call(folder, "sequences", "simulated_regions.parquet", *linking, "-o", ".")
+
+    found = pd.read_csv(folder / "sequences.csv")
+    found["sequence"] = found["sequence"].str.split(" -> ").map(tuple)
+    best = found[found["length"] == len(PLANTED)].iloc[0]
+    return Outcome(
+        question="What follows what?",
+        planted=f"{regions['id'].nunique()} drifting regions of five types, in which the sequence "
+        f"{spell(PLANTED)} recurs.",
+        found=f"the most prevalent sequence of three is {spell(best['sequence'])}, with a "
+        f"participation index of {best['participation']:.2f} where chance gives "
+        f"{best['expected']:.3f} (q = {best['q']:.2g}).",
+        recovered=best["sequence"] == PLANTED and best["q"] <= SIGNIFICANT,
+        command=command,
+        picture=picture("Which type follows which.", follow_diagram, found),
+    )

@@ -1,0 +1,137 @@
+"""The steps of `stes sequences` after linking, each of which writes its files."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stes.cli.job import Job
+from stes.cli.sequence_links import refuse
+from stes.cli.sequence_options import FurtherOptions, SearchOptions, StrengthOptions, TrialOptions
+from stes.cli.talk import say
+from stes.follow.graph import FollowGraph
+from stes.io.write import write_table
+from stes.model.errors import LimitError, counted, warn
+from stes.report import sequences as report
+from stes.report.page import Page, cell
+from stes.sequences.chance import SURROGATES, sequence_chance
+from stes.sequences.evidence import sequence_chains
+from stes.sequences.expected import LinkedWorlds
+from stes.sequences.features import chain_events, chain_lines, in_minutes
+from stes.sequences.focus import sequence_list
+from stes.sequences.mining import mine_sequences
+from stes.sequences.options import Strength, query_of
+from stes.sequences.resampling import resample_sequences
+from stes.sequences.results import spell
+
+_TESTED = 200
+"""How many sequences of each length are compared with chance."""
+
+_SURROGATES_BY_SIZE = {50_000: SURROGATES, 500_000: 39}
+"""The default, by the most rows and links together. With 39, q can still reach 0.025."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """The options of one run."""
+
+    strength: StrengthOptions
+    search: SearchOptions
+    thinning: TrialOptions
+    further: FurtherOptions
+    seed: int
+    run: Job
+
+    def page(self, linked: FollowGraph | LinkedWorlds) -> Page:
+        """Do all that was asked, and return the report."""
+        page = self._certain(linked) if isinstance(linked, FollowGraph) else self._uncertain(linked)
+        say(", ".join(f"{name.lower()}: {cell(value)}" for name, value in page.facts.items()))
+        say(page.finding)
+        return page
+
+    def _certain(self, graph: FollowGraph) -> Page:
+        strength = Strength.of(graph, self.strength.min_strength or 0, self.strength.strongest or 1)
+        named = [text for text in self.further.chains or () if not text.isdecimal()]
+        for text in named:  # A mistyped name should not wait for the search.
+            sequence_list(text, graph.instances.rows.type_names)
+        found = self._with_chance(graph, self._mined(graph))
+        self._write(found, in_minutes(graph.links))
+        if self.further.chains:
+            best = max((int(text) for text in self.further.chains if text.isdecimal()), default=0)
+            self._write_chains(graph, [*found["sequence"].head(best), *named])
+        if self.further.save_graph:
+            graph.save(self.run.folder / "graph.parquet")
+        return report.page(graph, found, strength, self.search.participation.lower())
+
+    def _uncertain(self, worlds: LinkedWorlds) -> Page:
+        unused = self.strength.given() | self.thinning.given() | self.further.given()
+        refuse([name for name in unused if unused[name]], "uncertain events")
+        query = query_of(worlds.rows.type_names, **self.search.arguments())
+        found, links = worlds.sequences(query, self.run.client), worlds.links()
+        self._write(found, links)
+        return report.uncertain_page(worlds, found, len(links), self.search.participation.lower())
+
+    def _mined(self, graph: FollowGraph) -> pd.DataFrame:
+        options = self.search.arguments() | self.strength.given() | {"client": self.run.client}
+        has_threshold = self.search.min_participation is not None or self.search.top is not None
+        if has_threshold and not self.thinning.given():
+            return mine_sequences(graph, **options)
+        return resample_sequences(graph, **self.thinning.given(), seed=self.seed, **options)
+
+    def _with_chance(self, graph: FollowGraph, found: pd.DataFrame) -> pd.DataFrame:
+        surrogates = self.further.surrogates
+        if surrogates is None:
+            surrogates = _affordable_surrogates(graph)
+        if surrogates == 0 or found.empty:
+            return found
+        tested = found.groupby("length").head(_TESTED)
+        options = self.search.arguments()
+        try:
+            tested = sequence_chance(
+                graph,
+                tested,
+                surrogates=surrogates,
+                seed=self.seed,
+                participation=options["participation"],
+                max_sequences=options["max_sequences"],
+                client=self.run.client,
+                **self.strength.given(),
+            )
+        except LimitError as error:
+            if self.further.surrogates is not None:
+                raise
+            warn(f"The sequences were not compared with chance. {error}")
+            return found
+        if len(tested) < len(found):
+            warn(f"Compared the best {_TESTED} sequences of each length with chance.")
+        chance = ["expected", "lift", "p", "q"]
+        return found.join(tested[chance])[[*found.columns[:3], *chance, *found.columns[3:]]]
+
+    def _write(self, found: pd.DataFrame, links: pd.DataFrame) -> None:
+        spelled = found.assign(sequence=[spell(sequence, "->") for sequence in found["sequence"]])
+        if "values" in found:
+            values = pa.array(found["values"], pa.large_list(pa.float32()))
+            texts = values.cast(pa.large_list(pa.large_string()))
+            spelled["values"] = pc.binary_join(texts, pa.scalar(" ", pa.large_string())).to_pandas()
+        write_table(spelled, self.run.folder / "sequences.csv")
+        write_table(links, self.run.folder / "links.csv")
+
+    def _write_chains(self, graph: FollowGraph, sequences: list[str | tuple[str, ...]]) -> None:
+        options = self.strength.given()
+        if self.further.max_chains is not None:
+            options["max_chains"] = self.further.max_chains
+        chains = sequence_chains(graph, sequences, **options)
+        write_table(in_minutes(chains).drop(columns="instance"), self.run.folder / "chains.csv")
+        write_table(chain_lines(graph, chains), self.run.folder / "chain_lines.gpkg")
+        write_table(chain_events(graph, chains), self.run.folder / "chain_events.gpkg")
+        say(f"Exported {counted(chains['chain'].nunique(), 'chain')}.")
+
+
+def _affordable_surrogates(graph: FollowGraph) -> int:
+    size = len(graph.instances.rows.table) + len(graph.arrays.leaders)
+    surrogates = next((count for most, count in _SURROGATES_BY_SIZE.items() if size <= most), 0)
+    if surrogates < SURROGATES:
+        done = f"only {surrogates} surrogates" if surrogates else "no surrogates"
+        warn(f"The data is large, so chance was judged on {done}. For more, give `surrogates=`.")
+    return surrogates

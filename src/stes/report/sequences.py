@@ -1,0 +1,201 @@
+"""The report of `stes sequences`."""
+
+import math
+import shlex
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.follow.graph import FollowGraph
+from stes.model.errors import StesWarning, counted
+from stes.plot.chains import chain_map
+from stes.plot.following import SIGNIFICANT, follow_diagram
+from stes.plot.sequences import follow_delays, top_sequences
+from stes.report.page import Page, Section, picture
+from stes.sequences.chains import Chains
+from stes.sequences.evidence import sequence_chains
+from stes.sequences.expected import LinkedWorlds
+from stes.sequences.focus import sequence_list
+from stes.sequences.options import Strength
+from stes.sequences.results import spell
+
+TITLE = "What follows what"
+
+_ROWS = 10
+_LENGTHS = 4
+_MAPS, _MAPPED_CHAINS = 2, 1000
+_HEADINGS = {
+    "participation": "Index",
+    "error": "Standard error",
+    "expected": "By chance",
+    "lift": "Lift",
+    "q": "q",
+    "found": "Share of trials",
+}
+_INDEX = (
+    "A chain is a run of events in which each follows the one before. At each position of a "
+    "sequence, some share of that type’s events stands in a {kind}. The participation index is the "
+    "smallest of these shares."
+)
+_KINDS = {"exact": "complete chain", "forward": "chain from the first position"}
+
+
+def page(graph: FollowGraph, found: pd.DataFrame, strength: Strength, participation: str) -> Page:
+    """The report on certain events, from a miner's result with or without chance."""
+    instances = graph.instances
+    facts: dict[str, object] = {
+        graph.kind.capitalize(): len(instances),
+        "Types": len(instances.rows.type_names),
+        "Links": len(graph.arrays.leaders),
+        "Sequences": len(found),
+    }
+    if "q" in found:
+        facts["More than chance"] = (
+            f"{(found['q'] <= SIGNIFICANT).sum():,} of {found['q'].count():,}"
+        )
+    if found.empty:
+        return Page(TITLE, finding(found, len(graph.arrays.leaders)), facts)
+    shown = _best_of_each_length(found)
+    if participation == "exact":
+        shown = shown.assign(events=_participants(graph, shown, strength))
+    sections = [
+        *_diagram(found, participation),
+        *(_length_section(rows) for _, rows in shown.groupby("length")),
+        _delay_section(graph, shown, strength),
+        _map_section(graph, shown, strength),
+    ]
+    return Page(TITLE, finding(found, len(graph.arrays.leaders)), facts, sections)
+
+
+def uncertain_page(
+    worlds: LinkedWorlds, found: pd.DataFrame, links: int, participation: str
+) -> Page:
+    """The report on uncertain events, which have `links` in any of their worlds."""
+    ensemble = worlds.ensemble
+    facts = {
+        "Points": len(worlds.population.types),
+        "Types": len(worlds.rows.type_names),
+        "Worlds, all listed" if ensemble.exact else "Worlds sampled": ensemble.size,
+        "Links in any world": links,
+        "Sequences": len(found),
+    }
+    lengths = _best_of_each_length(found).groupby("length")
+    sections = [*_diagram(found, participation), *(_length_section(rows) for _, rows in lengths)]
+    return Page(f"{TITLE}, among uncertain events", finding(found, links), facts, sections)
+
+
+def finding(found: pd.DataFrame, links: int) -> str:
+    """The best sequence and, if that only repeats a type, the best that does not."""
+    if found.empty:
+        return "No sequence meets the settings." if links else "No event follows another."
+    best = found.iloc[0]
+    text = f"{spell(best['sequence'])} is the most prevalent sequence: {_score(best)}."
+    mixed = _mixed_first(found.head(1000)).iloc[0]
+    if mixed["sequence"] != best["sequence"]:
+        text += f" Between types it is {spell(mixed['sequence'])}: {_score(mixed)}."
+    return text
+
+
+def _score(row: pd.Series) -> str:
+    index = f"{row['participation']:#.2g}"
+    if "error" in row:
+        return f"expected index {index}" + (f" ± {row['error']:.1g}" if row["error"] else "")
+    if math.isnan(row.get("q", math.nan)):
+        return f"participation index {index}"
+    if row["q"] > SIGNIFICANT:
+        return f"participation index {index}, which chance could give (q = {row['q']:.2g})"
+    if math.isinf(row["lift"]):
+        return f"participation index {index}, where chance gives 0"
+    return f"participation index {index}, {row['lift']:,.1f} times what chance gives"
+
+
+def _mixed_first(found: pd.DataFrame) -> pd.DataFrame:
+    only_repeats = [len(set(sequence)) == 1 for sequence in found["sequence"]]
+    return found.iloc[np.argsort(only_repeats, kind="stable")]
+
+
+def _best_of_each_length(found: pd.DataFrame) -> pd.DataFrame:
+    lengths = np.unique(found["length"])[:_LENGTHS]
+    return found[found["length"].isin(lengths)].groupby("length").head(_ROWS)
+
+
+def _participants(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> list[str]:
+    """For each sequence, how many events stand at each position, of how many."""
+    links, types = strength.kept(graph.arrays), graph.instances.types
+    sizes, texts = np.bincount(types), []
+    for codes in sequence_list(shown, graph.instances.rows.type_names):
+        positions = zip(Chains.of(links, types, codes).participants(), codes, strict=True)
+        texts.append(spell([f"{len(some):,}\xa0of\xa0{sizes[code]:,}" for some, code in positions]))
+    return texts
+
+
+def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
+    text = [_INDEX.format(kind=_KINDS[participation])]
+    if "error" in found:
+        text.append(
+            "A world gives each event one of its possible places and times. The index here is the "
+            "mean over the worlds."
+        )
+    if "q" in found:
+        text.append(
+            "Types that merely share a district or a season follow each other too. So the start "
+            "times were permuted within each type, and the events linked again. Lift is the index "
+            "over its mean in those surrogates. q is the false discovery rate, which allows for "
+            "the many sequences that were searched."
+        )
+    caption = (
+        "The most prevalent pairs. An arrow points to the follower, and its width is the index."
+    )
+    has_pairs = (found["length"] == 2).any()
+    pictures = [picture(caption, follow_diagram, found)] if has_pairs else []
+    return [Section("Which type follows which?", text, pictures)] if len(found) else []
+
+
+def _length_section(rows: pd.DataFrame) -> Section:
+    length, best = int(rows["length"].iloc[0]), rows.iloc[0]
+    text = [f"{spell(best['sequence'])} leads: {_score(best)}."]
+    caption = f"The most prevalent sequences of {length} types."
+    if "values" in rows:
+        caption += " Boxes hold half of the trials, and whiskers 95%."
+    if "values" in rows and length == 2:
+        text.append(
+            "Each trial keeps a random share of the links. A sequence that most trials still have "
+            "does not hang on a few links. Thinning lowers the index, so the boxes have a scale of "
+            "their own, and are no confidence interval."
+        )
+    table: dict[str, Any] = {"Sequence": rows["sequence"].map(spell)}
+    if "events" in rows:
+        table["Events at each position"] = rows["events"]
+    table |= {heading: rows[name] for name, heading in _HEADINGS.items() if name in rows}
+    pictures = [picture(caption, top_sequences, rows, top=_ROWS)]
+    return Section(f"Sequences of {length}", text, pictures, pd.DataFrame(table))
+
+
+def _delay_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> Section:
+    shortest = shown[shown["length"] == shown["length"].min()]
+    text = (
+        "The time from the first event’s start to the last one’s, in the chains of the leading "
+        "sequences. The settings bound it: delays that spread evenly up to that bound suggest that "
+        "there is no typical delay, or that it is longer."
+    )
+    caption = "Boxes hold half of the chains, and whiskers 95%."
+    drawn = picture(caption, follow_delays, graph, shortest, **vars(strength))
+    return Section("How soon?", text, [drawn])
+
+
+def _map_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> Section:
+    pictures = []
+    for sequence in _mixed_first(shown).groupby("length").head(1)["sequence"].head(_MAPS):
+        with warnings.catch_warnings(action="ignore", category=StesWarning):
+            chains = sequence_chains(graph, [sequence], max_chains=_MAPPED_CHAINS, **vars(strength))
+        count = chains["chain"].nunique()
+        some = counted(count, "chain") + (", evenly spaced in time" * (count == _MAPPED_CHAINS))
+        pictures.append(picture(f"{spell(sequence)}: {some}.", chain_map, graph, chains))
+    text = [
+        "The chains behind the leading sequences. An arrow points from an event to its follower.",
+        "To have any sequence’s chains as a table and as GIS files, add its name to the command:",
+    ]
+    example = shlex.join(["--chains", spell(_mixed_first(shown)["sequence"].iloc[0], "->")])
+    return Section("Where?", text, pictures, command=example)

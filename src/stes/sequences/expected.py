@@ -1,0 +1,149 @@
+"""`expected_sequences`: the participation index of uncertain events, over their possible worlds."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.follow.links import Links
+from stes.follow.worlds import Ensemble, Worlds
+from stes.model.arrays import Floats
+from stes.model.distances import Distance
+from stes.model.located import Located
+from stes.model.times import Duration
+from stes.model.work import Client, slices, spread
+from stes.sequences.focus import Types
+from stes.sequences.layers import Population, Versions
+from stes.sequences.options import Participation, query_of
+from stes.sequences.results import to_frame
+from stes.sequences.search import MAX_SEQUENCES, Query, Search
+
+_INSTANCES_PER_TASK = 20_000
+_DECIMALS = 13
+"""Sums of probabilities are rounded to this, so that equal ones tie."""
+
+
+def expected_sequences(
+    table: pd.DataFrame,
+    *,
+    distance: Distance,
+    within: Duration,
+    worlds: int | None = None,
+    seed: int = 0,
+    min_participation: float | None = None,
+    top: int | None = None,
+    max_length: int | None = 4,
+    participation: Participation = "exact",
+    start_with: Types | None = None,
+    end_with: Types | None = None,
+    contain: Types | None = None,
+    closed: bool = False,
+    max_sequences: int | None = MAX_SEQUENCES,
+    client: Client = None,
+) -> pd.DataFrame:
+    """Find sequences among points whose places or times are uncertain.
+
+    The table states alternatives (`probability`), a `position_error`, or a window from `earliest`
+    to `latest`. A world gives each instance one place and time, linked as by `follow_points`. Up to
+    4,096 worlds are all listed. Otherwise 200 are sampled, or as many as `worlds` says.
+
+    The other options are those of `mine_sequences`, and apply to the expected index.
+
+    Returns `sequence`, `length`, `participation` (the expected index) and `error` (its standard
+    error, 0 where the worlds were listed), in the order of `mine_sequences`.
+
+    >>> table = pd.DataFrame({"id": list("abb"), "type": list("ABB"), "x": [0, 1, 9], "y": 0})
+    >>> table = table.assign(start=[0, 1, 1], probability=[1, 0.25, 0.75])
+    >>> expected_sequences(table, distance=2, within=2)
+      sequence  length  participation  error
+    0   (A, B)       2           0.25    0.0
+    """
+    rows = Located.of(table, distance)
+    query = query_of(
+        rows.type_names,
+        min_participation=min_participation,
+        top=top,
+        max_length=max_length,
+        participation=participation,
+        start_with=start_with,
+        end_with=end_with,
+        contain=contain,
+        closed=closed,
+        max_sequences=max_sequences,
+    )
+    ensemble = Worlds.of(rows, distance=distance, within=within).ensemble(worlds, seed)
+    return LinkedWorlds.of(rows, ensemble, client).sequences(query, client)
+
+
+def is_uncertain(table: pd.DataFrame) -> bool:
+    """Whether a validated table has alternatives, position errors or windows of time."""
+    blank = pd.Series(np.nan, table.index)
+    has_alternatives = (table.get("probability", blank) < 1).any()
+    has_errors = (table.get("position_error", blank) > 0).any()
+    has_windows = table.get("latest", blank).notna().any() or "start" not in table
+    return bool(has_alternatives or has_errors or has_windows)
+
+
+@dataclass(frozen=True)
+class LinkedWorlds:
+    """The worlds of a table, as versions of one graph."""
+
+    rows: Located
+    ensemble: Ensemble
+    population: Population
+    versions: Versions
+
+    @classmethod
+    def of(cls, rows: Located, ensemble: Ensemble, client: Client = None) -> Self:
+        """Link each world."""
+        locations = ensemble.worlds.locations
+        population = Population.of(rows.type_names, locations.types[locations.firsts])
+        spans = slices(ensemble.size, _INSTANCES_PER_TASK // (len(population.types) + 500) + 1)
+        links = chain.from_iterable(spread(_links, spans, ensemble, label="Worlds", client=client))
+        advice = "Lower `worlds=`, `distance=` or `within=`."
+        versions = Versions.stacked(population, links, ensemble.size, advice)
+        return cls(rows, ensemble, population, versions)
+
+    def sequences(self, query: Query, client: Client = None) -> pd.DataFrame:
+        """The result of `expected_sequences`."""
+        summary = partial(_expectation, self.ensemble.weights(), self.ensemble.exact)
+        levels = Search(self.versions, query, summary).run(client)
+        return to_frame(levels, self.rows.type_names, ["participation", "error"], top=query.top)
+
+    def links(self) -> pd.DataFrame:
+        """Each link of any world, likeliest first, with the `probability` that it exists."""
+        links = self.versions.weighed_links(self.population, self.ensemble.weights())
+        order = np.argsort(-links.strengths.round(_DECIMALS), kind="stable")
+        locations = self.ensemble.worlds.locations
+        first_rows = self.rows.table.iloc[locations.row[locations.firsts]]
+        ids = pd.Index(first_rows.get("id", first_rows.index))
+        types = pd.array(self.rows.type_names, dtype="str")[self.population.types]
+        leaders, followers = links.leaders[order], links.followers[order]
+        return pd.DataFrame(
+            {
+                "leader": ids[leaders],
+                "follower": ids[followers],
+                "probability": links.strengths[order].round(_DECIMALS),
+                "leader_type": types[leaders],
+                "follower_type": types[followers],
+            }
+        )
+
+
+def _links(span: slice, ensemble: Ensemble) -> list[Links]:
+    """Some worlds' links, between instances and not between vertices in order of time."""
+    found = []
+    for world in map(ensemble.world, range(span.start, span.stop)):
+        instance = np.argsort(world.vertex).astype(np.int32)
+        leaders, followers, strengths = world.links
+        found.append(Links(instance[leaders], instance[followers], strengths))
+    return found
+
+
+def _expectation(weights: Floats, exact: bool, index: Floats) -> Floats:
+    mean = (index * weights).sum(axis=1).round(_DECIMALS)
+    error = np.zeros(len(index)) if exact else index.std(axis=1, ddof=1) / np.sqrt(len(weights))
+    return np.column_stack([mean, error.round(_DECIMALS)])

@@ -1,0 +1,96 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from naive import sequences as naive
+from naive.points import point_links
+from sequence_cases import random_points, scored
+
+import stes
+from stes.follow.worlds import Worlds
+from stes.model.located import Located
+from stes.sequences.expected import LinkedWorlds, expected_sequences
+from stes.sequences.mining import mine_sequences
+
+NEAR = {"distance": 3, "within": 5}
+
+
+def uncertain_points(seed, uncertain=7):
+    first, second = random_points(seed, events=12), random_points(seed + 100, events=uncertain)
+    chance = np.random.default_rng(seed).uniform(0.1, 0.9, uncertain)
+    first["probability"] = np.append(chance, np.ones(12 - uncertain))
+    return pd.concat([first, second.assign(type=first["type"], probability=1 - chance)])
+
+
+def listed_worlds(table):
+    """Each world's probability, types and links."""
+    for rows in itertools.product(*(rows.itertuples() for _, rows in table.groupby("id"))):
+        links = point_links([(r.x, r.y) for r in rows], [r.start for r in rows], *NEAR.values())
+        named = [(rows[a].id, rows[b].id) for a, b in links]
+        yield math.prod(r.probability for r in rows), {r.id: r.type for r in rows}, named
+
+
+@pytest.mark.parametrize("participation", ["exact", "forward"])
+@pytest.mark.parametrize("seed", range(4))
+def test_few_worlds_are_exact(seed, participation):
+    table, expected = uncertain_points(seed), Counter()
+    for probability, types, links in listed_worlds(table):
+        index = naive.indices(types, links, 4, participation)
+        expected.update({sequence: probability * value for sequence, value in index.items()})
+    for least in (0, 0.11):
+        found = expected_sequences(
+            table, **NEAR, participation=participation, min_participation=least
+        )
+        assert dict(scored(found)) == pytest.approx(dict(naive.select(expected, least)), abs=1e-9)
+        assert not found["error"].any()
+
+
+def test_each_link_has_its_probability():
+    table, expected = uncertain_points(0), Counter()
+    for probability, _, links in listed_worlds(table):
+        expected.update(dict.fromkeys(links, probability))
+    rows = Located.of(table, 3)
+    links = LinkedWorlds.of(rows, Worlds.of(rows, **NEAR).ensemble(None, 0)).links()
+    assert dict(links.set_index(["leader", "follower"])["probability"]) == pytest.approx(expected)
+    assert links["probability"].is_monotonic_decreasing
+
+
+def test_sampled_indices_are_within_two_errors_about_95_times_in_100():
+    table = uncertain_points(1)
+    exact = expected_sequences(table, **NEAR, max_length=2).set_index("sequence")["participation"]
+    covered = []
+    for seed in range(30):
+        found = expected_sequences(table, **NEAR, max_length=2, worlds=70, seed=seed)
+        found = found[found["error"] > 0]
+        missed = found["participation"] - exact[found["sequence"].tolist()].to_numpy()
+        covered += list(missed.abs() <= 2 * found["error"])
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_a_window_of_time_is_uniform():
+    table = pd.DataFrame({"type": list("AB"), "earliest": [1, 0], "latest": [1, 4], "x": 0, "y": 0})
+    found = expected_sequences(table, distance=1, within=2, worlds=2000)
+    assert dict(scored(found)) == pytest.approx({("A", "B"): 0.5, ("B", "A"): 0.25}, abs=0.04)
+
+
+def test_certain_events_are_one_world():
+    table = random_points(0)
+    certain = mine_sequences(stes.follow_points(table, **NEAR))
+    assert dict(scored(expected_sequences(table, **NEAR))) == pytest.approx(dict(scored(certain)))
+
+
+def test_row_order_changes_nothing():
+    table = uncertain_points(2)
+    first, second = (
+        expected_sequences(rows, **NEAR, worlds=20)
+        for rows in (table, table.sample(frac=1, random_state=0))
+    )
+    pd.testing.assert_frame_equal(first, second)
+
+
+@pytest.mark.parametrize("events", [0, 3])
+def test_no_links_give_an_empty_result(events):
+    assert expected_sequences(random_points(0, events), distance=0, within=0).empty
