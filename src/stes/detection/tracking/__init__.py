@@ -1,0 +1,1 @@
+"""Gridded fields and untracked reports into evolving regions."""
