@@ -140,7 +140,7 @@ class EventOptions(FileOptions):
         """The event table in `files`."""
         from stes.io.events import read_events
 
-        parsed = {
+        parsed: dict[str, Any] = {
             "columns": _pairs("columns", self.columns, "ROLE=COLUMN"),
             "bins": _listed([self.bins] if self.bins else None),
         }
@@ -148,7 +148,7 @@ class EventOptions(FileOptions):
 
 
 @dataclasses.dataclass(frozen=True)
-class AnyOptions(EventOptions, SeriesOptions):  # type: ignore[misc]
+class AnyOptions(EventOptions, SeriesOptions):
     """The options of both readers, for a command that takes either kind of file."""
 
     @property

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.io.tables import names
+from stes.io.tables.numbers import NOT_DETECTED
 from stes.io.tables.table import Table
 from stes.io.variables import flag_of
 from stes.model.errors import counted, warn
@@ -65,7 +66,8 @@ _USGS_UNIT = re.compile(r".*\b(per|feet|inches|meters|degrees|units|percent|mill
 
 def _usgs(table: Table) -> Table:
     """Columns are named by numbers that differ from site to site, and the comments explain them."""
-    renamed, units = {}, {}
+    renamed: dict[str, str] = {}
+    units: dict[str, str] = {}
     for found in filter(None, map(_USGS_SERIES.fullmatch, table.comments)):
         column = "_".join(filter(None, found.group(1, 2, 3)))
         if column not in table.columns or column in renamed:
@@ -78,7 +80,7 @@ def _usgs(table: Table) -> Table:
         renamed |= {column: name, f"{column}_cd": f"{name}_cd"}
         units[name] = ", ".join(parts[cut:])
     table = replace(table.rename(renamed), units=units)
-    titles = dict(found.groups() for found in map(_USGS_SITE.match, table.comments) if found)
+    titles = {found[1]: found[2] for found in map(_USGS_SITE.match, table.comments) if found}
     if titles and not table.find(names.NAME):
         table = table.assign({"name": table.text(table.named("site", "site_no")).map(titles)})
     return table
@@ -105,8 +107,10 @@ def _samples(table: Table) -> Table:
         table.find(names.UNIT),
         table.get("DetectionQuantitationLimitMeasure/MeasureUnitCode"),
     )
-    if unit and limit_unit:
-        table = table.assign({unit: table.text(unit).fillna(table.text(limit_unit))})
+    if unit and limit_unit and value:
+        # A result that was not detected is its limit, in the limit's unit.
+        is_limit = table.text(value).str.fullmatch(NOT_DETECTED) & table.text(limit_unit).notna()
+        table = table.assign({unit: table.text(unit).mask(is_limit, table.text(limit_unit))})
     return table
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,12 @@ class Cells:
     high: Floats | None = None
     place: Callable[[int], str] | None = None
 
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether any cell is not missing. The first few usually tell."""
+        parts = self.values[:1000], self.values
+        return self.low is not None or any(pd.notna(part).any() for part in parts)
+
     def frame(self) -> pd.DataFrame:
         """The cells that are not missing."""
         bounds = {"low": self.low, "high": self.high}
@@ -43,7 +50,9 @@ def settle(
     frame = pd.concat([part.frame() for part in parts], keys=range(len(parts)))
     cells = frame["cell"].to_numpy()
     is_shared = np.bincount(cells)[cells] > 1
-    shared = frame[is_shared] if how == "sum" else frame[is_shared].drop_duplicates()
+    shared = frame[is_shared]
+    if how != "sum":
+        shared = shared.drop_duplicates(keep="last" if how == "last" else "first")
     in_conflict = shared["cell"].duplicated(keep=False)
     settled = [frame[~is_shared], shared[~in_conflict]]
     if in_conflict.any():
@@ -52,7 +61,7 @@ def settle(
             raise DuplicatesError(_complaint(conflicts, parts, describe) + doubt)
         settled.append(_combine(conflicts, how))
         warn(
-            f"Settled {counted(conflicts['cell'].nunique(), 'case')} of several values for one site "
+            f"Settled {counted(conflicts['cell'].nunique(), 'case')} of several values for a site "
             f'and time by `duplicates="{how}"`, such as {describe(conflicts["cell"].min())}.'
         )
     return [

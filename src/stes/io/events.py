@@ -185,8 +185,7 @@ def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> 
         elif role != "geometry":
             found[role] = _labels(table, name, as_text=role == "type")
     if roles.times:
-        times = read_times(table, *roles.times.values())
-        found |= {role: t.take(codes) for role, (codes, t) in zip(roles.times, times, strict=True)}
+        found |= dict(zip(roles.times, read_times(table, list(roles.times.values())), strict=True))
     found = {role: found[role] for role in ROLES if role in found}
 
     used = {*plain.values(), *(time.date for time in roles.times.values()), "calendar"}

@@ -1,6 +1,7 @@
 """Arrays from NetCDF and Zarr: joined across files, left on disk where large, stacked as sites."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import pandas as pd
 import xarray as xr
 
 from stes.io import netcdf
+from stes.io.axes import standardise
 from stes.io.observations import Observations, Piece, choose
 from stes.io.paths import Paths, expand
-from stes.io.sentinels import without_sentinels
+from stes.io.sentinels import kept_sentinels, without_sentinels
 from stes.io.tables.numbers import without_declared
 from stes.io.tables.table import as_texts
 from stes.io.tables.zones import on_one_clock
@@ -51,7 +53,7 @@ def read_grid(
     for path in expand(paths, netcdf.SUFFIXES):
         if not netcdf.is_netcdf(path):
             raise InputError(f"{path} is neither NetCDF nor Zarr, so it holds no grid.")
-        parts[str(path)] = netcdf.standardise(
+        parts[str(path)] = standardise(
             netcdf.open_netcdf(path), str(path), time=time, variables=wanted, where=where
         )
         if not is_grid(parts[str(path)]):
@@ -62,6 +64,11 @@ def read_grid(
 def is_grid(data: xr.Dataset) -> bool:
     """Whether a standardised Dataset is a grid."""
     return "y" in data.dims
+
+
+def is_large(parts: Iterable[xr.Dataset]) -> bool:
+    """Whether some Datasets are to stay on disk."""
+    return sum(data.nbytes for data in parts) > LAZY_BYTES
 
 
 def join(
@@ -81,11 +88,11 @@ def join(
     }
     on_one_clock([data.indexes["time"] for data in parts.values()], list(parts), None)
     _check_alike(parts)
-    is_large = sum(data.nbytes for data in parts.values()) > LAZY_BYTES
+    is_lazy = is_large(parts.values())
     arrays = []
     for name in chosen:
         pieces = [
-            _cleaned(_chunked(data[name]) if is_large else data[name], na_values, keep_sentinels)
+            _cleaned(_chunked(data[name]) if is_lazy else data[name], na_values, keep_sentinels)
             for data in parts.values()
             if name in data
         ]
@@ -94,65 +101,47 @@ def join(
     for array in arrays:
         joined[array.name].attrs = array.attrs
     first = next(iter(parts.values()))
-    kept = {"crs": first.attrs["crs"]} if "crs" in first.attrs else {}
-    return joined.assign_attrs(kept, layout="NetCDF grid" if is_grid(first) else "NetCDF stations")
+    attrs = {name: value for name, value in first.attrs.items() if name == "crs"}
+    attrs["layout"] = "NetCDF grid" if is_grid(first) else "NetCDF stations"
+    return joined.assign_attrs(attrs | kept_sentinels(keep_sentinels))
 
 
 def _check_alike(parts: Mapping[str, xr.Dataset]) -> None:
-    def places(data: xr.Dataset) -> list[Any]:
-        sizes = [size for dim, size in sorted(data.sizes.items()) if dim != "time"]
-        return [
-            sizes,
-            *(
-                data[name].to_numpy()
-                for name in ("site", "lon", "lat", "x", "y")
-                if name in data.coords
-            ),
-        ]
-
     (first, model), *others = parts.items()
-    units: dict[Any, tuple[str, Any]] = {}
     for source, data in others:
-        own, expected = places(data), places(model)
-        if len(own) != len(expected) or not all(
-            pd.Series(np.ravel(a)).equals(pd.Series(np.ravel(b)))
-            for a, b in zip(own, expected, strict=True)
-        ):
+        if not _places(data).equals(_places(model)):
             raise InputError(f"{first} and {source} cover different places. Read them one by one.")
+    units: dict[Any, tuple[str, Any]] = {}
     for source, data in parts.items():
         for name, array in data.items():
-            other, unit = units.setdefault(name, (source, array.attrs.get("units")))
-            if unit != array.attrs.get("units"):
+            own = array.attrs.get("units")
+            other, unit = units.setdefault(name, (source, own))
+            if unit != own:
                 raise InputError(
-                    f"{name} is in {unit} in {other}, but in {array.attrs.get('units')} in {source}."
-                    " Convert one, or read them one by one."
+                    f"{name} is in {unit} in {other}, but in {own} in {source}. "
+                    "Convert one, or read them one by one."
                 )
+
+
+def _places(data: xr.Dataset) -> xr.Dataset:
+    sizes = [size for dim, size in sorted(data.sizes.items()) if dim != "time"]
+    known = [name for name in ("site", "lon", "lat", "x", "y") if name in data.coords]
+    return xr.Dataset({name: data[name].variable for name in known} | {"sizes": ("axis", sizes)})
 
 
 def _chunked(array: xr.DataArray) -> xr.DataArray:
     """Whole multiples of the file's own chunks, and whole rows, so that cells stack for free."""
-    if array.chunks:
-        return array
-    from dask.array.core import normalize_chunks
-
-    stored = array.encoding.get("chunksizes") or array.encoding.get("chunks")
-    own = dict(zip(array.encoding.get("dims", array.dims), stored or (), strict=False))
-    slowest = array.encoding.get("dims", array.dims)[0]
-    previous = [
-        min(own.get(dim, 1 if dim == slowest else size), size) for dim, size in array.sizes.items()
-    ]
-    previous = [
-        array.sizes[dim] if dim == "x" else size
-        for dim, size in zip(array.dims, previous, strict=True)
-    ]
-    chunks = normalize_chunks(
-        tuple(-1 if dim == "x" else "auto" for dim in array.dims),
-        array.shape,
-        limit=_CHUNK_BYTES,
-        dtype=np.dtype(np.float32) if array.dtype.hasobject else array.dtype,
-        previous_chunks=tuple(previous),
-    )
-    return array.chunk(dict(zip(array.dims, chunks, strict=True)))
+    stored = array.encoding["stored"]
+    sizes = {
+        dim: size if dim == "x" else min(size, stored.get(dim, 1))
+        for dim, size in array.sizes.items()
+    }
+    cells = _CHUNK_BYTES // array.dtype.itemsize
+    for dim in reversed(sizes):
+        sizes[dim] = min(sizes[dim] * max(1, cells // math.prod(sizes.values())), array.sizes[dim])
+    # A band of very long chunks is read in several turns, rather than held whole.
+    sizes["time"] = math.ceil(sizes["time"] / math.ceil(math.prod(sizes.values()) / (4 * cells)))
+    return array.chunk(sizes)
 
 
 def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool) -> xr.DataArray:
@@ -166,7 +155,7 @@ def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool
         values = _clean(array.to_numpy(), *options)
     cleaned = array.copy(data=values).drop_encoding()
     cleaned.attrs = {key: array.attrs[key] for key in ("units", "long_name") if key in array.attrs}
-    return cleaned
+    return cleaned.transpose("site", "time", "y", "x", ..., missing_dims="ignore")
 
 
 def _clean(
@@ -196,7 +185,7 @@ def _along_time(pieces: Sequence[xr.DataArray]) -> xr.DataArray:
     repeats = np.flatnonzero(array.indexes["time"].duplicated())
     if not len(repeats):
         return array
-    if not array.variable.isel(time=repeats).equals(array.variable.isel(time=repeats - 1)):
+    if not array.isel(time=repeats).equals(array.isel(time=repeats - 1)):
         raise InputError(
             f"{array.name} has different fields for times that come twice, such as "
             f"{array.indexes['time'][repeats[0]]}. Read files that do not overlap."
@@ -210,9 +199,10 @@ def stack(grid: xr.Dataset) -> xr.Dataset:
     row, column = np.divmod(np.arange(height * width), width)
     ids = "r" + pd.Series(row).astype("str") + "c" + pd.Series(column).astype("str")
     coords: dict[str, Any] = {"site": ids.to_numpy(object), "time": grid["time"].variable}
+    frame = xr.DataArray(np.empty((height, width), bool), dims=("y", "x"))
     for name in ("lon", "lat") if {"lon", "lat"} <= set(grid.coords) else ("x", "y"):
         if name in grid.coords:
-            places = grid[name].variable.set_dims({"y": height, "x": width})
+            places = grid[name].broadcast_like(frame).transpose("y", "x")
             coords[name] = ("site", places.to_numpy().reshape(-1).astype(np.float64))
     data = {
         name: (("site", "time"), array.data.reshape(len(array), -1).T, array.attrs)

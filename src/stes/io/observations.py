@@ -1,6 +1,6 @@
 """Observations from any source, and how they come together as sites by times."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from stes.io.duplicates import Cells, settle
-from stes.io.sentinels import without_sentinels
+from stes.io.sentinels import kept_sentinels, without_sentinels
 from stes.io.tables import names
 from stes.io.tables.zones import on_one_clock, to_standard_time, zone_option
 from stes.model.arrays import Array, Floats, Ints
@@ -55,7 +55,11 @@ class Observations:
 class _Variable:
     name: str
     unit: str
-    pieces: list[Piece] = field(default_factory=list)
+    parts: list[Cells] = field(default_factory=list)
+
+    @property
+    def has_values(self) -> bool:
+        return any(part.has_values for part in self.parts)
 
 
 def assemble(
@@ -71,21 +75,16 @@ def assemble(
     clocks = on_one_clock([s.times for s in sources], [s.source for s in sources], timezone)
     clocks = [_unzoned(times, timezone) for times in clocks]
     times = clocks[0].append(clocks[1:]).unique().sort_values()
-    pieces = []
-    for source, own_times in zip(sources, clocks, strict=True):
-        rows, steps = sites.index.get_indexer(source.sites.index), times.get_indexer(own_times)
-        moved: dict[tuple[int, int], tuple[Ints, Ints]] = {}  # variables often share positions
-        for piece in source.pieces:
-            shared = id(piece.site), id(piece.time)
-            if shared not in moved:
-                moved[shared] = rows[piece.site], steps[piece.time]
-            pieces.append(replace(piece, site=moved[shared][0], time=moved[shared][1]))
-
-    found = _by_name_and_unit(pieces)
+    placed = [
+        pair
+        for source, own_times in zip(sources, clocks, strict=True)
+        for pair in _place(source, sites.index, own_times, times)
+    ]
+    found = _by_name_and_unit(placed)
     chosen = [found[name] for name in choose(list(found), variables)]
     fits_in_memory(
         8.0 * len(sites) * len(times) * len(chosen),
-        f"{counted(len(chosen), 'variable')} at {len(sites):,} sites by {len(times):,} distinct times",
+        f"{counted(len(chosen), 'variable')} at {len(sites):,} sites by {len(times):,} times",
         "Read fewer with `variables=` or `where=`. If each row is an event, read it as events.",
     )
     doubt = next((source.doubt for source in sources if source.doubt), "")
@@ -96,7 +95,8 @@ def assemble(
         values, low, high = _fill(variable, sites.index, times, duplicates, doubt)
         if values.dtype.kind == "f" and not keep_sentinels:
             values = without_sentinels(values, name)
-        data[name] = (_DIMS, values, {"units": variable.unit} if variable.unit else {})
+        units = {"units": variable.unit} if variable.unit else {}
+        data[name] = xr.Variable(_DIMS, values, units, fastpath=True)  # else None becomes NaN
         if low is not None and high is not None:
             coords |= {
                 f"{name}_low": (_DIMS, low),
@@ -105,10 +105,12 @@ def assemble(
     coords |= {
         name: ("site", sites[name].to_numpy()) for name in sites if name not in {*data, *coords}
     }
-    attrs = {"layout": ", ".join(dict.fromkeys(source.layout for source in sources))}
+    attrs: dict[str, Any] = {
+        "layout": ", ".join(dict.fromkeys(source.layout for source in sources))
+    }
     if any(getattr(source.times, "tz", None) for source in sources):
         attrs["timezone"] = timezone or "UTC"
-    return xr.Dataset(data, coords, attrs)
+    return xr.Dataset(data, coords, attrs | kept_sentinels(keep_sentinels))
 
 
 def choose(available: Sequence[str], wanted: Sequence[str] | None) -> list[str]:
@@ -147,71 +149,82 @@ def _unzoned(times: pd.Index, timezone: str | None) -> pd.Index:
     return times.as_unit("us") if times.dtype.kind == "M" else times
 
 
-def _by_name_and_unit(pieces: Sequence[Piece]) -> dict[str, _Variable]:
+def _place(
+    source: Observations, sites: pd.Index, own_times: pd.Index, times: pd.Index
+) -> Iterator[tuple[Piece, Cells]]:
+    """Each piece, with the flat position of its values among all sites by all times."""
+    kind = np.int32 if len(sites) * len(times) < 2**31 else np.int64
+    firsts = (sites.get_indexer(source.sites.index) * len(times)).astype(kind)
+    steps = times.get_indexer(own_times).astype(kind)
+    known: dict[tuple[int, int], Ints] = {}  # the columns of a long table share their positions
+    for piece in source.pieces:
+        shared = id(piece.site), id(piece.time)
+        if shared not in known:
+            known[shared] = (firsts[piece.site] + steps[piece.time]).reshape(-1)
+        values = piece.values.reshape(-1)
+        yield piece, Cells(known[shared], values, piece.low, piece.high, piece.place)
+
+
+def _by_name_and_unit(placed: Sequence[tuple[Piece, Cells]]) -> dict[str, _Variable]:
     """Values in different units become different variables, so that none is ever compared."""
     groups: dict[str, dict[str, _Variable]] = {}
-    for piece in pieces:
+    for piece, cells in placed:
         units = groups.setdefault(" ".join(piece.name.casefold().split()), {})
         unit = piece.unit.replace("L", "l").replace(" ", "")
-        units.setdefault(unit, _Variable(piece.name, piece.unit)).pieces.append(piece)
+        units.setdefault(unit, _Variable(piece.name, piece.unit)).parts.append(cells)
     found: list[_Variable] = []
     for units in groups.values():
         kinds = [units[unit] for unit in sorted(units)]
-        kinds = [kind for kind in kinds if any(map(_has_values, kind.pieces))] or kinds[:1]
+        kinds = [kind for kind in kinds if kind.has_values] or kinds[:1]
         if len(kinds) > 1:
             name = kinds[0].name
             kinds = [replace(kind, name=f"{name} ({kind.unit or 'no unit'})") for kind in kinds]
             apart = listing([kind.name for kind in kinds], 10)
-            warn(
-                f"{name} comes in {len(kinds)} units, each kept as a variable of its own: {apart}."
-            )
+            warn(f"{name} comes in {len(kinds)} units, each kept as its own variable: {apart}.")
         found += kinds
-    filled = [variable for variable in found if any(map(_has_values, variable.pieces))]
+    filled = [variable for variable in found if variable.has_values]
     return {variable.name: variable for variable in filled or found}
-
-
-def _has_values(piece: Piece) -> bool:
-    first = piece.values.reshape(-1)[:1000] if piece.values.flags.c_contiguous else piece.values
-    return bool(piece.low is not None or pd.notna(first).any() or pd.notna(piece.values).any())
 
 
 def _fill(
     variable: _Variable, sites: pd.Index, times: pd.Index, duplicates: str | None, doubt: str
 ) -> tuple[Array, Floats | None, Floats | None]:
-    pieces = [piece for piece in variable.pieces if _has_values(piece)] or variable.pieces
-    if len({piece.values.dtype.kind for piece in pieces}) > 1:
+    """A variable's values, site by time, and its bounds if it has any."""
+    parts = [part for part in variable.parts if part.has_values] or variable.parts[:1]
+    kinds = {part.values.dtype for part in parts}
+    if len({kind.kind for kind in kinds}) > 1:
         raise InputError(f"{variable.name} holds numbers in some files and labels in others.")
+    # The coarser precision, since widening a float32 25.4 would put it below 25.4.
+    kind = min(kinds, key=lambda kind: kind.itemsize)
     shape = len(sites), len(times)
-    kind = np.result_type(*{piece.values.dtype for piece in pieces})
-    if len({piece.values.dtype for piece in pieces}) > 1:
-        kind = np.dtype(np.float32)  # widening a float32 25.4 would put it below 25.4
-    values = np.full(shape, None if kind.kind == "O" else np.nan, kind)
-    censored = any(piece.low is not None for piece in pieces)
-    low, high = (np.full(shape, np.nan), np.full(shape, np.nan)) if censored else (None, None)
+    censored = any(part.low is not None for part in parts)
 
-    seen = np.zeros(values.size, bool)
-    cells = [(piece.site * shape[1] + piece.time).reshape(-1) for piece in pieces]
-    for flat in cells:
-        seen[flat] = True
-    parts = [
-        Cells(flat, piece.values.reshape(-1), piece.low, piece.high, piece.place)
-        for flat, piece in zip(cells, pieces, strict=True)
-    ]
-    if np.count_nonzero(seen) < sum(map(len, cells)):
+    def describe(cell: int) -> str:
+        time = str(times[cell % len(times)]).removesuffix(" 00:00:00")
+        return f"{variable.name} at site {sites[cell // len(times)]} and time {time}"
 
-        def describe(cell: int) -> str:
-            time = str(times[cell % shape[1]]).removesuffix(" 00:00:00")
-            return f"{variable.name} at site {sites[cell // shape[1]]} and time {time}"
-
+    seen = np.zeros(len(sites) * len(times), bool)
+    for part in parts:
+        seen[part.cells] = True
+    if np.count_nonzero(seen) < sum(len(part.cells) for part in parts):
         parts = settle(parts, duplicates, describe, doubt)
+    values = np.full(shape, None if kind.hasobject else np.nan, kind)
     for part in parts:
         values.reshape(-1)[part.cells] = part.values
-        if low is not None and high is not None and part.low is not None:
-            low.reshape(-1)[part.cells], high.reshape(-1)[part.cells] = part.low, part.high
+    if not censored:
+        return values, None, None
+    low, high = np.full((2, *shape), np.nan)
+    for part in parts:
+        if part.low is not None and part.high is not None:
+            bounded = np.flatnonzero(~np.isnan(part.low))
+            low.flat[part.cells[bounded]] = part.low[bounded]
+            high.flat[part.cells[bounded]] = part.high[bounded]
     return values, low, high
 
 
 def _close(low: Floats, high: Floats, values: Array) -> Floats:
     """A trace is less than the smallest amount that was measured."""
-    smallest = np.min(values, where=values > 0, initial=np.inf)
-    return np.where(np.isnan(high) & ~np.isnan(low), smallest, high)
+    is_trace = (low == 0) & np.isnan(high)
+    if is_trace.any():
+        high[is_trace] = np.min(values, where=values > 0, initial=np.inf)
+    return high

@@ -18,6 +18,7 @@ from stes.model.files import PathLike
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 _PACKED = (*_CODECS, ".xz", ".zip")
 
 
@@ -108,6 +109,7 @@ def _only_member(path: Path) -> bytes:
 @contextmanager
 def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
     """Turn what goes wrong in unpacking or decoding a file, and `faults`, into a message."""
+    damage: tuple[type[Exception], ...] = (*_DAMAGE, *faults)
     try:
         yield
     except InputError:
@@ -117,5 +119,9 @@ def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
             f"{path} is not text in the encoding expected. Save it as UTF-8, or name its "
             'encoding, as in `encoding="cp1252"` or `encoding="utf-16"`.'
         ) from None
-    except (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, *faults) as error:
+    except LookupError as error:
+        if "encoding" not in str(error):
+            raise
+        raise InputError(f"`encoding=` names an {error}.") from None
+    except damage as error:
         raise InputError(f"{path} cannot be read: {error}") from None

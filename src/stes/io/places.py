@@ -49,7 +49,7 @@ def with_shapes(events: pd.DataFrame, shapes: Array, crs: Any) -> pd.DataFrame:
     """The events as a GeoDataFrame."""
     import geopandas as gpd
 
-    return gpd.GeoDataFrame(events, geometry=gpd.array.from_shapely(shapes, crs=crs))  # type: ignore[no-any-return]
+    return gpd.GeoDataFrame(events, geometry=gpd.array.from_shapely(shapes, crs=crs))
 
 
 def in_crs(events: pd.DataFrame, crs: Any) -> pd.DataFrame:

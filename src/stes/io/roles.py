@@ -81,7 +81,7 @@ def check_roles(columns: Any) -> dict[str, Any]:
 
 
 def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str | None]) -> Roles:
-    """The roles that the user has `given`, then those `known` of the layout, then by usual names."""
+    """The roles `given` by the user, then those `known` of the layout, then by usual names."""
     roles = _named(table, given)
     taken = roles.columns
     known = {
@@ -146,7 +146,10 @@ def _find_times(
         if time := find_named(rest, names.DATE, _CLOCKS["start"]) or find_time(rest):
             times["start"] = time
     start, clock = times.get("start"), table.find(("end", *_CLOCKS["end"]))
-    if start and start.clock and clock and "end" not in stated and mostly(table, clock, CLOCK_LIKE):
-        if times.get("end", TimeColumns(date=clock)).date == clock:
-            times["end"] = replace(start, clock=clock)
+    if not (start and start.clock and clock) or "end" in stated:
+        return times
+    # One date may serve a start and an end that are times of day.
+    is_undated = "end" not in times or times["end"].date == clock
+    if is_undated and mostly(table, clock, CLOCK_LIKE):
+        times["end"] = replace(start, clock=clock)
     return times

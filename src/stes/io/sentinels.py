@@ -35,3 +35,8 @@ def without_sentinels(values: Array, name: str) -> Array:
         "If it is a real value, give `keep_sentinels=True`."
     )
     return np.where(is_far, np.nan, values)
+
+
+def kept_sentinels(kept: bool) -> dict[str, int]:
+    """The attribute that tells `detect` to accept them too."""
+    return {"keep_sentinels": 1} if kept else {}

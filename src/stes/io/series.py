@@ -1,7 +1,7 @@
 """`read_series`: observations at sites, from whatever files a user has."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,13 @@ import xarray as xr
 
 from stes.io import ghcn, grid, netcdf
 from stes.io.agencies import recognise
+from stes.io.axes import standardise
 from stes.io.duplicates import WAYS
-from stes.io.layouts import LAYOUTS, Plan, observe, observe_transposed
+from stes.io.layouts import LAYOUTS, Plan, observe
 from stes.io.observations import Observations, assemble
 from stes.io.paths import Paths, expand, suffix
-from stes.io.sites import HEADER_NAMES, is_site_table, with_sites
+from stes.io.sites import HEADER_NAMES as SITE_HEADER_NAMES
+from stes.io.sites import is_site_table, with_sites
 from stes.io.tables import names
 from stes.io.tables.files import SUFFIXES, from_frame, read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
@@ -23,7 +25,7 @@ from stes.io.tables.zones import zone_option
 from stes.model.checks import choice
 from stes.model.errors import InputError, listing, warn
 
-_HEADER_NAMES = frozenset(names.TIME + names.YEAR + names.MONTH + names.VALUE) | HEADER_NAMES
+HEADER_NAMES = SITE_HEADER_NAMES | {*names.TIME, *names.YEAR, *names.MONTH, *names.VALUE}
 
 
 def read_series(
@@ -117,114 +119,121 @@ def read_series(
     zone_option(timezone)
     plan = Plan(site, time, layout and choice("layout", layout, LAYOUTS), as_texts(variables))
     duplicates = duplicates and choice("duplicates", duplicates, WAYS)
-    site_files = [] if sites is None or isinstance(sites, pd.DataFrame) else expand(sites, SUFFIXES)
-    site_tables = (
-        [from_frame(sites, spelling, "the site table")] if isinstance(sites, pd.DataFrame) else []
-    )
-    site_tables += [table for path in site_files for table in _site_tables(path, spelling)]
+    found = _Found(plan, spelling, where or {}, keep_flagged)
+    if isinstance(paths, pd.DataFrame):
+        found.tables.append(from_frame(paths, spelling))
+    else:
+        for path in expand(paths, (*SUFFIXES, *netcdf.SUFFIXES, ".dly")):
+            found.add(path)
+    found.observe_tables()
+    listed = found.site_tables if sites is None else site_tables(sites, spelling)
 
-    tables = [from_frame(paths, spelling)] if isinstance(paths, pd.DataFrame) else []
-    arrays: dict[str, xr.Dataset] = {}
-    sources: list[Observations] = []
-    files = (
-        []
-        if isinstance(paths, pd.DataFrame)
-        else expand(paths, (*SUFFIXES, *netcdf.SUFFIXES, ".dly"))
-    )
-    expected = _HEADER_NAMES | {names.stem(name) for name in (*as_texts(site), *as_texts(time))}
-    for path in files:
-        if netcdf.is_netcdf(path):
-            arrays[str(path)] = netcdf.standardise(
-                netcdf.open_netcdf(path),
-                str(path),
-                site=site,
-                time=next(iter(as_texts(time)), None),
-                variables=plan.variables,
-                where=where,
-            )
-        elif suffix(path) == ".dly":
-            if where:
-                raise InputError(
-                    f"`where=` chooses among the rows of a table, which {path} is not."
-                )
-            sources.append(ghcn.read_dly(path, keep_flagged))
-        elif _is_station_list(path):
-            site_tables.append(ghcn.read_station_list(path, spelling))
-        else:
-            tables += read_tables(path, spelling, expected)
-
-    observed, listed = _observe_all(
-        tables, plan, where or {}, keep_flagged, needed=not (arrays or sources)
-    )
-    sources += observed
-    site_tables = site_tables or listed
-    is_large = sum(data.nbytes for data in arrays.values()) > grid.LAZY_BYTES
-    if any(map(grid.is_grid, arrays.values())) or (
-        is_large and not sources and all("obs" not in data.dims for data in arrays.values())
-    ):
-        if sources:
-            raise InputError(f"A grid cannot be read together with {sources[0].source}.")
-        series = grid.join(arrays, plan.variables, spelling.na_values, keep_sentinels)
-        return with_sites(grid.stack(series) if grid.is_grid(series) else series, site_tables)
-    sources += [
-        grid.observe_stations(data, name, spelling.na_values) for name, data in arrays.items()
+    if found.stays_in_arrays():
+        series = grid.join(found.arrays, plan.variables, spelling.na_values, keep_sentinels)
+        return with_sites(grid.stack(series) if grid.is_grid(series) else series, listed)
+    stations = [
+        grid.observe_stations(data, name, spelling.na_values) for name, data in found.arrays.items()
     ]
     series = assemble(
-        sources,
+        found.sources + stations,
         variables=plan.variables,
         duplicates=duplicates,
         timezone=timezone,
         keep_sentinels=keep_sentinels,
     )
-    return with_sites(series, site_tables)
+    return with_sites(series, listed)
+
+
+@dataclass
+class _Found:
+    """What the files turn out to hold."""
+
+    plan: Plan
+    spelling: Spelling
+    where: Mapping[str, Any]
+    keep_flagged: bool
+    tables: list[Table] = field(default_factory=list)
+    site_tables: list[Table] = field(default_factory=list)
+    arrays: dict[str, xr.Dataset] = field(default_factory=dict)
+    sources: list[Observations] = field(default_factory=list)
+
+    def add(self, path: Path) -> None:
+        site, time = self.plan.site, as_texts(self.plan.time)
+        if netcdf.is_netcdf(path):
+            self.arrays[str(path)] = standardise(
+                netcdf.open_netcdf(path),
+                str(path),
+                site=site,
+                time=next(iter(time), None),
+                variables=self.plan.variables,
+                where=self.where,
+            )
+        elif suffix(path) == ".dly":
+            if self.where:
+                raise InputError(f"`where=` picks rows of a table, and {path} is no table.")
+            self.sources.append(ghcn.read_dly(path, self.keep_flagged))
+        elif _is_station_list(path):
+            self.site_tables += site_tables(path, self.spelling)
+        else:
+            expected = HEADER_NAMES | set(map(names.stem, (*as_texts(site), *time)))
+            self.tables += read_tables(path, self.spelling, expected)
+
+    def observe_tables(self) -> None:
+        timed, skipped = [], []
+        for table in self.tables:
+            if len(table) and (self.plan.is_transposed(table) or self.plan.time_of(table)):
+                timed.append(table)
+            elif is_site_table(table):
+                self.site_tables.append(table)
+            elif table.is_sheet or not len(table):
+                skipped.append(table.source)
+            else:
+                raise _no_time(table)
+        if not (timed or self.sources or self.arrays):
+            raise _no_time([*self.tables, *self.site_tables][0])
+        if skipped:
+            warn(f"Found no observations in {listing(skipped)}.")
+        for whole, variable in zip(timed, _variable_names(timed), strict=True):
+            table, agency = recognise(keep_rows(whole, self.where), self.keep_flagged)
+            if len(table):
+                observed = observe(table, self.plan, variable)
+                self.sources.append(replace(observed, layout=agency or observed.layout))
+        if not (self.sources or self.arrays):
+            raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
+
+    def stays_in_arrays(self) -> bool:
+        """Whether the data is a grid, or too large to be put together value by value."""
+        arrays = self.arrays.values()
+        if any(map(grid.is_grid, arrays)):
+            if self.sources or not all(map(grid.is_grid, arrays)):
+                raise InputError("A grid cannot be read together with stations. Read them apart.")
+            return True
+        is_ragged = any("obs" in data.dims for data in arrays)
+        return grid.is_large(arrays) and not (self.sources or is_ragged)
 
 
 def _is_station_list(path: Path) -> bool:
     return path.name.lower().startswith("ghcnd-stations.txt")
 
 
-def _site_tables(path: Path, spelling: Spelling) -> list[Table]:
-    if _is_station_list(path):
-        return [ghcn.read_station_list(path, spelling)]
-    tables = read_tables(path, replace(spelling, sheet=None), HEADER_NAMES)
-    return [table for table in tables if is_site_table(table)] or tables[:1]
-
-
-def _observe_all(
-    tables: Sequence[Table], plan: Plan, where: Mapping[str, Any], keep_flagged: bool, needed: bool
-) -> tuple[list[Observations], list[Table]]:
-    """The observations in the tables that have times, and the site tables among the others."""
-    timed, site_tables, skipped = [], [], []
-    for table in tables:
-        if not len(table):
-            skipped.append(table)
-        elif plan.is_transposed(table) or plan.time_of(table):
-            timed.append(table)
-        elif is_site_table(table):
-            site_tables.append(table)
-        elif table.is_sheet:
-            skipped.append(table)
-        else:
-            raise _no_time(table)
-    if needed and not timed:
-        raise _no_time(tables[0]) if tables else InputError("No file holds observations.")
-    if skipped:
-        warn(f"Found no observations in {listing([table.source for table in skipped])}.")
-
-    sources = []
-    for table, variable in zip(timed, _variable_names(timed), strict=True):
-        table, agency = recognise(keep_rows(table, where), keep_flagged)
-        if len(table):
-            time = None if plan.is_transposed(table) else plan.time_of(table)
-            found = (
-                observe(table, time, plan, variable)
-                if time
-                else observe_transposed(table, plan, variable)
+def site_tables(sites: Paths | pd.DataFrame, spelling: Spelling) -> list[Table]:
+    """The tables in the option `sites`."""
+    if isinstance(sites, pd.DataFrame):
+        return [
+            from_frame(
+                sites if isinstance(sites.index, pd.RangeIndex) else sites.reset_index(),
+                spelling,
+                "the site table",
             )
-            sources.append(replace(found, layout=agency or found.layout))
-    if needed and not sources:
-        raise InputError("No row is left to read" + (" after `where=`." if where else "."))
-    return sources, site_tables
+        ]
+    found = []
+    for path in expand(sites, SUFFIXES):
+        if _is_station_list(path):
+            found.append(ghcn.read_station_list(path, spelling))
+        else:
+            tables = read_tables(path, replace(spelling, sheet=None), SITE_HEADER_NAMES)
+            found += [table for table in tables if is_site_table(table)] or tables[:1]
+    return found
 
 
 def _no_time(table: Table) -> InputError:

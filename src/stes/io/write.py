@@ -16,10 +16,11 @@ from stes.io.formulas import guard
 from stes.model.errors import InputError
 from stes.model.files import PathLike, atomic
 from stes.model.times import Clock
+from stes.model.work import slices, spread
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 1_000_000
 
 
 def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> None:
@@ -33,8 +34,9 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
     `calendar` column.
 
     >>> import tempfile
+    >>> peaks = pd.DataFrame({"site": ["007", "=1+1"], "peak": [-2.5, 1]})
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     write_table(pd.DataFrame({"site": ["007", "=1+1"], "peak": [-2.5, 1]}), f"{folder}/a.csv")
+    ...     write_table(peaks, f"{folder}/a.csv")
     ...     print(Path(folder, "a.csv").read_text())
     site,peak
     007,-2.5
@@ -122,9 +124,16 @@ def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
         include_header=False,
         delimiter=separator,
         quoting_style="needed" if needs_quotes else "none",
-        batch_size=max(1, _CELLS_AT_ONCE // max(1, len(columns))),
     )
-    pyarrow.csv.write_csv(pa.table(columns, names=names), stream, options)
+    blocks = slices(len(frame), max(1, _CELLS_AT_ONCE // max(1, len(columns))))
+    for text in spread(_block, blocks, pa.table(columns, names=names), options, label="Writing"):
+        stream.write(text)
+
+
+def _block(rows: slice, table: pa.Table, options: pyarrow.csv.WriteOptions) -> pa.Buffer:
+    text = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table[rows], text, options)
+    return text.getvalue()
 
 
 def _spell(column: pd.Series) -> pa.Array:

@@ -33,6 +33,7 @@ _EPOCHS = {
 }
 _USUAL_RANGES = {"excel": (10_000, 80_000), "unix": (3e8, 4e9), "unix_ms": (3e11, 4e12)}
 _COMPACT = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?"
+_PLAIN_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
 _MICROSECONDS = "datetime64[us]"
 
 
@@ -85,7 +86,7 @@ class Dates:
         raise InputError(f"{self._quote(wrong)} is no date. {advice}")
 
     def _is_compact(self) -> bool:
-        known = self.texts.dropna()
+        known = self.texts[:: max(1, len(self.texts) // 1000)].dropna()
         months = (
             self.called_date and known.str.fullmatch(r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])").all()
         )
@@ -93,6 +94,9 @@ class Dates:
         return len(known) > 0 and bool(months or known.str.fullmatch(_COMPACT).mean() > 0.6)
 
     def _numbers(self) -> pd.Index | None:
+        first = self.texts.dropna()[:100]
+        if len(first) and not first.str.fullmatch(_PLAIN_NUMBER).any():
+            return None
         cells = pa.array(self.texts.str.replace(",", "."))
         for kind in (pa.int64(), pa.float64()):
             try:
@@ -100,7 +104,7 @@ class Dates:
                 return pd.Index(cells.cast(kind).to_numpy(zero_copy_only=False))
             except pa.ArrowInvalid:
                 continue
-        is_number = self.texts.str.fullmatch(r"-?\d+([.,]\d+)?")
+        is_number = self.texts.str.fullmatch(_PLAIN_NUMBER)
         if is_number.sum() > self.texts.count() / 2:
             wrong = self.texts.notna() & ~is_number
             raise InputError(f"The times are plain numbers, but for {self._quote(wrong)}.")

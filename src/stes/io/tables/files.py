@@ -50,7 +50,7 @@ def from_frame(frame: pd.DataFrame, spelling: Spelling, source: str = "the table
 
 def _as_arrow(column: pd.Series) -> pa.Array:
     if column.dtype.name == "geometry":
-        return pa.array(column.array.to_wkb(), pa.large_binary())
+        return pa.array(column.to_wkb(), pa.large_binary(), from_pandas=True)
     try:
         cells = pa.array(column, from_pandas=True)
     except pa.ArrowException:
@@ -68,17 +68,19 @@ def _chosen(path: Path, available: list[str], wanted: str | None) -> list[str]:
 
 
 def _read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
-    from python_calamine import CalamineError
+    from python_calamine import CalamineError, CalamineWorkbook
 
-    with reading(path, CalamineError, ValueError), pd.ExcelFile(path, engine="calamine") as book:
+    with reading(path, CalamineError), CalamineWorkbook.from_path(path) as book:
         sheets = {
-            name: book.parse(name, header=None, dtype=object, na_filter=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in _chosen(path, book.sheet_names, spelling.sheet)
         }
-    sheets = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
+    sheets = {name: sheet for name, sheet in sheets.items() if sheet}
     tables = []
     for name, sheet in sheets.items():
-        rows = [[_spell(cell) for cell in row] for row in sheet.to_numpy().tolist()]
+        rows = [[_spell(cell) for cell in row] for row in sheet]
         blank = Table(
             source=f"{path}, sheet {name}",
             title=name if len(sheets) > 1 else title(path),
@@ -99,7 +101,9 @@ def _spell(cell: Any) -> str:
         moment = pd.Timestamp(cell).round("10ms")
         return str(moment).removesuffix(" 00:00:00")
     if isinstance(cell, float):
-        return "" if cell != cell else f"{cell:.15g}"
+        return f"{cell:.15g}"
+    if isinstance(cell, datetime.timedelta):  # a time of day formatted as [h]:mm
+        return f"{datetime.datetime.min + cell:%H:%M:%S}" if cell.days == 0 else str(cell)
     return str(cell)
 
 

@@ -8,7 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stes.io.formulas import unguard
 from stes.io.tables import names
+from stes.io.tables.numbers import BLANKS
 from stes.io.tables.table import Table, clean
 from stes.model.errors import InputError, counted, warn
 
@@ -76,7 +78,7 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
         cells[0] = cells[0].lstrip("# ")
         cells = cells[1:] if len(cells) > width and not cells[0] else cells
     columns = _column_names(cells)
-    extra = _rows_of_units(records[row + 1 : row + 5])
+    extra = _rows_of_units([record for record in records[row + 1 : row + 20] if len(record) > 1])
     units = {}
     if extra and not is_format_row(records[row + 1]):
         pairs = zip(columns, records[row + 1], strict=False)
@@ -99,18 +101,19 @@ def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
 
 
 def _column_names(cells: Sequence[str]) -> list[str]:
-    texts = clean(pa.array(cells, pa.string())).fillna("")
+    texts = clean(unguard(pa.array(cells, pa.string()))).fillna("")
     return [" ".join(text.split()) or f"column {place}" for place, text in enumerate(texts, 1)]
 
 
 def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
-    """How many rows under the header have only words, where the next row has numbers."""
+    """How many rows under the header have only words, some above a column of only numbers."""
     if records and is_format_row(records[0]):
         return 1
-    for count, record in enumerate(records[:3]):
-        if any(_is_value(cell) for cell in record):
-            pairs = zip(records[0], record, strict=False)
-            return count if any(unit.strip() and _is_value(cell) for unit, cell in pairs) else 0
+    count = next((n for n, record in enumerate(records[:3]) if any(map(_is_value, record))), 0)
+    for unit, *cells in zip(records[0], *records[count:], strict=False) if count else ():
+        filled = [cell for cell in cells if cell.strip() not in ("", *BLANKS)]
+        if unit.strip() not in ("", *BLANKS) and filled and all(map(_is_value, filled)):
+            return count
     return 0
 
 
@@ -125,10 +128,11 @@ def tidy(table: Table, header: Header) -> Table:
     if skipped and not table.is_sheet:
         warn(f"Skipped {counted(len(skipped), 'line')} above the header of {table.source}.")
     columns: dict[str, pa.ChunkedArray] = {}
-    for name, cells in zip(header.columns, table.cells.columns, strict=True):
+    for name, cells in zip(header.columns, map(unguard, table.cells.columns), strict=True):
         if UNNAMED.fullmatch(name) and clean(cells.drop_null()).isna().all():
             continue
-        if not columns.setdefault(name, cells).equals(cells) and not table.is_sheet:
+        first = columns.setdefault(name, cells)
+        if first is not cells and not first.equals(cells) and not table.is_sheet:
             raise InputError(f"{table.source} has two columns named {name!r}. Rename one.")
     table = replace(
         table,
@@ -162,9 +166,7 @@ def _without_footer(table: Table) -> Table:
     if end == len(table):
         return table
     if not table.is_sheet:
-        warn(
-            f"Skipped the totals or notes below the data, at {table.at(np.arange(end, len(table)))}."
-        )
+        warn(f"Skipped totals or notes below the data, at {table.at(np.arange(end, len(table)))}.")
     return table.take(np.arange(end))
 
 
@@ -176,4 +178,6 @@ def _is_footer(table: Table, row: int) -> bool:
     if _TOTAL.fullmatch(filled[0]):
         place = [cell.strip() for cell in record].index(filled[0])
         return bool(pc.sum(pc.equal(table.cells.column(place), record[place])).as_py() == 1)
-    return len(filled) == 1 < len(record) and " " in filled[0] and not _is_value(filled[0][:12])
+    is_sentence = len(filled) == 1 < len(record) and " " in filled[0]
+    # A row with nothing but a case declares that case.
+    return is_sentence and not _is_value(filled[0][:12]) and not table.find(["case"])

@@ -56,7 +56,9 @@ def read_numbers(table: Table, columns: Sequence[str]) -> Numbers | None:
         return _finite(cells.cast(pa.float32() if single else pa.float64(), safe=False), table)
     mark = table.spelling.decimal or _mark_of(table)
     if mark == ".":
-        plain = _cast(_without(cells, [*BLANKS, *table.spelling.na_values]), pa.float64())
+        plain = _cast(cells, pa.float64())
+        if plain is None:
+            plain = _cast(_without(cells, [*BLANKS, *table.spelling.na_values]), pa.float64())
         if plain is not None:
             return _finite(plain, table)
     return _parse(table, columns, cells, mark)
@@ -75,20 +77,27 @@ def measures(table: Table, name: str) -> Floats:
 
 
 def as_found(table: Table, name: str) -> pd.Series:
-    """A column of no known meaning: numbers if nothing is lost by that, else text."""
+    """A column of no known meaning: numbers or booleans if nothing is lost by that, else text."""
     cells = table.cells[name]
     if cells.type not in (pa.string(), pa.large_string()):
         return cells.to_pandas()
-    texts = table.text(name)
-    known = texts.mask(texts.isin([*BLANKS, *table.spelling.na_values]))
+    texts, sample = table.text(name), table.sample(name)
+    sample = sample[~sample.isin([*BLANKS, *table.spelling.na_values])]
+    if len(sample) and sample.isin(["true", "false"]).all():
+        flags = _cast(cells, pa.bool_())
+        return texts if flags is None else flags.to_pandas()
     # A leading zero or a long run of digits marks an id.
-    if known[:_ROWS_SAMPLED].str.match(r"[^-+.\d]").any() or known.str.match(r"0\d|\d{16}").any():
+    is_numeric = sample.str.fullmatch(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?").all()
+    if not is_numeric or texts.str.match(r"0\d|\d{16}").any():
         return texts
-    for kind in (pa.int64(), pa.float64()):
-        spelled = known.str.replace(",", ".") if table.separator == ";" else known
-        if (numbers := _cast(pa.array(spelled), kind)) is not None:
-            return numbers.to_pandas()
-    return texts
+    if (whole := _cast(cells, pa.int64())) is not None:
+        return whole.to_pandas()
+    try:
+        numbers = read_numbers(table, [name])
+    except InputError:
+        return texts
+    is_plain = numbers and not numbers.codes and numbers.low is None
+    return pd.Series(numbers.values) if numbers and is_plain else texts
 
 
 def report_codes(codes: Counter[str], where: str) -> None:
@@ -113,10 +122,10 @@ def _is_number(kind: pa.DataType) -> bool:
     return any(test(kind) for test in tests)
 
 
-def _cast(cells: Cells, kind: pa.DataType) -> Cells | None:
+def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     try:
         cells[:_ROWS_SAMPLED].cast(kind)  # a cast is slow to fail on many cells
-        return cells.cast(kind)
+        return pa.chunked_array([chunk.cast(kind) for chunk in cells.chunks], kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
 
@@ -230,7 +239,7 @@ def _values(digits: pd.Series, by_comma: Bools, parts: pd.DataFrame) -> Floats:
     spelled = with_point.str.replace(r"[, ']", "", regex=True) + parts["exponent"]
     sizes = pa.array(spelled).cast(pa.float64()).to_numpy(zero_copy_only=False)
     negative = parts["sign"].isin(["-", "("]) | (parts["after"] == "-")
-    return np.where(negative, -sizes, sizes)
+    return np.asarray(np.where(negative, -sizes, sizes))
 
 
 def _bounds(values: Floats, bound: pd.Series, is_trace: Bools) -> tuple[Floats, Floats]:

@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.io.formulas import unguard
 from stes.io.tables import names
 from stes.model.arrays import Bools, Ints
 from stes.model.errors import InputError, listing
@@ -18,6 +17,7 @@ from stes.model.errors import InputError, listing
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 _PADDING = " \t\r\n\x00\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_FIXED_SPACES = "[\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _LINES_NAMED = 5
 
 
@@ -145,7 +145,7 @@ class Table:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)
-        origins = rows if self.origins is None else self.origins[rows]
+        origins: Any = rows if self.origins is None else self.origins[rows]
         return replace(self, cells=self.cells.take(rows), origins=origins)
 
     def assign(self, columns: Mapping[str, Any]) -> Self:
@@ -171,10 +171,10 @@ class Table:
 def clean(cells: Cells) -> pd.Series:
     """Cells as text, without padding and with accents composed. Blanks are NaN."""
     texts = pc.utf8_trim(cells.cast(pa.large_string()), _PADDING)
-    texts = unguard(pc.if_else(pc.equal(texts, ""), None, texts))
+    texts = pc.if_else(pc.equal(texts, ""), None, texts)
     series = pd.Series(texts, dtype="str")
     if pc.all(pc.string_is_ascii(texts)).as_py() is False:
-        series = series.str.normalize("NFC").str.replace("\N{NO-BREAK SPACE}", " ")
+        series = series.str.normalize("NFC").str.replace(_FIXED_SPACES, " ", regex=True)
     return series
 
 

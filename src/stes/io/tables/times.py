@@ -1,11 +1,12 @@
 """Finding the columns that hold a table's times, and reading them together."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stes.io.tables import names
 from stes.io.tables.dates import Dates
@@ -16,6 +17,9 @@ from stes.model.arrays import Ints
 from stes.model.errors import InputError
 
 CLOCK_LIKE = r"\d\d?:\d\d"
+_TIME_OF_DAY = rf"{CLOCK_LIKE}|([01]?\d|2[0-4])([0-5]\d)?(\.0)?$"
+_MIDNIGHT = r"[ T]00:00(?::00[.0]*)?$"
+_YEAR_LIKE = r"\d{1,4}(\.0)?$"
 _NO_TIME = (*BLANKS, "NaT", "None")
 
 
@@ -56,7 +60,7 @@ def find_named(
 
 
 def find_time(table: Table) -> TimeColumns | None:
-    """The time under a usual name, in columns for year, month and so on, or that looks like dates."""
+    """The time under a usual name, in columns for year, month and so on, or like dates."""
     named, parts = find_named(table, names.TIME), _in_parts(table)
     if named and named.date and parts and mostly(table, named.date, r"-?[\d.]{1,5}$"):
         return parts  # "date" is then the day of the month, or "time" the hour
@@ -71,7 +75,7 @@ def _find_dates(table: Table) -> TimeColumns | None:
 
 def _in_parts(table: Table) -> TimeColumns | None:
     year = table.find(names.YEAR)
-    if year is None or not mostly(table, year, r"\d{1,4}(\.0)?$"):
+    if year is None or not mostly(table, year, _YEAR_LIKE):
         return None
     month = table.find(names.MONTH)
     if month == "mm" and not table.find(names.DAY):  # more likely millimetres
@@ -89,14 +93,11 @@ def _in_parts(table: Table) -> TimeColumns | None:
 def with_clock(table: Table, date: str, clocks: Iterable[str] = names.CLOCK) -> TimeColumns:
     """A column of dates, with the time of day and the zone where other columns give them."""
     zone = table.find(names.ZONE)
-    found = (table.find([key]) for key in clocks)
-    others = [name for name in found if name and name != date]
-    clock = next(
-        (name for name in others if mostly(table, name, rf"{CLOCK_LIKE}|\d{{1,4}}$")), None
-    )
-    if mostly(table, date, r".*\d:\d\d"):
-        if not (clock and table.sample(date).str.contains(r"[ T]00:00(?::00[.0]*)?$").all()):
-            return TimeColumns(date=date, zone=zone)
+    others = [name for key in clocks if (name := table.find([key])) and name != date]
+    clock = next((name for name in others if mostly(table, name, _TIME_OF_DAY)), None)
+    is_midnight = table.sample(date).str.contains(_MIDNIGHT).all()
+    if mostly(table, date, r".*\d:\d\d") and not (clock and is_midnight):
+        return TimeColumns(date=date, zone=zone)
     if clock is None or mostly(table, date, r"-?\d{1,5}(\.\d+)?$"):
         return TimeColumns(date=date)
     return TimeColumns(date=date, clock=clock, minute=table.find(names.MINUTE), zone=zone)
@@ -107,45 +108,51 @@ def named_time(
 ) -> TimeColumns:
     """The time that a user names: a column, a date and a time of day, or year, month, day, hour."""
     if isinstance(given, str):
-        given = (
-            [given]
-            if table.get(given) and ("," not in given or given in table.columns)
-            else given.split(",")
-        )
+        given = [given] if given in table.columns else given.split(",")
     columns = [table.named(option, name.strip()) for name in given]
     if len(columns) == 1:
         return with_clock(table, columns[0], clocks)
-    if not 2 <= len(columns) <= 5:
-        raise InputError(f"`{option}=` takes one to five columns for a time, not {len(columns)}.")
-    is_year = mostly(table, columns[0], r"\d{1,4}(\.0)?$")
-    roles = ("year", "month", "day", "clock", "minute") if is_year else ("date", "clock", "zone")
-    if is_year and names.stem(columns[1]) in names.DAY_OF_YEAR:
-        roles = ("year", "day_of_year", "clock", "minute")
-    return TimeColumns(**dict(zip(roles, columns, strict=False)))
+    parts = ["date", "clock", "zone"]
+    if mostly(table, columns[0], _YEAR_LIKE):
+        days = ["day_of_year"] if names.stem(columns[1]) in names.DAY_OF_YEAR else ["month", "day"]
+        parts = ["year", *days, "clock", "minute"]
+    if len(columns) > len(parts):
+        raise InputError(f"`{option}=` takes at most the columns for {', '.join(parts)}.")
+    return TimeColumns(**dict(zip(parts, columns, strict=False)))
 
 
-def read_times(table: Table, *times: TimeColumns) -> list[tuple[Ints, pd.Index]]:
-    """For each time, a code for each row and the time of each code.
+def distinct_times(table: Table, time: TimeColumns) -> tuple[Ints, pd.Index]:
+    """A code for each row, and the time of each code. Fast where times repeat."""
+    codes, parts = table.distinct(*time.columns)
+    texts = _spell(parts, time, table)
+    return codes, _read(table, time, texts, lambda code: int(np.argmax(codes == code)))
 
-    Times that are read together, such as starts and ends, settle each other's day and month.
-    """
-    encoded = [table.distinct(*time.columns) for time in times]
-    texts = [_spell(parts, time, table) for (_, parts), time in zip(encoded, times, strict=True)]
-    firsts = np.cumsum([0, *map(len, texts)])
 
-    def place(position: int) -> str:
-        which = int(np.searchsorted(firsts, position, side="right")) - 1
-        return table.at([int(np.argmax(encoded[which][0] == position - firsts[which]))])
+def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
+    """Each row's times. Starts and ends are read as one, to settle each other's day and month."""
+    stored = [table.cells[time.date] for time in times if time.columns == [time.date]]
+    if len(stored) == len(times) and all(pa.types.is_timestamp(cells.type) for cells in stored):
+        return [pd.DatetimeIndex(cells.to_pandas()).as_unit("us") for cells in stored]
+    spelled = [
+        _spell(pd.DataFrame({name: table.text(name) for name in time.columns}), time, table)
+        for time in times
+    ]
+    texts = pd.concat(spelled, ignore_index=True)
+    found = _read(table, times[0], texts, lambda position: position % len(table))
+    return [found[n * len(table) : (n + 1) * len(table)] for n in range(len(times))]
 
+
+def _read(
+    table: Table, time: TimeColumns, texts: pd.Series, row_of: Callable[[int], int]
+) -> pd.Index:
     spelling = table.spelling
     if (calendar := table.find(["calendar"])) and not spelling.calendar:
         spelling = replace(spelling, calendar=_calendar(table, calendar))
-    name = times[0].date or ""
-    found = Dates(pd.concat(texts, ignore_index=True), spelling, place, name).read()
-    in_utc = re.search(r"(?i)[\W_](utc|gmt)\W*$", times[0].clock or name)
-    if in_utc and found.dtype.kind == "M" and found.tz is None:
-        found = found.tz_localize("UTC")
-    return [(codes, found[firsts[n] : firsts[n + 1]]) for n, (codes, _) in enumerate(encoded)]
+    name = time.date or ""
+    found = Dates(texts, spelling, lambda position: table.at([row_of(position)]), name).read()
+    in_utc = re.search(r"(?i)[\W_](utc|gmt)\W*$", time.clock or name)
+    is_unzoned = found.dtype.kind == "M" and found.tz is None
+    return found.tz_localize("UTC") if in_utc and is_unzoned else found
 
 
 def _calendar(table: Table, column: str) -> str | None:
@@ -163,9 +170,7 @@ def _spell(parts: pd.DataFrame, time: TimeColumns, table: Table) -> pd.Series:
     texts = parts[time.date] if time.date else _spell_date(parts, time)
     if time.clock:
         clock = _spell_clock(parts[time.clock], parts[time.minute] if time.minute else None)
-        texts = texts.str.replace(r"[ T]00:00(:00[.0]*)?$", "", regex=True) + (" " + clock).fillna(
-            ""
-        )
+        texts = texts.str.replace(_MIDNIGHT, "", regex=True) + (" " + clock).fillna("")
     if time.zone:
         unzoned = texts.str.contains(r"(?i):\d\d(?:\.\d+)?(?: ?[ap]m)?$") & ~texts.str.contains(
             r":\d\d[-+]"

@@ -70,9 +70,9 @@ def _is_among(table: Table, column: str, condition: Any) -> Bools:
 def _is_within(table: Table, column: str, bounds: list[tuple[str, str]]) -> Bools:
     is_time = mostly(table, column, DATE_LIKE) or any(re.match(DATE_LIKE, end) for _, end in bounds)
     if is_time:
-        [(codes, times)] = read_times(table, with_clock(table, column))
+        [times] = read_times(table, [with_clock(table, column)])
         clock = Clock.of(times)
-        values = clock.ticks(times)[codes]
+        values = clock.ticks(times)
     else:
         clock, values = Clock(), measures(table, column)
     met = ~np.isnan(values)

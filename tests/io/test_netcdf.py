@@ -1,0 +1,187 @@
+"""Stations and grids in NetCDF and Zarr."""
+
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from stes.io import grid
+from stes.io.grid import read_grid
+from stes.io.series import read_series
+from stes.model.errors import InputError, StesWarning
+
+DAYS = pd.date_range("2020-01-01", periods=6)
+FIELD = np.arange(72, dtype=np.float32).reshape(6, 3, 4)
+
+
+def field(times=DAYS):
+    coords = {"time": times, "latitude": [50.0, 51, 52], "longitude": [0.0, 1, 2, 3]}
+    return xr.Dataset({"rain": (tuple(coords), FIELD.copy(), {"units": "mm"})}, coords)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    def write(data, name="a.nc", **options):
+        data.to_netcdf(tmp_path / name, **options)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture(params=["in memory", "lazy"])
+def either_way(request, monkeypatch):
+    if request.param == "lazy":
+        monkeypatch.setattr(grid, "LAZY_BYTES", 0)
+        monkeypatch.setattr(grid, "_CHUNK_BYTES", 100)
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("calendar", ["standard", "360_day", "noleap"])
+def test_grid_cells_are_sites(stored, calendar):
+    times = xr.date_range("2020-02-27", periods=6, calendar=calendar)
+    path = stored(field(times).transpose("longitude", "time", "latitude"))
+    series = read_series(path)
+    cell = series.sel(site="r1c2")
+    assert [cell[name].item() for name in ("row", "column", "lat", "lon")] == [1, 2, 51, 2]
+    np.testing.assert_equal(cell["rain"].values, FIELD[:, 1, 2], strict=True)
+    assert list(series.indexes["time"]) == list(times)
+    assert series["rain"].attrs == {"units": "mm"}
+    whole = read_grid(path)["rain"]
+    assert whole.dims == ("time", "y", "x")
+    np.testing.assert_equal(whole.values, FIELD)
+
+
+def test_large_files_stay_on_disk_in_their_own_chunks(stored, monkeypatch):
+    path = stored(field(), encoding={"rain": {"chunksizes": (6, 1, 2)}})
+    assert read_series(path)["rain"].chunks is None
+    monkeypatch.setattr(grid, "LAZY_BYTES", 0)
+    monkeypatch.setattr(grid, "_CHUNK_BYTES", 100)
+    assert read_series(path)["rain"].chunks == ((4, 4, 4), (6,))
+    assert read_series(stored(field(), "flat.nc"))["rain"].chunks == ((12,), (2, 2, 2))
+
+
+@pytest.mark.usefixtures("either_way")
+def test_zarr(stored, tmp_path):
+    field().to_zarr(tmp_path / "a.zarr", consolidated=False)
+    xr.testing.assert_identical(read_series(tmp_path / "a.zarr"), read_series(stored(field())))
+
+
+@pytest.mark.usefixtures("either_way")
+def test_files_divide_times_and_variables(stored):
+    parts = [
+        field().isel(time=slice(3, 6)),
+        field().isel(time=slice(4)),
+        field().rename(rain="snow"),
+    ]
+    whole = read_grid([stored(part, f"{n}.nc") for n, part in enumerate(parts)])
+    np.testing.assert_equal(whole["rain"].values, FIELD)
+    np.testing.assert_equal(whole["snow"].values, FIELD)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (field() + 1, "different fields"),
+        (field().assign_coords(longitude=[4, 5, 6, 7]), "different places"),
+        (field().assign(rain=field()["rain"].assign_attrs(units="in")), "in mm in .* but in in"),
+        (field(xr.date_range("2021", periods=6, calendar="noleap")), "one axis"),
+    ],
+)
+def test_files_that_do_not_fit(stored, other, message):
+    with pytest.raises(InputError, match=message):
+        read_series([stored(field()), stored(other, "b.nc")])
+
+
+def test_levels_are_chosen(stored):
+    path = stored(xr.concat([field(), field() * 2], pd.Index([850, 500], name="level")))
+    with pytest.raises(InputError, match='`where={"level": "850"}`'):
+        read_series(path)
+    chosen = read_grid(path, where={"level": "500", "time": "2020-01-02..2020-01-03"})
+    np.testing.assert_equal(chosen["rain"].values, FIELD[1:3] * 2)
+
+
+def test_curved_and_projected_grids(stored):
+    lon, lat = np.meshgrid(np.arange(4.0), np.arange(3.0))
+    places = {"nav_lon": (("j", "i"), lon + lat), "nav_lat": (("j", "i"), lat)}
+    curved = xr.Dataset({"rain": (("time", "j", "i"), FIELD), **places}, {"time": DAYS})
+    assert read_series(stored(curved))["lon"].sel(site="r2c3") == 5
+    projected = field().rename(longitude="x", latitude="y").assign(crs=((), 0, {"crs_wkt": "WKT"}))
+    projected["rain"].attrs["grid_mapping"] = "crs"
+    path = stored(projected, "b.nc")
+    assert read_series(path)["y"].sel(site="r2c3") == 52
+    assert read_grid(path).attrs["crs"] == "WKT"
+
+
+@pytest.mark.usefixtures("either_way")
+def test_packed_tenths_are_exact_and_fills_are_missing(stored):
+    data = field().astype(float) / 10
+    data["rain"][0, 0, 0] = np.nan
+    packing = {"dtype": "int16", "scale_factor": 0.1, "_FillValue": -1}
+    read = read_grid(stored(data, encoding={"rain": packing}))["rain"]
+    np.testing.assert_equal(read.values, data["rain"].values)
+    data["rain"][0, 0, 0] = -9999
+    with pytest.warns(StesWarning, match="-9999"):
+        assert np.isnan(read_grid(stored(data, "b.nc"))["rain"].values[0, 0, 0])
+
+
+@pytest.mark.usefixtures("either_way")
+def test_stations(stored):
+    data = xr.Dataset(
+        {
+            "flow": (("time", "station"), [[1, 2], [3, 4]]),
+            "flow_qc": (("time", "station"), [[0, 0], [0, 0]]),
+            "code": ("station", np.array([b"007", b"NA"]), {"cf_role": "timeseries_id"}),
+            "station_name": ("station", ["Mill", "Dam"]),
+            "Longitude": ("station", [5.0, 6]),
+            "Latitude": ("station", [50.0, 51]),
+        },
+        {"time": DAYS[:2]},
+    )
+    series = read_series(stored(data))
+    assert list(series) == ["flow"]
+    assert list(series["site"]) == ["007", "NA"]
+    assert list(series["name"]) == ["Mill", "Dam"]
+    assert series["lon"].values.tolist() == [5, 6]
+    np.testing.assert_equal(series["flow"].values, np.array([[1.0, 3], [2, 4]]), strict=True)
+
+
+def test_a_file_for_each_station_and_a_table(stored, save):
+    one = xr.Dataset({"flow": ("time", [1.0, 2]), "lon": 5.0, "lat": 50.0}, {"time": DAYS[:2]})
+    series = read_series([stored(one, "A.nc"), save("site,date,flow\nB,2020-01-02,3")])
+    np.testing.assert_equal(series["flow"].values, [[1, 2], [np.nan, 3]])
+    np.testing.assert_equal(series["lat"].values, [50, np.nan])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        ("station", [2, 1], {"sample_dimension": "obs"}),
+        ("obs", [0, 0, 1], {"instance_dimension": "station"}),
+    ],
+)
+def test_ragged_stations(stored, index):
+    columns = {"flow": ("obs", [1.0, 2, 3]), "time": ("obs", DAYS[[0, 1, 1]]), "index": index}
+    series = read_series(stored(xr.Dataset(columns, {"station": ["A", "B"]})))
+    np.testing.assert_equal(series["flow"].values, [[1, 2], [np.nan, 3]])
+
+
+@pytest.mark.filterwarnings("ignore::stes.model.errors.StesWarning")
+@pytest.mark.parametrize(
+    ("name", "variable", "first"),
+    [
+        ("ahccd_1950-2013.nc", "tasmax", "Vancouver"),
+        ("example_huc_eta.nc", "et", "030101030106"),
+        ("openrainer_gauges_8d.nc", "rainfall_amount", "GRUGNO PG4i_1022583_4487722"),
+        ("pr_day_HadGEM2-CC_360day_2095.nc", "pr", "r0c0"),
+    ],
+)
+def test_real_files(data, name, variable, first):
+    series = read_series(data / "netcdf" / name)
+    with netCDF4.Dataset(data / "netcdf" / name) as file:
+        file.set_auto_mask(False)
+        raw = file[variable][:]
+    np.testing.assert_equal(
+        series[variable].values, raw.reshape(360, -1).T if raw.ndim == 3 else raw
+    )
+    assert series["site"][0] == first
