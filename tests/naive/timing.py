@@ -2,7 +2,7 @@
 
 import math
 
-from naive.similarity import MISSING, is_event
+from naive.similarity import MISSING, NO, is_event
 
 
 def event_steps(series):
@@ -29,19 +29,24 @@ def coincidence(leader, follower, within, lag):
 
 
 def synchronization(leader, follower, within, lag):
-    ours = [t + lag for t in event_steps(leader) if follower[t + lag : t + lag + 1] != [MISSING]]
-    theirs = [t for t in event_steps(follower) if t < lag or leader[t - lag] != MISSING]
-    if min(len(ours), len(theirs)) <= 2:
-        return 0 if ours and theirs else math.nan
+    leader, follower = [NO] * lag + leader, follower + [NO] * lag
+    ours, theirs = event_steps(leader), event_steps(follower)
     pairs = []
     for i in range(1, len(ours) - 1):
         for j in range(1, len(theirs) - 1):
             gaps = [ours[i + 1] - ours[i], ours[i] - ours[i - 1]]
             gaps += [theirs[j + 1] - theirs[j], theirs[j] - theirs[j - 1]]
             if abs(theirs[j] - ours[i]) <= min(min(gaps) / 2, within):
-                pairs.append((i, j, theirs[j] - ours[i]))
+                pairs.append((ours[i], theirs[j]))
+
+    def seen(steps):
+        return sum(MISSING not in (leader[step], follower[step]) for step in steps)
+
     total = 0
-    for i, j, delay in pairs:
-        both_ways = any(d < 0 and (a == i or b == j) for a, b, d in pairs)
-        total += 0 if delay < 0 else 0.5 if delay == 0 or both_ways else 1
-    return total / math.sqrt((len(ours) - 2) * (len(theirs) - 2))
+    for early, late in pairs:
+        both_ways = any(b < a and (a == early or b == late) for a, b in pairs)
+        if early <= late and seen([early, late]) == 2:
+            total += 0.5 if early == late or both_ways else 1
+    if not seen(ours) or not seen(theirs):
+        return math.nan
+    return total and total / math.sqrt(seen(ours[1:-1]) * seen(theirs[1:-1]))

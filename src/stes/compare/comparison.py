@@ -55,7 +55,8 @@ class Comparison:
             steps = variable.rows.steps
             sample = variable.rows.events[:: 1 + len(variable.rows) // _SAMPLED_SITES].copy()
             density = row_counts(sample).sum() / max(1, len(sample) * steps)
-            total += variable.measure.cost(steps, density)
+            passes = 1 if variable.rows.missing is None else 2
+            total += passes * variable.measure.cost(steps, density)
         return total
 
     def observed_sites(self) -> tuple[Bools, Bools]:

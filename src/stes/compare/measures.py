@@ -38,6 +38,15 @@ class Sums:
         union += self.row_events[:, None]
         return union
 
+    def union_at(self, rows: Ints, columns: Ints) -> Ints:
+        """The union of only these pairs."""
+        events = self.row_events[rows] + self.column_events[columns]
+        return np.asarray(events - self.surplus[rows, columns])
+
+    def rows(self, some: slice) -> "Sums":
+        """The sums of only these rows."""
+        return Sums(self.score[some], self.surplus[some], self.row_events[some], self.column_events)
+
     def write(self, min_union: int, out: Floats, top: int = 0, left: int = 0) -> None:
         """Write the similarities into a larger array."""
         parts = self.score, self.surplus, self.row_events, self.column_events

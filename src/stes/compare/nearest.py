@@ -1,6 +1,5 @@
 """Each site's most similar sites, found without ever holding the square matrix."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,10 @@ import pandas as pd
 
 from stes.compare import tiles
 from stes.compare.comparison import Comparison
-from stes.compare.nearest_kernels import keep_best
+from stes.compare.measures import Sums
+from stes.compare.nearest_kernels import sift
 from stes.compare.request import Events, Weights, id_order, request
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Array, Floats, Ints
 from stes.model.checks import fits_in_memory, share, whole
 from stes.model.errors import InputError
 from stes.model.times import Duration
@@ -20,11 +20,18 @@ _ROW_BYTES = 100
 """The memory that a row of the result takes while the table is put together."""
 
 
+_BAND = 16
+"""The rows of a tile whose similarities exist at once, so that they stay in cache."""
+
+
 class _Pairs(NamedTuple):
     rows: Ints
     columns: Ints
     similarity: Floats
     union: Ints
+
+    def take(self, chosen: Array) -> "_Pairs":
+        return _Pairs._make(column[chosen] for column in self)
 
 
 def neighbors(
@@ -126,39 +133,46 @@ def _strip(
     rows: slice, comparison: Comparison, own_columns: Ints, k: int | None, least: float
 ) -> _Pairs:
     """The neighbours of some rows, in the order of the result."""
-    found = _tiles(comparison.sites(rows, slice(None)), own_columns[rows])
-    pairs = _all(found, least) if k is None else _best(found, rows.stop - rows.start, k, least)
-    order = np.lexsort((pairs.columns, -pairs.similarity, pairs.rows))
-    pairs = pairs._replace(rows=pairs.rows + rows.start)
-    return _Pairs._make(column[order] for column in pairs)
-
-
-def _tiles(strip: Comparison, own_columns: Ints) -> Iterator[tuple[int, Floats, Ints]]:
-    """From left to right, each tile's first column, similarities and unions."""
-    for columns in slices(strip.shape[1], tiles.WIDTH):
-        part = strip.sites(slice(None), columns)
-        sums = part.sums()
-        values = part.similarity(sums)
-        inside = np.flatnonzero((own_columns >= columns.start) & (own_columns < columns.stop))
-        values[inside, own_columns[inside] - columns.start] = np.nan
-        yield columns.start, values, sum((each.union() for each in sums[1:]), sums[0].union())
-
-
-def _best(found: Iterator[tuple[int, Floats, Ints]], rows: int, k: int, least: float) -> _Pairs:
-    best = np.full((rows, k), np.nextafter(least, -1))
-    owners, best_unions = np.full((2, rows, k), -1, np.int32)
-    for left, values, unions in found:
-        keep_best(values, unions, left, best, owners, best_unions)
-    kept = owners >= 0
-    return _Pairs(kept.nonzero()[0], owners[kept], best[kept], best_unions[kept])
-
-
-def _all(found: Iterator[tuple[int, Floats, Ints]], least: float) -> _Pairs:
+    strip = comparison.sites(rows, slice(None))
+    best = np.full((strip.shape[0], k or 1), np.nextafter(least, -1))
     parts = []
-    for left, values, unions in found:
-        rows, columns = kept = np.divmod(np.flatnonzero(values >= least), values.shape[1])
-        parts.append(_Pairs(rows, left + columns, values[kept], unions[kept]))
-    return _joined(parts)
+    for columns in slices(strip.shape[1], tiles.WIDTH):
+        sums = strip.sites(slice(None), columns).sums()
+        own = own_columns[rows] - columns.start
+        at_rows, at_columns, values = _candidates(strip, sums, own, best, keep_all=k is None)
+        union = np.sum([each.union_at(at_rows, at_columns) for each in sums], axis=0)
+        parts.append(_Pairs(at_rows, columns.start + at_columns, values, union))
+    pairs = _joined(parts)
+    pairs = pairs.take(pairs.similarity >= best[pairs.rows, 0])
+    pairs = pairs.take(np.lexsort((pairs.columns, -pairs.similarity, pairs.rows)))
+    if k is not None:
+        ranks = np.arange(len(pairs.rows)) - np.searchsorted(pairs.rows, pairs.rows)
+        pairs = pairs.take(ranks < k)
+    return pairs._replace(rows=rows.start + pairs.rows)
+
+
+def _candidates(
+    strip: Comparison, sums: list[Sums], own: Ints, best: Floats, *, keep_all: bool
+) -> tuple[Ints, Ints, Floats]:
+    """The row, column and similarity of a tile's pairs that beat the `best` of earlier columns."""
+    height, width = sums[0].score.shape
+    is_inside = (own >= 0) & (own < width)
+    room, places, similarities = np.empty(_BAND * width, np.int64), [], []
+    for band in slices(height, _BAND):
+        values = strip.similarity([each.rows(band) for each in sums])
+        inside = np.flatnonzero(is_inside[band])
+        values[inside, own[band][inside]] = np.nan
+        found = (
+            np.flatnonzero(values > best[0, 0])
+            if keep_all
+            else room[: sift(values, best[band], room)]
+        )
+        places.append(band.start * width + found)
+        similarities.append(values.take(found))
+    rows, columns = np.divmod(np.concatenate(places), width)
+    values = np.concatenate(similarities)
+    still_best = values >= best[rows, 0]
+    return rows[still_best], columns[still_best], values[still_best]
 
 
 def _joined(parts: list[_Pairs]) -> _Pairs:

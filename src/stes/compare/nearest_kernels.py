@@ -1,48 +1,43 @@
-"""Keeping the best few of each row, in a heap whose root is the worst of them."""
+"""Sifting each row for its best few values."""
 
 from stes.compare.vector_kernels import inlined, unsigned
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import kernel
 
-_SPAN = 32
+_SPAN = 64
 """The values that are tested together for one that is good enough. Few are."""
 
 
 @kernel
-def keep_best(
-    values: Floats, unions: Ints, left: int, best: Floats, owners: Ints, best_unions: Ints
-) -> None:
-    """Offer each row's heap a tile of values, whose columns are numbered from `left` on.
+def sift(values: Floats, best: Floats, places: Ints) -> int:
+    """Offer each row's values to its heap of the `best` so far, whose root is the worst of those.
 
-    Tiles must come from left to right: of equal values, the one in the first column stays.
+    The flat `places` of the values that got in are listed, and their number is returned.
     """
+    found, width = 0, values.shape[1]
     for row in range(len(values)):
-        for start in range(0, values.shape[1], _SPAN):
-            stop, worst = min(start + _SPAN, values.shape[1]), best[row, 0]
-            promising = False
+        for start in range(0, width, _SPAN):
+            stop, worst, promising = min(start + _SPAN, width), best[row, 0], 0
             for column in range(start, stop):
-                promising |= values[row, unsigned(column)] > worst
+                promising += values[row, unsigned(column)] > worst
             if not promising:
                 continue
             for column in range(start, stop):
-                if values[row, column] > best[row, 0]:
-                    place = _make_room(best, owners, best_unions, row, values[row, column])
-                    best[row, place], owners[row, place] = values[row, column], left + column
-                    best_unions[row, place] = unions[row, column]
+                if values[row, unsigned(column)] > best[row, 0]:
+                    _replace_root(best, row, values[row, column])
+                    places[found] = row * width + column
+                    found += 1
+    return found
 
 
 @inlined
-def _make_room(best: Floats, owners: Ints, unions: Ints, row: int, value: float) -> int:
-    """Drop the root, and move up whatever is worse than a new value. Returns its place."""
-    place, child, size = 0, 1, best.shape[1]
+def _replace_root(heaps: Floats, row: int, value: float) -> None:
+    place, child, size = 0, 1, heaps.shape[1]
     while child < size:
-        if child + 1 < size:
-            first, second = best[row, child], best[row, child + 1]
-            if second < first or (second == first and owners[row, child + 1] > owners[row, child]):
-                child += 1
-        if best[row, child] >= value:
+        if child + 1 < size and heaps[row, child + 1] < heaps[row, child]:
+            child += 1
+        if heaps[row, child] >= value:
             break
-        best[row, place], owners[row, place] = best[row, child], owners[row, child]
-        unions[row, place] = unions[row, child]
+        heaps[row, place] = heaps[row, child]
         place, child = child, 2 * child + 1
-    return place
+    heaps[row, place] = value

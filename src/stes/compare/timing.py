@@ -11,12 +11,12 @@ from stes.compare import tiles
 from stes.compare.cells import Cells
 from stes.compare.overlaps import overlaps, row_counts
 from stes.compare.request import forward_steps, labels, one_matrix
-from stes.compare.timing_kernels import synchronize
+from stes.compare.timing_kernels import Timings, count_halves, trimmed
 from stes.model import bits
 from stes.model.arrays import Array, Floats, Words
 from stes.model.checks import choice
 from stes.model.matrix import EventMatrix
-from stes.model.runs import smear
+from stes.model.runs import locate, smear
 from stes.model.times import Duration
 from stes.model.work import Client
 
@@ -93,8 +93,8 @@ def synchronization(
     either event, over the geometric mean of the two sites' numbers of events. Simultaneous events
     count half in each direction, as do pairs with an event that also pairs the other way
     (Odenweller and Donner, 2020). A site's first and last events have no two gaps, and do not
-    count. Nor do events at steps that the other site did not observe. The diagonal is 0, and a
-    pair in which a site has no event is NaN.
+    count. Nor do events at steps that the other site did not observe, though they bound gaps. The
+    diagonal is 0, and a pair in which a site has no event is NaN.
 
     Parameters
     ----------
@@ -118,7 +118,7 @@ def synchronization(
     delay = min(forward_steps(events, "lag", lag), cells.steps)
     reach = 2 * cells.steps if within is None else forward_steps(events, "within", within)
     compute = partial(_synchronized, cells, min(reach, 2 * cells.steps), delay)
-    cost = 20 + cells.steps / 16 + 10 * events.offsets[-1] / max(1, len(cells))
+    cost = 20 + cells.steps / 1000 + 2 * events.offsets[-1] / max(1, len(cells))
     out = _directed(compute, 1, len(cells), cost, symmetry, client)
     return pd.DataFrame(out[0], *labels(events, events).values(), copy=False)
 
@@ -144,17 +144,47 @@ def _directed(
 def _synchronized(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list[Floats]:
     leaders = cells.sites(tile.rows).between(-lag, cells.steps)
     followers = cells.sites(tile.columns).between(0, cells.steps + lag)
-    out = np.empty((len(leaders), len(followers)))
-    synchronize(leaders.events, leaders.gaps(), followers.events, followers.gaps(), within, out)
-    return [out]
+    halves = np.empty((len(leaders), len(followers)), np.int64)
+    timings = (
+        _timings(leaders, within, twins_ahead=True),
+        _timings(followers, within, twins_ahead=False),
+    )
+    count_halves(*timings, cells.missing is not None, halves)
+    inner = (trimmed(some.events, 1, 1) for some in (leaders, followers))
+    chances = _chances(leaders, followers, *inner)
+    known = _chances(leaders, followers, leaders.events, followers.events) > 0
+    return [np.where(known, halves / 2 / np.sqrt(np.maximum(chances, 1)), np.nan)]
+
+
+def _timings(cells: Cells, within: int, *, twins_ahead: bool) -> Timings:
+    sites, steps = locate(cells.events)
+    # Where a site begins or ends there is no gap, and -1 keeps that event from pairing.
+    gaps = np.pad(np.where(np.diff(sites), -1, np.diff(steps)), 1, constant_values=-1)[
+        : len(steps) + 1
+    ]
+    reach = np.minimum(np.minimum(gaps[:-1], gaps[1:]) // 2, within)
+    gap, beside = (gaps[1:], np.roll(reach, -1)) if twins_ahead else (gaps[:-1], np.roll(reach, 1))
+    twin = np.where(gap == 2 * beside, beside, 0)
+    kept = reach >= 0
+    starts = np.searchsorted(sites[kept], np.arange(len(cells) + 1))
+    steps, reach, twin = (column[kept].astype(np.int32) for column in (steps, reach, twin))
+    return Timings(starts, steps, reach, twin, cells.gaps())
+
+
+def _chances(leaders: Cells, followers: Cells, ours: Words, theirs: Words) -> Floats:
+    """The product of two sites' numbers of these events, at steps that the other observed."""
+    our_counts = row_counts(ours)[:, None] - overlaps(ours, followers.gaps())
+    return np.multiply(
+        our_counts, row_counts(theirs) - overlaps(leaders.gaps(), theirs), dtype=float
+    )
 
 
 def _rates(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list[Floats]:
     leaders, followers = cells.sites(tile.rows), cells.sites(tile.columns)
     margin = lag + within + 1 if lag + within else 0
-    late = _without_first(followers.events, margin)
-    early = _without_last(leaders.events, margin)
-    inner = late & _without_last(followers.events, margin)
+    late = trimmed(followers.events, margin, 0)
+    early = trimmed(leaders.events, 0, margin)
+    inner = trimmed(followers.events, margin, margin)
     return [
         _share_met(late, leaders, lag, lag + within).T,
         _share_met(early, followers, -lag - within, -lag),
@@ -165,23 +195,14 @@ def _rates(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list[Floats
 def _share_met(events: Words, sources: Cells, least: int, most: int) -> Floats:
     """For each row of events and each source, the share from `least` to `most` after its events."""
 
-    def reach(words: Words) -> Words:
-        widened = smear(bits.between(words, 0, sources.steps + most - least), most - least)
-        return bits.between(widened, -least, sources.steps - least)
-
-    met, counted = reach(sources.events), row_counts(events)[:, None]
+    met, counted = _reach(sources.events, sources.steps, least, most), row_counts(events)[:, None]
     if sources.missing is not None:
-        unknown = reach(sources.missing)
+        unknown = _reach(sources.missing, sources.steps, least, most)
         met, counted = met & ~unknown, counted - overlaps(events, unknown)
     return np.asarray(overlaps(events, met) / np.where(counted, counted, np.nan))
 
 
-def _without_first(events: Words, steps: int) -> Words:
-    """The events at least `steps` after their site's first."""
-    length = events.shape[1] * 64
-    return events & bits.between(smear(events, length), -steps, length - steps)
-
-
-def _without_last(events: Words, steps: int) -> Words:
-    length = events.shape[1] * 64
-    return events & bits.between(smear(events, -length), steps, length + steps)
+def _reach(words: Words, steps: int, least: int, most: int) -> Words:
+    """The steps from `least` to `most` after a set one."""
+    widened = smear(bits.between(words, 0, steps + most - least), most - least)
+    return bits.between(widened, -least, steps - least)

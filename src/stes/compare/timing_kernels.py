@@ -1,71 +1,85 @@
-"""Event synchronisation, a pair of sites at a time."""
+"""Loops for coincidence rates and event synchronisation."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from stes.compare.vector_kernels import inlined, lowest_bit, unsigned
-from stes.model.arrays import Floats, Ints, Words
+from stes.compare.vector_kernels import inlined, unsigned
+from stes.model.arrays import Ints, Words
 from stes.model.compiled import kernel
+
+_NEVER = 2**30
+
+
+class Timings(NamedTuple):
+    """Some sites' events, but for each one's first and last."""
+
+    starts: Ints
+    """Where each site's events begin, and then their total."""
+    steps: Ints
+    reach: Ints
+    """The longest delay at which an event pairs."""
+    twin: Ints
+    """The delay at which its partner would also pair the other way, with the next event; or 0."""
+    missing: Words
 
 
 @kernel
-def synchronize(
-    leaders: Words,
-    leader_gaps: Words,
-    followers: Words,
-    follower_gaps: Words,
-    within: int,
-    out: Floats,
-) -> None:
-    """For each leader and follower, how often the follower's events come just after."""
-    steps = leaders.shape[1] * 64
-    ours, theirs = np.empty(steps, np.int32), np.empty(steps, np.int32)
-    for leader in range(len(leaders)):
-        for follower in range(len(followers)):
-            our_count = _list(leaders, leader, follower_gaps, follower, ours)
-            their_count = _list(followers, follower, leader_gaps, leader, theirs)
-            if min(our_count, their_count) <= 2:
-                out[leader, follower] = 0.0 if our_count and their_count else np.nan
-            else:
-                halves = _halves(ours, our_count, theirs, their_count, within)
-                out[leader, follower] = halves / 2 / np.sqrt((our_count - 2) * (their_count - 2))
+def count_halves(leaders: Timings, followers: Timings, gaps: bool, out: Ints) -> None:
+    """For each leader and follower, twice the follower's events that pair with one of the leader's.
 
-
-@inlined
-def _list(events: Words, site: int, gaps: Words, other: int, steps: Ints) -> int:
-    """List a site's events at the steps that the other observed. Returns their number."""
-    count = 0
-    for word in range(events.shape[1]):
-        bits = events[site, word] & ~gaps[other, word]
-        while bits:
-            steps[unsigned(count)] = word * 64 + lowest_bit(bits)
-            count += 1
-            bits &= bits - unsigned(1)
-    return count
-
-
-@inlined
-def _halves(ours: Ints, our_count: int, theirs: Ints, their_count: int, within: int) -> int:
-    """Twice the number of their events that follow one of ours.
-
-    One at the same step counts half. So does a pair of which an event also pairs the other way.
+    Simultaneous events count half, and so do twins. `gaps` says whether any step is missing. A
+    leader's delays are tabled by step, so that each of a follower's events takes one look.
     """
-    halves, lead = 0, 1
-    for follow in range(1, their_count - 1):
-        while lead + 2 < our_count and ours[lead + 1] <= theirs[follow]:
-            lead += 1
-        if ours[lead] == theirs[follow]:
-            halves += 1
-        elif _follows(ours, lead, theirs, follow, within):
-            before = follow > 1 and _follows(theirs, follow - 1, ours, lead, within)
-            after = lead + 2 < our_count and _follows(theirs, follow, ours, lead + 1, within)
-            halves += 1 if before or after else 2
-    return halves
+    length = leaders.missing.shape[1] * 64
+    delays, seconds = np.full(length, _NEVER, np.int32), np.zeros(length, np.int32)
+    starts, steps, reach, twin, missing = followers
+    for leader in range(len(out)):
+        _mark(leaders, leader, delays, seconds, True)
+        for follower in range(out.shape[1]):
+            halves = 0
+            for event in range(starts[follower], starts[follower + 1]):
+                step = unsigned(steps[unsigned(event)])
+                delay = delays[step]
+                paired = delay <= reach[unsigned(event)]
+                if gaps and paired:
+                    paired = not _is_set(missing, follower, int(step) - delay)
+                halves += paired * (1 + (seconds[step] & (delay != twin[unsigned(event)])))
+            out[leader, follower] = halves
+        _mark(leaders, leader, delays, seconds, False)
 
 
 @inlined
-def _follows(early: Ints, first: int, late: Ints, second: int, within: int) -> bool:
-    """Whether an event comes after another by at most half the shortest gap beside either."""
-    delay = late[second] - early[first]
-    gap = min(early[first] - early[first - 1], early[first + 1] - early[first])
-    gap = min(gap, late[second] - late[second - 1], late[second + 1] - late[second])
-    return bool(0 < delay <= within and 2 * delay <= gap)
+def _mark(leaders: Timings, site: int, delays: Ints, seconds: Ints, on: bool) -> None:
+    """Note, or erase, the delay at each step in a leader's reach, and if a second half is due."""
+    for event in range(leaders.starts[site], leaders.starts[site + 1]):
+        for delay in range(leaders.reach[event] + 1):
+            step = leaders.steps[event] + delay
+            delays[step] = delay if on and not _is_set(leaders.missing, site, step) else _NEVER
+            seconds[step] = delay > 0 and delay != leaders.twin[event]
+
+
+@kernel
+def trimmed(events: Words, head: int, tail: int) -> Words:
+    """Only the events at least `head` steps after their row's first, and `tail` before its last."""
+    kept = events.copy()
+    for row in range(len(events)):
+        first, last = 0, events.shape[1] * 64 - 1
+        while first <= last and not _is_set(events, row, first):
+            first += 1 if events[row, first >> 6] else 64
+        while first <= last and not _is_set(events, row, last):
+            last -= 1 if events[row, last >> 6] else 64
+        _clear(kept, row, first, min(first + head, last + 1))
+        _clear(kept, row, max(first, last + 1 - tail), last + 1)
+    return kept
+
+
+@inlined
+def _clear(rows: Words, row: int, start: int, stop: int) -> None:
+    for step in range(start, stop):
+        rows[row, step >> 6] &= ~(unsigned(1) << unsigned(step & 63))
+
+
+@inlined
+def _is_set(rows: Words, row: int, step: int) -> bool:
+    return bool(rows[row, step >> 6] >> unsigned(step & 63) & unsigned(1))

@@ -46,8 +46,9 @@ def between(words: Words, start: int, stop: int) -> Words:
     source = np.zeros((len(words), -(-steps // 64) + 1), np.uint64)
     held = words[:, max(0, first) : max(0, first + source.shape[1])]
     source[:, max(0, -first) :][:, : held.shape[1]] = held
-    # In two moves, since a shift by all 64 bits is not defined.
-    moved: Array = source[:, :-1] >> skip | source[:, 1:] << 1 << 63 - skip
+    moved: Array = source[:, :-1] >> skip
+    if skip:
+        moved |= source[:, 1:] << 64 - skip
     if steps % 64:
         moved[:, -1] &= 2 ** (steps % 64) - 1
     return moved
