@@ -66,6 +66,13 @@ def test_no_site_votes_for_itself_and_no_label_is_invented():
     assert found["given"].isna().tolist() == [False, False, True]
 
 
+def test_letter_case_makes_no_new_class():
+    events = EventMatrix.from_array(np.ones((3, 9)))
+    with pytest.warns(StesWarning, match="letter case: Coast"):
+        found = stes.classify(events, {0: "Coast", 1: "coast", 2: "coast"})
+    assert set(found["predicted"]) == set(found["given"]) == {"coast"}
+
+
 def test_labels_that_fit_no_site_are_explained():
     events = EventMatrix.from_array(np.ones((2, 9)), sites=["007", "008"])
     with pytest.raises(InputError, match="The sites are 007, 008; the labels are for 7"):

@@ -202,6 +202,13 @@ def test_a_mistake_gets_a_message_and_writes_nothing(run, files, tmp_path, argum
     assert not (tmp_path / "out").exists()
 
 
+def test_too_many_sites_are_sent_to_neighbors(run, tmp_path):
+    stes.EventMatrix.from_array(np.ones((400_000, 1), bool)).save(tmp_path / "events.nc")
+    done = run("compare", tmp_path / "events.nc", "-o", tmp_path / "out")
+    assert done.code == 2
+    assert "use stes neighbors" in done.err
+
+
 def test_the_demo_recovers_every_planted_answer(run, tmp_path, monkeypatch):
     assert run("demo", "-o", tmp_path).code == 0
     page = open_report(tmp_path / "index.html")

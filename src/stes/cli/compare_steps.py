@@ -32,6 +32,9 @@ from stes.report.page import Page, Section
 if TYPE_CHECKING:
     from stes.cli.commands.compare import CompareOptions
 
+_TABLES_HELD = 6
+"""How many site-by-site tables a comparison holds at its peak."""
+_BYTES_IN_ROW = 100
 _LINKS_IN_FILES = 100_000
 _SITES_IN_DECAY = 700
 _SITES_IN_WINDOWS = 300
@@ -50,6 +53,9 @@ class Study:
 
     def __post_init__(self) -> None:
         checks.choice("linkage", self.asked.linkage, LINKAGES)
+        sites = len(self.events.sites)
+        advice = "For so many sites, use stes neighbors."
+        checks.fits_in_memory(_TABLES_HELD * 8 * sites**2, f"Comparing {sites:,} sites", advice)
         if self.asked.stride and not self.asked.window:
             raise InputError("`stride=` needs a `window=`.")
         if len(self.matrices) > 1 and self.asked.within:
@@ -207,6 +213,9 @@ def _said(section: Section) -> Section:
 def _pair_rows(values: xr.Dataset, ordered: Any = False, unordered: Any = True) -> pd.DataFrame:
     """A row for each `ordered` pair, and for one direction of each `unordered` pair."""
     wanted = ordered | (unordered & ~np.tri(values.sizes["site"], dtype=bool))
+    count = int(wanted.sum()) * values.sizes.get("window", 1)
+    advice = "Compare fewer sites, or use Python, where the result is an array."
+    checks.fits_in_memory(_BYTES_IN_ROW * count, f"A table of {count:,} pairs", advice)
     rows, columns = (xr.DataArray(positions, dims="pair") for positions in np.nonzero(wanted))
     table = values.isel(site=rows, other=columns).to_dataframe().reset_index()
     return table[[*values.dims, *values.data_vars]]

@@ -119,6 +119,8 @@ def cluster(
     linkage = checks.choice("linkage", linkage, LINKAGES)
     k = None if k is None else checks.whole("k", k)
     values, sites = square(similarity, min_union=min_union, client=client)
+    advice = "For so many sites, use `neighbors` and `cluster_neighbors`."
+    checks.fits_in_memory(3 * values.nbytes, f"Clustering {len(sites):,} sites", advice)
     # SciPy breaks ties by position, so the sites are put in an order that is their own.
     order = id_order(sites)
     reasons = _exclusions(values, order)

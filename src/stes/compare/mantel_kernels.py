@@ -1,9 +1,20 @@
-"""The inner loop of the Mantel test."""
+"""The inner loops of the Mantel test."""
 
 import numpy as np
 
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import kernel
+
+
+@kernel
+def rank(values: Floats, order: Ints, out: Floats) -> None:
+    """Each value's rank, given the order that sorts them. Equal values share their mean rank."""
+    first = 0
+    for stop in range(1, len(order) + 1):
+        if stop == len(order) or values[order[stop]] != values[order[first]]:
+            for place in range(first, stop):
+                out[order[place]] = (first + stop) / 2
+            first = stop
 
 
 @kernel

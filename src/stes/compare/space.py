@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from stes.compare.mantel_kernels import correlate
+from stes.compare.mantel_kernels import correlate, rank
 from stes.compare.places import Places
 from stes.compare.request import id_order
 from stes.compare.square import MIN_UNION, sample, square
@@ -120,7 +120,8 @@ def mantel(
     values, ids, places = _placed(similarity, sites, min_union)
     alike, apart = _pairs(values), _pair_distances(places, ids)
     known = ~np.isnan(alike)
-    r = float(np.dot(*spread(_scores, [alike[known], apart[known]], ranked, label="Ranking")))
+    pair = [alike, apart] if known.all() else [alike[known], apart[known]]
+    r = float(np.dot(*spread(_scores, pair, ranked, label="Ranking")))
     if known.sum() < 3 or math.isnan(r):
         return Mantel(math.nan, math.nan, int(known.sum()), len(ids))
     if max_sites is not None and len(ids) > checks.whole("max_sites", max_sites, least=3):
@@ -158,12 +159,13 @@ def _scores(values: Floats, ranked: bool) -> Floats:
     """The values or their ranks, with mean 0 and sum of squares 1; NaN where all are equal."""
     if not len(values) or values.min() == values.max():
         return np.full(len(values), np.nan)
+    scores = values.copy()
     if ranked:
-        # This is scipy.stats.rankdata, whose import would double the time of a small job.
-        _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-        values = (np.cumsum(counts) - counts / 2)[inverse]
-    centred = values - values.mean()
-    return np.asarray(centred / np.linalg.norm(centred))
+        # scipy.stats.rankdata takes several times the memory, and is slow to import.
+        rank(values, np.argsort(values), scores)
+    scores -= scores.mean()
+    scores /= np.linalg.norm(scores)
+    return scores
 
 
 def _chance(

@@ -1,13 +1,17 @@
+from .chains import chain_map as chain_map
 from .curves import coverage as coverage
 from .curves import distance_decay as distance_decay
 from .curves import local_similarity as local_similarity
 from .curves import site_histogram as site_histogram
+from .following import follow_diagram as follow_diagram
 from .maps import basemap as basemap
 from .matrices import event_raster as event_raster
 from .matrices import heatmap as heatmap
 from .scores import cluster_stability as cluster_stability
 from .scores import confusion as confusion
 from .scores import shifted_sites as shifted_sites
+from .sequences import follow_delays as follow_delays
+from .sequences import top_sequences as top_sequences
 from .sites import cluster_map as cluster_map
 from .sites import label_map as label_map
 from .sites import network as network

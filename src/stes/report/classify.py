@@ -72,4 +72,6 @@ def _table(events: EventMatrix, rows: pd.DataFrame) -> pd.DataFrame:
         "Most like": pd.Series(sites.site_names(events, neighbors), neighbors.index),
         "Similarity": rows["similarity"],
     }
+    if not (rows["share"] < 1).any():
+        del table["Share of the vote"]
     return pd.DataFrame(table, rows.index)
