@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from stes.model.table import clock_of
 from stes.model.times import Clock, Duration
 from stes.rules.tables import Source, case_codes, case_table, spans
 
-EVENT = np.dtype([(name, np.int32) for name in ("type", "begin", "end", "case", "reach")])
+EVENT = np.dtype([(name, np.int32) for name in ("type", "begin", "end", "case")])
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,9 @@ class Cases:
     items: int
     """How many of the types are items."""
     events: Array
-    """`EVENT` records. `reach` is the first event that begins too late to share a pattern."""
+    """`EVENT` records."""
+    rows: Ints
+    """The position of each in the `case_table`."""
     ticks: Floats
     """The real time of each rank."""
     latest: Ints
@@ -42,7 +44,11 @@ class Cases:
     @classmethod
     def of(cls, source: Source, max_gap: Duration | None = None) -> Self:
         """Validate and code what a miner was given."""
-        table = case_table(source)
+        return cls.of_table(case_table(source), max_gap)
+
+    @classmethod
+    def of_table(cls, table: pd.DataFrame, max_gap: Duration | None) -> Self:
+        """Code a `case_table`."""
         clock = clock_of(table)
         start, end = spans(table)
         cases, ids = case_codes(table)
@@ -51,17 +57,17 @@ class Cases:
         timed = ~np.isnan(start)
         types, names, items = _type_codes(table["type"][typed], timed)
 
-        bounded = max_gap is not None and timed.any()
-        gap = clock.duration("max_gap", max_gap) if bounded else math.inf
+        gap = math.inf
+        if max_gap is not None and timed.any():
+            gap = clock.duration("max_gap", max_gap)
         ranks, ticks, latest = _ranks(np.tile(cases, 2), np.concatenate([start, end]), gap)
-        events = _records(types, *np.split(ranks, 2), cases)
-        return cls(ids, names, items, events, ticks, latest, clock, gap < math.inf).only()
+        events, order = _records(types, ranks[: len(types)], ranks[len(types) :], cases)
+        rows = np.flatnonzero(typed)[order]
+        return cls(ids, names, items, events, rows, ticks, latest, clock, gap < math.inf)
 
-    def only(self, kept: Bools | slice = slice(None)) -> Self:
+    def only(self, kept: Bools) -> Self:
         """These cases with only some of their events."""
-        events = self.events[kept].copy()
-        events["reach"] = np.searchsorted(events["begin"], self.latest[events["end"]], "right")
-        return replace(self, events=events)
+        return replace(self, events=self.events.compress(kept), rows=self.rows[kept])
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -89,16 +95,16 @@ def _ranks(cases: Ints, ticks: Floats, gap: float) -> tuple[Ints, Floats, Ints]:
     return ranks, times[moments], latest.astype(np.int32)
 
 
-def _numbered(values: Array) -> tuple[Ints, Any]:
+def _numbered(values: Array) -> tuple[Ints, Array]:
     distinct, codes = np.unique(values, return_inverse=True)
     return codes, distinct
 
 
-def _records(types: Ints, begins: Ints, ends: Ints, cases: Ints) -> Array:
-    """Sorted `EVENT` records, with identical events once."""
+def _records(types: Ints, begins: Ints, ends: Ints, cases: Ints) -> tuple[Array, Ints]:
+    """Sorted `EVENT` records, with identical events once, and where each came from."""
     intervals = _numbered(begins.astype(np.int64) << 31 | ends)[0]
     order = np.unique(intervals.astype(np.int64) << 31 | types, return_index=True)[1]
     events = np.zeros(len(order), EVENT)
     for name, column in {"type": types, "begin": begins, "end": ends, "case": cases}.items():
         events[name] = column[order]
-    return events
+    return events, order

@@ -124,12 +124,13 @@ class Frequent:
             smaller.append(self.firsts[size - 1] + rows.T.ravel())
         return np.concatenate(smaller)
 
-    def closed(self) -> Bools:
-        """Whether no larger pattern is in just the same cases."""
-        closed = np.ones(len(self.cases), bool)
-        same = self.cases[self.without] == np.repeat(self.cases, self.patterns.sizes)
-        closed[self.without[same]] = False
-        return closed
+    def rows(self, closed: bool) -> Ints:
+        """The patterns to report: all, or those that no larger one is in just the same cases as."""
+        kept = self.patterns.sizes > 0
+        if closed:
+            same = self.cases[self.without] == np.repeat(self.cases, self.patterns.sizes)
+            kept[self.without[same]] = False
+        return np.flatnonzero(kept)
 
 
 def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:

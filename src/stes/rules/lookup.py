@@ -14,8 +14,8 @@ from stes.rules.pattern_kernels import RUN, Lookup, count_in_cases
 _EVENTS_A_TASK = 5_000_000
 
 
-def lookup_of(cases: Cases) -> Lookup:
-    """The events by type. One more type, after the last, has none: it stands for any unknown."""
+def lookup_of(cases: Cases, patterns: Patterns) -> Lookup:
+    """The events by type, for patterns that may also have types which the cases lack."""
     order = np.argsort(cases.events["type"], kind="stable")
     events = cases.events.take(order)
     listed = np.empty(len(order), LISTED)
@@ -27,7 +27,7 @@ def lookup_of(cases: Cases) -> Lookup:
     runs = np.empty(len(firsts) + 1, RUN)
     runs["first"] = np.append(firsts, len(order))
     runs["case"] = np.append(events["case"][firsts], len(cases))
-    first_runs = np.searchsorted(types[firsts], np.arange(len(cases.names) + 2))
+    first_runs = np.searchsorted(types[firsts], np.arange(len(patterns.names) + 1))
     longest = int(np.diff(runs["first"]).max(initial=0))
     return Lookup(listed, runs, first_runs, longest, cases.latest, cases.ticks, cases.gapped)
 
@@ -44,7 +44,7 @@ def case_counts(patterns: Patterns, cases: Cases, client: work.Client) -> Iterat
         patterns.bounds[rows.start : rows.stop + 1]
         for rows in work.slices(len(patterns), patterns_a_task(cases))
     ]
-    shared = patterns.parts, lookup_of(cases), len(cases)
+    shared = patterns.parts, lookup_of(cases, patterns), len(cases)
     return work.spread(_count, tasks, *shared, label="Counting patterns", client=client)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.compiled import kernel
+from stes.rules.compiling import inlined, subroutine
 from stes.rules.plan_kernels import AFTER_ALL, BEFORE_ALL, COUNTED, GREEDY, SOUGHT
 
 LISTED = np.dtype([(name, np.int32) for name in ("begin", "end", "top_end", "event")])
@@ -25,7 +26,7 @@ def new_times(events: int) -> Ints:
     return times
 
 
-@kernel
+@inlined
 def enter_case(plan: Array, runs_of_events: Ints, runs: Array) -> None:
     """Point each level at the case's run of events of its type."""
     for number in range(len(plan)):
@@ -35,7 +36,7 @@ def enter_case(plan: Array, runs_of_events: Ints, runs: Array) -> None:
         level["known"] = _FORGOTTEN
 
 
-@kernel
+@subroutine
 def count(
     plan: Array, times: Ints, listed: Array, latest: Ints, sums: Floats, spare: Ints
 ) -> float:
@@ -69,7 +70,7 @@ def count(
         sums[number, tried] = sums[number, tried - 1] + total
 
 
-@kernel
+@subroutine
 def seek(
     plan: Array,
     first: int,
@@ -108,7 +109,7 @@ def seek(
     return found
 
 
-@kernel
+@subroutine
 def _past_uncounted(
     plan: Array, number: int, times: Ints, listed: Array, latest: Ints, spare: Ints
 ) -> int:
@@ -120,14 +121,14 @@ def _past_uncounted(
         else:
             while stop < len(plan) and plan[stop]["kind"] == SOUGHT:
                 stop += 1
-            exists = seek(plan, number, stop, times, listed, latest, spare, number < 0) > 0
+            exists = seek(plan, number, stop, times, listed, latest, spare, False) > 0
         if not exists:
             return -1
         number = stop
     return number
 
 
-@kernel
+@subroutine
 def _place_first_to_end(plan: Array, number: int, times: Ints, listed: Array, latest: Ints) -> bool:
     level, exists = plan[number], False
     _open(level, times, listed, latest)
@@ -139,7 +140,7 @@ def _place_first_to_end(plan: Array, number: int, times: Ints, listed: Array, la
     return exists
 
 
-@kernel
+@inlined
 def _open(level: Array, times: Ints, listed: Array, latest: Ints) -> None:
     """Find a level's candidates from the times of the points around it."""
     least_begin = times[level["begin_low"]] + (level["begin_low"] != level["begin"])
@@ -170,7 +171,7 @@ def _open(level: Array, times: Ints, listed: Array, latest: Ints) -> None:
     level["wanted"] = low
 
 
-@kernel
+@inlined
 def _place(
     plan: Array, number: int, candidate: int, times: Ints, listed: Array, latest: Ints
 ) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.compiled import kernel
 from stes.rules.coded import BEGIN, ITEM, TYPE
+from stes.rules.compiling import inlined
 from stes.rules.match_kernels import count, enter_case, new_times, seek
 from stes.rules.plan_kernels import LEVEL, make_plan
 
@@ -49,7 +50,7 @@ def count_in_cases(parts: Ints, bounds: Ints, lookup: Lookup, counts: Floats) ->
 
 @kernel
 def list_occurrences(parts: Ints, lookup: Lookup, rows: Ints) -> None:
-    """Fill `rows` with the first occurrences of a pattern that has events, as places in `listed`."""
+    """Fill `rows` with the occurrences of a pattern that has events, as places in `listed`."""
     events, runs, _ = _candidates(parts, lookup)
     plan, times, found = _plain_plan(events, lookup.gapped), new_times(len(events)), 0
     for row in range(len(runs)):
@@ -132,7 +133,7 @@ def _extend(
     return earliest[:kept]
 
 
-@kernel
+@inlined
 def _add_distinct(
     rows: Ints, found: int, size: int, sides: Ints, agreements: Ints, totals: Floats
 ) -> None:
@@ -152,7 +153,7 @@ def _add_distinct(
 
 @kernel
 def _typical_delay(earliest: Ints, other: int, listed: Array, ticks: Floats) -> float:
-    """The median wait from the first event to another. Of several waits for one, the last counts."""
+    """The median wait from the first event to another. Of several for one, the last counts."""
     waits, kept = np.empty(len(earliest)), 0
     for row in range(len(earliest)):
         if row + 1 == len(earliest) or earliest[row + 1, other] != earliest[row, other]:
@@ -203,7 +204,7 @@ def _candidates(parts: Ints, lookup: Lookup) -> tuple[Ints, Ints, Ints]:
     return parts[items:], chosen[:kept], cases[:kept]
 
 
-@kernel
+@inlined
 def _first_from(runs: Array, low: int, high: int, case: int) -> int:
     """The first run of `case` or a later one. Cases are distinct, which bounds how far it lies."""
     high = min(high, low + case - runs[low]["case"])

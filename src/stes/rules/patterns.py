@@ -57,9 +57,8 @@ def mine_patterns(
 
 def pattern_frame(frequent: Frequent, closed: bool) -> pd.DataFrame:
     """The result of `mine_patterns`."""
-    rows = np.argsort(-frequent.cases, kind="stable")[1:]
-    if closed:
-        rows = rows[frequent.closed()[rows]]
+    rows = frequent.rows(closed)
+    rows = rows[np.argsort(-frequent.cases[rows], kind="stable")]
     patterns = frequent.patterns.take(rows)
     return pd.DataFrame(
         {

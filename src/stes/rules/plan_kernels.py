@@ -9,6 +9,7 @@ import numpy as np
 from stes.model.arrays import Bools, Ints
 from stes.model.compiled import kernel
 from stes.rules.coded import BEGIN, END
+from stes.rules.compiling import subroutine
 
 COUNTED, SOUGHT, GREEDY = range(3)
 """A greedy event is sought too, but has a stretch of the time line to itself. The one that ends
@@ -56,7 +57,7 @@ def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Ints) -> None:
                 placed_by[point] = number
 
 
-@kernel
+@subroutine
 def _order(events: Ints, counted: Bools, gapped: bool, plan: Ints) -> None:
     first_end, last_counted = events[0, END], -1
     for event in range(len(events)):
@@ -80,7 +81,7 @@ def _order(events: Ints, counted: Bools, gapped: bool, plan: Ints) -> None:
     _seek_uncounted(counted, waiting_from, len(events), plan, planned)
 
 
-@kernel
+@subroutine
 def _seek_uncounted(counted: Bools, first: int, stop: int, plan: Ints, planned: int) -> int:
     for event in range(first, stop):
         if not counted[event]:
@@ -89,7 +90,7 @@ def _seek_uncounted(counted: Bools, first: int, stop: int, plan: Ints, planned: 
     return planned
 
 
-@kernel
+@subroutine
 def _is_alone(events: Ints, event: int) -> bool:
     """Whether no other event begins or ends during this one."""
     for other in range(len(events)):
@@ -99,7 +100,7 @@ def _is_alone(events: Ints, event: int) -> bool:
     return True
 
 
-@kernel
+@subroutine
 def _bound(plan: Ints, number: int, placed_by: Ints, gapped: bool) -> None:
     """Tie a level to the points that earlier levels have placed."""
     level = plan[number]
@@ -131,7 +132,7 @@ def _bound(plan: Ints, number: int, placed_by: Ints, gapped: bool) -> None:
         _depend(plan, number, point, placed_by)
 
 
-@kernel
+@subroutine
 def _depend(plan: Ints, last: int, point: int, placed_by: Ints) -> None:
     """The levels up to `last` must forget their outcomes whenever `point` gets a new time."""
     if point >= 0:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stes.model import checks, work
-from stes.model.arrays import Array, Ints
+from stes.model.arrays import Array, Bools, Ints
 from stes.model.errors import InputError, LimitError
 from stes.rules import search_kernels
 from stes.rules.cases import Cases
@@ -20,6 +20,8 @@ MOST_PARTS = 1_000
 _BUDGET = 20_000_000
 """The events that a task may sweep before it hands back the rest: about a tenth of a second."""
 
+_Data = tuple[Ints, Array, Ints, Ints, int, int]
+
 ADVICE = "Raise `min_support=`, or give a smaller `max_size=` or `max_gap=`"
 
 
@@ -29,14 +31,18 @@ def search(
     max_size: int | None,
     max_patterns: int | None,
     client: work.Client,
+    among: Bools | None = None,
 ) -> Frequent:
-    """All frequent patterns. `min_support` is a share of the cases that `cases` has ids for."""
+    """All patterns that are frequent in the cases, or `among` some of them."""
     share = checks.share("min_support", min_support)
     size = MOST_PARTS + 1 if max_size is None else checks.whole("max_size", max_size)
     limit = np.inf if max_patterns is None else checks.whole("max_patterns", max_patterns)
     if not len(cases):
         raise InputError("There is no case to mine: the table is empty, or nothing was observed.")
-    least = max(1, checks.least_count(share, len(cases)))
+    total = len(cases) if among is None else int(among.sum())
+    least = max(1, checks.least_count(share, total))
+    if among is not None:
+        cases = cases.only(among[cases.events["case"]])
 
     found, count = [], 0
     for batch in _batches(_without_rare_types(cases, least), least, size, client):
@@ -51,7 +57,7 @@ def search(
             raise LimitError(
                 f"A frequent pattern has over {MOST_PARTS:,} parts or 1e308 occurrences. {ADVICE}."
             )
-    return _collect(np.concatenate(found), cases)
+    return _collect(np.concatenate(found), cases, total)
 
 
 def _without_rare_types(cases: Cases, least: int) -> Cases:
@@ -65,10 +71,12 @@ def _batches(cases: Cases, least: int, size: int, client: work.Client) -> Iterat
     bounds = np.searchsorted(events["case"], np.arange(len(cases) + 1)).astype(np.int32)
     after = np.cumsum(np.bincount(events["begin"], minlength=len(cases.ticks)), dtype=np.int32)
     roots = np.column_stack([bounds[:-1], bounds[1:]])
-    shared = (min(size, MOST_PARTS + 1), roots, events, after, len(cases.names), least)
+    data = roots, events, after, cases.latest, len(cases.names), least
+    # A task first retraces its trail, which must remain a small part of its work.
+    shared = min(size, MOST_PARTS + 1), max(_BUDGET, 20 * len(events)), data
 
     trails, count = [np.empty((0, 3), np.int64)], 1
-    for number in itertools.count():
+    for number in itertools.count(1):
         left = []
         label = f"Growing patterns, round {number}"
         for found, trail in work.spread(_grow, trails, *shared, label=label, client=client):
@@ -80,19 +88,15 @@ def _batches(cases: Cases, least: int, size: int, client: work.Client) -> Iterat
         if not left:
             return
         # Few tasks keep a small search quick. Each round that is needed shows it to be larger.
-        trails = _shared_out(left, 4 * work.threads(client) * 4 ** min(number, 3))
+        trails = _shared_out(left, work.threads(client) * 4 ** min(number, 4))
 
 
-def _grow(
-    given: Ints, size: int, roots: Ints, events: Array, after: Ints, types: int, least: int
-) -> tuple[Array, Ints]:
+def _grow(given: Ints, size: int, budget: int, data: _Data) -> tuple[Array, Ints]:
     trail = np.zeros((size, 3), np.int64)
     trail[: len(given)] = given
-    # A task first retraces its trail, which must remain a small part of its work.
-    budget = max(_BUDGET, 20 * len(events)) if len(given) else 0
-    found, left, fitted = search_kernels.grow(
-        trail, len(given), roots, events, after, types, least, budget
-    )
+    # The first task only finds the single parts, which are then shared out.
+    budget = budget if len(given) else 0
+    found, left, fitted = search_kernels.grow(trail, len(given), *data, budget)
     if not fitted:
         raise LimitError(
             f"So many events overlap that growing one pattern needs over "
@@ -122,10 +126,10 @@ def _shared_out(branches: list[Ints], tasks: int) -> list[Ints]:
     return trails
 
 
-def _collect(found: Array, cases: Cases) -> Frequent:
+def _collect(found: Array, cases: Cases, total: int) -> Frequent:
     """Spell the patterns out, by size and then in an order that no task's timing can change."""
     found = np.concatenate([np.zeros(1, FOUND), found])
-    found[0]["cases"] = found[0]["occurrences"] = len(cases)
+    found[0]["cases"] = found[0]["occurrences"] = total
     by_size = np.argsort(found["size"], kind="stable")
     groups = np.split(by_size, np.cumsum(np.bincount(found["size"]))[:-1])
     row_of = np.zeros(len(found), np.int64)

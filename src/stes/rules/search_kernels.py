@@ -18,6 +18,7 @@ import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.compiled import kernel
+from stes.rules.compiling import inlined, subroutine
 
 FRESH = 1 << 40
 """A task numbers the patterns that it finds from here, apart from those that it was given."""
@@ -48,14 +49,16 @@ def grow(
     roots: Ints,
     events: Array,
     after: Ints,
+    latest: Ints,
     types: int,
     least_cases: int,
     budget: int,
 ) -> tuple[Array, Ints, bool]:
     """Follow the first `given` rows of `trail`, and search below until `budget` is spent.
 
-    Patterns have at most `len(trail)` parts. Returns those found, the trail of what is left, and
-    whether the states fitted in `MOST_STATES`.
+    `roots` are the states of the empty pattern, `events` and `latest` are those of `Cases`, and
+    `after` has for each time the first event that begins later. Patterns have at most `len(trail)`
+    parts. Returns those found, the trail of what is left, and whether `MOST_STATES` sufficed.
     """
     found, count = np.empty(1024, FOUND), 0
     tallies = np.zeros(0, _TALLY)
@@ -93,12 +96,12 @@ def grow(
 
         place = trail[len(stack) - 1]
         states, children, hits = stack[-1]
-        states, weights = _advance(states, children[place[NEXT]], hits, events)
+        states, weights = _advance(states, children[place[NEXT]], hits, events, after, latest)
         pattern = place[FIRST_ID] + place[NEXT]
         place[NEXT] += 1
 
 
-@kernel
+@subroutine
 def _longest_case(roots: Ints) -> int:
     longest = 0
     for case in range(len(roots)):
@@ -160,7 +163,7 @@ def _children(
     return children[:count], work
 
 
-@kernel
+@subroutine
 def _deliver(
     states: Ints,
     weights: Floats,
@@ -198,7 +201,7 @@ def _deliver(
             tallies[child["relation"] * types + child["type"]]["hits"] = 0
 
 
-@kernel
+@inlined
 def _gather(
     states: Ints, weights: Floats, row: int, segment: int, after: Ints, entering: Floats
 ) -> tuple[int, int, int]:
@@ -223,7 +226,7 @@ def _gather(
     return len(states), first, stop
 
 
-@kernel
+@inlined
 def _code(states: Ints, row: int, segment: int, event: Array, types: int) -> int:
     """One number for the type of an event and its relation to a state."""
     slot, last = 2 * segment, states.shape[1] - 1
@@ -235,7 +238,9 @@ def _code(states: Ints, row: int, segment: int, event: Array, types: int) -> int
 
 
 @kernel
-def _advance(states: Ints, child: Array, hits: Array, events: Array) -> tuple[Ints, Floats]:
+def _advance(
+    states: Ints, child: Array, hits: Array, events: Array, after: Ints, latest: Ints
+) -> tuple[Ints, Floats]:
     """The states of a child, and their weights."""
     relation, last = child["relation"], states.shape[1] - 1
     first_kept = child["segment"] + 1 + (relation >> 1 & 1)
@@ -251,6 +256,6 @@ def _advance(states: Ints, child: Array, hits: Array, events: Array) -> tuple[In
             grown[row, 2 + column - first_kept + (column >= end_before)] = states[parent, column]
         if new_end:
             grown[row, 2 + end_before - first_kept] = event["end"]
-        grown[row, -1] = min(states[parent, last], event["reach"])
+        grown[row, -1] = min(states[parent, last], after[latest[event["end"]]])
         weights[row] = hit["weight"]
     return grown, weights

@@ -55,7 +55,7 @@ def confident_splits(
         tasks += [alike[some] for some in work.slices(len(alike), max(1, step))]
 
     found, count = [np.empty(0, RULE)], 0
-    shared = frequent, frequent.without, lookup_of(cases), wanted
+    shared = frequent, frequent.without, lookup_of(cases, frequent.patterns), wanted
     for rules in work.spread(_split, tasks, *shared, label="Measuring rules", client=client):
         found.append(rules)
         count += len(rules)
@@ -73,7 +73,8 @@ def _splittable(frequent: Frequent, wanted: Wanted) -> Ints:
     kept = patterns.sizes > 1
     if wanted.concluded is not None:
         kept &= patterns.where(wanted.concluded[patterns.parts[:, TYPE]]).sizes > 0
-    return np.flatnonzero(kept & frequent.closed() if wanted.closed else kept)
+    rows = frequent.rows(wanted.closed)
+    return np.asarray(rows[kept[rows]])
 
 
 def _check_splits(sizes: Ints, max_rules: float) -> None:

@@ -1,0 +1,104 @@
+"""Rules in words."""
+
+import itertools
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from stes.model.times import Clock
+
+Event: TypeAlias = tuple[str, int, int]
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+
+
+def describe_rules(rules: pd.DataFrame) -> pd.Series:
+    """Each rule of `mine_rules` as a sentence.
+
+    >>> from stes.rules.associations import mine_rules
+    >>> hours = pd.date_range("2024-05-21", periods=4, freq="6h")
+    >>> table = pd.DataFrame({"type": ["rain", "flood"], "start": hours[:2], "end": hours[2:]})
+    >>> print(*describe_rules(mine_rules(table, min_support=1, min_confidence=1)), sep="\\n")
+    rain overlaps flood, which begins about 6 h later
+    flood is overlapped by rain, which begins about 6 h earlier
+    """
+    return pd.Series([_sentence(rule) for rule in rules.itertuples()], rules.index, dtype="str")
+
+
+def _sentence(rule: Any) -> str:
+    given, follows = rule.antecedent, rule.consequent
+    names = _names(given + follows)
+    conditions = [*map(_item, rule.antecedent_items)]
+    conclusions = []
+    if given and follows:
+        conditions += _chain(given, names) if len(given) > 1 else []
+        anchors = [_nearest(event, given) for event in follows]
+        conclusions += [_relation(*pair, names) for pair in zip(anchors, follows, strict=True)]
+        conclusions[0] += _delay(rule.delay, None if len(given) == 1 else names[given[0]])
+    else:
+        conditions += _chain(given, names)
+        conclusions += _chain(follows, names)
+    conclusion = ", and ".join([*conclusions, *map(_item, rule.consequent_items)])
+    return f"where {' and '.join(conditions)}, {conclusion}" if conditions else conclusion
+
+
+def _names(events: tuple[Event, ...]) -> dict[Event, str]:
+    """What to call each event. Those of one type are told apart by their order."""
+    names = {}
+    for name, group in itertools.groupby(sorted(events), key=lambda event: event[0]):
+        alike = list(group)
+        for position, event in enumerate(alike):
+            ordinal = _ORDINALS[position] if position < len(_ORDINALS) else f"{position + 1}th"
+            names[event] = name if len(alike) == 1 else f"the {ordinal} {name}"
+    return names
+
+
+def _item(item: str) -> str:
+    attribute, equals, value = item.partition("=")
+    return f"{attribute} is {value}" if equals else f"there is {item}"
+
+
+def _chain(events: tuple[Event, ...], names: dict[Event, str]) -> list[str]:
+    if len(events) == 1:
+        return [f"{names[events[0]]} occurs"]
+    return [_relation(*pair, names) for pair in itertools.pairwise(events)]
+
+
+def _nearest(event: Event, others: tuple[Event, ...]) -> Event:
+    """The latest of the others among those that lie least apart from an event."""
+    return min(reversed(others), key=lambda other: max(0, other[1] - event[2], event[1] - other[2]))
+
+
+def _relation(event: Event, other: Event, names: dict[Event, str]) -> str:
+    """Allen's relation of one event to another."""
+    forward = event[1:] <= other[1:]
+    (begin, end), (next_begin, next_end) = sorted([event[1:], other[1:]])
+    if (begin, end) == (next_begin, next_end):
+        verbs = "coincides with", "coincides with"
+    elif begin == next_begin:
+        verbs = "begins with the longer", "begins with the shorter"
+    elif end == next_end:
+        verbs = "ends with the shorter", "ends with the longer"
+    elif end < next_begin:
+        verbs = "is followed by", "comes after"
+    elif end == next_begin:
+        verbs = "is followed at once by", "comes straight after"
+    elif end < next_end:
+        verbs = "overlaps", "is overlapped by"
+    else:
+        verbs = "contains", "lies within"
+    return f"{names[event]} {verbs[0] if forward else verbs[1]} {names[other]}"
+
+
+def _delay(delay: float | pd.Timedelta, since: str | None) -> str:
+    if isinstance(delay, pd.Timedelta):
+        ticks = delay / pd.Timedelta(1, "us")
+        length = Clock("timestamp").say(abs(ticks))
+    else:
+        ticks = delay
+        length = f"{Clock().say(abs(ticks))} time unit{'' if abs(ticks) == 1 else 's'}"
+    if not ticks:
+        return ""
+    if since is None:
+        return f", which begins about {length} {'later' if ticks > 0 else 'earlier'}"
+    return f", which begins about {length} {'after' if ticks > 0 else 'before'} {since} begins"
