@@ -25,10 +25,14 @@ from .compare.timing import synchronization as synchronization
 from .compare.voting import classify as classify
 from .compare.windows import local_similarity as local_similarity
 from .detection.detector import detect as detect
+from .detection.learned import Learned as Learned
+from .detection.seasonal import Anomalies as Anomalies
 from .detection.shapes import Shape as Shape
+from .detection.tracking.tracker import track as track
 from .follow.graph import FollowGraph as FollowGraph
 from .follow.points import follow_points as follow_points
 from .follow.regions import follow_regions as follow_regions
+from .graphs.mining import mine_graphs as mine_graphs
 from .io.arff.cases import arff_events as arff_events
 from .io.arff.cases import to_arff_frame as to_arff_frame
 from .io.arff.reader import read_arff as read_arff

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +28,20 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
     return cast(Function, compiled)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function for kernels to call. It may use arrays, but not make or return one.
+
+    In return Numba keeps no count of the references to them, which would cost more than the work.
+    """
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `subroutine` that becomes part of each caller."""
+    options = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+    return cast(Function, register_jitable(**options)(function))
 
 
 class _Cache(caching.FunctionCache):
