@@ -9,7 +9,8 @@ from stes.model import bits
 
 @pytest.mark.parametrize("density", [0, 0.002, 0.1, 0.3, 0.9, 1])
 @pytest.mark.parametrize(
-    ("rows", "columns", "steps"), [(1, 1, 1), (7, 65, 255), (13, 513, 4097), (8, 70, 7681)]
+    ("rows", "columns", "steps"),
+    [(1, 1, 1), (7, 65, 255), (13, 513, 4097), (8, 70, 7681), (2, 3, 66_000)],
 )
 def test_panels_equal_a_matrix_product(rows, columns, steps, density, monkeypatch):
     monkeypatch.setattr(overlaps, "_FEW", 0)
