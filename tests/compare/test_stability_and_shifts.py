@@ -45,7 +45,7 @@ def test_stability_takes_the_options_of_similarity(gauges):
     with pytest.raises(InputError, match="measure"):
         stes.cluster_stability(gauges, clusters, measure="cosine")
     with pytest.raises(InputError, match="single piece"):
-        stes.cluster_stability(gauges, clusters, window=10_000)
+        stes.cluster_stability(gauges, clusters, period=10_000)
 
 
 def test_a_redrawn_record_keeps_levels_and_gaps():

@@ -134,7 +134,7 @@ class Study:
                 self.matrices,
                 self._found.clusters,
                 trials=self.asked.trials,
-                window=self.asked.window,
+                period=self.asked.period,
                 seed=self.seed,
                 **vars(self.scoring),
                 **self._firmly,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from stes.compare.clusters import Clusters, cluster
 from stes.compare.pairwise import similarity
-from stes.compare.request import Events
+from stes.compare.request import Events, forward_steps
 from stes.compare.square import MIN_UNION, both_ways, first, select
 from stes.compare.windows import window_spans
 from stes.model import bits, checks
@@ -17,6 +17,7 @@ from stes.model.arrays import Floats, Ints
 from stes.model.axis import periods
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
+from stes.model.ruler import calendar_months
 from stes.model.times import Clock, Duration
 from stes.model.work import Client, slices, spread
 
@@ -29,7 +30,7 @@ def cluster_stability(
     clusters: Clusters,
     *,
     trials: int = 100,
-    window: Duration | None = None,
+    period: Duration | None = None,
     min_union: int = MIN_UNION,
     seed: int = 0,
     client: Client = None,
@@ -47,7 +48,7 @@ def cluster_stability(
         The events, as `stes.similarity` takes them, and what `stes.cluster` found in them.
     trials
         The number of records to draw.
-    window
+    period
         The piece that is drawn: a calendar period such as "YS-OCT", or a number of steps. By
         default a year; in a record of under four, a month, or else an eighth of the record.
     min_union, scoring
@@ -72,10 +73,12 @@ def cluster_stability(
     2            2        1.0  1.0   1.0        0.0
     """
     trials, seed = checks.whole("trials", trials), checks.whole("seed", seed, least=0)
-    window = usual_window(first(events)) if window is None else window
-    _, starts, stops = window_spans(first(events), window, None)
+    period = usual_window(first(events)) if period is None else period
+    if not calendar_months(period):
+        period = forward_steps(first(events), "period", period, 1)
+    _, starts, stops = window_spans(first(events), period, None)
     if len(starts) < 2:
-        raise InputError("The record is a single piece, so give a shorter `window=` to draw from.")
+        raise InputError("The record is a single piece, so give a shorter `period=` to draw from.")
     pieces = [np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)]
     # A redrawn record has no dates, so durations become steps first.
     for option in {"lag", "tolerance"} & set(scoring):
@@ -95,7 +98,7 @@ def cluster_stability(
         high=np.quantile(matches, 0.95, axis=0),
         dissolved=(matches <= DISSOLVED).mean(axis=0),
     )
-    piece = {"YS": "years", "MS": "months"}.get(str(window), "pieces")
+    piece = {"YS": "years", "MS": "months"}.get(str(period), "pieces")
     table.attrs["pieces"] = f"{len(pieces):,} {piece}"
     return table
 

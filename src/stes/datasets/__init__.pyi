@@ -1,2 +1,3 @@
+from .catchments import catchment_events as catchment_events
 from .gauges import gauge_network as gauge_network
 from .regions import drifting_regions as drifting_regions

@@ -7,6 +7,9 @@ from .following import follow_diagram as follow_diagram
 from .maps import basemap as basemap
 from .matrices import event_raster as event_raster
 from .matrices import heatmap as heatmap
+from .rules import pattern_bars as pattern_bars
+from .rules import rule_bars as rule_bars
+from .rules import support_confidence as support_confidence
 from .scores import cluster_stability as cluster_stability
 from .scores import confusion as confusion
 from .scores import shifted_sites as shifted_sites

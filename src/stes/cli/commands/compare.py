@@ -28,8 +28,7 @@ class CompareOptions:
         option(
             _FURTHER,
             "PERIOD",
-            "Write the similarity within each window, such as YS, MS or 90 (steps). "
-            "--stability draws these too.",
+            "Write the similarity within each window, such as YS, MS or 90 (steps).",
         ),
     ] = None
     stride: Annotated[
@@ -56,7 +55,9 @@ class CompareOptions:
     ] = 0.05
     period: Annotated[
         str | None,
-        option(_FURTHER, "STEPS", "The cycle that surrogates keep, where times are not dates."),
+        option(
+            _FURTHER, "STEPS", "The year of --stability and --significance, if times are no dates."
+        ),
     ] = None
     lags: Annotated[
         str | None,
