@@ -17,6 +17,10 @@ TYPE, BEGIN, END = range(3)
 ITEM = -1
 """The begin and end of a part that is a plain item."""
 
+EVENT_COLUMNS = ("events", "antecedent", "consequent")
+ITEM_COLUMNS = ("items", "antecedent_items", "consequent_items")
+"""The columns of results that hold tuples."""
+
 
 @dataclass(frozen=True)
 class Patterns:

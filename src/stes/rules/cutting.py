@@ -24,7 +24,7 @@ def cut_cases(
     *,
     period: str | None = None,
     window: Duration | None = None,
-    min_coverage: float = 0,
+    min_case_coverage: float = 0,
     own_spans: bool = False,
 ) -> pd.DataFrame:
     """Cut records into cases, by a calendar `period` ("YS", "YS-OCT", "MS") or a `window` ("10D").
@@ -33,7 +33,7 @@ def cut_cases(
     case too, since leaving it out would inflate every support.
 
     For an `EventMatrix` or a list of them, the cases are the sites and periods with an observed
-    step. `min_coverage` asks for that share of the period, in every matrix. A bare number is a
+    step. `min_case_coverage` asks for that share of the period, in every matrix. A bare number is a
     `window` in steps.
 
     An event table does not say what was observed. Each of its cases is a record, and is taken to
@@ -53,11 +53,13 @@ def cut_cases(
     lengths = [(option, length) for option, length in given.items() if length is not None]
     if len(lengths) != 1:
         raise InputError("Give one of `period=`, such as YS, and `window=`, such as 10D.")
-    least = checks.share("min_coverage", min_coverage)
+    least = checks.share("min_case_coverage", min_case_coverage)
     if matrices := matrices_of(source):
         return _cut_matrices(matrices, *lengths[0], least)
     if least:
-        raise InputError("A table does not say what was observed, so `min_coverage=` needs series.")
+        raise InputError(
+            "A table does not say what was observed, so `min_case_coverage=` needs series."
+        )
     return _cut_table(case_table(source), *lengths[0], own_spans)
 
 
@@ -102,7 +104,9 @@ def _cut_matrices(
     seen = coverage.any(axis=0)
     observed = seen & (coverage.min(axis=0) >= least * (1 - 1e-9))
     if thin := int((seen & ~observed).sum()):
-        warn(f"Left out {counted(thin, 'case')} with less than `min_coverage={least:g}` observed.")
+        warn(
+            f"Left out {counted(thin, 'case')} with less than `min_case_coverage={least:g}` observed."
+        )
 
     table = run_table(matrices)
     records, numbers = sites.get_indexer(table["case"]), ruler.numbers(pd.Index(table["start"]))

@@ -11,15 +11,13 @@ from stes.model.errors import InputError, LimitError
 from stes.model.times import Duration
 from stes.model.work import Client
 from stes.rules.cases import Cases
-from stes.rules.coded import BEGIN, ITEM, TYPE, Patterns, counts
+from stes.rules.coded import BEGIN, EVENT_COLUMNS, ITEM, ITEM_COLUMNS, TYPE, Patterns, counts
 from stes.rules.lookup import case_counts, lookup_of
 from stes.rules.pattern_kernels import list_occurrences
 from stes.rules.tables import Source, case_table
 from stes.rules.timeline import TimeLine
 
 MAX_OCCURRENCES = 1_000_000
-
-_COLUMNS = ("events", "items", "antecedent", "antecedent_items", "consequent", "consequent_items")
 
 
 def count_patterns(
@@ -106,7 +104,7 @@ def _parts(pattern: Any) -> list[tuple[str, int, int]]:
     """A pattern's items and events in order, from any of the forms in which it may be given."""
     if hasattr(pattern, "_asdict") or isinstance(pattern, pd.Series):
         row = pattern if isinstance(pattern, pd.Series) else pattern._asdict()
-        pattern = [part for column in _COLUMNS if column in row for part in row[column]]
+        pattern = [part for name in EVENT_COLUMNS + ITEM_COLUMNS for part in row.get(name, ())]
     elif isinstance(pattern, TimeLine):
         pattern = pattern.events
     given = pattern if isinstance(pattern, list | tuple) else []

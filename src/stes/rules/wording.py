@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from stes.model.times import Clock
+from stes.rules.coded import EVENT_COLUMNS, ITEM_COLUMNS, part_text
 
 Event: TypeAlias = tuple[str, int, int]
 
@@ -23,6 +24,19 @@ def describe_rules(rules: pd.DataFrame) -> pd.Series:
     flood is overlapped by rain, which begins about 6 h earlier
     """
     return pd.Series([_sentence(rule) for rule in rules.itertuples()], rules.index, dtype="str")
+
+
+def spelled(result: pd.DataFrame) -> pd.DataFrame:
+    """Patterns or rules with their tuples as text, for a file. Items are parted by semicolons."""
+    columns = {}
+    for name in result.columns.intersection([*EVENT_COLUMNS, *ITEM_COLUMNS]):
+        codes, distinct = pd.factorize(result[name])
+        if name in ITEM_COLUMNS:
+            texts = ["; ".join(items) for items in distinct]
+        else:
+            texts = [" ".join(itertools.starmap(part_text, events)) for events in distinct]
+        columns[name] = pd.array(texts, "str")[codes]
+    return result.assign(**columns)
 
 
 def _sentence(rule: Any) -> str:

@@ -1,0 +1,43 @@
+"""The demo of `stes rules`: rain and floods in catchments."""
+
+from pathlib import Path
+
+import pandas as pd
+
+import stes
+from stes.cli.demos import Outcome, call
+from stes.io.write import write_table
+from stes.report.page import picture
+
+ORDER = 3
+
+_PLANTED = "rain[0,2] soil=clay => flood[1,3]"
+
+
+def demo(folder: Path, seed: int) -> Outcome:
+    """Simulate floods that follow rain on clay, and see whether that rule and its delay are found."""
+    events = stes.datasets.catchment_events(seed=seed)
+    write_table(events, folder / "simulated_catchments.csv")
+    options = "--period", "MS", "--max-gap", "1D", "--predictive", "-o", "."
+    command = call(folder, "rules", "simulated_catchments.csv", *options)
+
+    written = pd.read_csv(folder / "rules.csv", index_col="rule")
+    found, recovered = f"{len(written)} rules, but not that one.", False
+    if _PLANTED in written.index:
+        confidence = written.loc[_PLANTED, "confidence"]
+        hours = pd.Timedelta(written.loc[_PLANTED, "delay"]) / pd.Timedelta("1h")
+        found = f"{_PLANTED}, with a confidence of {confidence:.0%} and a delay of {hours:.1f} h."
+        recovered = confidence > 0.85 and abs(hours - 6) < 1
+
+    months = stes.cut_cases(events, period="MS")
+    rules = stes.mine_rules(months, min_support=0.1, min_confidence=0.7, max_size=3, max_gap="1D")
+    planted = rules[rules["rule"].isin([_PLANTED, "flood[0,2] => alarm[1,1]"])]
+    return Outcome(
+        question="Which arrangements of events recur?",
+        planted=f"a year of rain, floods, alarms, wind and fog in {events['case'].nunique()} "
+        "catchments. On clay, 95% of rain overlaps a flood that begins about 6 h later.",
+        found=found,
+        recovered=recovered,
+        command=command,
+        picture=picture("Two of the rules found.", stes.plot.rule_bars, planted),
+    )

@@ -1,0 +1,140 @@
+"""The steps of `stes rules`."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import stes
+from stes.cli.job import Job
+from stes.cli.rule_options import CuttingOptions, MiningOptions
+from stes.cli.talk import say
+from stes.io.write import write_table
+from stes.model.errors import InputError, LimitError, counted, warn
+from stes.report.rules import Findings, finding
+from stes.rules.associations import rule_frame, wanted_rules
+from stes.rules.bins import Bins
+from stes.rules.cases import Cases
+from stes.rules.coded import Frequent
+from stes.rules.patterns import pattern_frame
+from stes.rules.search import search
+from stes.rules.tables import Source, case_table
+from stes.rules.wording import spelled
+
+_FIRST_LOOKS = ((0.1, 3), (0.2, 3), (0.1, 2), (0.2, 2), (0.5, 2), (0.8, 2))
+"""Without --min-support: the supports and sizes to try, until one gives few enough patterns."""
+_FEW_PATTERNS = 50_000
+_LEAST_CASES = 3
+
+
+def in_cases(source: Source, asked: CuttingOptions) -> pd.DataFrame:
+    """The table to mine: cut into cases, and with real time in its types, as asked."""
+    if asked.period or asked.window:
+        source = stes.cut_cases(
+            source,
+            period=asked.period,
+            window=asked.window,
+            min_case_coverage=asked.min_case_coverage,
+            own_spans=asked.own_spans,
+        )
+    elif asked.min_case_coverage or asked.own_spans:
+        raise InputError("--min-case-coverage and --own-spans need a --period or a --window.")
+    table = case_table(source)
+    types = table["type"][table["start"].notna()].unique().tolist()
+    if asked.gap_bins:
+        table = stes.gap_bins(table, _bins(asked.gap_bins))
+    if asked.duration_bins:
+        table = stes.duration_bins(table, _bins(asked.duration_bins), types=types)
+    return table
+
+
+def _bins(text: str) -> Bins:
+    """A lone whole number is a number of classes, as in Python."""
+    return int(text) if text.isdecimal() else [edge for edge in text.split(",") if edge.strip()]
+
+
+def mine(table: pd.DataFrame, asked: MiningOptions, run: Job) -> Findings:
+    """Search once, and write the patterns, the rules and whatever else was asked for."""
+    cases = Cases.of_table(table, asked.max_gap)
+    events = int(np.count_nonzero(cases.events["type"] >= cases.items))
+    say(
+        f"Read {counted(len(cases), 'case')}: {counted(events, 'event')} of "
+        f"{counted(len(cases.names) - cases.items, 'type')}, and {counted(cases.items, 'distinct item')}."
+    )
+    if len(cases) == 1:
+        warn("There is one case, so every support is 1. Cut it with `period=` or `window=`.")
+    wanted = wanted_rules(
+        cases,
+        asked.min_confidence,
+        asked.predictive,
+        asked.concludes,
+        asked.closed,
+        asked.max_rules,
+    )
+    frequent, min_support, max_size = _search(cases, asked, run)
+    found = Findings(
+        cases=len(cases),
+        events=events,
+        min_support=min_support,
+        min_confidence=asked.min_confidence,
+        patterns=pattern_frame(frequent, asked.closed),
+        rules=rule_frame(frequent, cases, wanted, run.client),
+        contrasts=_contrasts(table, replace(asked, max_size=max_size), min_support, run),
+    )
+    for name in ("patterns", "rules", "contrasts"):
+        if (result := getattr(found, name)) is not None:
+            write_table(spelled(result), run.folder / f"{name}.csv")
+    if asked.occurrences:
+        behind = _occurrences(table, found.rules, asked.occurrences, asked.max_gap)
+        write_table(behind, run.folder / "occurrences.csv")
+    say(finding(found))
+    return found
+
+
+def _search(cases: Cases, asked: MiningOptions, run: Job) -> tuple[Frequent, float, int | None]:
+    """The frequent patterns, with the support and the size that they were found at."""
+    support, size = asked.min_support, asked.max_size
+    if support is not None:
+        return search(cases, support, size, asked.max_patterns, run.client), support, size
+    least = min(1, np.floor(1e3 * _LEAST_CASES / max(1, len(cases))) / 1e3)
+    looks = [(max(support, least), size or usual) for support, usual in _FIRST_LOOKS]
+    for support, size in dict.fromkeys(looks):
+        with suppress(LimitError):
+            frequent = search(
+                cases, support, size, min(_FEW_PATTERNS, asked.max_patterns), run.client
+            )
+            break
+    else:
+        frequent = search(cases, support, size, asked.max_patterns, run.client)
+    warn(f"For a first look, this used `min_support={support:g}` and `max_size={size}`.")
+    return frequent, support, size
+
+
+def _contrasts(
+    table: pd.DataFrame, asked: MiningOptions, min_support: float, run: Job
+) -> pd.DataFrame | None:
+    if asked.label is None:
+        return None
+    return stes.contrast_patterns(
+        table,
+        label=asked.label,
+        min_support=min_support,
+        max_size=asked.max_size,
+        max_gap=asked.max_gap,
+        closed=asked.closed,
+        max_patterns=asked.max_patterns,
+        client=run.client,
+    )
+
+
+def _occurrences(
+    table: pd.DataFrame, rules: pd.DataFrame, text: str, max_gap: str | None
+) -> pd.DataFrame:
+    chosen = rules[rules["rule"] == text.strip()]
+    if chosen.empty:
+        raise InputError(
+            f"--occurrences names {text!r}, which is not among the rules. Copy one from the column "
+            "rule of rules.csv, and keep the other options as they were."
+        )
+    return stes.find_occurrences(table, chosen.iloc[0], max_gap=max_gap)
