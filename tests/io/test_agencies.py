@@ -172,7 +172,7 @@ def test_real_site_tables(data, save):
 
 
 def test_real_water_quality_portal(data):
-    with pytest.raises(InputError, match="<33.3 .line 795"):
+    with pytest.raises(InputError, match=r"<33.3 .line 795"):
         read_series(data / "agencies/wqp_*")
     series = read_series(data / "agencies/wqp_*", duplicates="max")
     assert series.sizes["site"] == 112
@@ -217,7 +217,7 @@ def test_real_events(data, name, rows, kind, start, x):
 
 
 def test_real_backward_warnings(data):
-    with pytest.raises(InputError, match="3 rows .*line 191, 205, 446.*`skip_invalid=True`"):
+    with pytest.raises(InputError, match=r"3 rows .*line 191, 205, 446.*`skip_invalid=True`"):
         read_events(data / "regions/nws_*")
 
 

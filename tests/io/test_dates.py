@@ -37,6 +37,7 @@ def times(save):
         ("date,hour", "2020-03-14,1530"),
         ("Year,Month,Day,Hour,Minute", "2020,3,14,15,30"),
         ("year,month,day,time", "2020,March,14,15:30"),
+        ("YY,MM,DD,hh,mm", "2020,03,14,15,30"),
         ("YEAR,DOY,hour,minute", "2020,74,15,30"),
         ("date,time,tz_cd", "2020-03-14,10:30,CDT"),
         ("time", "2020-03-14 21:00 +0530"),
@@ -50,6 +51,8 @@ def test_spellings(times, header, row):
 def test_coarse_times(times):
     assert times("year,month", "2020,3") == times("date", "Mar 2020") == ["2020-03-01"]
     assert times("date", "202003") == times("month", "2020-03") == ["2020-03-01"]
+    assert times("year,week", "2020,1") == times("date", "2020-W01") == ["2019-12-30"]
+    assert times("day", "1", "2") == ["1", "2"]
     assert times("year", "1999", "2000") == ["1999", "2000"]
     assert times("date,hour", "2020-12-31,24") == ["2021-01-01"]
 
@@ -57,17 +60,17 @@ def test_coarse_times(times):
 def test_named_columns(times):
     assert times("J,M,T", "2020,3,14", time="J,M,T") == ["2020-03-14"]
     assert times("Tag,Uhr", "14.3.2020,9:05", time=["tag", "uhr"]) == ["2020-03-14 09:05:00"]
-    with pytest.raises(InputError, match="names 'when', which is no column.* are date, A"):
+    with pytest.raises(InputError, match=r"names 'when', which is no column.* are date, A"):
         times("date", "2020-01-01", time="when")
 
 
 def test_the_whole_column_settles_day_and_month(times):
     assert times("date", "03/04/2020", "13/04/2020")[0] == "2020-04-03"
     assert times("date", "03/04/2020", "04/13/2020")[0] == "2020-03-04"
-    with pytest.raises(InputError, match='line 2 .*`date_format="%d/%m/%Y"`'):
+    with pytest.raises(InputError, match=r'line 2 .*`date_format="%d/%m/%Y"`'):
         times("date", "03/04/2020", "04/04/2020")
     assert times("date", "03/04/2020 9:00", date_format="%d/%m/%Y") == ["2020-04-03 09:00:00"]
-    with pytest.raises(InputError, match="day comes first .* line 2 .* month .* line 3"):
+    with pytest.raises(InputError, match=r"day comes first .* line 2 .* month .* line 3"):
         times("date", "13/04/2020", "04/14/2020")
     with pytest.raises(InputError, match="does not fit"):
         times("date", "13/04/2020", date_format="%m/%d/%Y")
@@ -103,7 +106,7 @@ def test_offsets_are_five_minutes_apart(times):
 
 def test_zoned_and_unzoned_are_not_mixed(times, save):
     rows = "2020-07-01 12:00Z", "2020-07-01 15:00"
-    with pytest.raises(InputError, match="zone in .*line 2.* none in .*line 3.*`timezone="):
+    with pytest.raises(InputError, match=r"zone in .*line 2.* none in .*line 3.*`timezone="):
         times("time", *rows)
     assert times("time", *rows, timezone="Europe/Rome")[1] == "2020-07-01 14:00:00"
     files = [save(f"time,type\n{row},1", f"{n}.csv") for n, row in enumerate(rows)]
@@ -140,5 +143,12 @@ def test_30_february(save):
 
 
 def test_numbers_and_dates_do_not_share_an_axis(save):
-    with pytest.raises(InputError, match="plain numbers in .*ordinary dates in"):
+    with pytest.raises(InputError, match=r"plain numbers in .*ordinary dates in"):
         read_series([save("time,A\n1,1", "a.csv"), save("time,A\n2020-01-01,1", "b.csv")])
+
+
+def test_a_short_year_may_come_first(times):
+    with pytest.raises(InputError, match="year first or last"):
+        times("date", "20-01-13", "20-01-14")
+    assert times("date", "20-01-13", date_format="%y-%m-%d") == ["2020-01-13"]
+    assert times("date", "13-01-20", "14-01-20") == ["2020-01-13", "2020-01-14"]

@@ -134,7 +134,7 @@ def test_cases_and_items(save):
 
 def test_spellings_of_one_type(save):
     path = save("type,start\nHail,1\nHail,2\nHAIL.,3\nA,4\na,5")
-    with pytest.warns(StesWarning, match="'HAIL.' as 'Hail'"):
+    with pytest.warns(StesWarning, match=r"'HAIL.' as 'Hail'"):
         assert read_events(path)["type"].tolist() == ["Hail", "Hail", "Hail", "A", "a"]
 
 
@@ -170,7 +170,7 @@ def test_feature_formats(tmp_path, name):
 
 def test_a_broken_shape(save):
     path = save(f'type,start,shape\nA,1,"{SQUARE}"\nA,2,"{SQUARE[:20]}"\nA,3,')
-    with pytest.raises(InputError, match="line 3 .*`skip_invalid=True`"):
+    with pytest.raises(InputError, match=r"line 3 .*`skip_invalid=True`"):
         read_events(path)
     with pytest.warns(StesWarning, match="no place"):
         assert read_events(path, skip_invalid=True).geometry.isna().tolist() == [False, True, True]
@@ -189,10 +189,23 @@ def test_files_in_two_systems(tmp_path, save):
     frame.to_file(tmp_path / "a.gpkg")
     frame.to_crs(3857).to_file(tmp_path / "b.gpkg")
     np.testing.assert_allclose(read_events(tmp_path).get_coordinates(), [[5, 50]] * 2)
-    with pytest.raises(InputError, match="shapes with a CRS in .* x and y in"):
+    with pytest.raises(InputError, match=r"shapes with a CRS in .* x and y in"):
         read_events([tmp_path / "a.gpkg", save("type,start,x,y\nA,1,5,50")])
 
 
 def test_overlapping_downloads_count_once(save):
     with pytest.warns(StesWarning, match="4 rows that an earlier file also has"):
         assert len(read_events([save(QUAKES, "a.csv"), save(QUAKES, "b.csv")])) == 4
+
+
+def test_a_column_that_is_text_in_one_file_is_text_in_all(save):
+    files = [save(f"type,start,track\nA,1,{track}", f"{track}.csv") for track in (7, "x")]
+    assert read_events(files)["track"].tolist() == ["7", "x"]
+
+
+@pytest.mark.parametrize(
+    "lon", ["70.5W", "W 70.5", "-70.5°", "70°30'W", "70° 29\N{PRIME} 60″ W", "70 30 w"]
+)
+def test_degrees_as_people_write_them(save, lon):
+    events = read_events(save(f"type,start,lon,lat\nA,1,{lon},5N\nA,2,3,"))
+    np.testing.assert_allclose(events[["lon", "lat"]], [[-70.5, 5], [3, np.nan]])

@@ -95,7 +95,7 @@ def test_files_that_do_not_fit(stored, other, message):
 
 def test_levels_are_chosen(stored):
     path = stored(xr.concat([field(), field() * 2], pd.Index([850, 500], name="level")))
-    with pytest.raises(InputError, match='`where={"level": "850"}`'):
+    with pytest.raises(InputError, match=r'`where={"level": "850"}`'):
         read_series(path)
     chosen = read_grid(path, where={"level": "500", "time": "2020-01-02..2020-01-03"})
     np.testing.assert_equal(chosen["rain"].values, FIELD[1:3] * 2)

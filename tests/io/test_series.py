@@ -48,7 +48,8 @@ def test_layouts_agree(save, text):
 
 def test_a_file_for_each_site(save):
     files = [save(f"date,prcp,tmax\n2020-01-01,{n},9", f"{n:03}.csv") for n in (2, 1)]
-    series = read_series(files)
+    with pytest.warns(StesWarning, match="each file or sheet is taken as one"):
+        series = read_series(files)
     assert list(series["site"]) == ["001", "002"]
     assert_values(series["prcp"], [[1], [2]])
     files = [save(f"date,Pegel\n2020-01-01,{n}", f"{n}.csv") for n in (1, 2)]
@@ -70,7 +71,7 @@ def test_sites_with_telling_names_stay_sites(save, sites):
 
 def test_an_unusual_site_column_is_asked_for(save):
     path = save("date,Ort,Regen\n2020-01-01,A,1\n2020-01-01,B,2")
-    with pytest.raises(InputError, match="`site=`.* are date, Ort, Regen"):
+    with pytest.raises(InputError, match=r"`site=`.* are date, Ort, Regen"):
         read_series(path)
     assert_values(read_series(path, site="ort")["Regen"], [[1], [2]])
 
@@ -159,7 +160,7 @@ def test_nines_among_their_like_are_data(column):
 
 def test_doubtful_marks(column):
     for cells, separator in ((["1,234", "5"], ","), (["1.234", "5"], ";"), (["1,234"], "\t")):
-        with pytest.raises(InputError, match="line 2 .*`decimal="):
+        with pytest.raises(InputError, match=r"line 2 .*`decimal="):
             column(*cells, separator=separator)
     assert_values(column("1,234", "5", decimal=",")["value"], [1.234, 5])
     assert_values(column("1,234", "5", decimal=".")["value"], [1234, 5])
@@ -255,6 +256,7 @@ def test_wrong_site_tables(save, sites, message):
         read_series(save("time,A\n1,1"), sites=save(sites, "sites.csv"))
 
 
+@quietly
 def test_a_workbook_with_several_sheets(tmp_path):
     sheets = {
         "Read me": {"About": ["Rain at two gauges"]},
@@ -265,7 +267,7 @@ def test_a_workbook_with_several_sheets(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         for name, columns in sheets.items():
             pd.DataFrame(columns).to_excel(book, sheet_name=name, index=False)
-    with pytest.warns(StesWarning, match="no observations in .*Read me"):
+    with pytest.warns(StesWarning, match=r"no observations in .*Read me"):
         series = read_series(tmp_path / "a.xlsx")
     assert_values(series["rain"], [[1], [2]])
     assert_values(series["lat"], [50, 40])
@@ -283,12 +285,43 @@ def test_variables_and_where(save):
 
 def test_too_many_cells_are_refused():
     rows = pd.DataFrame({"site": np.arange(400_000), "time": np.arange(400_000), "v": 1.0})
-    with pytest.raises(LimitError, match="400,000 sites by 400,000 times would need 1,280.0 GB"):
+    with pytest.raises(LimitError, match=r"400,000 sites by 400,000 times would need 1,280.0 GB"):
         read_series(rows)
 
 
 def test_a_mistyped_year_is_refused(save):
     rows = [f"2020-01-01 00:00:{second:02},1" for second in range(50)]
     series = read_series(save("\n".join(["time,A", *rows, "2920-01-01 00:00:50,1"])))
-    with pytest.raises(InputError, match="2920-01-01.*mistyped"):
+    with pytest.raises(InputError, match=r"2920-01-01.*mistyped"):
         stes.detect(series, ">= 1")
+
+
+@pytest.mark.parametrize("counter", ["", "Unnamed: 0", "id"])
+def test_row_numbers_are_no_site(save, counter):
+    series = read_series(save(f"{counter},time,A\n0,5,1\n1,6,1\n2,7,1"))
+    assert list(series["site"]) == ["A"]
+
+
+def test_a_column_for_each_month(save):
+    months = pd.date_range("2020", periods=24, freq="MS")
+    frame = pd.DataFrame(np.arange(24).reshape(2, 12), columns=months[:12].strftime("%b"))
+    series = read_series(frame.assign(Annual=99, site="A", Year=[2020, 2021]))
+    assert list(series) == ["value"]
+    assert list(series.indexes["time"]) == list(months)
+    assert_values(series["value"], [range(24)])
+
+
+@quietly
+def test_a_data_logger(save):
+    text = """
+        "TOA5","hut","CR1000","1","os","program","1","Hourly"
+        "TIMESTAMP","RECORD","Tips","AirTC"
+        "TS","RN","mm","Deg C"
+        "","","Tot","Smp"
+        "2020-01-01 00:00:00",0,0,"NAN"
+        "2020-01-01 01:00:00",1,0.2,3.5
+        "2020-01-01 02:00:00",2,0,3
+    """
+    series = read_series(save(text, "hut.dat"))
+    assert {name: array.units for name, array in series.items()} == {"Tips": "mm", "AirTC": "Deg C"}
+    assert_values(series["AirTC"], [[NAN, 3.5, 3]])

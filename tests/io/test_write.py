@@ -82,3 +82,11 @@ def test_a_refusal_leaves_the_old_file(tmp_path, name, columns, message):
     with pytest.raises(InputError, match=message):
         write_table(pd.DataFrame(columns), tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.filterwarnings("error")
+def test_mixed_columns_and_slices_of_one_id(tmp_path, name):
+    columns = {"id": 1, "type": "A", "start": [1, 2], "lon": 5, "lat": 0, "note": [7, "x"]}
+    write_table(pd.DataFrame(columns), tmp_path / name)
+    assert read_events(tmp_path / name)["note"].tolist() == ["7", "x"]

@@ -84,9 +84,8 @@ def _select(data: xr.Dataset, where: Mapping[str, Any], source: str) -> xr.Datas
             raise InputError(
                 f"`where=` names {name!r}, but {source} has {listing(list(data.dims))}."
             )
-        values = pd.Series(data[name].to_numpy())
-        spelling = Spelling(calendar=getattr(values[0], "calendar", None))
-        kept = keep_rows(from_frame(values.to_frame(name), spelling, source), {name: condition})
+        table = from_frame(pd.DataFrame({name: data[name].to_numpy()}), Spelling(), source)
+        kept = keep_rows(table, {name: condition})
         if not len(kept):
             raise InputError(f"No {name} of {source} meets `where=`.")
         if kept.origins is not None:

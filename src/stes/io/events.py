@@ -222,7 +222,7 @@ def _joined(parts: list[pd.DataFrame], sources: list[str], timezone: str | None)
     aligned = on_one_clock(times, [sources[n] for n, _ in slots], timezone)
     for (n, role), column in zip(slots, aligned, strict=True):
         parts[n][role] = column
-    events = pd.concat(parts, ignore_index=True)
+    events = pd.concat(_in_one_kind(parts), ignore_index=True)
     events = events[
         [*(r for r in ROLES[:-1] if r in events), *(c for c in events if c not in ROLES[:-1])]
     ]
@@ -239,6 +239,12 @@ def _joined(parts: list[pd.DataFrame], sources: list[str], timezone: str | None)
     if repeats.any():
         warn(f"Left out {counted(int(repeats.sum()), 'row')} that an earlier file also has.")
     return events[~repeats]
+
+
+def _in_one_kind(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """A column that is text in any file is text in all."""
+    texts = {name for part in parts for name, kind in part.dtypes.items() if kind == "str"}
+    return [part.astype(dict.fromkeys(texts & set(part), "str")) for part in parts]
 
 
 def _validated(events: pd.DataFrame, tables: Sequence[Table], skip_invalid: bool) -> pd.DataFrame:

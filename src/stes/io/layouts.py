@@ -14,7 +14,7 @@ from stes.io.sites import attributes, position_columns
 from stes.io.tables import names
 from stes.io.tables.dates import Dates
 from stes.io.tables.header import DATE_LIKE, UNNAMED
-from stes.io.tables.numbers import read_numbers
+from stes.io.tables.numbers import read_numbers, stacked
 from stes.io.tables.table import Table
 from stes.io.tables.times import TimeColumns, distinct_times, find_time, mostly, named_time
 from stes.io.variables import read_columns, unit_of
@@ -27,8 +27,8 @@ _TIME_NAMES = frozenset(
     names.TIME + names.CLOCK + names.ZONE + names.YEAR + names.MONTH + names.DAY
     + names.DAY_OF_YEAR + names.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
 ) - {"step", "period", "valid"}  # fmt: skip
-_FILE = "\0file"
-"""A column name that no file has."""
+_FILE, _MONTH = "\0file", "\0month"
+"""Column names that no file has."""
 
 
 @dataclass(frozen=True)
@@ -66,22 +66,38 @@ def observe(table: Table, plan: Plan, variable: str) -> Observations:
     time = None if plan.is_transposed(table) else plan.time_of(table)
     if time is None:
         return _transposed(table, plan, variable)
+    if time.columns == [time.year] and all(table.find(keys) for keys in names.MONTHS):
+        table, time = _by_month(table), replace(time, month=_MONTH)
     steps, times = distinct_times(table, time)
     table, steps, times = without_blanks(table, steps, times, "time")
-    rest = _besides_time(table, time)
+    rest = _besides_time(table, time, is_one_time=len(times) == 1)
     if site := _site_columns(table, rest, plan, times_repeat=len(times) < len(table)):
         return observe_long(table, site, rest, steps, times, plan.variables)
     if not rest:
         raise InputError(f"There is a time but no values. {table.contents()}")
     rest = [name for name in rest if not names.is_flag(name) or name in plan.variables] or rest
     if plan.layout == "per-file" or (plan.layout is None and _are_variables(table, rest)):
+        if plan.layout is None:
+            warn(
+                "No column names a site, so each file or sheet is taken as one. "
+                'If each column is a site, give `layout="wide"`.'
+            )
         table = table.assign({_FILE: pa.repeat(table.title, len(table))})
         found = observe_long(table, [_FILE], rest, steps, times, plan.variables)
         return replace(found, layout="a file per site")
     return _wide(table, rest, steps, times, variable, plan)
 
 
-def _besides_time(table: Table, time: TimeColumns) -> list[str]:
+def _by_month(table: Table) -> Table:
+    """A table with a column for each month, as one with a row for each."""
+    columns = [str(table.find(keys)) for keys in names.MONTHS]
+    rows = table.drop(*columns, table.find(("annual", "ann", "total")))
+    rows = rows.take(np.tile(np.arange(len(table)), len(columns)))
+    months = np.repeat(np.arange(1, len(columns) + 1), len(table))
+    return rows.assign({_MONTH: months, "value": stacked(table, columns)})
+
+
+def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[str]:
     """The columns that do not merely repeat the time. T, MO and DD are also variables and sites."""
     rest = [
         name
@@ -91,6 +107,9 @@ def _besides_time(table: Table, time: TimeColumns) -> list[str]:
     unnamed = [name for name in rest if table.has_header and UNNAMED.fullmatch(name)]
     if lost := [name for name in unnamed if name != table.columns[0]]:  # the first numbers the rows
         warn(f"Left out {listing(lost)} of {table.source}, for want of a name.")
+    counter = table.find(("id", "index", "row", "record", "no", "nr"))
+    if counter and not is_one_time and _counts_rows(table, counter):
+        unnamed.append(counter)
     return [name for name in rest if name not in unnamed]
 
 
@@ -107,12 +126,7 @@ def _site_columns(table: Table, rest: Sequence[str], plan: Plan, times_repeat: b
         sample = table.sample(site)
         if not mostly(table, site, r"-?[\d.,]+$") or sample.nunique() == 1:
             return [site]
-        is_whole = sample.str.isdigit().all()
-        if (
-            (times_repeat or is_whole)
-            if key in names.SITE
-            else (times_repeat and not _counts_rows(table, site))
-        ):
+        if times_repeat or (key in names.SITE and sample.str.isdigit().all()):
             return [site]
     positions = position_columns(table)
     if positions and (times_repeat or "lon" in positions):
@@ -123,8 +137,10 @@ def _site_columns(table: Table, rest: Sequence[str], plan: Plan, times_repeat: b
 
 
 def _counts_rows(table: Table, name: str) -> bool:
-    numbers = pd.to_numeric(table.sample(name), errors="coerce")
-    return len(numbers) == min(len(table), 200) and bool((numbers.diff()[1:] == 1).all())
+    if len(table) < 3 or not mostly(table, name, r"\d+$"):
+        return False
+    numbers = pd.to_numeric(table.text(name), errors="coerce")
+    return bool((numbers.diff()[1:] == 1).all())
 
 
 def _no_site(table: Table) -> InputError:
@@ -136,7 +152,8 @@ def _no_site(table: Table) -> InputError:
 
 def _are_variables(table: Table, columns: Sequence[str]) -> bool:
     """Whether a table with no site column is of one site: its columns are named for quantities."""
-    if table.find(names.VARIABLE) and table.find(names.VALUE):
+    units = {table.units[name] for name in columns if name in table.units}
+    if len(units) > 1 or (table.find(names.VARIABLE) and table.find(names.VALUE)):
         return True
     quantities = [names.quantity(name) for name in columns]
     plain = any(names.stem(name) in names.QUANTITY_WORDS for name in columns)

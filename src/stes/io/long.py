@@ -43,10 +43,13 @@ def observe_long(
     columns = columns or [name for name in rest if name != table.find(names.NAME)][-1:]
     traits = [name for name in traits if name not in columns] + positions
 
-    if table.find(names.VALUE) and (table.find(names.VARIABLE) or table.find(names.UNIT)):
-        pieces = by_parameter(table, codes, steps)
+    value, unit = table.find(names.VALUE), table.find(names.UNIT)
+    if value and table.find(names.VARIABLE):
+        pieces = by_parameter(table, value, codes, steps)
     else:
-        pieces = [read_column(table, name, codes, steps) for name in columns]
+        pieces = by_parameter(table, value, codes, steps) if value and unit else []
+        columns = [name for name in columns if not (pieces and name in (value, unit))]
+        pieces += [read_column(table, name, codes, steps) for name in columns]
         fixed = [p for p in pieces if p.name in free and _describes_sites(p, len(ids))]
         if len(fixed) < len(pieces):
             traits += [piece.name for piece in fixed]

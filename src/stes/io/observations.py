@@ -169,7 +169,8 @@ def _by_name_and_unit(placed: Sequence[tuple[Piece, Cells]]) -> dict[str, _Varia
     """Values in different units become different variables, so that none is ever compared."""
     groups: dict[str, dict[str, _Variable]] = {}
     for piece, cells in placed:
-        units = groups.setdefault(" ".join(piece.name.casefold().split()), {})
+        # PRCP and prcp are one variable, but CO and Co are not.
+        units = groups.setdefault(piece.name.casefold() if len(piece.name) > 2 else piece.name, {})
         unit = piece.unit.replace("L", "l").replace(" ", "")
         units.setdefault(unit, _Variable(piece.name, piece.unit)).parts.append(cells)
     found: list[_Variable] = []

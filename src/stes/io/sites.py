@@ -4,17 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import xarray as xr
 
 from stes.io.tables import names
 from stes.io.tables.header import UNNAMED
-from stes.io.tables.numbers import measures
-from stes.io.tables.table import Table
+from stes.io.tables.numbers import BLANKS, as_found, measures
+from stes.io.tables.table import Table, extract
+from stes.model.arrays import Floats
 from stes.model.distances import check_lonlat
 from stes.model.errors import InputError, counted, listing, warn
 
 HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
 _PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
+_ANGLE_SIGN = r"(?i)[°º]|[\d'\"] ?[NSEW] *$|^ *[NSEW] ?\d"
+_DEGREES = (
+    r"(?i)^(?P<before>[-−+NSEW]?) *(?P<degrees>\d+\.?\d*)[°º ]*"
+    r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’ ]*(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
+)
 _NO_POSITION = (-99999, -9999, -999.9, -999)
 
 
@@ -27,10 +35,26 @@ def position_columns(table: Table) -> dict[str, str]:
     return {}
 
 
-def coordinates(table: Table, role: str, column: str) -> np.ndarray:
-    """A column of coordinates. A longitude or latitude such as -999 is blank."""
+def coordinates(table: Table, role: str, column: str) -> Floats:
+    """A column of numbers. Degrees may be written as 70°30'W, and one such as -999 is blank."""
+    if role not in _PAIRS[0]:
+        return measures(table, column)
+    is_text = table.cells[column].type in (pa.string(), pa.large_string())
+    if is_text and pc.any(pc.match_substring_regex(table.cells[column], _ANGLE_SIGN)).as_py():
+        return _degrees(table, column)
     values = measures(table, column)
-    return np.where(np.isin(values, _NO_POSITION), np.nan, values) if role in _PAIRS[0] else values
+    return np.where(np.isin(values, _NO_POSITION), np.nan, values)
+
+
+def _degrees(table: Table, column: str) -> Floats:
+    texts = table.text(column).str.replace(",", ".")
+    texts = texts.mask(texts.isin(BLANKS))
+    parts = extract(texts, _DEGREES)
+    if len(unread := np.flatnonzero(parts["degrees"].isna() & texts.notna())):
+        raise InputError(f"{texts[unread[0]]!r} at {table.at(unread[:1])} is no angle in degrees.")
+    sizes = parts[["degrees", "minutes", "seconds"]].replace("", "0").astype(float)
+    negative = (parts["before"] + parts["after"]).str.contains("[-−SWsw]")
+    return np.asarray(np.where(negative, -1, 1) * (sizes.to_numpy() @ [1, 1 / 60, 1 / 3600]))
 
 
 def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
@@ -40,17 +64,11 @@ def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     for column in columns:
         if column in roles:
             found[roles[column]] = coordinates(table, roles[column], column)
-        elif (texts := table.text(column)).notna().any() and not UNNAMED.fullmatch(column):
-            if column == table.find(names.NAME):
-                found["name"] = texts
-            elif (
-                not texts.str.match(r"0\d").any()
-                and texts.dropna().str.fullmatch(r"-?[\d.,]*\d").all()
-            ):
-                found[column.replace("/", " ")] = measures(table, column)
-            else:
-                found[column.replace("/", " ")] = texts
-    return pd.DataFrame(found, index=range(len(table)))
+        elif column == table.find(names.NAME):
+            found["name"] = table.text(column)
+        elif not UNNAMED.fullmatch(column):
+            found[column.replace("/", " ")] = as_found(table, column)  # NetCDF allows no slash
+    return pd.DataFrame(found, index=range(len(table))).dropna(axis=1, how="all")
 
 
 def is_site_table(table: Table) -> bool:

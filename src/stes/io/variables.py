@@ -56,10 +56,8 @@ def read_column(table: Table, name: str, site: Ints, time: Ints) -> Piece:
     return replace(piece, unit=unit_of(table, name) or piece.unit or names.bracketed(name))
 
 
-def by_parameter(table: Table, site: Ints, time: Ints) -> list[Piece]:
+def by_parameter(table: Table, value: str, site: Ints, time: Ints) -> list[Piece]:
     """The variables of a table whose rows each name their variable, their unit, or both."""
-    value = table.find(names.VALUE)
-    assert value
     variable, unit = table.find(names.VARIABLE), table.find(names.UNIT)
     table = _with_limits(_with_bounds(table, value), value)
     codes, kinds = table.distinct(*filter(None, (variable, unit)))

@@ -51,6 +51,8 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
         _write_text(frame, sys.stdout.buffer, ",")
         sys.stdout.buffer.flush()
         return
+    if suffix not in _SEPARATORS:
+        frame = frame.astype(dict.fromkeys(_mixed(frame), "str"))
     with atomic(path) as scratch:
         if suffix in _SEPARATORS:
             with pa.output_stream(str(scratch)) as stream:
@@ -81,6 +83,17 @@ def _spell_calendar(frame: pd.DataFrame) -> pd.DataFrame:
             spelled = {date: date.isoformat() for date in frame[name].dropna().unique()}
             frame = frame.assign(**{name: frame[name].map(spelled), "calendar": calendar})
     return frame
+
+
+def _mixed(frame: pd.DataFrame) -> list[Any]:
+    """The columns that a typed format cannot hold, such as numbers among text."""
+    mixed = []
+    for name in frame.columns[frame.dtypes == "object"]:
+        try:
+            pa.array(frame[name], from_pandas=True)
+        except pa.ArrowException:
+            mixed.append(name)
+    return mixed
 
 
 def _as_features(frame: pd.DataFrame, suffix: str) -> Any:

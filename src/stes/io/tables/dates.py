@@ -181,6 +181,8 @@ class Dates:
             .str.strip("-")
         )
         plain = _first_fit(dashed, (*_PLAIN, "%d-%b-%y", "%b-%d-%y"))
+        mondays = (dashed + "-1").where(dashed.str.fullmatch(r"\d{4}-W\d\d"))
+        plain = plain.fillna(_first_fit(mondays, ("%G-W%V-%u",)))
         rest = dashed.where(plain.isna())
         by_day, by_month = _first_fit(rest, _DAY_FIRST), _first_fit(rest, _MONTH_FIRST)
         only_day, only_month = by_day.notna() & by_month.isna(), by_month.notna() & by_day.isna()
@@ -198,7 +200,17 @@ class Dates:
                 f'no other date tells. Give `date_format="%d{mark}%m{mark}{year}"` or '
                 f'`date_format="%m{mark}%d{mark}{year}"`.'
             )
-        return plain.fillna(by_month if only_month.any() else by_day)
+        days = by_month if only_month.any() else by_day
+        by_year = _first_fit(rest, ("%y-%m-%d",))
+        if (
+            by_year.count() == days.count()
+            and by_year.max() - by_year.min() < days.max() - days.min()
+        ):
+            raise InputError(
+                f"{self._quote(days.notna().to_numpy()[codes])} may have the year first or last. "
+                'Give the dates\' form, as in `date_format="%y-%m-%d"`.'
+            )
+        return plain.fillna(days)
 
     def _zoned(self, times: pd.DatetimeIndex, zones: pd.Series) -> pd.DatetimeIndex:
         stated = zones.notna() & (zones != "")

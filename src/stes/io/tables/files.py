@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from stes.io.tables.header import HEAD, find_header
 from stes.io.tables.table import Spelling, Table
 from stes.io.tables.text import from_records, read_text
 from stes.model.errors import InputError, listing
+from stes.model.times import Clock
 
 _TEXT = (".csv", ".tsv", ".txt", ".tab", ".rdb", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -44,6 +46,9 @@ def from_frame(frame: pd.DataFrame, spelling: Spelling, source: str = "the table
     crs = getattr(frame, "crs", None) if hasattr(frame, "active_geometry_name") else None
     if any(frame.index.names) or frame.index.dtype.kind == "M":
         frame = frame.reset_index(names=[name or "time" for name in frame.index.names])
+    for name in frame.columns[frame.dtypes == "object"]:
+        if calendar := Clock.of(frame[name]).calendar:
+            spelling = replace(spelling, calendar=calendar)
     cells = pa.table({str(name).strip(): _as_arrow(column) for name, column in frame.items()})
     return Table(source=source, title="event", cells=cells, spelling=spelling, crs=crs)
 
@@ -142,7 +147,8 @@ def _read_features(path: Path, spelling: Spelling) -> list[Table]:
     from pyogrio.errors import DataLayerError, DataSourceError
 
     tables = []
-    with reading(path, DataSourceError, DataLayerError):
+    with reading(path, DataSourceError, DataLayerError), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Several features with id")  # slices share their id
         layers = _chosen(path, list(pyogrio.list_layers(path)[:, 0]), spelling.sheet)
         for layer in layers:
             frame = pyogrio.read_dataframe(

@@ -1,7 +1,8 @@
 """Finding the table among the titles, units, totals and empty rows that people put around it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +21,7 @@ HEAD = 200
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 DATE_LIKE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?"
 WKT = r"(?i)(SRID=\d+;)?(MULTI)?(POINT|POLYGON|LINESTRING|GEOMETRYCOLLECTION)\s*[ZM]*\s*(\(|EMPTY)"
-UNNAMED = re.compile(r"column \d+")
+UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 
 _DATUM = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}($|[T ])|\d\d?[- ][A-Za-z]{3}[- ]\d\d")
 _NUMBER = re.compile(r"[-+−<>(]?[\d.,: ]*\d[\d.,: ]*([eE][-+]?\d+)?[-)]?")
@@ -51,14 +52,20 @@ def is_format_row(record: Sequence[str]) -> bool:
     return len(record) > 1 and all(_RDB_FORMAT.fullmatch(cell.strip()) for cell in record)
 
 
+def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
+    """The length of the records that hold most cells between them, and how many they are."""
+    widths = Counter(map(len, records))
+    return max(widths.items(), key=lambda pair: pair[0] * pair[1], default=(0, 0))
+
+
 def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> Header | None:
     """The full row that has most of the `expected` keys, else the first full row."""
     filled = [sum(bool(cell.strip()) for cell in record) for record in records]
     data = [row for row, record in enumerate(records) if filled[row] and not is_comment(record)]
     if not data:
         return None
-    most = max(filled[row] for row in data)
-    width = len(records[max(data, key=filled.__getitem__)])
+    width = usual_width(records[row] for row in data)[0]
+    most = max(filled[row] for row in data if len(records[row]) == width)
     full = [
         row
         for row, record in enumerate(records)
@@ -78,7 +85,7 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
         cells[0] = cells[0].lstrip("# ")
         cells = cells[1:] if len(cells) > width and not cells[0] else cells
     columns = _column_names(cells)
-    extra = _rows_of_units([record for record in records[row + 1 : row + 20] if len(record) > 1])
+    extra = _rows_of_units(records[row + 1 : row + 20])
     units = {}
     if extra and not is_format_row(records[row + 1]):
         pairs = zip(columns, records[row + 1], strict=False)
@@ -87,9 +94,13 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
 
 
 def _score(record: Sequence[str], expected: Collection[str]) -> int:
-    if any(_DATUM.match(cell.strip()) for cell in record):
-        return 0
-    return len({names.stem(cell) for cell in record if len(cell) < 80} & set(expected))
+    """How many expected names a record has. Data may hold such a word too, beside its numbers."""
+    cells = [cell.strip() for cell in record if len(cell) < 80]
+    found = set(map(names.stem, cells)) & set(expected)
+    is_data = any(map(_DATUM.match, cells)) or (
+        any(map(_NUMBER.fullmatch, cells)) and found.isdisjoint(names.TIME + names.YEAR)
+    )
+    return 0 if is_data else len(found)
 
 
 def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
@@ -110,7 +121,8 @@ def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
     if records and is_format_row(records[0]):
         return 1
     count = next((n for n, record in enumerate(records[:3]) if any(map(_is_value, record))), 0)
-    for unit, *cells in zip(records[0], *records[count:], strict=False) if count else ():
+    below = [record for record in records[count:] if len(record) > 1]
+    for unit, *cells in zip(records[0], *below, strict=False) if count else ():
         filled = [cell for cell in cells if cell.strip() not in ("", *BLANKS)]
         if unit.strip() not in ("", *BLANKS) and filled and all(map(_is_value, filled)):
             return count

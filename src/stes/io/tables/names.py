@@ -53,7 +53,14 @@ YEAR = keys("year yr yyyy yy")
 MONTH = keys("month mon mo mm")
 DAY = keys("day dy dd")
 DAY_OF_YEAR = keys("doy day_of_year yday julian_day")
+WEEK = keys("week iso_week")
 MINUTE = keys("minute")
+MONTHS = [
+    (name[:3], name)
+    for name in keys(
+        "January February March April May June July August September October November December"
+    )
+]
 
 SITE = keys(
     "site site_id site_no site_number site_code station_id station station_no station_number "

@@ -23,7 +23,7 @@ _CODES = rf"{NOT_DETECTED}|m|eqp|ice|ssn|bkw|dis|mnt|rat|none|missing|aql|#.*|\*
 
 _NUMBER = (
     r"^(?P<bound>[<>]=?)? *(?P<sign>[-+(])? *(?P<digits>[\d.,' ]*\d[.,]?)"
-    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])? *(?P<unit>[\pL%°][^ ]*)?$"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])? *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
 _WITH_MARK = {
     ".": r"(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?",

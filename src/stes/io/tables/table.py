@@ -159,7 +159,8 @@ class Table:
 
     def drop(self, *columns: str | None) -> Self:
         """Without these columns."""
-        kept = [name for name in self.columns if name not in columns]
+        unwanted = set(columns)
+        kept = [name for name in self.columns if name not in unwanted]
         return replace(self, cells=self.cells.select(kept))
 
     def rename(self, mapping: Mapping[str, str]) -> Self:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -13,7 +12,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from stes.io.paths import opener, title
-from stes.io.tables.header import HEAD, Header, find_header, is_comment, is_format_row, tidy
+from stes.io.tables.header import (
+    HEAD,
+    Header,
+    find_header,
+    is_comment,
+    is_format_row,
+    tidy,
+    usual_width,
+)
 from stes.io.tables.table import Spelling, Table
 from stes.model.errors import InputError, warn
 
@@ -91,8 +98,7 @@ def _separator(lines: Sequence[str]) -> str:
 
     def even_rows(separator: str) -> int:
         records = (cells for _, cells in _records(lines, separator) if not is_comment(cells))
-        widths = Counter(len(cells) for cells in records if len(cells) > 1)
-        return widths[max(widths, key=lambda width: width * widths[width])] if widths else 0
+        return usual_width(cells for cells in records if len(cells) > 1)[1]
 
     rows = {separator: even_rows(separator) for separator in _SEPARATORS}
     best = max(rows, key=rows.__getitem__)

@@ -20,6 +20,8 @@ CLOCK_LIKE = r"\d\d?:\d\d"
 _TIME_OF_DAY = rf"{CLOCK_LIKE}|([01]?\d|2[0-4])([0-5]\d)?(\.0)?$"
 _MIDNIGHT = r"[ T]00:00(?::00[.0]*)?$"
 _YEAR_LIKE = r"\d{1,4}(\.0)?$"
+_COUNTS = names.keys("month week day hour minute second frame")
+"""Names of a first column that numbers the steps."""
 _NO_TIME = (*BLANKS, "NaT", "None")
 
 
@@ -32,6 +34,7 @@ class TimeColumns:
     month: str | None = None
     day: str | None = None
     day_of_year: str | None = None
+    week: str | None = None
     clock: str | None = None
     minute: str | None = None
     zone: str | None = None
@@ -64,7 +67,12 @@ def find_time(table: Table) -> TimeColumns | None:
     named, parts = find_named(table, names.TIME), _in_parts(table)
     if named and named.date and parts and mostly(table, named.date, r"-?[\d.]{1,5}$"):
         return parts  # "date" is then the day of the month, or "time" the hour
-    return named or parts or _find_dates(table)
+    return (
+        named
+        or parts
+        or _find_dates(table)
+        or find_named(table.drop(*table.columns[1:]), _COUNTS, ())
+    )
 
 
 def _find_dates(table: Table) -> TimeColumns | None:
@@ -84,9 +92,12 @@ def _in_parts(table: Table) -> TimeColumns | None:
     day_of_year = None if day else table.find(names.DAY_OF_YEAR + names.DAY)
     parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
     if not (day or day_of_year):
-        return parts
+        week = table.find(names.WEEK)
+        return TimeColumns(year=year, week=week) if week else parts
     clock = table.find(names.CLOCK)
-    minute = clock and table.find(names.MINUTE)
+    minute = clock and (
+        "mm" if month == "MM" and "mm" in table.columns else table.find(names.MINUTE)
+    )
     return replace(parts, clock=clock, minute=minute, zone=clock and table.find(names.ZONE))
 
 
@@ -191,6 +202,8 @@ def _spell_date(parts: pd.DataFrame, time: TimeColumns) -> pd.Series:
         days = pd.to_datetime(spelled, format="%Y-%j", errors="coerce")
         days = days.where(days.dt.strftime("%Y") == year)
         return days.dt.strftime("%Y-%m-%d").fillna("day " + spelled).astype("str")
+    if time.week:
+        return year + "-W" + _whole(parts[time.week]).str.zfill(2)
     if not time.month:
         return year
     day = _whole(parts[time.day]).str.zfill(2) if time.day else "01"
