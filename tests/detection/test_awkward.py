@@ -47,6 +47,11 @@ def test_irregular_samples_need_a_step_and_then_one_sample():
     np.testing.assert_array_equal(events.to_array(), [[6, NAN, 0, 9]])
 
 
+def test_a_quarterly_sample_stays_in_its_own_month():
+    samples = pd.DataFrame({"a": 1}, pd.to_datetime(["2020-02-15", "2020-05-15", "2020-08-15"]))
+    assert detect(samples, ">= 1", step="MS").to_table()["start"].dt.month.tolist() == [2, 5, 8]
+
+
 def test_occasional_samples_at_many_sites_are_irregular_although_their_dates_fill_the_calendar():
     rng = np.random.default_rng(0)
     days = pd.date_range("2020-01-01", "2021-12-31")
@@ -88,10 +93,10 @@ def test_packed_integers_are_compared_as_the_decimals_they_stand_for(tmp_path):
         assert marks(detect(series, "> 0.3")) == ".#"
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_totals_reach_the_threshold_that_their_decimals_reach(dtype):
+@pytest.mark.parametrize(("measured", "stored"), [("f4", "f4"), ("f4", "f8"), ("f8", "f8")])
+def test_totals_reach_the_threshold_that_their_decimals_reach(measured, stored):
     tenths = np.random.default_rng(0).multinomial(254, np.ones(24) / 24, 500)
-    events = detect((tenths / 10).astype(dtype), "== 25.4", step=24, how="sum")
+    events = detect((tenths / 10).astype(measured).astype(stored), "== 25.4", step=24, how="sum")
     assert events.is_event().all()
 
 

@@ -16,7 +16,7 @@ from stes.model.axis import infer_axis, periods, regular_axis
         (pd.date_range("2020-01-01 00:07", periods=20, freq="15min"), "15 min"),
         (pd.date_range("1500-01-01", periods=20, freq="28D", unit="s"), "28 days"),
         (pd.date_range("2021-03-20", periods=20, tz="Europe/Oslo"), "1 day"),
-        (pd.date_range("2021-03-20", periods=20, tz="Europe/Oslo").tz_convert("UTC"), "1 day"),
+        (pd.date_range("2021-03-20", periods=20, tz="Europe/Oslo").tz_convert(None), "1 day"),
         (pd.date_range("2021-03-20", periods=20, tz="UTC").tz_convert("Europe/Oslo"), "1 day"),
         (pd.date_range("2021-10-30 20:00", periods=20, freq="h", tz="Europe/Oslo"), "1 h"),
         (pd.date_range("2020", periods=20, freq="MS"), "1 month"),

@@ -20,6 +20,7 @@ JOBS = [
     ("> p70", {"min_duration": 2, "day_window": 31, "among": "> 0"}),
     (">= 1", {"level": "share"}),
     (">= 7", {"step": "W", "how": "sum", "min_coverage": 0.8, "join_gap": 1}),
+    (">= 1", {"level": "none", "join_gap": 1}),
 ]
 
 
@@ -31,7 +32,6 @@ def grid():
 
 
 def shrink_tiles(monkeypatch):
-    monkeypatch.setattr(tiling, "TILE_CELLS", 2100)
     monkeypatch.setattr(scanning, "TILE_CELLS", 2100)
     monkeypatch.setattr(tiling, "MAX_TILE_CELLS", 4000)
     monkeypatch.setattr(pipeline, "BLOCK_CELLS", 100)

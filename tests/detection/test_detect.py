@@ -128,6 +128,11 @@ def test_levels(options, levels):
     np.testing.assert_allclose(events.levels, levels)
 
 
+def test_levels_can_be_left_out():
+    events = detect([[0, 1, 0.5, 2, 4]], ">= 1", join_gap=1, level="none")
+    assert (marks(events), events.levels) == (".####", None)
+
+
 def test_zero_and_negative_levels_are_events():
     events = detect([[-3, 0, 2]], "<= 0")
     assert (marks(events), events.levels.tolist()) == ("##.", [-3, 0])

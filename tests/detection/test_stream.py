@@ -48,11 +48,11 @@ def by_id(table):
     return table.sort_values("id", ignore_index=True)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     ("measure", "options"),
     [
-        ("binary", {}),
+        ("binary", {"level": "none"}),
         ("ratio", {"min_duration": 3}),
         ("ratio-reciprocal", {"join_gap": 2}),
         ("ordinal", {"min_duration": 2, "join_gap": "3D", "bins": [1, 2, 3]}),

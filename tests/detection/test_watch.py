@@ -123,7 +123,7 @@ def test_percentiles_come_from_a_baseline(watch, tmp_path):
     [
         ("", 0, "Read 0 rows"),
         ("a,b\nx,y\n", 2, "Line 2"),
-        ("a,b\nx,1\n", 2, "--time"),
+        ("a,b\n1.5,1\n", 2, "--time"),
         ("date,a\n01/02/2020,1\n", 2, "--date-format"),
     ],
 )

@@ -42,8 +42,8 @@ Level = Annotated[
     str,
     _option(
         "NAME",
-        "An event's level: its value (the default), log, log1p, share of the site's maximum, or "
-        "label.",
+        "An event's level: its value (the default), log, log1p, share of the site's maximum, "
+        "label, or none to save memory.",
     ),
 ]
 Combine = Annotated[
@@ -191,7 +191,7 @@ class DetectOptions:
 
         if self.known_events and not self.detector:
             raise InputError("--known-events trains a classifier, which --detector must name.")
-        known = self.known_events and EventMatrix.load(self.known_events)
+        known = EventMatrix.load(self.known_events) if self.known_events else None
         texts = named_rules(self.detector or ())
         return {name: parse_detector(text, known) for name, text in texts.items()}
 

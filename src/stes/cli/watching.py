@@ -98,8 +98,11 @@ class Watch:
         events = self.stream.take_events(final=final)
         if len(events):
             events.insert(0, "kind", "event")
-            events[["start", "end"]] = events[["start", "end"]].map(_iso)
-            self._write(events.to_json(orient="records", lines=True, double_precision=15))
+            for side in ("start", "end"):
+                codes, times = events[side].factorize()
+                events[side] = times.map(_iso)[codes]
+            lines = events.to_json(orient="records", lines=True, double_precision=15)
+            self._write(lines.replace("\\/", "/"))
             self.counts["events"] += len(events)
 
     def _report(self) -> None:

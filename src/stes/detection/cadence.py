@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model import checks
-from stes.model.arrays import Bools, Ints
+from stes.model.arrays import Array, Bools, Ints
 from stes.model.axis import REGULAR_SHARE, commonest, infer_ruler, regular_ruler
 from stes.model.errors import InputError
 from stes.model.ruler import DAY, Ruler
@@ -70,6 +70,7 @@ class Cadence:
             return None
         starts, ends = self.ruler.starts(numbers), self.ruler.starts(numbers + 1)
         ticks = self.ruler.clock.ticks
+        complete: Array
         if self.sampling is not None:
             complete = _first_from(self.sampling, ends) - _first_from(self.sampling, starts)
         else:
@@ -90,7 +91,9 @@ def check_step_options(
 
 def _meant(sampling: Ruler | None, times: pd.Index) -> pd.Index:
     """The times that regular samples stand for: one logged at 23:59:59 is midnight's."""
-    return times if sampling is None else sampling.starts(sampling.nearest(times))
+    if sampling is None or sampling.months:
+        return times
+    return sampling.starts(sampling.nearest(times))
 
 
 def _first_from(ruler: Ruler, times: pd.Index) -> Ints:

@@ -24,10 +24,13 @@ class Cells:
 
     @classmethod
     def of(cls, verdict: Verdict, values: Array, join_gap: int) -> "Cells":
-        """Keep what matters of a block. A run may have ended just before its first step."""
+        """Keep what matters of a block. `values` has no rows where none are wanted."""
         steps = values.shape[1]
         kept = verdict.met
-        if join_gap:
+        if not len(values):
+            kept = np.zeros(kept.shape, np.uint64)
+        elif join_gap:
+            # A run may have ended just before the block's first step.
             opening = runs.span(0, join_gap, steps)
             kept = kept | (verdict.failed & (runs.smear(kept, join_gap) | opening))
         missing = runs.ones(steps) & ~verdict.met & ~verdict.failed

@@ -67,6 +67,7 @@ def detect(
     level
         An event's level: the "value" of the rule's first variable, its "log" or "log1p", its
         "share" of the site's maximum, the value as a nominal "label", or a function of an array.
+        "none" saves the memory that levels take, where only the binary measure is wanted.
     step, how
         Gather samples into coarser steps first: "6h", "1D", "W", "MS" or "YS-OCT", by "sum",
         "mean", "min", "max", "median", "first", "last" or "mode", or by a mapping from each

@@ -136,7 +136,7 @@ class Feed:
         gathers = cadence.min_coverage is not None
         if ticks and not gathers:
             fits = cadence.ruler.marks(self._times(ticks))
-            intake.leave_out("between steps", for_good * np.count_nonzero(~fits))
+            intake.leave_out("between steps", for_good * int(np.sum(~fits)))
             ticks = np.compress(fits, ticks).tolist()
         if not ticks:
             return self.closed, np.zeros((len(intake.site_table), 0), bool)

@@ -49,7 +49,8 @@ class Settings:
         if not isinstance(self.when, str) or self.leveller.level == "share" or callable(self.level):
             raise InputError(
                 "A stream takes a rule with fixed thresholds or frozen percentiles, and the "
-                "`level=` value, log, log1p or label. Anything else could change with later data."
+                "`level=` value, log, log1p, label or none. Anything else could change with later "
+                "data."
             )
 
     @cached_property

@@ -28,7 +28,8 @@ def gather(readings: Readings, firsts: Ints, needed: Ints, how: str | None) -> t
         # Rounding the totals closed their intervals: 5 and a trace must be more than 5.
         uncertain = np.logical_or.reduceat(readings.low < readings.high, firsts, axis=1)
         exact = np.where(uncertain, np.nan, gathered.value)
-        gathered = Readings(gathered.value, Readings.censored(exact, *gathered.bounds).bounds)
+        reopened = Readings.censored(exact, gathered.low, gathered.high)
+        gathered = Readings(gathered.value, reopened.bounds)
     return gathered, int(np.count_nonzero(short & (counts > 0)))
 
 
@@ -53,11 +54,19 @@ def _total(cells: Array, firsts: Ints, counts: Ints, divisor: Ints | int) -> Arr
     sizes = totals
     if known.min() < 0:
         sizes = np.add.reduceat(np.abs(known), firsts, axis=1, dtype=np.float64) / divisor
-    digits = 13 if cells.dtype == np.float64 else 7
+    digits = 7 if _is_single_precision(known) else 13
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
         scale = 10.0 ** (digits - 1 - np.floor(np.log10(sizes)))
         rounded = np.rint(totals * scale) / scale
     return np.where((counts > 1) & np.isfinite(rounded), rounded, totals).astype(cells.dtype)
+
+
+def _is_single_precision(values: Array) -> bool:
+    """Some files hold float32 readings as float64, so that 0.2 is 0.20000000298."""
+    if values.dtype != np.float64:
+        return True
+    with np.errstate(over="ignore"):
+        return bool((values.astype(np.float32) == values).all() and np.modf(values * 1024)[0].any())
 
 
 def _median(ordered: Array) -> Array:

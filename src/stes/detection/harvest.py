@@ -1,6 +1,6 @@
 """A stream's events, each handed out once, when no later data can change it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from stes.detection.feed import View
 from stes.model import bits, runs
 from stes.model.arrays import Bools, Floats
+from stes.model.matrix_algebra import only
 from stes.model.matrix_export import identified
 
 
@@ -60,8 +61,7 @@ class Harvest:
         """The runs between two steps, completed by what is remembered of their beginnings."""
         events = view.events
         inside = events.event_bits & runs.span(first, stop, events.shape[1])
-        levels = np.asarray(events.levels)[runs.among(inside, events.event_bits)]
-        table = replace(events, event_bits=inside, levels=levels).to_table()
+        table = only(events, inside).to_table()
         firsts, stops = table["start"].to_numpy(), table["end"].to_numpy()
         ruler, numbers = view.cadence.ruler, view.stretch.numbers
         table = table.drop(columns=["type", "id"]).assign(

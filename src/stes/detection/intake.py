@@ -59,10 +59,9 @@ class Intake:
             _remember(column, part)
         sites = self._positions(source.site_table)
         cells = np.array([(part.value.T, part.low.T, part.high.T) for part in parts], np.float64)
-        self.add_cells(ticks, sites, cells.transpose(2, 0, 1, 3))
+        self._add_rows(ticks, sites, cells.transpose(2, 0, 1, 3))
 
-    def add_cells(self, ticks: Floats, sites: Ints, cells: Floats) -> None:
-        """Take rows that are already laid out as in `rows`, for the sites at these positions."""
+    def _add_rows(self, ticks: Floats, sites: Ints, cells: Floats) -> None:
         counts: Counter[str] = Counter()
         for tick, row in zip(ticks.tolist(), cells, strict=True):
             admitted, mistaken = self.gate.admit(tick)
@@ -74,7 +73,7 @@ class Intake:
                 continue
             if tick in self.rows:
                 held = self.rows[tick][:, :, sites]
-                counts["repeated"] += np.count_nonzero(np.abs(held - row)[:, 0] > 0)
+                counts["repeated"] += int(np.sum(np.abs(held[:, 0] - row[:, 0]) > 0))
                 row = np.where(np.isnan(held), row, held)
             else:
                 self.rows[tick] = np.full((*row.shape[:2], len(self.site_table)), np.nan)
@@ -142,7 +141,8 @@ class Intake:
         else:
             column.labels += [text for text in texts if text not in column.labels]
             meanings = [column.labels.index(text) for text in texts]
-        return np.array([*meanings, np.nan], np.float64)[codes].reshape(values.shape)
+        recoded: Floats = np.array([*meanings, np.nan], np.float64)[codes]
+        return recoded.reshape(values.shape)
 
     def _positions(self, site_table: pd.DataFrame) -> Ints:
         """Where a chunk's sites are. New ones come last, and were missing until now."""

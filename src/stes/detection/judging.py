@@ -37,8 +37,11 @@ class Judge(Protocol):
         """What it reads. The first gives the levels."""
 
     @property
-    def needs(self) -> Literal["cells", "rows", "all"]:
-        """What it must see at once: any cells, each site's whole record, or everything."""
+    def needs(self) -> Literal["cells", "rows", "row", "all"]:
+        """What it must see at once: any cells, each site's whole record, or everything.
+
+        "row" is "rows" for a judge so slow that each site should be a task of its own.
+        """
 
     def verdict(self, block: Block, sites: Ints) -> Verdict:
         """Judge a block, whose rows are the sites at these positions."""

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from stes.model.arrays import Array
 from stes.model.errors import InputError, counted, listing
 
+_TIME_COLUMNS = ("time", "Time", "TIME", "date", "Date", "DATE", "datetime", "timestamp")
 _POSITIONS = {"longitude": "lon", "latitude": "lat", "lon": "lon", "lat": "lat"}
 
 
@@ -42,25 +44,30 @@ def _from_frame(frame: pd.DataFrame) -> xr.Dataset:
             "A DataFrame needs a row per time and a column per site, but this one has a "
             "MultiIndex. Unstack it, or pass its .to_xarray()."
         )
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind == "M" or str(name).lower() in ("time", "date", "datetime", "timestamp"):
-            raise InputError(
-                f"The column {name} holds times, but every column must be a site. Move it to the "
-                f"index, with .set_index({name!r})."
-            )
-    if len(set(frame.dtypes)) > 1:
-        # Widening would turn a float32 25.4 into 25.3999996, so it goes by its decimal digits.
-        narrow = [name for name, dtype in frame.dtypes.items() if str(dtype).lower() == "float32"]
-        frame = frame.astype(dict.fromkeys(narrow, str)).astype(dict.fromkeys(narrow, float))
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes):
-        cells = frame.to_numpy()
-    elif all(dtype.kind in "biuf" for dtype in frame.dtypes):
-        single = all(str(dtype) == "Float32" for dtype in frame.dtypes)
-        cells = frame.to_numpy(dtype=np.float32 if single else np.float64, na_value=np.nan)
-    else:
-        cells = frame.to_numpy(dtype=object)
+    dtypes = set(frame.dtypes.to_numpy().tolist())
+    timed = [name for name in _TIME_COLUMNS if name in frame.columns]
+    if timed or any(dtype.kind == "M" for dtype in dtypes):
+        name = (timed or frame.select_dtypes(["datetime", "datetimetz"]).columns)[0]
+        raise InputError(
+            f"The column {name} holds times, but every column must be a site. Move it to the "
+            f"index, with .set_index({name!r})."
+        )
     labels = {"site": frame.columns.rename("site"), "time": frame.index.rename("time")}
-    return xr.Dataset({"value": (("time", "site"), cells)}, labels)
+    return xr.Dataset({"value": (("time", "site"), _cells(frame, dtypes))}, labels)
+
+
+def _cells(frame: pd.DataFrame, dtypes: set[Any]) -> Array:
+    narrow = [dtype for dtype in dtypes if dtype.kind == "f" and dtype.itemsize == 4]
+    if 0 < len(narrow) < len(dtypes):
+        # Widening would turn a float32 25.4 into 25.3999996, so it goes by its decimal digits.
+        names = frame.select_dtypes(narrow).columns
+        frame = frame.astype(dict.fromkeys(names, str)).astype(dict.fromkeys(names, float))
+    if any(dtype.kind not in "biuf" for dtype in dtypes):
+        return np.asarray(frame.to_numpy(dtype=object))
+    precision = np.float32 if len(narrow) == len(dtypes) else np.float64
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return np.asarray(frame.to_numpy(dtype=precision))
+    return np.asarray(frame.to_numpy(dtype=precision, na_value=np.nan))
 
 
 def time_dimension(dataset: xr.Dataset) -> str:
@@ -142,19 +149,23 @@ def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:
 def site_table(dataset: xr.Dataset, space: dict[str, int]) -> pd.DataFrame:
     """A row for each site, with whatever varies from site to site but not with time."""
     columns = {
-        _column_name(str(name), variable): variable.set_dims(space).values.ravel()
+        _column_name(str(name), variable): _spread_over(space, variable)
         for name, variable in dataset.variables.items()
-        if set(variable.dims) <= set(space) and (variable.dims or _POSITIONS.get(str(name)))
+        if set(variable.dims) <= set(space)
+        and name != "site"
+        and (variable.dims or name in _POSITIONS)
     }
     long = [name for name, size in space.items() if size > 1] or list(space)[:1]
     ids = pd.RangeIndex(math.prod(space.values()))
     if len(long) == 1 and not isinstance(dataset.get_index(long[0]), pd.MultiIndex):
         ids = dataset.get_index(long[0])
-        columns.pop("site", None)
     if not ids.is_unique:
         raise InputError(f"Site ids must be distinct, but {listing(ids[ids.duplicated()])} repeat.")
-    columns.pop("site", None)
-    return pd.DataFrame(columns, index=ids.rename("site"))
+    return pd.DataFrame(columns or None, index=ids.rename("site"))
+
+
+def _spread_over(space: dict[str, int], variable: Any) -> Array:
+    return np.asarray(variable.set_dims(space)).ravel()
 
 
 def _column_name(name: str, variable: xr.Variable) -> str:

@@ -126,8 +126,8 @@ class _WindowJudge:
     """Each cell's label: 1 for an event, 0 for none, and -1 where it is not known."""
 
     @property
-    def needs(self) -> Literal["rows", "all"]:
-        return "rows" if self.known is None else "all"
+    def needs(self) -> Literal["row", "all"]:
+        return "row" if self.known is None else "all"
 
     def verdict(self, block: Block, sites: Ints) -> Verdict:
         model = self.estimator if self.known is None else self._trained(block, self.known)
@@ -208,4 +208,4 @@ def _known(labels: EventMatrix, source: Source, axis: Axis) -> Array:
     cells = np.where(labels.is_missing(), np.int8(-1), labels.is_event())
     rows = labels.sites.get_indexer(source.site_table.index)
     columns = labels.time.get_indexer(axis.edges[:-1])
-    return np.pad(cells, (0, 1), constant_values=-1)[np.ix_(rows, columns)]
+    return np.asarray(np.pad(cells, (0, 1), constant_values=-1)[np.ix_(rows, columns)])

@@ -15,7 +15,7 @@ from stes.model.matrix import EventMatrix
 
 Level: TypeAlias = str | Callable[[Floats], Any]
 
-LEVELS = ("value", "log", "log1p", "share", "label")
+LEVELS = ("value", "log", "log1p", "share", "label", "none")
 
 _TRANSFORMS: dict[str, Callable[[Floats], Any]] = {"log": np.log, "log1p": np.log1p}
 
@@ -31,17 +31,21 @@ class Leveller:
     def of(cls, level: Level, bins: Sequence[float] | None) -> Self:
         """Check the options."""
         level = level if callable(level) else checks.choice("level", level, LEVELS)
+        if level == "none" and bins is not None:
+            raise InputError('`bins=` sorts levels into classes, but `level="none"` keeps none.')
         return cls(level, None if bins is None else _edges(bins))
 
     def scaled(self, events: EventMatrix, labels: Sequence[str] | None) -> EventMatrix:
         """Give finished events their scale. `labels` are those of the variable, if it has any."""
+        if self.level == "none":
+            return replace(events, levels=None)
         levels = np.asarray(events.levels)
         if labels is not None or self.level == "label":
             if self.bins is not None or self.level not in ("value", "label"):
                 raise InputError("The levels are labels, so they take no `bins=` or `level=`.")
-            codes, levels = np.unique(levels, return_inverse=True)
+            codes, ranks = np.unique(levels, return_inverse=True)
             names = tuple(_label(code, labels) for code in codes.tolist())
-            return replace(events, levels=levels + 1.0, scale="nominal", classes=names)
+            return replace(events, levels=ranks.astype(float) + 1, scale="nominal", classes=names)
         if self.bins is not None:
             names = tuple(f"from {edge:g}" for edge in self.bins)
             return replace(events, levels=np.maximum(levels, 1), scale="ordinal", classes=names)
@@ -49,9 +53,9 @@ class Leveller:
 
     def tell(self, levels: Array) -> None:
         """Note the levels, as `of_events` gave them, that are not what they seem."""
-        if self.bins is not None and (below := np.count_nonzero(levels == 0)):
+        if self.bins is not None and (below := int(np.sum(levels == 0))):
             warn(f"Put {counted(below, 'event cell')} below the first of `bins=` in class 1.")
-        if unknown := np.count_nonzero(np.isnan(levels)):
+        if unknown := int(np.isnan(levels).sum()):
             warn(
                 f"The rule's first variable is missing at {counted(unknown, 'event cell')}, whose "
                 "level is therefore unknown (NaN). The binary measure does not use levels."
@@ -60,6 +64,8 @@ class Leveller:
     def values(self, readings: Readings) -> Array:
         """What to keep of a block, to make levels from later."""
         values = readings.value
+        if self.level == "none":
+            return values[:0]
         if self.bins is not None and readings.bounds is not None:
             values = np.clip(values, *readings.bounds)  # <2 is below the class from 2
         if self.level != "share":
@@ -71,6 +77,8 @@ class Leveller:
 
     def of_events(self, cells: Cells, events: Words) -> Array:
         """The level of each event. With bins, it is 0 below the first, and 1 in a joined gap."""
+        if self.level == "none":
+            return cells.values
         values = cells.values_at(events)
         if self.bins is None:
             return self._transform(values)

@@ -84,8 +84,8 @@ def _period(time: pd.Index, baseline: Any) -> slice:
             end if end is None else float(end) if clock.numeric else str(end)
             for end in (first, last)
         ]
-        index = time if clock.calendar in (None, "timestamp") else xr.CFTimeIndex(time.to_numpy())
-        steps: slice = index.slice_indexer(*ends)
+        # xarray gives dates in other calendars an index that knows what "2010" spans.
+        steps: slice = xr.Coordinates({"time": time}).indexes["time"].slice_indexer(*ends)
     except (TypeError, ValueError, KeyError):
         raise InputError(
             f'`baseline=` must be a first and a last time, as in `baseline=["1991", "2020"]`, not '

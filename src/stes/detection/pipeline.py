@@ -117,12 +117,15 @@ def assemble(
     ends = np.cumsum(counts)
     shape = len(site_table), found[0].events.shape[1]
     events, missing = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
-    levels = np.empty(ends[-1])
+    levels = np.empty(sum(len(part.levels) for part in found))
     while found:
         part = found.pop()
-        events[part.sites], missing[part.sites] = part.events, part.missing
-        moves = ends[part.sites] - np.cumsum(counts[part.sites])
-        levels[np.repeat(moves, counts[part.sites]) + np.arange(len(part.levels))] = part.levels
+        events[part.sites] = part.events
+        if part.missing.any():  # zeros that are never written take no memory
+            missing[part.sites] = part.missing
+        if len(part.levels):
+            moves = np.repeat(ends[part.sites] - np.cumsum(counts[part.sites]), counts[part.sites])
+            levels[moves + np.arange(len(moves))] = part.levels
     return EventMatrix(
         event_bits=events,
         missing_bits=missing,

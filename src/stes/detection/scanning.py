@@ -10,10 +10,15 @@ from stes.detection.cells import Cells, chained
 from stes.detection.pipeline import Found, Pipeline, read
 from stes.detection.source import Field, Region, Source
 from stes.detection.survey import Tally
-from stes.detection.tiling import TILE_CELLS, Spill, Tiling
+from stes.detection.tiling import Spill, Tiling
 from stes.model.arrays import Ints
+from stes.model.checks import fits_in_memory
 from stes.model.work import Client, slices, spread
 
+TILE_CELLS = 8_000_000
+"""What a tile grows to, by whole chunks."""
+
+_BYTES_PER_CELL = 32
 _LABEL = "Detecting events"
 
 
@@ -28,14 +33,20 @@ def scan(
     source: Source, fields: dict[str, Field], pipeline: Pipeline, client: Client
 ) -> tuple[list[Found], Tally]:
     """The events of every site, in parts, and what was noticed on the way."""
-    whole_rows = pipeline.judge.needs == "rows" or pipeline.leveller.level == "share"
-    steps = pipeline.stepping.axis.positions
-    first = fields[pipeline.judge.variables[0]].values
-    tiling = (
-        Tiling.whole(source)
-        if pipeline.judge.needs == "all"
-        else Tiling.of(source, first, steps, whole_rows)
-    )
+    needs = pipeline.judge.needs
+    whole_rows = needs != "cells" or pipeline.leveller.level == "share"
+    if needs == "all":
+        cells = len(source.site_table) * pipeline.stepping.axis.steps * len(fields)
+        fits_in_memory(
+            _BYTES_PER_CELL * cells,
+            "A function or classifier sees the whole series at once, which",
+            "A rule reads it piece by piece.",
+        )
+        tiling = Tiling.whole(source)
+    else:
+        first, steps = fields[pipeline.judge.variables[0]].values, pipeline.stepping.axis.positions
+        size = 1 if needs == "row" else TILE_CELLS
+        tiling = Tiling.of(source, first, steps, size, whole_rows=whole_rows)
     bands = []
     for band in tiling.bands:
         sites = source.sites_in(band)

@@ -13,8 +13,6 @@ from stes.detection.source import Field, Region, Source
 from stes.model.arrays import Array, Ints
 from stes.model.work import slices
 
-TILE_CELLS = 8_000_000
-"""What a tile grows to, by whole chunks."""
 MAX_TILE_CELLS = 64_000_000
 """What is read at once at most. A larger chunk is cut."""
 
@@ -33,8 +31,10 @@ class Tiling:
         return cls([band], [slice(0, len(source.times))])
 
     @classmethod
-    def of(cls, source: Source, variable: xr.Variable, steps: Ints, whole_rows: bool) -> "Tiling":
-        """Tiles of whole chunks, which never divide the samples of one of their `steps`.
+    def of(
+        cls, source: Source, variable: xr.Variable, steps: Ints, cells: int, *, whole_rows: bool
+    ) -> "Tiling":
+        """Tiles of about `cells`, in whole chunks, which never divide the samples of a step.
 
         With `whole_rows`, there are several slabs only where a chunk's sites have records too long
         to read at once.
@@ -49,7 +49,7 @@ class Tiling:
             excess = math.ceil(math.prod(shape.values()) / limit)
             shape[name] = math.ceil(shape[name] / excess)
         for name in order:
-            grown = shape[name] * max(1, TILE_CELLS // math.prod(shape.values()))
+            grown = shape[name] * max(1, cells // math.prod(shape.values()))
             if name == source.time and shape[name] == 1 and 64 < grown < sizes[name]:
                 grown -= grown % 64  # whole words waste no bits, and join quickly
             shape[name] = min(sizes[name], grown)

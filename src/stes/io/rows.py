@@ -1,5 +1,6 @@
 """A table that arrives line by line, read a few rows at a time as `read_series` would read it."""
 
+import codecs
 import os
 import queue
 import threading
@@ -96,19 +97,25 @@ class RowReader:
 
     def rows(self, lines: Sequence[Line]) -> list[Line]:
         """The lines that hold data. The first that holds anything is the header."""
-        trimmed = [(number, text.removeprefix(b"\xef\xbb\xbf")) for number, text in lines]
-        filled = [line for line in trimmed if line[1].strip(b" \t,;") and line[1][:1] != b"#"]
-        if filled and self.header is None:
-            self.header = filled[0][1]
-        return [line for line in filled if line[1] != self.header]
+        rows = []
+        for number, marked in lines:
+            text = marked.removeprefix(codecs.BOM_UTF8)
+            if text.strip(b" \t,;") and not text.startswith(b"#"):
+                self.header = self.header or text
+                if text != self.header:
+                    rows.append((number, text))
+        return rows
 
     def read(
         self, rows: Sequence[Line], in_time: Callable[[pd.Index], Bools]
     ) -> tuple[xr.Dataset | None, int]:
         """The series in some rows, and how many of them `in_time` turned away by their times."""
         table = self._table(rows)
-        if not len(table):
-            raise InputError(f"Line {rows[0][0]} is no row of values under the first line's names.")
+        if table.comments or not len(table):
+            raise InputError(
+                f"Line {rows[0][0]} is no row of a time and values. The first line must name the "
+                "columns, and lines of any other kind must begin with #."
+            )
         table = keep_rows(table, self.where)
         if not len(table):
             return None, 0

@@ -72,7 +72,7 @@ def regular_ruler(times: pd.Index) -> Ruler:
 def infer_axis(times: pd.Index) -> Axis | None:
     """The axis of sorted, distinct times, or None where they are irregular."""
     ruler = infer_ruler(times)
-    return ruler and Axis.along(ruler, times, ruler.nearest(times))
+    return None if ruler is None else Axis.along(ruler, times, ruler.nearest(times))
 
 
 def infer_ruler(times: pd.Index) -> Ruler | None:

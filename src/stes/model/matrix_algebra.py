@@ -51,6 +51,13 @@ def then(a: "EventMatrix", b: "EventMatrix", within: Duration) -> "EventMatrix":
     )
 
 
+def only(events: "EventMatrix", chosen: Words) -> "EventMatrix":
+    """With these cells as its events. Where it has levels, they must be among its own."""
+    levels = events.levels
+    kept = None if levels is None else levels[runs.among(chosen, events.event_bits)]
+    return replace(events, event_bits=chosen, levels=kept)
+
+
 def _possible(events: "EventMatrix") -> Words:
     """The cells that are events, or might have been."""
     missing = events.missing_bits
@@ -62,12 +69,7 @@ def _plain(events: "EventMatrix") -> "EventMatrix":
 
 
 def _narrowed(events: "EventMatrix", certain: Words, possible: Words, name: str) -> "EventMatrix":
-    levels = events.levels
-    if levels is not None:
-        levels = levels[runs.among(certain, events.event_bits)]
-    return replace(
-        events, event_bits=certain, missing_bits=possible & ~certain, levels=levels, name=name
-    )
+    return replace(only(events, certain), missing_bits=possible & ~certain, name=name)
 
 
 def _term(events: "EventMatrix") -> str:

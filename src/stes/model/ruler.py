@@ -93,7 +93,7 @@ class Ruler:
             return np.ones(len(times), bool)
         off = np.abs(self.ticks(times) - self.origin - self.size * self.nearest(times))
         # Local midnights that were stored in UTC move by an hour with daylight saving.
-        summer_time = self.clock.zone is not None and self.size % DAY == 0
+        summer_time = not self.clock.numeric and self.size % DAY == 0
         return np.asarray((off <= _JITTER * self.size) | (summer_time & (off == DAY / 24)))
 
     def ticks(self, times: pd.Index) -> Floats:
