@@ -58,12 +58,7 @@ def mine(table: pd.DataFrame, asked: MiningOptions, run: Job) -> Findings:
     """Search once, and write the patterns, the rules and whatever else was asked for."""
     cases = Cases.of_table(table, asked.max_gap)
     events = int(np.count_nonzero(cases.events["type"] >= cases.items))
-    say(
-        f"Read {counted(len(cases), 'case')}: {counted(events, 'event')} of "
-        f"{counted(len(cases.names) - cases.items, 'type')}, and {counted(cases.items, 'distinct item')}."
-    )
-    if len(cases) == 1:
-        warn("There is one case, so every support is 1. Cut it with `period=` or `window=`.")
+    _say_what_was_read(cases, events, int(table["start"].count()))
     wanted = wanted_rules(
         cases,
         asked.min_confidence,
@@ -90,6 +85,22 @@ def mine(table: pd.DataFrame, asked: MiningOptions, run: Job) -> Findings:
         write_table(behind, run.folder / "occurrences.csv")
     say(finding(found))
     return found
+
+
+def _say_what_was_read(cases: Cases, events: int, rows: int) -> None:
+    types = counted(len(cases.names) - cases.items, "type")
+    held = [f"{counted(events, 'event')} of {types}"] if events or not cases.items else []
+    held += [counted(cases.items, "distinct item")] if cases.items else []
+    say(f"Read {counted(len(cases), 'case')}, with {' and '.join(held)}.")
+    if rows > events:
+        warn(
+            f"Left out {counted(rows - events, 'event')} of the same case, type and times as another."
+        )
+    if len(cases) == 1:
+        warn(
+            "There is one case, so every support is 1. Cut it with `period=` or `window=`, or name "
+            'the column of cases with `columns={"case": "NAME"}`.'
+        )
 
 
 def _search(cases: Cases, asked: MiningOptions, run: Job) -> tuple[Frequent, float, int | None]:

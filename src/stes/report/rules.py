@@ -75,7 +75,7 @@ def finding(found: Findings) -> str:
     rule = found.leading.iloc[0]
     return (
         f"Of {counted(len(found.rules), 'rule')} in {counted(len(found.patterns), 'pattern')}, "
-        "this stands out: "
+        "this leads: "
         f"{describe_rules(found.leading).iloc[0]} (confidence {rule['confidence']:.0%}, in "
         f"{rule['support']:.0%} of the cases)."
     )
@@ -113,7 +113,8 @@ def _rule_sections(found: Findings) -> Iterator[Section]:
         text = (
             f"Every rule has a support of at least {found.min_support:.3g} and a confidence of at "
             f"least {found.min_confidence:.3g}. One with a lift near 1 may hold only because its "
-            "“then” side is in nearly every case."
+            "“then” side is in nearly every case. In long cases almost anything is followed by "
+            "anything, and --max-gap keeps to what follows soon."
         )
         drawn = picture("All rules.", plot.support_confidence, found.rules)
         links = {"All rules": "rules.csv"}

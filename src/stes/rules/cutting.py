@@ -104,9 +104,7 @@ def _cut_matrices(
     seen = coverage.any(axis=0)
     observed = seen & (coverage.min(axis=0) >= least * (1 - 1e-9))
     if thin := int((seen & ~observed).sum()):
-        warn(
-            f"Left out {counted(thin, 'case')} with less than `min_case_coverage={least:g}` observed."
-        )
+        warn(f"Left out {counted(thin, 'case')} of which less than {least:.0%} was observed.")
 
     table = run_table(matrices)
     records, numbers = sites.get_indexer(table["case"]), ruler.numbers(pd.Index(table["start"]))

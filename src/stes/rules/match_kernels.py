@@ -7,8 +7,7 @@ pattern has at the moment, and `latest` is that of `Cases`.
 import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
-from stes.model.compiled import kernel
-from stes.rules.compiling import inlined, subroutine
+from stes.model.compiled import inlined, kernel, subroutine
 from stes.rules.plan_kernels import AFTER_ALL, BEFORE_ALL, COUNTED, GREEDY, SOUGHT
 
 LISTED = np.dtype([(name, np.int32) for name in ("begin", "end", "top_end", "event")])

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.model.arrays import Array, Bools, Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel
 from stes.rules.coded import BEGIN, ITEM, TYPE
-from stes.rules.compiling import inlined
 from stes.rules.match_kernels import count, enter_case, new_times, seek
 from stes.rules.plan_kernels import LEVEL, make_plan
 

@@ -7,9 +7,8 @@ each is looked for as soon as the counted events around it have their times.
 import numpy as np
 
 from stes.model.arrays import Bools, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import kernel, subroutine
 from stes.rules.coded import BEGIN, END
-from stes.rules.compiling import subroutine
 
 COUNTED, SOUGHT, GREEDY = range(3)
 """A greedy event is sought too, but has a stretch of the time line to itself. The one that ends

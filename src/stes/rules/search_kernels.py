@@ -17,8 +17,7 @@ ones share one sweep over the events.
 import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
-from stes.model.compiled import kernel
-from stes.rules.compiling import inlined, subroutine
+from stes.model.compiled import inlined, kernel, subroutine
 
 FRESH = 1 << 40
 """A task numbers the patterns that it finds from here, apart from those that it was given."""

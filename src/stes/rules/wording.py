@@ -105,14 +105,15 @@ def _relation(event: Event, other: Event, names: dict[Event, str]) -> str:
 
 
 def _delay(delay: float | pd.Timedelta, since: str | None) -> str:
-    if isinstance(delay, pd.Timedelta):
-        ticks = delay / pd.Timedelta(1, "us")
-        length = Clock("timestamp").say(abs(ticks))
-    else:
-        ticks = delay
-        length = f"{Clock().say(abs(ticks))} time unit{'' if abs(ticks) == 1 else 's'}"
+    dated = isinstance(delay, pd.Timedelta)
+    clock = Clock("timestamp" if dated else None)
+    ticks = delay / pd.Timedelta(1, "us") if dated else delay
     if not ticks:
         return ""
+    unit = clock.unit(ticks)[1]
+    length = clock.say(float(f"{abs(ticks) / unit:.2g}") * unit)
+    if not dated:
+        length += " time unit" if length == "1" else " time units"
     if since is None:
         return f", which begins about {length} {'later' if ticks > 0 else 'earlier'}"
     return f", which begins about {length} {'after' if ticks > 0 else 'before'} {since} begins"

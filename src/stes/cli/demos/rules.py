@@ -9,13 +9,13 @@ from stes.cli.demos import Outcome, call
 from stes.io.write import write_table
 from stes.report.page import picture
 
-ORDER = 3
+ORDER = 4
 
 _PLANTED = "rain[0,2] soil=clay => flood[1,3]"
 
 
 def demo(folder: Path, seed: int) -> Outcome:
-    """Simulate floods that follow rain on clay, and see whether that rule and its delay are found."""
+    """Simulate floods that follow rain on clay, and look for that rule and its delay."""
     events = stes.datasets.catchment_events(seed=seed)
     write_table(events, folder / "simulated_catchments.csv")
     options = "--period", "MS", "--max-gap", "1D", "--predictive", "-o", "."
