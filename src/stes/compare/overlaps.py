@@ -3,7 +3,8 @@
 import numpy as np
 
 from stes.compare import overlap_kernels, panel_kernels
-from stes.compare.panel_kernels import BATCH, COUNTER, WIDTH
+from stes.compare.panel_kernels import AHEAD, BATCH, COUNTER
+from stes.compare.transpose_kernels import WIDTH, transpose
 from stes.compare.vector_kernels import LANES
 from stes.model.arrays import Array, Ints, Words
 from stes.model.work import slices
@@ -66,7 +67,7 @@ def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) ->
     dense = total >= _TEAM_DENSITY * steps * len(rows) and steps >= _TEAM_STEPS
     team = _TEAM if dense else 1
     lists = -(-len(rows) // team) * (2**team - 1)
-    picks = np.empty((total // BATCH + lists + 2) * BATCH, np.uint16)
+    picks = np.empty((total // BATCH + lists + 2) * BATCH + AHEAD, np.uint16)
     starts = np.zeros(lists + 1, np.int64)
     if dense:
         panel_kernels.pick_in_teams(rows, first, last, team, blank, picks, starts)
@@ -79,7 +80,7 @@ def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) ->
     counters[:] = 0
     quads, shape = picks.view(np.uint64), (len(rows), len(columns))
     for left in range(0, len(columns), WIDTH):
-        panel_kernels.transpose(columns[left : left + WIDTH], first, last, panel)
+        transpose(columns[left : left + WIDTH], first, last, panel)
         panel_kernels.count_panel(panel, quads, starts, team, planes, counters, shape, left, counts)
 
 

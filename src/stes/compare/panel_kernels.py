@@ -11,6 +11,7 @@ are set there, and the members share that pattern's sum. A sparse row is a team 
 
 import numpy as np
 
+from stes.compare.transpose_kernels import WIDTH
 from stes.compare.vector_kernels import (
     LANES,
     add_to,
@@ -19,66 +20,23 @@ from stes.compare.vector_kernels import (
     inlined,
     load,
     lowest_bit,
+    prefetch,
     store,
     unsigned,
 )
 from stes.model.arrays import Array, Ints, Words
 from stes.model.compiled import kernel
 
-WIDTH = 64 * LANES
-"""The columns in a panel."""
 BATCH = 16
 """The picks that are added at once. Lists of picks are padded to a multiple, with a blank step."""
+AHEAD = 2 * BATCH
+"""How many picks ahead a step is fetched into the cache. The lists need that much slack."""
 COUNTER = 16 * LANES
 """The words in a counter."""
 
 _SET_BITS = np.array(
     [sorted(range(8), key=lambda bit: not octet >> bit & 1) for octet in range(256)], np.uint16
 )
-_LOW_HALVES = np.array(
-    [sum(1 << bit for bit in range(64) if not bit >> stage & 1) for stage in range(6)], np.uint64
-)
-
-
-@kernel
-def transpose(columns: Words, first: int, last: int, panel: Words) -> None:
-    """Fill a panel from words `first` to `last` of its columns."""
-    for place in range(64):
-        for word in range(last - first):
-            for lane in range(LANES):
-                site = unsigned(lane * 64 + place)
-                bits = columns[site, unsigned(first + word)] if site < len(columns) else unsigned(0)
-                panel[unsigned(word * WIDTH + place * LANES + lane)] = bits
-    # Each lane of 64 vectors is now a square of bits. Swapping its corners at every scale turns it.
-    for word in range(last - first):
-        _swap_corners(panel, word * WIDTH, 0)
-        _swap_corners(panel, word * WIDTH, 3)
-
-
-@inlined
-def _swap_corners(panel: Words, base: int, scale: int) -> None:
-    """Swap at three scales from 2 ** `scale` up, on eight vectors at a time, in registers."""
-    gap = LANES << scale
-    for group in range(8):
-        at = base + (group * LANES << 3 - scale)
-        v0, v1 = _swap(load(panel, at), load(panel, at + gap), scale)
-        v2, v3 = _swap(load(panel, at + 2 * gap), load(panel, at + 3 * gap), scale)
-        v4, v5 = _swap(load(panel, at + 4 * gap), load(panel, at + 5 * gap), scale)
-        v6, v7 = _swap(load(panel, at + 6 * gap), load(panel, at + 7 * gap), scale)
-        (v0, v2), (v1, v3) = _swap(v0, v2, scale + 1), _swap(v1, v3, scale + 1)
-        (v4, v6), (v5, v7) = _swap(v4, v6, scale + 1), _swap(v5, v7, scale + 1)
-        (v0, v4), (v1, v5) = _swap(v0, v4, scale + 2), _swap(v1, v5, scale + 2)
-        (v2, v6), (v3, v7) = _swap(v2, v6, scale + 2), _swap(v3, v7, scale + 2)
-        vectors = v0, v1, v2, v3, v4, v5, v6, v7
-        for place in range(8):
-            store(panel, at + place * gap, vectors[place])
-
-
-@inlined
-def _swap(above: Array, below: Array, scale: int) -> tuple[Array, Array]:
-    side = 1 << scale
-    change = ((above >> side) ^ below) & _LOW_HALVES[scale]
-    return above ^ (change << side), below ^ change
 
 
 @kernel
@@ -156,9 +114,13 @@ def count_panel(
     lanes = min(LANES, (columns - left + 63) // 64)
     listed = 0
     for leader in range(0, rows, team):
-        # One counter runs through all patterns. A member takes its gain over the member's own.
+        for member in range(team):
+            for column in range(left, left + WIDTH, 32):
+                prefetch(counts, (leader + member) * columns + column)
+        # The first counter runs through all patterns. Each member has a counter after it, which
+        # takes what the first gains during the patterns that hold the member.
         for rank in range(1 << team):
-            if rank:
+            if rank:  # Steps at which no member is set are not listed.
                 start, stop = starts[listed], starts[listed + 1]
                 listed += 1
                 for at in range(start, stop, 256):
@@ -179,6 +141,7 @@ def _add(a: Array, b: Array, c: Array) -> tuple[Array, Array]:
 
 @inlined
 def _add_four(panel: Words, quad: int, ones: Array, twos: Array) -> tuple[Array, Array, Array]:
+    """Add four picks to the two lowest planes. Returns the carries, and those planes."""
     a, b = load(panel, (quad & 0xFFFF) * LANES), load(panel, (quad >> 16 & 0xFFFF) * LANES)
     c, d = load(panel, (quad >> 32 & 0xFFFF) * LANES), load(panel, (quad >> 48 & 0xFFFF) * LANES)
     early, ones = _add(ones, a, b)
@@ -196,6 +159,9 @@ def _tally(panel: Words, quads: Words, start: int, stop: int, counters: Words, p
     p6, p7 = load(counters, 6 * LANES), load(counters, 7 * LANES)
     overflow = p0 & 0
     for at in range(start >> 2, stop >> 2, 4):
+        for pick in range(BATCH):
+            quad = quads[unsigned(at + (AHEAD + pick) // 4)]
+            prefetch(panel, (quad >> pick % 4 * 16 & 0xFFFF) * LANES)
         early, p0, p1 = _add_four(panel, quads[unsigned(at)], p0, p1)
         late, p0, p1 = _add_four(panel, quads[unsigned(at + 1)], p0, p1)
         eights, p2 = _add(p2, early, late)

@@ -97,6 +97,19 @@ def _add_to(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+def prefetch(array: Array, at: Any) -> None:
+    """Say that an item will soon be needed. The position may lie outside the array."""
+
+
+@_instructions(prefetch, lambda array, at: types.none, types.Array, types.Integer)
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address, flag = _address(context, builder, signature, arguments, ir.IntType(8)), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+    hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(hint, [address, flag(0), flag(3), flag(1)])  # To read, into every cache, as data.
+    return context.get_dummy_value()
+
+
 def digits(word: Any) -> Array:
     """The 64 bits of a word, lowest first, each in a 16-bit lane."""
     octets = np.array([word], np.uint64).view(np.uint8)
