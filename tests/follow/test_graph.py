@@ -11,7 +11,6 @@ from sequence_cases import random_points
 
 import stes
 from stes.follow import storage
-from stes.follow.regions import follow_regions
 
 STORED = Path(__file__).parents[1] / "stored" / "follow_graph_v1.parquet"
 
@@ -20,7 +19,7 @@ def example_regions(**options):
     shapes = [shapely.box(0, 0, 4, 4), shapely.box(2, 0, 6, 4), shapely.box(4, 0, 8, 4)]
     columns = {"id": list("aab"), "type": list("AAB"), "start": [0, 2, 3], "end": [2, 4, 13]}
     table = gpd.GeoDataFrame(columns, geometry=shapes, **options)
-    return follow_regions(table, buffer=0, tail_validity=2, head=0.4, tail=1)
+    return stes.follow_regions(table, buffer=0, tail_validity=2, head=0.4, tail=1)
 
 
 def points(change, distance=2, within=3):
@@ -52,7 +51,7 @@ GRAPHS = {
     "no links": points(lambda table: table, within=0),
     "no events": points(lambda table: table.head(0)),
     "regions": lambda: example_regions(crs="EPSG:32618"),
-    "drifting": lambda: follow_regions(
+    "drifting": lambda: stes.follow_regions(
         stes.datasets.drifting_regions(regions=20), buffer=25, tail_validity="4h", measure="omin"
     ),
 }

@@ -7,8 +7,7 @@ from sequence_cases import district, random_graph, random_points
 
 import stes
 from stes.follow.links import Links
-from stes.sequences.chance import _surrogate, sequence_chance
-from stes.sequences.mining import mine_sequences
+from stes.sequences.chance import _surrogate
 from stes.sequences.options import Strength
 
 
@@ -38,8 +37,8 @@ def test_a_surrogate_permutes_times_within_each_type():
 @pytest.mark.parametrize("participation", ["exact", "forward"])
 def test_expected_and_p_equal_mining_each_surrogate(participation):
     graph = stes.follow_points(random_points(0, events=30), distance=2, within=3)
-    found = mine_sequences(graph, max_length=3, participation=participation)
-    result = sequence_chance(graph, found, surrogates=70, seed=4, participation=participation)
+    found = stes.mine_sequences(graph, max_length=3, participation=participation)
+    result = stes.sequence_chance(graph, found, surrogates=70, seed=4, participation=participation)
 
     events, values = graph.instances.to_frame(), []
     for number in range(70):
@@ -54,7 +53,7 @@ def test_expected_and_p_equal_mining_each_surrogate(participation):
 
 
 def test_a_shared_district_and_season_give_a_lift_near_one():
-    result = sequence_chance(district(0, events=600), ["A -> B", "B -> A"], surrogates=39)
+    result = stes.sequence_chance(district(0, events=600), ["A -> B", "B -> A"], surrogates=39)
     assert (result["participation"] > 0.5).all()
     np.testing.assert_allclose(result["lift"], 1, atol=0.08)
     assert (result["q"] > 0.05).all()
@@ -62,7 +61,7 @@ def test_a_shared_district_and_season_give_a_lift_near_one():
 
 def test_a_planted_sequence_is_significant_among_all_that_were_searched():
     graph = district(0, planted=50)
-    result = sequence_chance(graph, mine_sequences(graph)).set_index("sequence")
+    result = stes.sequence_chance(graph, stes.mine_sequences(graph)).set_index("sequence")
     assert result["q"][[("A", "B"), ("B", "C"), ("A", "B", "C")]].max() <= 0.01
     assert result["lift"][[("A", "B", "C")]].item() > 3
     assert result["q"][[("B", "A"), ("C", "B"), ("A", "A")]].min() > 0.05
@@ -73,11 +72,11 @@ def test_q_allows_for_having_picked_the_best():
     small = []
     for seed in range(40):
         graph = district(seed, events=100)
-        found = mine_sequences(graph, max_length=3)
+        found = stes.mine_sequences(graph, max_length=3)
         best = pd.concat([rows.head(1) for _, rows in found.groupby("length")])
         small.append(
             [
-                sequence_chance(graph, best, surrogates=39, planned=planned)["q"].min() <= 0.1
+                stes.sequence_chance(graph, best, surrogates=39, planned=planned)["q"].min() <= 0.1
                 for planned in (True, False)
             ]
         )
@@ -87,7 +86,7 @@ def test_q_allows_for_having_picked_the_best():
 
 def test_rows_keep_their_order_and_a_sequence_without_chains_is_no_discovery():
     sequences = ["D -> E -> D -> E", ("A", "B"), "a → b"]
-    result = sequence_chance(district(0, planted=50), sequences, surrogates=19, planned=True)
+    result = stes.sequence_chance(district(0, planted=50), sequences, surrogates=19, planned=True)
     assert result["sequence"].tolist() == [("D", "E", "D", "E"), ("A", "B"), ("A", "B")]
     assert result["p"].tolist() == [1, 0.05, 0.05]
     assert result["q"].tolist() == [1, 0.05, 0.05]
@@ -95,20 +94,20 @@ def test_rows_keep_their_order_and_a_sequence_without_chains_is_no_discovery():
 
 def test_the_result_depends_on_the_seed_alone(monkeypatch):
     graph = district(0)
-    found = mine_sequences(graph, top=5)
-    first = sequence_chance(graph, found, surrogates=19, seed=1)
+    found = stes.mine_sequences(graph, top=5)
+    first = stes.sequence_chance(graph, found, surrogates=19, seed=1)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
-    pd.testing.assert_frame_equal(sequence_chance(graph, found, surrogates=19, seed=1), first)
-    assert not sequence_chance(graph, found, surrogates=19, seed=2).equals(first)
+    pd.testing.assert_frame_equal(stes.sequence_chance(graph, found, surrogates=19, seed=1), first)
+    assert not stes.sequence_chance(graph, found, surrogates=19, seed=2).equals(first)
 
 
 def test_sequences_mined_with_other_options_are_refused():
     graph = random_graph(0)
     with pytest.raises(stes.InputError, match="the same `min_strength=`"):
-        sequence_chance(graph, mine_sequences(graph, min_strength=0.5))
+        stes.sequence_chance(graph, stes.mine_sequences(graph, min_strength=0.5))
 
 
 def test_an_empty_result_gains_the_columns():
     graph = random_graph(0)
-    result = sequence_chance(graph, mine_sequences(graph).head(0))
+    result = stes.sequence_chance(graph, stes.mine_sequences(graph).head(0))
     assert " ".join(result) == "sequence length participation expected lift p q"

@@ -12,8 +12,7 @@ from sequence_cases import random_points, scored
 import stes
 from stes.follow.worlds import Worlds
 from stes.model.located import Located
-from stes.sequences.expected import LinkedWorlds, expected_sequences
-from stes.sequences.mining import mine_sequences
+from stes.sequences.expected import LinkedWorlds
 
 NEAR = {"distance": 3, "within": 5}
 
@@ -41,7 +40,7 @@ def test_few_worlds_are_exact(seed, participation):
         index = naive.indices(types, links, 4, participation)
         expected.update({sequence: probability * value for sequence, value in index.items()})
     for least in (0, 0.11):
-        found = expected_sequences(
+        found = stes.expected_sequences(
             table, **NEAR, participation=participation, min_participation=least
         )
         assert dict(scored(found)) == pytest.approx(dict(naive.select(expected, least)), abs=1e-9)
@@ -60,10 +59,12 @@ def test_each_link_has_its_probability():
 
 def test_sampled_indices_are_within_two_errors_about_95_times_in_100():
     table = uncertain_points(1)
-    exact = expected_sequences(table, **NEAR, max_length=2).set_index("sequence")["participation"]
+    exact = stes.expected_sequences(table, **NEAR, max_length=2).set_index("sequence")[
+        "participation"
+    ]
     covered = []
     for seed in range(30):
-        found = expected_sequences(table, **NEAR, max_length=2, worlds=70, seed=seed)
+        found = stes.expected_sequences(table, **NEAR, max_length=2, worlds=70, seed=seed)
         found = found[found["error"] > 0]
         missed = found["participation"] - exact[found["sequence"].tolist()].to_numpy()
         covered += list(missed.abs() <= 2 * found["error"])
@@ -72,20 +73,22 @@ def test_sampled_indices_are_within_two_errors_about_95_times_in_100():
 
 def test_a_window_of_time_is_uniform():
     table = pd.DataFrame({"type": list("AB"), "earliest": [1, 0], "latest": [1, 4], "x": 0, "y": 0})
-    found = expected_sequences(table, distance=1, within=2, worlds=2000)
+    found = stes.expected_sequences(table, distance=1, within=2, worlds=2000)
     assert dict(scored(found)) == pytest.approx({("A", "B"): 0.5, ("B", "A"): 0.25}, abs=0.04)
 
 
 def test_certain_events_are_one_world():
     table = random_points(0)
-    certain = mine_sequences(stes.follow_points(table, **NEAR))
-    assert dict(scored(expected_sequences(table, **NEAR))) == pytest.approx(dict(scored(certain)))
+    certain = stes.mine_sequences(stes.follow_points(table, **NEAR))
+    assert dict(scored(stes.expected_sequences(table, **NEAR))) == pytest.approx(
+        dict(scored(certain))
+    )
 
 
 def test_row_order_changes_nothing():
     table = uncertain_points(2)
     first, second = (
-        expected_sequences(rows, **NEAR, worlds=20)
+        stes.expected_sequences(rows, **NEAR, worlds=20)
         for rows in (table, table.sample(frac=1, random_state=0))
     )
     pd.testing.assert_frame_equal(first, second)
@@ -93,4 +96,9 @@ def test_row_order_changes_nothing():
 
 @pytest.mark.parametrize("events", [0, 3])
 def test_no_links_give_an_empty_result(events):
-    assert expected_sequences(random_points(0, events), distance=0, within=0).empty
+    assert stes.expected_sequences(random_points(0, events), distance=0, within=0).empty
+
+
+def test_follow_points_says_that_it_ignores_position_errors():
+    with pytest.warns(stes.StesWarning, match="use expected_sequences"):
+        stes.follow_points(random_points(0).assign(position_error=1), **NEAR)

@@ -8,7 +8,6 @@ from sequence_cases import pairs_of, random_graph, random_points, scored, types_
 
 import stes
 from stes.sequences import search
-from stes.sequences.mining import mine_sequences
 
 QUERIES = [
     {},
@@ -40,8 +39,8 @@ def dense(events=3000):
 
 def test_only_complete_chains_count_unless_looking_forward():
     graph = line("ABCAB", [0, 1, 2, 5, 6])
-    assert dict(scored(mine_sequences(graph)))[("A", "B", "C")] == 0.5
-    assert dict(scored(mine_sequences(graph, participation="forward")))[("A", "B", "C")] == 1
+    assert dict(scored(stes.mine_sequences(graph)))[("A", "B", "C")] == 0.5
+    assert dict(scored(stes.mine_sequences(graph, participation="forward")))[("A", "B", "C")] == 1
 
 
 @pytest.mark.parametrize("participation", ["exact", "forward"])
@@ -50,7 +49,9 @@ def test_every_query_equals_listing_all_paths(seed, participation):
     graph, max_length = random_graph(seed), [2, 3, 4, None][seed % 4]
     index = naive.indices(types_of(graph), pairs_of(graph.links), max_length, participation)
     for query in QUERIES:
-        found = mine_sequences(graph, max_length=max_length, participation=participation, **query)
+        found = stes.mine_sequences(
+            graph, max_length=max_length, participation=participation, **query
+        )
         assert scored(found) == naive.select(index, **query), query
         assert found["length"].tolist() == list(map(len, found["sequence"]))
 
@@ -61,12 +62,12 @@ def test_counts_pass_what_a_byte_holds_and_tasks_may_be_cut_anywhere(monkeypatch
     table["x"] += np.arange(1500) // 25 * 100
     graph = stes.follow_points(table, distance=2, within=3)
     expected = naive.select(naive.indices(types_of(graph), pairs_of(graph.links), 4))
-    assert scored(mine_sequences(graph)) == expected
+    assert scored(stes.mine_sequences(graph)) == expected
 
 
 def test_more_types_than_a_short_code_holds():
     names = [f"t{number:03}" for number in range(300)]
-    found = mine_sequences(line(names, range(300)), max_length=3)
+    found = stes.mine_sequences(line(names, range(300)), max_length=3)
     assert set(found["sequence"]) == {
         tuple(names[first : first + size]) for size in (2, 3) for first in range(301 - size)
     }
@@ -79,23 +80,23 @@ def test_weak_links_are_left_out_and_ties_kept(seed):
     cut = links["strength"].iloc[int(np.ceil(0.3 * len(links))) - 1]
     for options, least in [({"min_strength": 3 * 0.1}, 0.3), ({"strongest": 0.3}, cut)]:
         index = naive.indices(types_of(graph), pairs_of(links[links["strength"] >= least]), 4)
-        assert scored(mine_sequences(graph, top=20, **options)) == naive.select(index, top=20)
+        assert scored(stes.mine_sequences(graph, top=20, **options)) == naive.select(index, top=20)
 
 
 def test_strongest_has_no_effect_on_points_and_says_so():
     with pytest.warns(stes.StesWarning, match="equally strong"):
-        assert len(mine_sequences(line("ABC", range(3)), strongest=0.1)) == 3
+        assert len(stes.mine_sequences(line("ABC", range(3)), strongest=0.1)) == 3
 
 
 def test_the_threshold_is_inclusive():
     starts = [*range(0, 250, 10), *range(1, 70, 10)]
-    assert len(mine_sequences(line("A" * 25 + "B" * 7, starts), min_participation=0.28)) == 1
+    assert len(stes.mine_sequences(line("A" * 25 + "B" * 7, starts), min_participation=0.28)) == 1
 
 
 def test_row_order_changes_nothing():
     table = random_points(3, events=80)
     first, second = (
-        mine_sequences(stes.follow_points(rows, distance=2, within=3))
+        stes.mine_sequences(stes.follow_points(rows, distance=2, within=3))
         for rows in (table, table.sample(frac=1, random_state=0))
     )
     pd.testing.assert_frame_equal(first, second)
@@ -103,17 +104,17 @@ def test_row_order_changes_nothing():
 
 @pytest.mark.parametrize(("types", "starts"), [("", []), ("A", [0]), ("AB", [5, 5])])
 def test_no_links_give_an_empty_result(types, starts):
-    found = mine_sequences(line(types, starts))
+    found = stes.mine_sequences(line(types, starts))
     assert found.empty
     assert list(found) == ["sequence", "length", "participation"]
 
 
 def test_the_limit_is_inclusive_and_gives_advice():
     graph = random_graph(0)
-    count = len(mine_sequences(graph))
-    assert len(mine_sequences(graph, max_sequences=count)) == count
+    count = len(stes.mine_sequences(graph))
+    assert len(stes.mine_sequences(graph, max_sequences=count)) == count
     with pytest.raises(stes.LimitError, match=r"more than .* Raise `min_participation=`"):
-        mine_sequences(graph, max_sequences=count - 1)
+        stes.mine_sequences(graph, max_sequences=count - 1)
 
 
 def test_an_explosion_is_foreseen_after_little_work(monkeypatch):
@@ -125,7 +126,7 @@ def test_an_explosion_is_foreseen_after_little_work(monkeypatch):
 
     monkeypatch.setattr(search.Versions, "score", counting)
     with pytest.raises(stes.LimitError, match=r"Judging by a sample.* limit is 2,000,000"):
-        mine_sequences(dense(), max_length=None)
+        stes.mine_sequences(dense(), max_length=None)
     assert sum(counts) < 100_000
 
 
@@ -133,28 +134,29 @@ def test_the_forecast_lets_a_search_within_the_limit_through(monkeypatch):
     monkeypatch.setattr(search, "_LINKS_BEFORE_FORECAST", 0)
     graph = dense(800)
     for options in ({}, {"end_with": "3"}):
-        count = len(mine_sequences(graph, max_length=5, max_sequences=None, **options))
+        count = len(stes.mine_sequences(graph, max_length=5, max_sequences=None, **options))
         assert (
-            len(mine_sequences(graph, max_length=5, max_sequences=count + 64, **options)) == count
+            len(stes.mine_sequences(graph, max_length=5, max_sequences=count + 64, **options))
+            == count
         )
 
 
 def test_top_needs_no_bound_on_length():
-    found = mine_sequences(dense(), top=100, max_length=None)
-    assert scored(found) == scored(mine_sequences(dense()).head(100))
+    found = stes.mine_sequences(dense(), top=100, max_length=None)
+    assert scored(found) == scored(stes.mine_sequences(dense()).head(100))
 
 
 def test_an_endless_chain_asks_for_a_length():
     graph = line("A" * 400, range(400))
     with pytest.raises(stes.LimitError, match="max_length"):
-        mine_sequences(graph, max_length=None)
-    assert mine_sequences(graph, max_length=300)["length"].max() == 300
+        stes.mine_sequences(graph, max_length=None)
+    assert stes.mine_sequences(graph, max_length=300)["length"].max() == 300
 
 
 def test_types_may_be_named_in_any_case_or_as_numbers():
     graph = line(["Hail", 7, "Hail"], range(3))
     for start_with, end_with in itertools.product(["hail", ["Hail"]], [7, "7"]):
-        found = mine_sequences(graph, start_with=start_with, end_with=end_with)
+        found = stes.mine_sequences(graph, start_with=start_with, end_with=end_with)
         assert found["sequence"].tolist() == [("Hail", "7")]
 
 
@@ -171,9 +173,9 @@ def test_types_may_be_named_in_any_case_or_as_numbers():
 )
 def test_wrong_options_are_explained(options, message):
     with pytest.raises(stes.InputError, match=message):
-        mine_sequences(line("AB", range(2)), **options)
+        stes.mine_sequences(line("AB", range(2)), **options)
 
 
 def test_a_table_is_no_graph():
     with pytest.raises(stes.InputError, match="follow_points or follow_regions"):
-        mine_sequences(random_points(0))
+        stes.mine_sequences(random_points(0))

@@ -6,8 +6,7 @@ from sequence_cases import pairs_of, random_graph, random_points, scored, types_
 
 import stes
 from stes.sequences.layers import stable_order
-from stes.sequences.mining import mine_sequences
-from stes.sequences.resampling import _draw, resample_sequences
+from stes.sequences.resampling import _draw
 
 
 def bits(masks, versions):
@@ -35,7 +34,7 @@ def test_each_trial_equals_mining_its_own_links(seed, ratio, participation):
         naive.indices(types, links, 4, participation)
         for links in links_of_trials(graph, 70, ratio, seed)
     ]
-    found = resample_sequences(
+    found = stes.resample_sequences(
         graph, trials=70, ratio=ratio, seed=seed, participation=participation
     )
 
@@ -58,15 +57,15 @@ def test_a_trial_keeps_exactly_its_share_and_favours_no_link(kept):
 
 
 def test_a_trial_keeps_at_least_one_link():
-    found = resample_sequences(random_graph(0), ratio=1e-9)
+    found = stes.resample_sequences(random_graph(0), ratio=1e-9)
     assert found["found"].sum() == pytest.approx(1)
 
 
 def test_with_all_links_each_trial_is_the_whole_graph():
     graph = random_graph(1)
     options = {"end_with": "A", "min_strength": 0.3, "closed": True}
-    found = resample_sequences(graph, trials=3, ratio=1, **options)
-    assert scored(found) == scored(mine_sequences(graph, **options))
+    found = stes.resample_sequences(graph, trials=3, ratio=1, **options)
+    assert scored(found) == scored(stes.mine_sequences(graph, **options))
     assert found["low"].equals(found["participation"])
 
 
@@ -74,7 +73,7 @@ def test_the_result_depends_on_the_seed_alone(monkeypatch):
     table = random_points(0, events=80)
 
     def resample(rows, seed):
-        found = resample_sequences(stes.follow_points(rows, distance=2, within=3), seed=seed)
+        found = stes.resample_sequences(stes.follow_points(rows, distance=2, within=3), seed=seed)
         return found.assign(values=found["values"].map(tuple))
 
     first = resample(table, 1)
@@ -84,11 +83,11 @@ def test_the_result_depends_on_the_seed_alone(monkeypatch):
 
 
 def test_no_links_give_an_empty_result():
-    found = resample_sequences(stes.follow_points(random_points(0), distance=2, within=0))
+    found = stes.resample_sequences(stes.follow_points(random_points(0), distance=2, within=0))
     assert found.empty
     assert " ".join(found) == "sequence length participation mean median low high found values"
 
 
 def test_too_many_trials_are_refused_at_once():
     with pytest.raises(stes.LimitError, match="Lower `trials=`"):
-        resample_sequences(random_graph(0), trials=10**12)
+        stes.resample_sequences(random_graph(0), trials=10**12)

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from stes.cli.reading import EventOptions
 from stes.cli.sequence_options import PointOptions, RegionOptions
 from stes.follow.graph import FollowGraph
-from stes.follow.points import follow_points
+from stes.follow.points import follow_points, is_uncertain
 from stes.follow.regions import follow_regions
 from stes.follow.storage import holds_graph
 from stes.follow.worlds import Worlds
@@ -16,7 +17,7 @@ from stes.model.errors import InputError, listing
 from stes.model.located import Located
 from stes.model.table import clock_of
 from stes.model.work import Client
-from stes.sequences.expected import LinkedWorlds, is_uncertain
+from stes.sequences.expected import LinkedWorlds
 
 
 def link(
@@ -63,13 +64,16 @@ def _named(options: Collection[str]) -> str:
 
 def _what_follows(table: pd.DataFrame, given: Collection[str]) -> str:
     """Ask for the pair of options that suits the table, in its own kind of units."""
-    near = "10km" if "lon" in table or getattr(table, "crs", None) else "10"
+    import shapely
+
+    shapes = table["geometry"].to_numpy() if "geometry" in table else np.empty(0, object)
+    in_degrees = len(shapes) and (np.abs(shapely.total_bounds(shapes)) <= [360, 90] * 2).all()
+    has_unit = "lon" in table or getattr(table, "crs", None) or (in_degrees and "x" not in table)
+    near = "10km" if has_unit else "10"
     soon = "5" if clock_of(table).numeric else "1h"
     points = f'For points, give both `distance="{near}"` and `within="{soon}"`'
     regions = f'For regions, give both `buffer="{near}"` and `tail_validity="{soon}"`'
-    has_areas = "geometry" in table and any(
-        getattr(shape, "area", 0) for shape in table["geometry"]
-    )
+    has_areas = (shapely.area(shapes) > 0).any()
     wants_regions = not {"distance", "within"} & set(given) and (has_areas or bool(given))
     first, second = (regions, points) if wants_regions else (points, regions)
     return (

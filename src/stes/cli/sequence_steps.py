@@ -1,11 +1,13 @@
 """The steps of `stes sequences` after linking, each of which writes its files."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+import stes
 from stes.cli.job import Job
 from stes.cli.sequence_links import refuse
 from stes.cli.sequence_options import FurtherOptions, SearchOptions, StrengthOptions, TrialOptions
@@ -15,18 +17,19 @@ from stes.io.write import write_table
 from stes.model.errors import LimitError, counted, warn
 from stes.report import sequences as report
 from stes.report.page import Page, cell
-from stes.sequences.chance import SURROGATES, sequence_chance
-from stes.sequences.evidence import sequence_chains
+from stes.sequences.chance import SURROGATES
 from stes.sequences.expected import LinkedWorlds
-from stes.sequences.features import chain_events, chain_lines, in_minutes
+from stes.sequences.features import in_minutes
 from stes.sequences.focus import sequence_list
-from stes.sequences.mining import mine_sequences
 from stes.sequences.options import Strength, query_of
-from stes.sequences.resampling import resample_sequences
+from stes.sequences.resampling import RATIO, TRIALS
 from stes.sequences.results import spell
 
 _TESTED = 200
 """How many sequences of each length are compared with chance."""
+
+_MOST_RIVALS = 50_000
+"""The most sequences that q may have to allow for, unless the user asks for surrogates."""
 
 _SURROGATES_BY_SIZE = {50_000: SURROGATES, 500_000: 39}
 """The default, by the most rows and links together. With 39, q can still reach 0.025."""
@@ -42,6 +45,8 @@ class Study:
     further: FurtherOptions
     seed: int
     run: Job
+    settings: dict[str, Any]
+    """For the report. A default that depends on the data is entered once it is settled."""
 
     def page(self, linked: FollowGraph | LinkedWorlds) -> Page:
         """Do all that was asked, and return the report."""
@@ -51,6 +56,7 @@ class Study:
         return page
 
     def _certain(self, graph: FollowGraph) -> Page:
+        self.settings.update(graph.settings)
         strength = Strength.of(graph, self.strength.min_strength or 0, self.strength.strongest or 1)
         named = [text for text in self.further.chains or () if not text.isdecimal()]
         for text in named:  # A mistyped name should not wait for the search.
@@ -67,6 +73,7 @@ class Study:
     def _uncertain(self, worlds: LinkedWorlds) -> Page:
         unused = self.strength.given() | self.thinning.given() | self.further.given()
         refuse([name for name in unused if unused[name]], "uncertain events")
+        self.settings["worlds"] = worlds.ensemble.size
         query = query_of(worlds.rows.type_names, **self.search.arguments())
         found, links = worlds.sequences(query, self.run.client), worlds.links()
         self._write(found, links)
@@ -76,36 +83,40 @@ class Study:
         options = self.search.arguments() | self.strength.given() | {"client": self.run.client}
         has_threshold = self.search.min_participation is not None or self.search.top is not None
         if has_threshold and not self.thinning.given():
-            return mine_sequences(graph, **options)
-        return resample_sequences(graph, **self.thinning.given(), seed=self.seed, **options)
+            return stes.mine_sequences(graph, **options)
+        thinning: dict[str, Any] = {"trials": TRIALS, "ratio": RATIO} | self.thinning.given()
+        self.settings.update(thinning)
+        return stes.resample_sequences(graph, **thinning, seed=self.seed, **options)
 
     def _with_chance(self, graph: FollowGraph, found: pd.DataFrame) -> pd.DataFrame:
-        surrogates = self.further.surrogates
+        """By default chance must be quick, so it gives way where it would not be."""
+        surrogates, is_asked = self.further.surrogates, self.further.surrogates is not None
         if surrogates is None:
             surrogates = _affordable_surrogates(graph)
+        self.settings["surrogates"] = surrogates
         if surrogates == 0 or found.empty:
             return found
-        tested = found.groupby("length").head(_TESTED)
-        options = self.search.arguments()
-        try:
-            tested = sequence_chance(
-                graph,
-                tested,
-                surrogates=surrogates,
-                seed=self.seed,
-                participation=options["participation"],
-                max_sequences=options["max_sequences"],
-                client=self.run.client,
-                **self.strength.given(),
-            )
-        except LimitError as error:
-            if self.further.surrogates is not None:
-                raise
-            warn(f"The sequences were not compared with chance. {error}")
-            return found
-        if len(tested) < len(found):
+        options: dict[str, Any] = self.strength.given() | {
+            "surrogates": surrogates,
+            "seed": self.seed,
+            "participation": self.search.participation,
+            "max_sequences": self.search.arguments()["max_sequences"] if is_asked else _MOST_RIVALS,
+            "client": self.run.client,
+        }
+        best = found.groupby("length").head(_TESTED)
+        for tested in (best, best[best["length"] == 2], best.head(0)):
+            try:
+                tested = stes.sequence_chance(graph, tested, **options)
+                break
+            except LimitError:
+                if is_asked:
+                    raise
+        if len(tested) < len(best):
+            which = "Only pairs were" if len(tested) else "Nothing was"
+            warn(f"{which} compared with chance, to save time. For more, give `surrogates=`.")
+        elif len(tested) < len(found):
             warn(f"Compared the best {_TESTED} sequences of each length with chance.")
-        chance = ["expected", "lift", "p", "q"]
+        chance = ["expected", "lift", "p", "q"] if len(tested) else []
         return found.join(tested[chance])[[*found.columns[:3], *chance, *found.columns[3:]]]
 
     def _write(self, found: pd.DataFrame, links: pd.DataFrame) -> None:
@@ -121,10 +132,10 @@ class Study:
         options = self.strength.given()
         if self.further.max_chains is not None:
             options["max_chains"] = self.further.max_chains
-        chains = sequence_chains(graph, sequences, **options)
+        chains = stes.sequence_chains(graph, sequences, **options)
         write_table(in_minutes(chains).drop(columns="instance"), self.run.folder / "chains.csv")
-        write_table(chain_lines(graph, chains), self.run.folder / "chain_lines.gpkg")
-        write_table(chain_events(graph, chains), self.run.folder / "chain_events.gpkg")
+        write_table(stes.chain_lines(graph, chains), self.run.folder / "chain_lines.gpkg")
+        write_table(stes.chain_events(graph, chains), self.run.folder / "chain_events.gpkg")
         say(f"Exported {counted(chains['chain'].nunique(), 'chain')}.")
 
 

@@ -35,6 +35,11 @@ def follow_points(
     """
     rows = Located.of(table, distance)
     require_certain(rows)
+    if is_uncertain(rows.table):
+        warn(
+            "Each event stands at its stated place and start. To allow for its position error or "
+            "window of time, use expected_sequences."
+        )
     instances = Instances.of(rows)
     if len(instances) < len(rows.table) or _has_extent(rows):
         warn(
@@ -44,6 +49,15 @@ def follow_points(
     settings = {"distance": distance, "within": within, "max_links": max_links}
     linker = PointLinker.of(instances, distance=distance, within=within, max_links=max_links)
     return FollowGraph(instances, linker.links(instances.start, client), "points", settings, linker)
+
+
+def is_uncertain(table: pd.DataFrame) -> bool:
+    """Whether a validated table has alternatives, position errors or windows of time."""
+    blank = pd.Series(np.nan, table.index)
+    has_alternatives = (table.get("probability", blank) < 1).any()
+    has_errors = (table.get("position_error", blank) > 0).any()
+    has_windows = table.get("latest", blank).notna().any() or "start" not in table
+    return bool(has_alternatives or has_errors or has_windows)
 
 
 def require_certain(rows: Located) -> None:

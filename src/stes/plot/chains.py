@@ -1,5 +1,7 @@
 """A map of the chains behind sequences."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -37,7 +39,7 @@ def chain_map(graph: FollowGraph, chains: pd.DataFrame, *, ax: Axes | None = Non
         color, is_kind = style.color(number), (events["type"] == kind).to_numpy()
         rings = [_in_view(view, points) for other, points in outlines if other == kind]
         ax.add_collection(LineCollection(rings, colors=color, linewidths=0.6, alpha=0.7))
-        look = {"marker": style.marker(number), "edgecolors": "white", "linewidths": 0.3}
+        look: Any = {"marker": style.marker(number), "edgecolors": "white", "linewidths": 0.3}
         marks.append(ax.scatter(view.x(x[is_kind]), y[is_kind], size**2, color, zorder=3, **look))
     _arrows(ax, view, chains)
     style.legend(ax, marks, [style.label(kind) for kind in types])
@@ -53,7 +55,7 @@ def _outlines(types: pd.Series, shapes: Array) -> list[tuple[str, Floats]]:
 
 
 def _in_view(view: View, points: Floats) -> Floats:
-    return points + np.array([view.x(points[0, 0]) - points[0, 0], 0])
+    return np.asarray(points + np.array([view.x(points[0, 0]) - points[0, 0], 0]))
 
 
 def _arrows(ax: Axes, view: View, chains: pd.DataFrame) -> None:
@@ -65,7 +67,7 @@ def _arrows(ax: Axes, view: View, chains: pd.DataFrame) -> None:
     # A link across the edge of a world map would be drawn the long way round.
     drawn = moves.any(axis=1) & ~(view.lonlat & (np.abs(moves[:, 0]) > 180))
     if drawn.any():
-        true_size = {"angles": "xy", "scale_units": "xy", "scale": 1, "minlength": 0}
-        look = {"width": 0.0022, "headwidth": 6, "headlength": 7, "headaxislength": 6}
+        true_size: Any = {"angles": "xy", "scale_units": "xy", "scale": 1, "minlength": 0}
+        look: Any = {"width": 0.0022, "headwidth": 6, "headlength": 7, "headaxislength": 6}
         arrows = *ends[drawn, :2].T, *moves[drawn].T
         ax.quiver(*arrows, color=style.INK, alpha=0.6, zorder=2, **true_size, **look)

@@ -69,7 +69,7 @@ def _chance_looks(ax: Axes, pairs: pd.DataFrame) -> list[dict[str, Any]]:
     reach = 2 * max(1, math.ceil(np.abs(doublings).max() / 2))
     scale = ScalarMappable(Normalize(-reach, reach), _LIFT_COLORS)
     bar = ax.figure.colorbar(scale, ax=ax, location="bottom", shrink=0.6, pad=0.01, extend="both")
-    ticks = np.linspace(-reach, reach, 5)
+    ticks = np.linspace(-reach, reach, 5).tolist()
     bar.set_ticks(ticks, labels=[f"{2**t:g}×" if t >= 0 else f"1/{2**-t:g}×" for t in ticks])
     bar.set_label("Lift: the index over what chance gives")
     lines = [Line2D([], [], color=style.GREY, linestyle=kind) for kind in ("-", _DASHES)]
@@ -108,13 +108,12 @@ def _points(places: list[complex]) -> list[tuple[float, float]]:
 
 def _node(ax: Axes, kind: str, place: complex) -> None:
     ax.plot(place.real, place.imag, "o", color=style.INK, markersize=9)
-    side = round(place.real, 3)
-    beyond = place * 1.46
+    beyond = np.round(place * 1.45, 3)
     ax.text(
         beyond.real,
         beyond.imag,
-        textwrap.fill(style.label(kind, 26), 13 if side else 26),
-        ha="center" if side == 0 else "left" if side > 0 else "right",
-        va="center" if side else "bottom" if place.imag > 0 else "top",
+        textwrap.fill(style.label(kind, 26), 13 if beyond.real else 26),
+        ha=("right", "center", "left")[1 + int(np.sign(beyond.real))],
+        va=("top", "center", "bottom")[1 + int(np.sign(beyond.imag))],
         fontsize=9,
     )

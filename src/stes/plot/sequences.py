@@ -1,6 +1,7 @@
 """Figures with a row for each sequence."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from stes.sequences.focus import Types, sequence_list
 from stes.sequences.options import Strength
 from stes.sequences.results import spell
 
-_LINE = 76
+_LINE = 80
 """The characters that fit across a figure."""
 _THICKNESS = 0.36
 _MOST_ROWS = 15
@@ -98,10 +99,23 @@ def _rows(ax: Axes, count: int, measure: str) -> None:
 def _name_rows(ax: Axes, sequences: Iterable[Sequence[str]]) -> None:
     """Above each row, since sequences are too long to stand beside it."""
     for row, sequence in enumerate(sequences):
-        most = max(6, _LINE // len(sequence) - 2)
-        name = style.label(spell([style.label(kind, most) for kind in sequence]), _LINE + 6)
         place = 0, row - _THICKNESS / 2 - 0.03
-        ax.text(*place, name, va="bottom", fontsize=8.5, in_layout=False)
+        ax.text(*place, _name(sequence), va="bottom", fontsize=8.5, in_layout=False)
+
+
+def _name(sequence: Sequence[str]) -> str:
+    """Where the whole does not fit, repeats are counted, and then each type is shortened.
+
+    >>> _name(["Marine Thunderstorm Wind"] * 3 + ["Hail"])
+    'Marine Thunderstorm Wind ×3 → Hail'
+    """
+    parts = [(kind, 1) for kind in sequence]
+    if len(spell(sequence)) > _LINE:
+        parts = [(kind, len(list(run))) for kind, run in groupby(sequence)]
+    fits = len(spell([kind for kind, _ in parts])) <= _LINE
+    most = _LINE if fits else max(6, _LINE // len(parts) - 3)
+    names = [style.label(kind, most) + f" ×{count}" * (count > 1) for kind, count in parts]
+    return style.label(spell(names), _LINE)
 
 
 def _boxes(ax: Axes, samples: list[Floats]) -> None:

@@ -17,6 +17,7 @@ from stes.report.page import Page, Section, picture
 from stes.sequences.chains import Chains
 from stes.sequences.evidence import sequence_chains
 from stes.sequences.expected import LinkedWorlds
+from stes.sequences.features import places
 from stes.sequences.focus import sequence_list
 from stes.sequences.options import Strength
 from stes.sequences.results import spell
@@ -26,6 +27,8 @@ TITLE = "What follows what"
 _ROWS = 10
 _LENGTHS = 4
 _MAPS, _MAPPED_CHAINS = 2, 1000
+_CLOSE_UP = 5
+"""The radius of a close-up, in links of the mean length."""
 _HEADINGS = {
     "participation": "Index",
     "error": "Standard error",
@@ -87,33 +90,37 @@ def uncertain_page(
 
 
 def finding(found: pd.DataFrame, links: int) -> str:
-    """The best sequence and, if that only repeats a type, the best that does not."""
+    """The best sequence and, if it is another, the most telling one."""
     if found.empty:
         return "No sequence meets the settings." if links else "No event follows another."
-    best = found.iloc[0]
-    text = f"{spell(best['sequence'])} is the most prevalent sequence: {_score(best)}."
-    mixed = _mixed_first(found.head(1000)).iloc[0]
-    if mixed["sequence"] != best["sequence"]:
-        text += f" Between types it is {spell(mixed['sequence'])}: {_score(mixed)}."
+    best, telling = found.iloc[0], _telling_first(found.head(1000)).iloc[0]
+    text = f"{spell(best['sequence'])} is the most prevalent sequence ({_score(best)})."
+    if telling["sequence"] != best["sequence"]:
+        among = "Between types" if len(set(telling["sequence"])) > 1 else "Within a type"
+        if telling.get("q", 1) <= SIGNIFICANT:
+            among += " and beyond chance"
+        text += f" {among}, {spell(telling['sequence'])} leads ({_score(telling)})."
     return text
 
 
 def _score(row: pd.Series) -> str:
-    index = f"{row['participation']:#.2g}"
+    index = f"index {row['participation']:#.2g}"
     if "error" in row:
-        return f"expected index {index}" + (f" ± {row['error']:.1g}" if row["error"] else "")
+        return f"expected {index}" + (f" ± {row['error']:.1g}" if row["error"] else "")
     if math.isnan(row.get("q", math.nan)):
-        return f"participation index {index}"
+        return f"participation {index}"
     if row["q"] > SIGNIFICANT:
-        return f"participation index {index}, which chance could give (q = {row['q']:.2g})"
+        return f"{index}, which chance could give"
     if math.isinf(row["lift"]):
-        return f"participation index {index}, where chance gives 0"
-    return f"participation index {index}, {row['lift']:,.1f} times what chance gives"
+        return f"{index}, where chance gives 0"
+    return f"{index}, {row['lift']:,.{int(row['lift'] < 10)}f} times chance"
 
 
-def _mixed_first(found: pd.DataFrame) -> pd.DataFrame:
+def _telling_first(found: pd.DataFrame) -> pd.DataFrame:
+    """First those that are more than chance, and within that, those of more than one type."""
     only_repeats = [len(set(sequence)) == 1 for sequence in found["sequence"]]
-    return found.iloc[np.argsort(only_repeats, kind="stable")]
+    is_significant = found.get("q", pd.Series(1, found.index)) <= SIGNIFICANT
+    return found.iloc[np.lexsort([only_repeats, ~is_significant])]
 
 
 def _best_of_each_length(found: pd.DataFrame) -> pd.DataFrame:
@@ -155,7 +162,7 @@ def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
 
 def _length_section(rows: pd.DataFrame) -> Section:
     length, best = int(rows["length"].iloc[0]), rows.iloc[0]
-    text = [f"{spell(best['sequence'])} leads: {_score(best)}."]
+    text = [f"{spell(best['sequence'])} leads ({_score(best)})."]
     caption = f"The most prevalent sequences of {length} types."
     if "values" in rows:
         caption += " Boxes hold half of the trials, and whiskers 95%."
@@ -186,16 +193,32 @@ def _delay_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) 
 
 
 def _map_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> Section:
-    pictures = []
-    for sequence in _mixed_first(shown).groupby("length").head(1)["sequence"].head(_MAPS):
+    maps: list[tuple[str, pd.DataFrame]] = []
+    sequences = _telling_first(shown).groupby("length").head(1)["sequence"].head(_MAPS)
+    for sequence in sequences:
         with warnings.catch_warnings(action="ignore", category=StesWarning):
             chains = sequence_chains(graph, [sequence], max_chains=_MAPPED_CHAINS, **vars(strength))
         count = chains["chain"].nunique()
-        some = counted(count, "chain") + (", evenly spaced in time" * (count == _MAPPED_CHAINS))
-        pictures.append(picture(f"{spell(sequence)}: {some}.", chain_map, graph, chains))
+        spaced = ", evenly spaced in time" if count == _MAPPED_CHAINS else ""
+        maps.append((f"{spell(sequence)}: {counted(count, 'chain')}{spaced}.", chains))
+        if (close := _close_up(graph, chains)) is not None:
+            maps.append((f"{spell(sequence)}, where the chains are densest.", close))
+    pictures = [picture(caption, chain_map, graph, chains) for caption, chains in maps[:_MAPS]]
     text = [
         "The chains behind the leading sequences. An arrow points from an event to its follower.",
         "To have any sequence’s chains as a table and as GIS files, add its name to the command:",
     ]
-    example = shlex.join(["--chains", spell(_mixed_first(shown)["sequence"].iloc[0], "->")])
+    example = shlex.join(["--chains", spell(sequences.iloc[0], "->")])
     return Section("Where?", text, pictures, command=example)
+
+
+def _close_up(graph: FollowGraph, chains: pd.DataFrame) -> pd.DataFrame | None:
+    """The chains of the busiest district, if the arrows are too short to see on a map of all."""
+    firsts = chains[chains["position"] == 1]
+    x, y = places(firsts)
+    apart = graph.instances.rows.space.between(x[:, None], y[:, None], x, y)
+    reach = _CLOSE_UP * chains["distance"].mean()
+    if not 0 < reach < apart.max() / 6:
+        return None
+    is_near = apart <= reach
+    return chains[chains["chain"].isin(firsts["chain"][is_near[is_near.sum(axis=1).argmax()]])]

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from stes.follow.links import Links
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Array, Floats, Ints
 from stes.sequences.focus import Codes
+from stes.sequences.options import some_links
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ class Chains:
             kept = np.flatnonzero(is_reached[links.leaders] & (follower_types == follower))
             steps.append(kept[np.lexsort([links.followers[kept], links.leaders[kept]])])
             is_reached = np.bincount(links.followers[kept], minlength=len(types)) > 0
-        ways = np.ones(len(types))
+        ways: Array = np.ones(len(types))
         for step in reversed(range(len(steps))):
             steps[step] = kept = steps[step][ways[links.followers[steps[step]]] > 0]
             onward.append(ways[links.followers[kept]])
             ways = np.bincount(links.leaders[kept], onward[-1], len(types))
-        return cls([Links(*(array[kept] for array in links)) for kept in steps], onward[::-1])
+        return cls([some_links(links, kept) for kept in steps], onward[::-1])
 
     @property
     def count(self) -> float:

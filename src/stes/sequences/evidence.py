@@ -53,7 +53,7 @@ def sequence_chains(
     most, names = limit("max_chains", max_chains), graph.instances.rows.type_names
     events = graph.instances.to_frame().assign(instance=np.arange(len(graph.instances)))
     parts = []
-    for codes in sequence_list(sequences, names):
+    for codes in dict.fromkeys(sequence_list(sequences, names)):
         chains = Chains.of(links, graph.instances.types, codes)
         text = spell([names[code] for code in codes], "->")
         if most is not None and chains.count > most:

@@ -78,15 +78,6 @@ def expected_sequences(
     return LinkedWorlds.of(rows, ensemble, client).sequences(query, client)
 
 
-def is_uncertain(table: pd.DataFrame) -> bool:
-    """Whether a validated table has alternatives, position errors or windows of time."""
-    blank = pd.Series(np.nan, table.index)
-    has_alternatives = (table.get("probability", blank) < 1).any()
-    has_errors = (table.get("position_error", blank) > 0).any()
-    has_windows = table.get("latest", blank).notna().any() or "start" not in table
-    return bool(has_alternatives or has_errors or has_windows)
-
-
 @dataclass(frozen=True)
 class LinkedWorlds:
     """The worlds of a table, as versions of one graph."""

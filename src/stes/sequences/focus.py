@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,7 @@ def sequence_list(
         if "sequence" not in sequences:
             raise InputError("Expected a result of mine_sequences, with the column sequence.")
         sequences = sequences["sequence"]
-    listed = [sequences] if isinstance(sequences, str) else list(sequences)
+    listed: list[Any] = [sequences] if isinstance(sequences, str) else list(sequences)
     if listed and all(
         isinstance(item, str) and not _is_spelled(item, type_names) for item in listed
     ):

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from stes.model.arrays import Floats, Ints, Words
-from stes.model.compiled import kernel
+from stes.model.compiled import kernel, subroutine
 
 Members: TypeAlias = NDArray[np.uint32]
 """Instances, each numbered within its type. Being unsigned spares a test at each look-up."""
@@ -30,14 +30,14 @@ class Trail(NamedTuple):
     """(step, link), with two spare steps for going back."""
     marks: Words
     """(position, member), with a spare position. The first position is all marked."""
-    index: Floats
+    lowest: Floats
     """(position, version): the forward index up to there."""
     fresh: Words
     counts: Ints
     """Scratch for counting."""
 
 
-@kernel
+@subroutine
 def _select(
     near: Members,
     far: Members,
@@ -57,7 +57,7 @@ def _select(
     return int(np.int64(kept))
 
 
-@kernel
+@subroutine
 def _mark(members: Members, masks: Words, marks: Words, fresh: Words) -> None:
     """Add each mask to its member's marks. `fresh` gets the bits that were new there."""
     for link in range(len(members)):
@@ -67,13 +67,13 @@ def _mark(members: Members, masks: Words, marks: Words, fresh: Words) -> None:
         fresh[link] = mask & ~before
 
 
-@kernel
+@subroutine
 def _unmark(members: Members, marks: Words) -> None:
     for link in range(len(members)):
         marks[members[link]] = 0
 
 
-@kernel
+@subroutine
 def _lower(index: Floats, fresh: Words, size: int, counts: Ints) -> float:
     """Lower each version's index to its share of `size` instances, and return the highest."""
     for version in range(len(index)):
@@ -95,13 +95,13 @@ def _lower(index: Floats, fresh: Words, size: int, counts: Ints) -> float:
     return highest
 
 
-@kernel
+@subroutine
 def _go_forward(
     trail: Trail, step: int, leaders: Members, followers: Members, masks: Words, size: int
 ) -> float:
     """Replace a step of the trail, given all links between its two types."""
     kept_followers, kept_masks = trail.followers[step], trail.masks[step]
-    marks, index = trail.marks[step + 1], trail.index[step + 1]
+    marks, index = trail.marks[step + 1], trail.lowest[step + 1]
     _unmark(kept_followers[: trail.reached[step]], marks)
     kept = _select(
         leaders,
@@ -115,11 +115,11 @@ def _go_forward(
     trail.reached[step] = kept
     _mark(kept_followers[:kept], kept_masks, marks, trail.fresh)
     for version in range(len(index)):
-        index[version] = trail.index[step, version]
+        index[version] = trail.lowest[step, version]
     return _lower(index, trail.fresh[:kept], size, trail.counts)
 
 
-@kernel
+@subroutine
 def _go_back(trail: Trail, sequence: Ints, sizes: Ints, floor: float, index: Floats) -> None:
     """Lower the index to the shares of the instances from which a chain goes on to the end."""
     steps, marks = len(trail.reached), trail.marks[-1]
@@ -177,16 +177,17 @@ def participation(
                     trail, step, leaders[links], followers[links], masks[links], sizes[follower]
                 )
         for version in range(index.shape[1]):
-            index[row, version] = trail.index[steps, version]
+            index[row, version] = trail.lowest[steps, version]
         if exact and highest > 0 and highest >= floor:
             _go_back(trail, sequences[row], sizes, floor, index[row])
 
 
 @kernel
-def flip(masks: Words, bit: np.uint64, before: np.uint64, count: int, random: Generator) -> None:
-    """Flip a bit in `count` masks, drawn without replacement from those where it is as `before`."""
-    while count:
-        link = int(random.random() * len(masks))
-        is_new = masks[link] & bit == before
-        masks[link] = masks[link] & ~bit | bit ^ before
-        count -= int(is_new)
+def draw(masks: Words, versions: int, count: int, random: Generator) -> None:
+    """Set each version's bit in `count` masks, drawn without replacement."""
+    for version in range(versions):
+        bit, missing = np.uint64(1) << np.uint64(version), count
+        while missing:
+            link = np.uint64(random.random() * len(masks))
+            missing -= int(masks[link] & bit == 0)
+            masks[link] |= bit

@@ -152,7 +152,8 @@ class Versions:
             own = weights[number * VERSIONS_PER_LAYER :][: layer.versions]
             sums.append(sum((layer.masks >> bit & 1) * weight for bit, weight in enumerate(own)))
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
-        return Links(*np.divmod(distinct, count), np.bincount(places, np.concatenate(sums)))
+        leaders, followers = np.divmod(distinct, count)
+        return Links(leaders, followers, np.bincount(places, np.concatenate(sums)).astype(float))
 
     def links_per_step(self) -> float:
         """About how many links one step of one sequence reads."""
@@ -176,7 +177,7 @@ def _trail(steps: int, links: int, members: int, versions: int) -> Trail:
         followers=np.empty((steps + 2, links), np.uint32),
         masks=np.empty((steps + 2, links), np.uint64),
         marks=marks,
-        index=np.ones((steps + 1, versions)),
+        lowest=np.ones((steps + 1, versions)),
         fresh=np.empty(links, np.uint64),
         counts=np.empty(versions, np.int64),
     )

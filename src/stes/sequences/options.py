@@ -7,6 +7,7 @@ import numpy as np
 
 from stes.follow.graph import FollowGraph
 from stes.follow.links import Links
+from stes.model.arrays import Bools, Ints
 from stes.model.checks import choice, least_count, share, whole
 from stes.model.errors import InputError, warn
 from stes.sequences.focus import Focus
@@ -47,8 +48,12 @@ class Strength:
             least = max(least, np.partition(links.strengths, weaker)[weaker])
         if least == 0:
             return links
-        is_strong = links.strengths >= least
-        return Links(*(array[is_strong] for array in links))
+        return some_links(links, links.strengths >= least)
+
+
+def some_links(links: Links, rows: Bools | Ints) -> Links:
+    """The links at some rows."""
+    return Links(links.leaders[rows], links.followers[rows], links.strengths[rows])
 
 
 def population_of(graph: FollowGraph) -> Population:

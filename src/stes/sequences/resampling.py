@@ -10,11 +10,13 @@ from stes.model.arrays import Floats, Words
 from stes.model.checks import fits_in_memory, share, whole
 from stes.model.work import Client, slices, spread
 from stes.sequences.focus import Types
-from stes.sequences.kernels import flip
+from stes.sequences.kernels import draw
 from stes.sequences.layers import VERSIONS_PER_LAYER, Layer, Versions
 from stes.sequences.options import Participation, Strength, population_of, query_of
 from stes.sequences.results import to_frame
 from stes.sequences.search import MAX_SEQUENCES, Search
+
+TRIALS, RATIO = 100, 0.1
 
 _COLUMNS = ("participation", "mean", "median", "low", "high", "found")
 
@@ -22,8 +24,8 @@ _COLUMNS = ("participation", "mean", "median", "low", "high", "found")
 def resample_sequences(
     graph: FollowGraph,
     *,
-    trials: int = 100,
-    ratio: float = 0.1,
+    trials: int = TRIALS,
+    ratio: float = RATIO,
     max_length: int | None = 4,
     seed: int = 0,
     min_participation: float | None = None,
@@ -89,14 +91,12 @@ def resample_sequences(
 def _draw(span: slice, total: int, kept: int, seed: int) -> Words:
     """A mask for each link, with a bit for each version in `span` that keeps it."""
     random = np.random.default_rng([seed, span.start])
-    masks = np.zeros(total, np.uint64)
-    for version in range(span.start, span.stop):
-        bit, count = np.uint64(1 << version - span.start), kept if version else total
-        if count > total // 2:  # It is quicker to draw those that go.
-            masks |= bit
-            flip(masks, bit, bit, total - count, random)
-        else:
-            flip(masks, bit, np.uint64(0), count, random)
+    masks, count = np.zeros(total, np.uint64), min(kept, total - kept)
+    draw(masks, span.stop - span.start, count, random)
+    if count < kept:  # It was quicker to draw those that go.
+        masks ^= np.uint64(2 ** (span.stop - span.start) - 1)
+    if span.start == 0:
+        masks |= np.uint64(1)
     return masks
 
 
@@ -113,4 +113,4 @@ def _quantile(ordered: Floats, level: float) -> Floats:
     """As `numpy.quantile`, which takes several times as long as sorting short rows does."""
     position = level * (ordered.shape[1] - 1)
     below, above = ordered[:, int(position)], ordered[:, int(np.ceil(position))]
-    return below + (above - below) * (position % 1)
+    return np.asarray(below + (above - below) * (position % 1))

@@ -188,7 +188,7 @@ def _score(span: slice, search: Search, candidates: Join | Ints, floor: float) -
     if sequences.shape[1] == query.max_length:
         sequences = sequences[query.focus.holds(sequences)]
     level = Level(sequences, search.versions.score(sequences, exact=query.exact, floor=floor))
-    level = level.where(level.columns.any(axis=1))
+    level = level.where(level.columns.max(axis=1) > 0)
     level = Level(level.sequences, search.summary(level.columns))
     return level.where((level.merit > 0) & (level.merit >= floor))
 

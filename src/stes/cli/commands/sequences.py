@@ -46,5 +46,5 @@ def command(
     settings |= {"worlds": worlds, "seed": seed}
     with job("sequences", files, output, **settings, scheduler=scheduler) as run:
         linked = link(files, reading, points, regions, worlds, seed, run.client)
-        page = Study(strength, search, thinning, further, seed, run).page(linked)
+        page = Study(strength, search, thinning, further, seed, run, settings).page(linked)
         page.write(run.folder / "report.html", inputs=files, notes=run.notes, settings=settings)

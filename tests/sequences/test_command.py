@@ -1,0 +1,174 @@
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+from browser import open_report
+from sequence_cases import district, random_points
+
+import stes
+from stes.cli import sequence_steps
+from stes.cli.demos import sequences as demo
+
+NEAR = "--distance", 0.05, "--within", 0.01
+
+
+@pytest.fixture(scope="module")
+def table():
+    return district(0, planted=50).instances.rows.table
+
+
+@pytest.fixture
+def events(table, tmp_path):
+    table.to_csv(tmp_path / "events.csv", index=False)
+    return tmp_path / "events.csv"
+
+
+@pytest.fixture
+def mine(run, tmp_path):
+    """Run the command, which must succeed, and read its sequences."""
+
+    def sequences(*arguments):
+        result = run("sequences", *arguments, "-o", tmp_path / "out")
+        assert result.code == 0, result.err
+        found = pd.read_csv(tmp_path / "out" / "sequences.csv", index_col="sequence")
+        found.attrs["talk"] = result.err
+        return found
+
+    return sequences
+
+
+def test_with_no_threshold_it_resamples_and_reports(mine, events, tmp_path):
+    found = mine(events, *NEAR)
+    expected = stes.resample_sequences(district(0, planted=50))
+    assert found.index.tolist() == [" -> ".join(s) for s in expected["sequence"]]
+    values = np.array([text.split() for text in found["values"]], float)
+    np.testing.assert_allclose(values, np.stack(expected["values"]), rtol=1e-6)
+    assert found.loc["A -> B -> C", "q"] <= 0.05
+    assert len(pd.read_csv(tmp_path / "out" / "links.csv")) == len(district(0, planted=50).links)
+    page = open_report(tmp_path / "out" / "report.html")
+    assert f"{found.index[0].replace('->', '→')} is the most prevalent" in page.text
+    assert page.headings[:6] == [
+        "Which type follows which?",
+        *(f"Sequences of {length}" for length in (2, 3, 4)),
+        "How soon?",
+        "Where?",
+    ]
+    assert "Index in the thinned trials" in page.figures[1]
+
+
+def test_several_files_and_a_saved_graph_give_the_same(mine, table, events, tmp_path):
+    search = "--top", 8, "--end-with", "c", "--surrogates", 19
+    whole = mine(events, *NEAR, *search, "--save-graph")
+    assert list(whole) == ["length", "participation", "expected", "lift", "p", "q"]
+    assert whole.index.str.endswith("C").all()
+    saved = (tmp_path / "out" / "graph.parquet").rename(tmp_path / "graph.parquet")
+    pd.testing.assert_frame_equal(mine(saved, *search), whole)
+    for name, rows in table.groupby("type"):
+        rows.to_csv(tmp_path / f"part_{name}.csv", index=False)
+    pd.testing.assert_frame_equal(mine(*tmp_path.glob("part_*"), *NEAR, *search), whole)
+
+
+def test_chains_are_exported_once_each(mine, events, tmp_path):
+    chains = "--chains", 1, "--chains", "A -> B -> C", "--chains", "a->b->c", "--max-chains", 30
+    found = mine(events, *NEAR, "--top", 1, "--surrogates", 0, *chains)
+    lines = gpd.read_file(tmp_path / "out" / "chain_lines.gpkg")
+    assert dict(lines["sequence"].value_counts()) == {found.index[0]: 30, "A -> B -> C": 30}
+    assert len(gpd.read_file(tmp_path / "out" / "chain_events.gpkg")) == 150
+    assert len(pd.read_csv(tmp_path / "out" / "chains.csv")) == 150
+    assert "Raise --max-chains" in found.attrs["talk"]
+
+
+def test_uncertain_events_are_sampled_unasked(mine, table, events, tmp_path):
+    uncertain = table.assign(position_error=0.01)
+    uncertain.to_csv(events, index=False)
+    for option, worlds in [((), None), (("--worlds", 10), 10)]:
+        found = mine(events, *NEAR, "--top", 5, *option)
+        expected = stes.expected_sequences(
+            uncertain, distance=0.05, within=0.01, top=5, worlds=worlds
+        )
+        np.testing.assert_allclose(found[["participation", "error"]], expected.iloc[:, 2:])
+    assert pd.read_csv(tmp_path / "out" / "links.csv")["probability"].between(0.1, 1).all()
+    assert "two standard errors" in open_report(tmp_path / "out" / "report.html").figures[1]
+
+
+def test_chance_gives_way_by_default_but_not_when_asked_for(mine, events, monkeypatch):
+    monkeypatch.setattr(sequence_steps, "_MOST_RIVALS", 25)
+    found = mine(events, *NEAR, "--min-participation", 0.1)
+    assert found["q"].notna().equals(found["length"] == 2)
+    assert "Only pairs were compared" in found.attrs["talk"]
+    monkeypatch.setattr(sequence_steps, "_SURROGATES_BY_SIZE", {})
+    assert "q" not in mine(events, *NEAR, "--top", 3)
+    assert mine(events, *NEAR, "--top", 30, "--surrogates", 9)["q"].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("options", "finding"),
+    [
+        (["--within", 0, "--chains", 3], "No event follows another"),
+        (["--within", 0.01, "--min-participation", 1], "No sequence meets"),
+    ],
+)
+def test_finding_nothing_is_no_error(mine, events, options, finding):
+    found = mine(events, "--distance", 0.05, *options)
+    assert found.empty
+    assert finding in found.attrs["talk"]
+
+
+def test_names_stay_text(mine, tmp_path):
+    names = ["<script>", "=1+1", r"$\frac{$"]
+    random_points(0, kinds=names).to_csv(tmp_path / "odd.csv", index=False)
+    found = mine(tmp_path / "odd.csv", "--distance", 2, "--within", 3, "--max-length", 2)
+    assert "'=1+1 -> <script>" in found.index
+    assert set(names) <= set(open_report(tmp_path / "out" / "report.html").figures[0])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "For points, give both --distance 10 and --within 5"),
+        (["--buffer", 1], "must be. For regions, give both --buffer"),
+        (["--buffer", 1, *NEAR], "--distance, --within cannot be used with links between regions"),
+        ([*NEAR, "--chains", "A -> Z"], "The types are A, B, C, D, E"),
+        ([*NEAR, "--worlds", 5, "--chains", 1], "--chains cannot be used with uncertain"),
+        ([*NEAR, "--max-sequences", 9], "lower --max-length"),
+    ],
+)
+def test_mistakes_are_explained_and_write_nothing(run, events, tmp_path, options, message):
+    result = run("sequences", events, *options, "-o", tmp_path / "out")
+    assert result.code == 2
+    assert message in result.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_saved_graph_is_not_linked_again(run, tmp_path):
+    district(0).save(tmp_path / "graph.parquet")
+    result = run("sequences", tmp_path / "graph.parquet", *NEAR, "-o", tmp_path / "out")
+    assert result.code == 2
+    assert "cannot be used with a saved graph" in result.err
+
+
+def test_the_demo_recovers_the_planted_regions(tmp_path):
+    assert demo.demo(tmp_path, 0).recovered
+
+
+def test_events_of_a_matrix_feed_the_miner():
+    rain = stes.datasets.gauge_network()
+    table = stes.detect(rain, ">= 20").to_table()
+    graph = stes.follow_points(table, distance="100km", within="1D")
+    pair = stes.mine_sequences(graph).iloc[0]
+    distinct = graph.links[["leader", "follower"]].nunique().min()
+    assert pair["participation"] == distinct / len(table) > 0
+
+
+def test_tornado_warnings_follow_severe_thunderstorm_warnings(mine, run, data):
+    path = data / "regions" / "nws_warnings_2024-05-21.csv"
+    assert "--buffer 10km" in run("sequences", path, "--skip-invalid").err
+    found = mine(path, "--skip-invalid", "--buffer", "5km", "--tail-validity", "30min")
+    assert found.loc["SV -> TO", "lift"] > 1.5
+    assert found.loc["SV -> TO", "q"] <= 0.05
+
+
+def test_wind_reports_precede_tornadoes(mine, data):
+    path = data / "points" / "noaa_storm_events_2019q1.csv"
+    found = mine(path, "--distance", "30km", "--within", "1h", "--end-with", "Tornado")
+    assert found.loc["Thunderstorm Wind -> Tornado", "lift"] > 5
