@@ -34,6 +34,8 @@ class Job:
     notes: list[str]
     """What has been left out, repaired or assumed so far, for the report."""
     client: Any
+    settings: dict[str, Any]
+    """What goes into `run.json`. A job adds the defaults that it settles as it runs."""
 
 
 @contextmanager
@@ -44,24 +46,38 @@ def job(name: str, inputs: Sequence[Path], output: Path, **settings: Any) -> Ite
     """
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, but -o must name a folder.")
+    earlier_outputs = _outputs(output)
     with (
         noting() as notes,
         connected(settings.get("scheduler")) as client,
         staged(output) as folder,
     ):
-        yield Job(folder, notes, client)
+        settings = _flat(settings)
+        yield Job(folder, notes, client, settings)
+        written = sorted(path.name for path in folder.iterdir())
         record = {
             "version": stes.__version__,
             "command": name,
             "inputs": [str(path) for path in inputs],
-            "settings": _flat(settings),
+            "settings": settings,
+            "outputs": written,
             "notes": notes,
         }
         text = json.dumps(record, indent=2, default=str, ensure_ascii=False)
         (folder / "run.json").write_text(text + "\n", encoding="utf-8")
-        written = sorted(path.name for path in folder.iterdir())
-        keep_inputs(inputs, [output / name for name in written])
-    say(f"Wrote {', '.join(written)} in {output}")
+        keep_inputs(inputs, [output / name for name in (*written, "run.json")])
+    say(f"Wrote {', '.join(written)} and run.json in {output}")
+    if earlier := sorted(earlier_outputs - set(written)):
+        say(f"note: {', '.join(earlier)} in {output} came from an earlier run, not from this one.")
+
+
+def _outputs(folder: Path) -> set[str]:
+    """The files that the last run wrote there, and that are still there."""
+    try:
+        names = json.loads((folder / "run.json").read_bytes())["outputs"]
+        return {name for name in names if (folder / name).exists()}
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()
 
 
 def keep_inputs(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
