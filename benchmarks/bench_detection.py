@@ -29,7 +29,7 @@ def gauges(sites, steps, freq="D"):
 
 
 def bench_rules():
-    series = gauges(2000, DAYS)
+    series = gauges(2000, DAYS - 1)  # whole weeks
 
     def spells():
         wet = series >= 10
@@ -52,12 +52,12 @@ def bench_rules():
         # xarray's float32 sums and quantiles may fall on the other side of a tie.
         assert differing.mean() < 1e-3
         seconds = timed(lambda: stes.detect(series, when, **options))  # noqa: B023
-        yield Row(feature, "2,000 sites by 14,610 days", seconds, "xarray", timed(plain, repeats=1))
+        yield Row(feature, "2,000 sites by 40 years", seconds, "xarray", timed(plain, repeats=1))
 
     events = stes.detect(series, ">= 10")
-    yield Row("detect", "2,000 sites by 14,610 days", timed(lambda: stes.detect(series, ">= 10")))
+    yield Row("detect", "2,000 sites by 40 years", timed(lambda: stes.detect(series, ">= 10")))
     yield Row("to_table", "1.4 million events", timed(events.to_table))
-    yield Row("then", "2,000 sites by 14,610 days", timed(lambda: events.then(events, within=5)))
+    yield Row("then", "2,000 sites by 40 years", timed(lambda: events.then(events, within=5)))
     some = series[:200]
     by_day = timed(lambda: stes.detect(some, "> p90", day_window=15))
     yield Row("detect, percentile by day of year", "200 sites by 14,610 days", by_day)

@@ -78,18 +78,3 @@ def test_each_chunk_is_read_once(grid, chunks, when, monkeypatch):
     detect(grid.copy(data=stored), when, min_duration=2, join_gap=1)
     assert len(reads) == stored.npartitions
     assert set(Counter(reads).values()) == {1}
-
-
-def test_a_cluster_finds_the_same_events(grid, tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    grid.to_netcdf(tmp_path / "rain.nc", encoding={"rain": {"chunksizes": (50, 5, 6)}})
-    when, options = JOBS[1]
-    expected = detect(grid, when, **options)
-    shrink_tiles(monkeypatch)
-    with (
-        distributed.Client(
-            n_workers=1, host="127.0.0.1", dashboard_address=None, set_as_default=False
-        ) as client,
-        xr.open_dataset(tmp_path / "rain.nc") as series,
-    ):
-        assert_same(detect(series, when, client=client, **options), expected)

@@ -58,6 +58,9 @@ def watch(run, monkeypatch, tmp_path):
     [
         lambda frame: frame.to_csv(),
         lambda frame: (
+            "Daily rain\n\n" + frame.rename_axis(columns="site").stack().rename("mm").to_csv()
+        ),
+        lambda frame: (
             "\ufeff# gauges\r\n" + frame.to_csv(sep=";", decimal=",", lineterminator="\r\n")
         ),
         lambda frame: frame[:40].to_csv() + "\n" + frame[40:].to_csv().rstrip(),
@@ -122,7 +125,7 @@ def test_percentiles_come_from_a_baseline(watch, tmp_path):
     ("text", "code", "message"),
     [
         ("", 0, "Read 0 rows"),
-        ("a,b\nx,y\n", 2, "Line 2"),
+        ("a,b\n" + "".join(f"x{n},y\n" for n in range(30)), 2, "error"),
         ("a,b\n1.5,1\n", 2, "--time"),
         ("date,a\n01/02/2020,1\n", 2, "--date-format"),
     ],

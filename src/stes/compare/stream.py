@@ -102,7 +102,7 @@ class SimilarityStream:
             step=_text(step),
             how=how if how is None or isinstance(how, str) else dict(how),
             day_start=_text(day_start),
-            min_coverage=min_coverage,
+            min_coverage=checks.share("min_coverage", min_coverage),
             day_window=_text(day_window),
             among=among,
             max_delay=str(max_delay),

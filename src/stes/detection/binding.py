@@ -8,6 +8,8 @@ from stes.detection.rule import Comparison, Logic, Operand, Rule, Variable
 from stes.model.errors import InputError, listing, warn
 from stes.model.times import as_number
 
+BOOLEANS = {"false": 0.0, "true": 1.0}
+
 
 @dataclass(frozen=True)
 class Binder:
@@ -41,6 +43,8 @@ class Binder:
         return Comparison(Variable(name), rule.operator, other)
 
     def _number(self, name: str, other: Operand) -> Operand:
+        if isinstance(other, Variable) and str(other.name).lower() in BOOLEANS:
+            return BOOLEANS[str(other.name).lower()]
         if isinstance(other, Variable):
             found = named(self.names, str(other.name))
             if found is None or self.labels(found) is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.binding import Binder, find_variable, label_in, named
+from stes.detection.binding import BOOLEANS, Binder, find_variable, label_in, named
 from stes.detection.cadence import check_step_options
 from stes.detection.judging import Verdict, check_percentile_options, evaluate, rule_judge
 from stes.detection.levels import Leveller
@@ -64,6 +64,7 @@ class Settings:
         for leaf in comparisons(parse(self.when)):
             text = label_in(leaf)
             is_word = isinstance(leaf.other, Variable) and named(names, text) is None
+            is_word = is_word and text.lower() not in BOOLEANS
             if is_word or (isinstance(leaf.other, str) and as_number(text) is None):
                 known = labels.setdefault(find_variable(names, leaf.variable.name), [])
                 known += [] if text in known else [text]

@@ -106,7 +106,7 @@ class Intake:
                 "numbers, or dates in one calendar, with a zone or without."
             )
         ticks = clock.ticks(source.times)
-        is_unlabelled = source.time not in source.dataset.coords
+        is_unlabelled = source.kind != "DataFrame" and source.time not in source.dataset.coords
         return ticks + max(0, self.gate.latest + 1) if is_unlabelled else ticks
 
     def _read(self, source: Source, name: str) -> Readings:

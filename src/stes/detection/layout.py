@@ -23,8 +23,8 @@ def as_dataset(
     if isinstance(series, xr.DataArray):
         name = "value" if series.name is None else str(series.name)
         return series.to_dataset(name=name), "DataArray"
-    if isinstance(series, pd.Series | pd.DataFrame):
-        return _from_frame(pd.DataFrame(series)), "DataFrame"
+    if isinstance(series, pd.DataFrame):
+        return _from_frame(series), "DataFrame"
     try:
         cells = xr.DataArray(series if np.ma.isMaskedArray(series) else np.asarray(series)).values
     except ValueError as error:
@@ -52,8 +52,8 @@ def _from_frame(frame: pd.DataFrame) -> xr.Dataset:
             f"The column {name} holds times, but every column must be a site. Move it to the "
             f"index, with .set_index({name!r})."
         )
-    labels = {"site": frame.columns.rename("site"), "time": frame.index.rename("time")}
-    return xr.Dataset({"value": (("time", "site"), _cells(frame, dtypes))}, labels)
+    # The labels stay with the frame: indexing them anew would take most of a stream's time.
+    return xr.Dataset({"value": xr.Variable(("time", "site"), _cells(frame, dtypes))})
 
 
 def _cells(frame: pd.DataFrame, dtypes: set[Any]) -> Array:
@@ -86,9 +86,9 @@ def time_dimension(dataset: xr.Dataset) -> str:
     return str(found[0])
 
 
-def in_time_order(dataset: xr.Dataset, time: str) -> tuple[xr.Dataset, pd.Index]:
+def in_time_order(dataset: xr.Dataset, time: str, labels: pd.Index) -> tuple[xr.Dataset, pd.Index]:
     """The dataset with sorted, distinct times, and those times. Exact repeats count once."""
-    times = _times(dataset.get_index(time))
+    times = _times(labels)
     if times.is_monotonic_increasing and times.is_unique:
         return dataset, times
     order = times.argsort(kind="stable")
@@ -137,8 +137,10 @@ def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:
     }
     timed = {
         str(name): set(variable.dims)
-        for name, variable in dataset.data_vars.items()
-        if time in variable.dims and name not in helpers and variable.dtype.kind not in "mM"
+        for name in dataset.data_vars
+        if time in (variable := dataset.variables[name]).dims
+        and name not in helpers
+        and variable.dtype.kind not in "mM"
     }
     if not timed:
         raise InputError("The series has no variable that changes with time.")
@@ -146,7 +148,7 @@ def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:
     return tuple(name for name, dims in timed.items() if dims == widest)
 
 
-def site_table(dataset: xr.Dataset, space: dict[str, int]) -> pd.DataFrame:
+def site_table(dataset: xr.Dataset, space: dict[str, int], ids: pd.Index | None) -> pd.DataFrame:
     """A row for each site, with whatever varies from site to site but not with time."""
     columns = {
         _column_name(str(name), variable): _spread_over(space, variable)
@@ -155,13 +157,18 @@ def site_table(dataset: xr.Dataset, space: dict[str, int]) -> pd.DataFrame:
         and name != "site"
         and (variable.dims or name in _POSITIONS)
     }
-    long = [name for name, size in space.items() if size > 1] or list(space)[:1]
-    ids = pd.RangeIndex(math.prod(space.values()))
-    if len(long) == 1 and not isinstance(dataset.get_index(long[0]), pd.MultiIndex):
-        ids = dataset.get_index(long[0])
+    ids = _ids(dataset, space) if ids is None else ids
     if not ids.is_unique:
         raise InputError(f"Site ids must be distinct, but {listing(ids[ids.duplicated()])} repeat.")
     return pd.DataFrame(columns or None, index=ids.rename("site"))
+
+
+def _ids(dataset: xr.Dataset, space: dict[str, int]) -> pd.Index:
+    """The labels of stations, or numbers from 0 for the cells of a grid."""
+    long = [name for name, size in space.items() if size > 1] or list(space)[:1]
+    if len(long) == 1 and not isinstance(dataset.get_index(long[0]), pd.MultiIndex):
+        return dataset.get_index(long[0])
+    return pd.RangeIndex(math.prod(space.values()))
 
 
 def _spread_over(space: dict[str, int], variable: Any) -> Array:

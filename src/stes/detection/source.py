@@ -54,14 +54,18 @@ class Source:
     @classmethod
     def of(cls, series: Any) -> "Source":
         """Check a Dataset, DataArray, DataFrame (time by site) or array (site by time)."""
+        series = series.to_frame() if isinstance(series, pd.Series) else series
         dataset, kind = as_dataset(series)
         time = time_dimension(dataset)
-        dataset, times = in_time_order(dataset, time)
+        is_frame = kind == "DataFrame"
+        labels = series.index if is_frame else dataset.get_index(time)
+        dataset, times = in_time_order(dataset, time, labels)
         names = variables(dataset, time)
         space = {str(name): size for name, size in dataset[names[0]].sizes.items() if name != time}
         if not math.prod(space.values()):
             raise InputError("The series has no sites.")
-        return cls(dataset, kind, time, space, names, times, site_table(dataset, space))
+        sites = site_table(dataset, space, series.columns if is_frame else None)
+        return cls(dataset, kind, time, space, names, times, sites)
 
     @property
     def whole(self) -> Region:
@@ -103,7 +107,7 @@ class Source:
 def _load(variable: xr.Variable, region: Region) -> Array:
     part = variable[tuple(region[str(name)] for name in variable.dims)]
     # This is already one task of many, so Dask must not spread it further.
-    cells = (part if part.chunks is None else part.compute(scheduler="synchronous")).values
+    cells = (part if part._in_memory else part.compute(scheduler="synchronous")).values
     cells = cells.transpose([variable.dims.index(name) for name in region])
     return cells.reshape(-1, cells.shape[-1])
 

@@ -3,9 +3,10 @@
 import codecs
 import os
 import queue
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -30,6 +31,8 @@ Line: TypeAlias = tuple[int, bytes]
 
 _READ_BYTES = 65_536
 _READS_AT_ONCE = 32
+_MAX_HEAD = 20
+_NUMBER = re.compile(rb'(^|[,;\t|])[ "]*-?\d')
 _SOURCE = "the input"
 _LAYOUTS = {"wide table": "wide", "long table": "long", "a file per site": "per-file"}
 
@@ -75,7 +78,9 @@ class RowReader:
     spelling: Spelling
     where: Mapping[str, Any]
     keep_sentinels: bool
-    header: bytes | None = None
+    head: list[bytes] = field(default_factory=list)
+    """The header, with any title above it and units below."""
+    begun: bool = False
 
     @classmethod
     def of(
@@ -96,14 +101,18 @@ class RowReader:
         return cls(folder / "input.csv", plan, spelled, where, keep_sentinels)
 
     def rows(self, lines: Sequence[Line]) -> list[Line]:
-        """The lines that hold data. The first that holds anything is the header."""
+        """The lines that hold data. They begin at the first number below the first line."""
         rows = []
         for number, marked in lines:
             text = marked.removeprefix(codecs.BOM_UTF8)
-            if text.strip(b" \t,;") and not text.startswith(b"#"):
-                self.header = self.header or text
-                if text != self.header:
-                    rows.append((number, text))
+            if not text.strip(b" \t,;") or text.startswith(b"#") or text in self.head:
+                continue
+            if self.head and not self.begun:
+                self.begun = bool(_NUMBER.search(text)) or len(self.head) == _MAX_HEAD
+            if self.begun:
+                rows.append((number, text))
+            else:
+                self.head.append(text)
         return rows
 
     def read(
@@ -111,10 +120,10 @@ class RowReader:
     ) -> tuple[xr.Dataset | None, int]:
         """The series in some rows, and how many of them `in_time` turned away by their times."""
         table = self._table(rows)
-        if table.comments or not len(table):
+        if len(table) < len(rows):
             raise InputError(
-                f"Line {rows[0][0]} is no row of a time and values. The first line must name the "
-                "columns, and lines of any other kind must begin with #."
+                f"Line {rows[0][0]} is no row of a time and values under a header. Lines of any "
+                "other kind must begin with #."
             )
         table = keep_rows(table, self.where)
         if not len(table):
@@ -140,14 +149,14 @@ class RowReader:
         return series.assign(dict.fromkeys(names, blank)), late
 
     def _table(self, rows: Sequence[Line]) -> Table:
-        self.scratch.write_bytes(b"\n".join([self.header or b"", *(text for _, text in rows), b""]))
+        self.scratch.write_bytes(b"\n".join([*self.head, *(text for _, text in rows), b""]))
         try:
             table = read_tables(self.scratch, self.spelling, HEADER_NAMES)[0]
         except InputError as error:
             raise InputError(str(error).replace(str(self.scratch), _SOURCE)) from None
 
         def number(records: list[int]) -> list[int]:
-            return [rows[max(0, line - 2)][0] for line in table.number(records)]
+            return [rows[max(0, line - 1 - len(self.head))][0] for line in table.number(records)]
 
         return replace(table, source=_SOURCE, number=number)
 

@@ -120,7 +120,7 @@ def command(
 ) -> None:
     """Follow rows on standard input, and write events and similarities as JSON lines.
 
-    The input is a wide or long table in time order, under one header line.
+    The input is a wide or long table in time order, under a header.
     Each event is written once later rows cannot change it.
     """
     from stes.cli.watching import Watch, appending, noting_each_kind, resumed
