@@ -44,7 +44,7 @@ def test_the_worked_example(examples):
 @pytest.mark.parametrize("merge", [None, (2, 1)])
 @pytest.mark.parametrize("seed", range(8))
 def test_equals_listing_every_world(seed, merge, support):
-    rows = random_rows(seed, width=6 + 3 * seed)
+    rows = random_rows(seed, width=8 + 3 * seed)
     least = [1e-9, 0.0513][seed % 2]
     assert_as_naive(rows, support, merge, distance=3, within=2, min_support=least)
 
@@ -56,7 +56,7 @@ def test_blocks_allow_for_microclusters_that_move(seed):
 
 
 @pytest.mark.parametrize("support", SUPPORTS)
-@pytest.mark.parametrize("rows_per_vertex", [0, 1, 32])
+@pytest.mark.parametrize("rows_per_vertex", [0, 1, 99])
 @pytest.mark.parametrize("types", ["A", "AB", "ABC"])
 def test_dense_graphs_by_lists_or_by_search(types, rows_per_vertex, support, monkeypatch):
     monkeypatch.setattr(search, "ROWS_PER_VERTEX", rows_per_vertex)
@@ -78,9 +78,11 @@ def test_every_subgraph_of_a_clique_is_found_once(types):
 
 
 @pytest.mark.parametrize("support", SUPPORTS)
-def test_small_tasks_and_a_full_arena_change_nothing(support, monkeypatch):
+@pytest.mark.parametrize("max_edges", [4, None])
+def test_small_tasks_and_a_full_arena_change_nothing(max_edges, support, monkeypatch):
     table = table_of(random_rows(3, instances=16, width=12))
-    options = {"distance": 3, "within": 3, "min_support": 0.1, "support": support}
+    options = {"distance": 3, "within": 2, "min_support": 0.15, "support": support}
+    options["max_edges"] = max_edges
     expected = mine_graphs(table, **options)
     for name, value in {"ARENA": 1, "_FIRST_BUDGET": 100, "_LAST_BUDGET": 3_000}.items():
         monkeypatch.setattr(search, name, value)
@@ -97,7 +99,7 @@ def test_a_chain_reads_in_order_however_its_types_sort(names):
 def test_equal_patterns_are_written_alike_in_any_table():
     forms = {}
     for seed, types in enumerate(["ABC", "BC", "0BCZ", "BC"]):
-        table = table_of(random_rows(seed, instances=14, types=types))
+        table = table_of(random_rows(seed, instances=11, types=types))
         result = mine_graphs(table, distance=3, within=3, min_support=0)
         for form in zip(result.nodes, result.edges, strict=True):
             assert forms.setdefault(naive.canonical(*form), form) == form
@@ -129,7 +131,7 @@ def test_a_share_that_is_just_reached_is_frequent():
 @pytest.mark.parametrize("support", SUPPORTS)
 @pytest.mark.parametrize("seed", range(3))
 def test_closed_patterns(seed, support):
-    table = table_of(random_rows(seed, instances=10, uncertain=2, width=10))
+    table = table_of(random_rows(seed, instances=9, uncertain=2, width=14))
     options = {"distance": 3, "within": 2, "min_support": 0.05, "support": support}
     everything = by_pattern(mine_graphs(table, **options))
     closed = {
@@ -145,7 +147,7 @@ def test_closed_patterns(seed, support):
 
 
 @pytest.mark.parametrize("support", SUPPORTS)
-@pytest.mark.parametrize("wanted", [{}, {"closed": True}, {"min_edges": 2, "containing": "C"}])
+@pytest.mark.parametrize("wanted", [{}, {"closed": True}, {"min_edges": 2, "contain": "C"}])
 @pytest.mark.parametrize("top", [1, 12, 150])
 def test_the_top_patterns_are_the_first_of_all(top, wanted, support):
     table = table_of(random_rows(top, instances=40, uncertain=3, width=40))
@@ -159,6 +161,6 @@ def test_focus_keeps_just_the_wanted_patterns():
     options = {"distance": 3, "within": 3, "min_support": 0.05}
     everything = mine_graphs(table, **options)
     wanted = everything.nodes.map({"A", "C"}.issubset) & (everything.edges.map(len) >= 2)
-    focused = mine_graphs(table, containing=["C", "A"], min_edges=2, **options)
+    focused = mine_graphs(table, contain=["C", "A"], min_edges=2, **options)
     pd.testing.assert_frame_equal(focused, everything[wanted].reset_index(drop=True))
     assert len(focused)

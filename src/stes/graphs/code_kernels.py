@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.model.arrays import Bools, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel, subroutine
 
 MAX_EDGES = 60
 """A set of nodes must fit in the bits of an int64."""
@@ -43,18 +43,18 @@ def blank_pattern() -> Pattern:
     return Pattern(counts, types, parents, leaders, followers, arcs, walk)
 
 
-@kernel
+@inlined
 def forward_slot(node: int) -> int:
     """The slot of an edge from `node` to a new node. Given that slot, it returns the node."""
     return 2 * FORWARD - 1 - node
 
 
-@kernel
+@inlined
 def key_of(slot: int, kind: int) -> int:
     return slot << KIND_BITS | kind
 
 
-@kernel
+@subroutine
 def edge_count(code: Ints) -> int:
     edges = 0
     while edges + 1 < len(code) and code[edges + 1] != END:
@@ -62,7 +62,7 @@ def edge_count(code: Ints) -> int:
     return edges
 
 
-@kernel
+@subroutine
 def decode(code: Ints, edges: int, pattern: Pattern) -> None:
     """Fill `pattern` from the first `edges` keys of a code."""
     types, leaders, followers, arcs = (
@@ -89,12 +89,12 @@ def decode(code: Ints, edges: int, pattern: Pattern) -> None:
     pattern.counts[0], pattern.counts[1] = nodes, edges
 
 
-@kernel
+@inlined
 def _kind(pattern: Pattern, near: int, far: int) -> int:
     return int(2 * pattern.types[far] + (pattern.leaders[near] >> far & 1))
 
 
-@kernel
+@inlined
 def _least_kind(pattern: Pattern, near: int, among: int) -> tuple[int, int]:
     """The least kind among some neighbours, and those of that kind."""
     least, chosen = END, 0
@@ -108,7 +108,7 @@ def _least_kind(pattern: Pattern, near: int, among: int) -> tuple[int, int]:
     return least, chosen
 
 
-@kernel
+@inlined
 def _take_twins(pattern: Pattern, among: int) -> tuple[int, int]:
     """The first of some nodes, and the rest without those that have the same neighbours."""
     first = 0
@@ -121,7 +121,7 @@ def _take_twins(pattern: Pattern, among: int) -> tuple[int, int]:
     return first, among
 
 
-@kernel
+@inlined
 def _lower(code: Ints, step: int, key: int) -> int:
     """Compare a key with the code's: -1 if it is less, and then the code ends with it."""
     if key >= code[step]:
@@ -132,7 +132,7 @@ def _lower(code: Ints, step: int, key: int) -> int:
     return -1
 
 
-@kernel
+@subroutine
 def minimise(pattern: Pattern, roots: int, code: Ints, only_test: bool) -> bool:
     """Lower `code` to the pattern's least. `roots` are the nodes of the code's first type.
 
@@ -173,7 +173,7 @@ def minimise(pattern: Pattern, roots: int, code: Ints, only_test: bool) -> bool:
     return True
 
 
-@kernel
+@inlined
 def nodes_of_type(pattern: Pattern, wanted: int) -> int:
     nodes = 0
     for node in range(pattern.counts[0]):
@@ -181,7 +181,7 @@ def nodes_of_type(pattern: Pattern, wanted: int) -> int:
     return nodes
 
 
-@kernel
+@subroutine
 def arrange(pattern: Pattern, order: Ints) -> bool:
     """Fill `order` with the nodes, leaders first. False if a cycle makes that impossible."""
     placed = 0

@@ -47,16 +47,21 @@ def label_components(count: int, one: Ints, other: Ints) -> Ints:
     return np.asarray(connected_components(links, directed=False)[1])
 
 
-def split(worlds: Sequence[World]) -> Split:
-    """Find the components of some worlds."""
+def side_by_side(worlds: Sequence[World]) -> tuple[Ints, Ints, Ints]:
+    """Each world's first vertex, and all the leaders and followers, counted through the worlds."""
     bases = np.cumsum([0, *(len(world.types) for world in worlds)])
     links = [len(world.links.leaders) for world in worlds]
     fits_in_memory(sum(links) * _BYTES_PER_ITEM, "The event graphs", _ADVICE)
-    types = np.concatenate([world.types for world in worlds])
     shift = np.repeat(bases[:-1], links)
-    leaders = np.concatenate([world.links.leaders for world in worlds]) + shift
-    followers = np.concatenate([world.links.followers for world in worlds]) + shift
+    leaders = np.concatenate([world.links.leaders for world in worlds])
+    followers = np.concatenate([world.links.followers for world in worlds])
+    return bases, leaders + shift, followers + shift
 
+
+def split(worlds: Sequence[World]) -> Split:
+    """Find the components of some worlds."""
+    bases, leaders, followers = side_by_side(worlds)
+    types = np.concatenate([world.types for world in worlds])
     component = label_components(len(types), leaders, followers)
     order = np.argsort(component, kind="stable")
     place = np.empty_like(order)

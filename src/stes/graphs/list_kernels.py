@@ -20,10 +20,13 @@ from stes.graphs.match_kernels import (
 )
 from stes.graphs.support_kernels import Tally, Weights, add_entry, clear
 from stes.model.arrays import Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, subroutine
 
 HEADER = 3
 FULL = -2
+
+_SEARCHED_QUICKLY = 64
+"""Past this many vertices, finding one embedding gets no harder, while listing them all does."""
 
 
 class Lists(NamedTuple):
@@ -36,7 +39,7 @@ class Lists(NamedTuple):
     """A graph with more embeddings than this for each vertex is crowded."""
 
 
-@kernel
+@inlined
 def holds(arena: Ints, row: int, nodes: int, vertex: int) -> bool:
     found = False
     for at in range(row, row + nodes):
@@ -44,7 +47,7 @@ def holds(arena: Ints, row: int, nodes: int, vertex: int) -> bool:
     return found
 
 
-@kernel
+@subroutine
 def load_domains(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, matcher: Matcher
 ) -> None:
@@ -55,7 +58,7 @@ def load_domains(
             matcher.domains[arena[entry + HEADER + row * known + node]] |= 1 << node
 
 
-@kernel
+@inlined
 def _first_rows(graphs: Graphs, graph: int, wanted: int, arena: Ints, out: int) -> int:
     rows, base = 0, graphs.bases[graph]
     for vertex in range(base, graphs.bases[graph + 1]):
@@ -64,7 +67,7 @@ def _first_rows(graphs: Graphs, graph: int, wanted: int, arena: Ints, out: int) 
     return rows
 
 
-@kernel
+@inlined
 def _extend(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, out: int, most: int
 ) -> int:
@@ -95,7 +98,7 @@ def _extend(
     return rows
 
 
-@kernel
+@subroutine
 def _search(
     graphs: Graphs,
     arena: Ints,
@@ -118,7 +121,7 @@ def _search(
     return cover(graphs, graph, pattern, matcher, one, arena, out)
 
 
-@kernel
+@subroutine
 def start_list(
     graphs: Graphs, weights: Weights, lists: Lists, pattern: Pattern, matcher: Matcher, tally: Tally
 ) -> int:
@@ -135,7 +138,7 @@ def start_list(
     return int(free)
 
 
-@kernel
+@subroutine
 def grow_list(
     graphs: Graphs,
     weights: Weights,
@@ -157,11 +160,11 @@ def grow_list(
     while entry < lists.ends[edges]:
         graph, out = arena[entry], free + HEADER
         size = int(graphs.bases[graph + 1] - graphs.bases[graph])
-        most = lists.rows_per_vertex * size
+        most = lists.rows_per_vertex * (min(size, _SEARCHED_QUICKLY) if one else size)
         if out + (most + nodes * size) * nodes > len(arena):
             return FULL
         # Lists may fill half of the arena. After that, only the few rows of a search are kept.
-        if is_last and one or 2 * free > len(arena):
+        if (is_last and one) or 2 * free > len(arena):
             most = 0
         rows = most + 1
         if not arena[entry + 2]:

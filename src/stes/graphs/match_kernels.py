@@ -10,7 +10,7 @@ import numpy as np
 
 from stes.graphs.code_kernels import FORWARD, Pattern
 from stes.model.arrays import Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel, subroutine
 
 GAVE_UP = -1
 
@@ -55,7 +55,7 @@ def blank_matcher(graphs: Graphs) -> Matcher:
     return Matcher(domains, images, row, frames, np.zeros(1, np.int64))
 
 
-@kernel
+@inlined
 def run_of(graphs: Graphs, vertex: int, kind: int) -> tuple[int, int]:
     """Where a vertex's neighbours of one kind start and stop."""
     for run in range(graphs.runs[vertex], graphs.runs[vertex + 1]):
@@ -64,7 +64,7 @@ def run_of(graphs: Graphs, vertex: int, kind: int) -> tuple[int, int]:
     return 0, 0
 
 
-@kernel
+@inlined
 def is_linked(graphs: Graphs, vertex: int, kind: int, neighbor: int) -> bool:
     low, high = run_of(graphs, vertex, kind)
     while low < high:
@@ -78,7 +78,7 @@ def is_linked(graphs: Graphs, vertex: int, kind: int, neighbor: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _open_frame(graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, depth: int) -> None:
     """Go on along the arc with the fewest choices, so that a hub's many come last."""
     arcs, row, frames = pattern.arcs, matcher.row, matcher.frames
@@ -91,7 +91,7 @@ def _open_frame(graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, d
                 frames[depth, 0], frames[depth, 1], frames[depth, 2] = arc, start, stop
 
 
-@kernel
+@inlined
 def _fits(graphs: Graphs, base: int, pattern: Pattern, row: Ints, by: int, vertex: int) -> bool:
     """Whether a vertex, reached by the arc `by`, is free and has the links of that arc's end."""
     for node in range(pattern.counts[0]):
@@ -107,7 +107,7 @@ def _fits(graphs: Graphs, base: int, pattern: Pattern, row: Ints, by: int, verte
     return True
 
 
-@kernel
+@subroutine
 def _embed(
     graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, blind: bool, limit: int
 ) -> int:
@@ -138,13 +138,13 @@ def _embed(
     return int(depth > 0)
 
 
-@kernel
+@inlined
 def _pin(row: Ints, nodes: int, node: int, vertex: int) -> None:
     for other in range(nodes):
         row[other] = vertex if other == node else -1
 
 
-@kernel
+@subroutine
 def glance(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> int:
     """Look briefly for one embedding, which in a dense graph is mostly there: as `_embed`."""
     base, stop = graphs.bases[graph], graphs.bases[graph + 1]
@@ -159,7 +159,7 @@ def glance(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> in
     return 0
 
 
-@kernel
+@subroutine
 def open_domains(
     graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher, known: int
 ) -> None:
@@ -172,7 +172,7 @@ def open_domains(
         matcher.domains[vertex] = domain
 
 
-@kernel
+@subroutine
 def _narrow(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> None:
     """Take a vertex from a node's domain if it has no neighbour for one of the node's arcs."""
     arcs, domains, base = pattern.arcs, matcher.domains, graphs.bases[graph]
@@ -198,7 +198,7 @@ def _narrow(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> N
             break
 
 
-@kernel
+@subroutine
 def cover(
     graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher, one: bool, out: Ints, at: int
 ) -> int:
@@ -226,3 +226,10 @@ def cover(
     for vertex in range(size):
         images[vertex] = 0
     return rows
+
+
+@kernel
+def cover_graph(graphs: Graphs, pattern: Pattern, matcher: Matcher, out: Ints) -> int:
+    """`cover` for the first graph, with nothing known beforehand."""
+    open_domains(graphs, 0, pattern, matcher, 0)
+    return cover(graphs, 0, pattern, matcher, False, out, 0)

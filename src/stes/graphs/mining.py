@@ -1,19 +1,18 @@
 """`mine_graphs`: the cascades that recur among uncertain events."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
-from stes.follow.merging import Merging
+from stes.follow.type_codes import Types, type_codes
 from stes.follow.worlds import Worlds
 from stes.graphs.census import Census
 from stes.graphs.code_kernels import MAX_EDGES
+from stes.graphs.piles import edge_counts, take
 from stes.graphs.results import Selection, to_frame
-from stes.graphs.search import Search, edge_counts, take
+from stes.graphs.scene import Scene
+from stes.graphs.search import Search
 from stes.model.checks import choice, share, whole
 from stes.model.distances import Distance
-from stes.model.errors import InputError, LimitError, listing
-from stes.model.located import Located
+from stes.model.errors import InputError, LimitError
 from stes.model.times import Duration
 from stes.model.work import Client
 
@@ -37,7 +36,7 @@ def mine_graphs(
     seed: int = 0,
     top: int | None = None,
     min_edges: int = 0,
-    containing: str | Sequence[str] = (),
+    contain: Types | None = None,
     closed: bool = False,
     max_patterns: int | None = MAX_PATTERNS,
     client: Client = None,
@@ -53,7 +52,7 @@ def mine_graphs(
       node where that is least. Use it where most events join one large graph.
 
     Give `min_support`, or `top` for the best so many, or both. Patterns have from `min_edges` to
-    `max_edges` edges, and every type in `containing`. `closed` leaves out a pattern if a larger one
+    `max_edges` edges, and every type in `contain`. `closed` leaves out a pattern if a larger one
     within `max_edges` has the same support. More than `max_patterns` are refused.
 
     With `merge_distance` and `merge_within`, events of one type that are so near count as one
@@ -66,7 +65,7 @@ def mine_graphs(
     `support`, `expected_count` (of event graphs that hold the pattern) and `error` (the standard
     error of `support`; 0 if exact). Participation adds each node's own share, as `shares`. Equal
     patterns have equal `nodes` and `edges` in any run. `attrs` holds the kind of `support`, the
-    number of `samples` (0 if exact) and the expected number of graphs of each of the `sizes`.
+    `types`, the number of `samples` (0 if exact), and the expected graphs of each of the `sizes`.
 
     >>> table = pd.DataFrame({"id": [1, 2, 2], "type": list("ABB"), "start": [0, 1, 1]})
     >>> table = table.assign(x=[0, 1, 9], y=0, probability=[1, 0.8, 0.2])
@@ -85,22 +84,25 @@ def mine_graphs(
     most = MAX_EDGES if max_edges is None else whole("max_edges", max_edges, least=min_edges)
     support = choice("support", support, SUPPORTS)
 
-    rows = Located.of(table, distance)
-    selection = Selection(min_edges, type_codes(rows, "containing", containing), closed)
-    merging = Merging.of(
-        rows,
+    scene = Scene.of(
+        table,
+        distance,
+        within,
         merge_distance=merge_distance,
         merge_within=merge_within,
         merge_method=merge_method,
         merge_min_points=merge_min_points,
     )
-    possible = Worlds.of(rows, distance=distance, within=within, merging=merging)
-    census = _census(possible, support == "participation", worlds, seed, client)
+    names = scene.rows.type_names
+    wanted = () if contain is None else type_codes("`contain=`", contain, names)
+    selection = Selection(min_edges, wanted, closed)
+    census = _census(scene.worlds, support == "participation", worlds, seed, client)
     search = Search(
         census.graphs,
         census.weights,
         min_support=min_support,
         max_edges=min(most, MAX_EDGES),
+        contain=wanted,
         max_patterns=max_patterns,
         client=client,
     )
@@ -108,24 +110,14 @@ def mine_graphs(
     if max_edges != MAX_EDGES and (edge_counts(found.codes) == MAX_EDGES).any():
         raise LimitError(f"Patterns reach the limit of {MAX_EDGES} edges. Lower `max_edges=`.")
     chosen = take(selection.ranked(found), slice(top))
-    result = to_frame(chosen, rows.type_names, with_shares=support == "participation")
+    result = to_frame(chosen, names, with_shares=support == "participation")
     result.attrs = {
         "support": support,
+        "types": names,
         "samples": census.samples,
         "sizes": census.component_sizes(),
     }
     return result
-
-
-def type_codes(rows: Located, option: str, names: str | Sequence[str]) -> tuple[int, ...]:
-    """The codes of the types that an option names."""
-    names = [names] if isinstance(names, str) else [str(name) for name in names]
-    if unknown := [name for name in names if name not in rows.type_names]:
-        raise InputError(
-            f"`{option}=` names the type {unknown[0]!r}, which no event has. "
-            f"The types are {listing(rows.type_names, 20)}."
-        )
-    return tuple(rows.type_names.index(name) for name in names)
 
 
 def _census(

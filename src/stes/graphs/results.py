@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.graphs.code_kernels import END, FORWARD, KIND_BITS, blank_pattern, shrink, spell
-from stes.graphs.search import as_bytes, edge_counts, level, take
+from stes.graphs.code_kernels import FORWARD, blank_pattern, spell
+from stes.graphs.piles import TOLERANCE, as_bytes, edge_counts, level, node_types, parts, take
 from stes.graphs.search_kernels import Pile
 from stes.graphs.support_kernels import COUNT, ERROR, SHARES, SUPPORT
 from stes.model.arrays import Array, Bools, Ints
@@ -20,7 +20,7 @@ class Selection:
     """Which of the frequent patterns are wanted."""
 
     min_edges: int
-    containing: tuple[int, ...]
+    contain: tuple[int, ...]
     closed: bool
 
     def ranked(self, found: Pile) -> Pile:
@@ -28,9 +28,8 @@ class Selection:
         edges = edge_counts(found.codes)
         codes = np.ascontiguousarray(found.codes[:, : edges.max(initial=0) + 1])
         found, wanted = Pile(codes, found.values), edges >= self.min_edges
-        for code in self.containing:
-            kinds = codes[:, 1:] % (1 << KIND_BITS)
-            wanted &= (codes[:, 0] == code) | ((kinds // 2 == code) & (codes[:, 1:] != END)).any(1)
+        for code in self.contain:
+            wanted &= (node_types(codes) == code).any(axis=1)
         if self.closed:
             wanted &= _is_closed(found)
         order = np.flatnonzero(wanted)
@@ -40,22 +39,10 @@ class Selection:
 
 def _is_closed(found: Pile) -> Bools:
     """Whether no found pattern with one more edge has the same support."""
-    codes, supports = found.codes, found.values[:, SUPPORT]
-    known, edges = pd.Index(as_bytes(codes).tolist()), edge_counts(codes)
-    closed, pattern = np.ones(len(codes), bool), blank_pattern()
-    for edge in range(codes.shape[1] - 1):
-        larger = np.flatnonzero(edges > edge)
-        smaller, valid = np.full_like(codes[larger], END), np.empty(len(larger), bool)
-        shrink(codes[larger], edge, pattern, smaller, valid)
-        larger, smaller = larger[valid], smaller[valid]
-        if edge == 0:
-            # Without its edge, a pair is two patterns.
-            pairs = np.flatnonzero(edges == 1)
-            ends = np.full((2 * len(pairs), codes.shape[1]), END, np.int32)
-            ends[:, 0] = np.append(codes[pairs, 0], codes[pairs, 1] % (1 << KIND_BITS) // 2)
-            larger, smaller = np.concatenate([larger, pairs, pairs]), np.vstack([smaller, ends])
-        rows = known.get_indexer(as_bytes(smaller).tolist())
-        closed[rows[(rows >= 0) & (supports[larger] >= supports[rows] * (1 - 1e-11))]] = False
+    supports, closed = found.values[:, SUPPORT], np.ones(len(found.codes), bool)
+    for larger, smaller in parts(found.codes, found.codes):
+        is_equal = supports[larger] >= supports[smaller] * (1 - TOLERANCE)
+        closed[smaller[is_equal & (smaller >= 0)]] = False
     return closed
 
 

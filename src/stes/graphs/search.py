@@ -4,6 +4,7 @@ A task tries some candidates for a bounded amount of work, and hands back those 
 So no task is long, loads even out, and limits are checked while the search is young.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,15 +12,25 @@ import numpy as np
 from stes.graphs.code_kernels import END, blank_pattern
 from stes.graphs.list_kernels import FULL, HEADER, Lists
 from stes.graphs.match_kernels import GAVE_UP, Graphs, blank_matcher
+from stes.graphs.piles import (
+    TOLERANCE,
+    as_bytes,
+    edge_counts,
+    joined,
+    level,
+    node_types,
+    parts,
+    take,
+)
 from stes.graphs.search_kernels import Pile, Scratch, explore
 from stes.graphs.support_kernels import SHARES, SUPPORT, Weights, blank_tally
 from stes.graphs.survey_kernels import blank_survey
-from stes.model.arrays import Array, Bools, Floats, Ints
+from stes.model.arrays import Floats, Ints
 from stes.model.checks import fits_in_memory
 from stes.model.errors import LimitError
-from stes.model.work import Client, spread, threads
+from stes.model.work import Client, slices, spread, threads
 
-ROWS_PER_VERTEX = 32
+ROWS_PER_VERTEX = 4
 ARENA = 1 << 26
 
 TOO_TANGLED = (
@@ -31,7 +42,11 @@ TOO_TANGLED = (
 _FIRST_BUDGET, _LAST_BUDGET = 2_000_000, 50_000_000
 _TASKS_PER_THREAD = 8
 _PATTERNS_PER_TASK = 16_384
-_DIGITS = 36
+_MOST_LEVELS = 7
+"""Patterns this small are sought size by size, which spares any that has an infrequent part.
+
+Deeper searches go depth first, which keeps each parent's embeddings at hand.
+"""
 
 
 class Search:
@@ -44,24 +59,31 @@ class Search:
         *,
         min_support: float,
         max_edges: int,
+        contain: tuple[int, ...],
         max_patterns: int | None,
         client: Client,
     ) -> None:
         self._data, self._max_patterns, self._client = (graphs, weights), max_patterns, client
-        # Sums of probabilities carry rounding error, which must not decide what is frequent.
-        self._least = max(min_support * (1 - 1e-11), np.finfo(float).tiny)
+        self._least = max(min_support * (1 - TOLERANCE), np.finfo(float).tiny)
         roots = np.full((graphs.types.max(initial=-1) + 1, max_edges + 1), END, np.int32)
         roots[:, 0] = np.arange(len(roots))
-        self._types = len(roots)
+        self._types, self._contain = len(roots), set(contain)
         self._waiting = Pile(roots, np.ones((len(roots), 1)))
         self._found = [Pile(roots[:0], np.empty((0, _columns(weights, max_edges + 1))))]
 
     def everything(self) -> Pile:
         """All the frequent patterns."""
-        budget, descend = _FIRST_BUDGET, False
+        budget = 0
         while len(self._waiting.codes):
-            self._round(np.arange(len(self._waiting.codes)), descend, budget)
-            budget, descend = min(2 * budget, _LAST_BUDGET), True
+            if self._waiting.codes.shape[1] > _MOST_LEVELS:
+                self._round(np.arange(len(self._waiting.codes)), budget)
+                budget = min(max(2 * budget, _FIRST_BUDGET), _LAST_BUDGET)
+            else:
+                edges = edge_counts(self._waiting.codes)
+                is_next = edges == edges.min()
+                is_kept = ~is_next | (self._bounds() >= self._least)
+                self._waiting = take(self._waiting, is_kept)
+                self._round(np.flatnonzero(is_next[is_kept]), 0)
         return joined(self._found)
 
     def best(self, top: int, select: Callable[[Pile], Pile], ties_matter: bool) -> Pile:
@@ -72,29 +94,31 @@ class Search:
         """
         while True:
             found = joined(self._found)
-            chosen = select(found)
-            bounds, edges = (
-                level(self._waiting.values[:, SUPPORT]),
-                edge_counts(self._waiting.codes),
-            )
-            hopeful: Bools = np.ones(len(bounds), bool)
-            if len(chosen.codes) >= top:
-                last = take(chosen, slice(top - 1, top))
+            bounds, edges = level(self._bounds()), edge_counts(self._waiting.codes)
+            last, hopeful = take(select(found), slice(top - 1, top)), bounds > 0
+            if len(last.codes):
                 cutoff, size = level(last.values[:, SUPPORT]), edge_counts(last.codes)
                 hopeful = (bounds > cutoff) | (bounds == cutoff) & (ties_matter | (edges <= size))
             if not hopeful.any():
                 return found
             order = np.lexsort([edges, -bounds])
-            order = order[hopeful[order]][: max(top, 32, len(found.codes) // 4)]
-            self._round(
-                order[np.argsort(as_bytes(self._waiting.codes[order]))], False, _LAST_BUDGET
-            )
+            order = order[hopeful[order]][: max(top // 4, 16, len(found.codes) // 4)]
+            self._round(order[np.argsort(as_bytes(self._waiting.codes[order]))], 0)
 
-    def _round(self, chosen: Ints, descend: bool, budget: int) -> None:
-        parts = np.array_split(chosen, min(len(chosen), _TASKS_PER_THREAD * threads(self._client)))
-        tasks = [take(self._waiting, part) for part in parts]
+    def _bounds(self) -> Floats:
+        """The most support that each candidate can have: 0 until all its parts have been found."""
+        found, bounds = joined(self._found), self._waiting.values[:, SUPPORT].copy()
+        supports = np.append(found.values[:, SUPPORT], 0)
+        for rows, part in parts(self._waiting.codes, found.codes):
+            bounds[rows] = np.minimum(bounds[rows], supports[part])
+        return bounds
+
+    def _round(self, chosen: Ints, budget: int) -> None:
+        """Try some candidates and, for `budget` steps in each task, their offspring."""
+        size = math.ceil(len(chosen) / _TASKS_PER_THREAD / threads(self._client)) or 1
+        tasks = [take(self._waiting, chosen[span]) for span in slices(len(chosen), size)]
         waiting = [Pile(*(np.delete(array, chosen, axis=0) for array in self._waiting))]
-        shared = *self._data, self._types, self._least, descend, budget
+        shared = *self._data, self._types, self._least, budget > 0, budget or _LAST_BUDGET
         count = sum(len(pile.codes) for pile in self._found)
         label = f"Searching ({count:,} patterns so far)"
         for found, left in spread(_explore, tasks, *shared, label=label, client=self._client):
@@ -107,33 +131,10 @@ class Search:
                     "`min_support=`, lower `max_edges=`, ask for the best with `top=`, or raise "
                     "`max_patterns=`."
                 )
-        self._waiting = joined(waiting)
-
-
-def take(pile: Pile, rows: Array | slice) -> Pile:
-    """Some rows of a pile."""
-    return Pile(pile.codes[rows], pile.values[rows])
-
-
-def joined(piles: list[Pile]) -> Pile:
-    """Piles end to end."""
-    return Pile(*map(np.concatenate, zip(*piles, strict=True)))
-
-
-def edge_counts(codes: Ints) -> Ints:
-    """How many edges each code has."""
-    return np.asarray(np.count_nonzero(codes != END, axis=1) - 1)
-
-
-def as_bytes(codes: Ints) -> Array:
-    """Each code as one value, which sorts as the code does."""
-    return codes.astype(">i4").view(f"V{4 * codes.shape[1]}").ravel()
-
-
-def level(supports: Floats) -> Floats:
-    """Supports without their rounding error, so that equal ones compare equal."""
-    fraction, exponent = np.frexp(supports)
-    return np.asarray(np.ldexp(np.rint(np.ldexp(fraction, _DIGITS)), exponent - _DIGITS))
+        pile = joined(waiting)
+        # Each further edge can bring only one of the types that a candidate still lacks.
+        lacking = sum((node_types(pile.codes) != code).all(axis=1) for code in self._contain)
+        self._waiting = take(pile, edge_counts(pile.codes) + lacking < pile.codes.shape[1])
 
 
 def _columns(weights: Weights, nodes: int) -> int:

@@ -18,7 +18,7 @@ from stes.graphs.match_kernels import Graphs, Matcher
 from stes.graphs.support_kernels import SUPPORT, Tally, Weights, measure
 from stes.graphs.survey_kernels import Survey, survey_list
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel, subroutine
 
 
 class Pile(NamedTuple):
@@ -41,13 +41,13 @@ class Scratch(NamedTuple):
     survey: Survey
 
 
-@kernel
+@inlined
 def _copy(source: Ints, target: Ints) -> None:
     for step in range(len(source)):
         target[step] = source[step]
 
 
-@kernel
+@subroutine
 def _list(graphs: Graphs, weights: Weights, code: Ints, scratch: Scratch) -> int:
     """Make the lists that a code lacks, and tally it. Negative on failure, as in `grow_list`."""
     lists, pattern, matcher, tally = scratch.lists, scratch.pattern, scratch.matcher, scratch.tally
@@ -69,7 +69,7 @@ def _list(graphs: Graphs, weights: Weights, code: Ints, scratch: Scratch) -> int
     return 0
 
 
-@kernel
+@subroutine
 def _push_children(scratch: Scratch, least: float, support: float, stack: Pile, height: int) -> int:
     """Stack the surveyed edges that could be frequent and make a least code; clear the survey."""
     pattern, child, bounds = scratch.pattern, scratch.child, scratch.survey.bounds

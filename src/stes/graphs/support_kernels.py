@@ -8,7 +8,7 @@ import numpy as np
 from stes.graphs.code_kernels import FORWARD, Pattern
 from stes.graphs.match_kernels import Matcher
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, subroutine
 
 SUPPORT, COUNT, ERROR, SHARES = range(4)
 """The columns of a pattern's values. There is a share for each node."""
@@ -33,7 +33,7 @@ class Weights(NamedTuple):
     chances: Floats
     """Each world's probability."""
     scales: Floats
-    """For each world, 1 over its number of graphs or, for participation, of each type's vertices."""
+    """For each world, 1 over its count of graphs or, for participation, of each type."""
 
 
 class Tally(NamedTuple):
@@ -52,7 +52,7 @@ def blank_tally(weights: Weights, nodes: int) -> Tally:
     return Tally(np.zeros(3), totals, np.zeros(FORWARD, np.int64))
 
 
-@kernel
+@subroutine
 def clear(tally: Tally, pattern: Pattern) -> None:
     tally.sums[0] = tally.sums[1] = tally.sums[2] = 0.0
     for node in range(pattern.counts[0]):
@@ -60,7 +60,7 @@ def clear(tally: Tally, pattern: Pattern) -> None:
             tally.totals[node, world] = 0.0
 
 
-@kernel
+@inlined
 def _count_images(arena: Ints, first: int, rows: int, nodes: int, seen: Ints, counts: Ints) -> None:
     for node in range(nodes):
         count = 0
@@ -72,7 +72,7 @@ def _count_images(arena: Ints, first: int, rows: int, nodes: int, seen: Ints, co
             seen[arena[at]] = 0
 
 
-@kernel
+@inlined
 def add_entry(
     weights: Weights,
     graph: int,
@@ -95,7 +95,7 @@ def add_entry(
             tally.totals[node, weights.worlds[at]] += weights.copies[at] * tally.images[node]
 
 
-@kernel
+@inlined
 def _in_world(weights: Weights, pattern: Pattern, tally: Tally, world: int) -> float:
     """The support in one world. Listed blocks add a constant, which no variance needs."""
     if not weights.participation:
@@ -106,7 +106,7 @@ def _in_world(weights: Weights, pattern: Pattern, tally: Tally, world: int) -> f
     return least
 
 
-@kernel
+@subroutine
 def measure(weights: Weights, pattern: Pattern, tally: Tally, values: Floats) -> None:
     """Fill a pattern's values from its tally."""
     worlds = len(weights.chances)

@@ -9,7 +9,7 @@ from stes.graphs.list_kernels import HEADER, Lists, holds, load_domains
 from stes.graphs.match_kernels import Graphs, Matcher, is_linked
 from stes.graphs.support_kernels import Weights
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, subroutine
 
 
 class Survey(NamedTuple):
@@ -28,7 +28,7 @@ def blank_survey(types: int) -> Survey:
     return Survey(np.zeros(shape), np.zeros(shape, np.int64), np.zeros(1, np.int64))
 
 
-@kernel
+@subroutine
 def _least_kinds(pattern: Pattern, least: Ints) -> None:
     """For each node on the way to the newest, the least kind that a least code can add to it."""
     node = pattern.counts[0] - 1
@@ -39,7 +39,7 @@ def _least_kinds(pattern: Pattern, least: Ints) -> None:
         node = parent
 
 
-@kernel
+@subroutine
 def _closable(pattern: Pattern) -> int:
     """The nodes that an edge from the newest could still go back to: it takes them in order."""
     newest = pattern.counts[0] - 1
@@ -51,7 +51,7 @@ def _closable(pattern: Pattern) -> int:
     return nodes
 
 
-@kernel
+@inlined
 def _survey_rows(
     graphs: Graphs,
     arena: Ints,
@@ -86,7 +86,7 @@ def _survey_rows(
             node = pattern.parents[node]
 
 
-@kernel
+@subroutine
 def _survey_domains(
     graphs: Graphs,
     weights: Weights,
@@ -114,7 +114,7 @@ def _survey_domains(
                 node = pattern.parents[node]
 
 
-@kernel
+@subroutine
 def survey_list(
     graphs: Graphs,
     weights: Weights,

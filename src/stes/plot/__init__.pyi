@@ -4,6 +4,9 @@ from .curves import distance_decay as distance_decay
 from .curves import local_similarity as local_similarity
 from .curves import site_histogram as site_histogram
 from .following import follow_diagram as follow_diagram
+from .graphs import cascade_map as cascade_map
+from .graphs import component_sizes as component_sizes
+from .graphs import top_graphs as top_graphs
 from .maps import basemap as basemap
 from .matrices import event_raster as event_raster
 from .matrices import heatmap as heatmap

@@ -1,0 +1,40 @@
+"""The demo of `stes graphs`: a cascade with two causes, among reports of uncertain place."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+import stes
+from stes.cli.demos import Outcome, call
+from stes.datasets.cascades import PLANTED, hazard_reports
+from stes.graphs.export import describe_graph
+from stes.io.write import write_table
+from stes.report.graphs import gallery
+from stes.report.page import picture
+
+ORDER = 5
+
+
+def demo(folder: Path, seed: int) -> Outcome:
+    """Simulate the reports, and see whether the best pattern of three edges is the planted one."""
+    reports = hazard_reports(seed=seed)
+    write_table(reports, folder / "simulated_reports.csv")
+    options = "--distance", "3km", "--within", "6h", "--min-support", "0.005", "--max-edges", "3"
+    command = call(folder, "graphs", "simulated_reports.csv", *options, "-o", ".")
+
+    found = pd.read_csv(
+        folder / "graphs.csv", converters={"nodes": json.loads, "edges": json.loads}
+    )
+    best = found[found["edges"].map(len) == 3].iloc[0]
+    count = reports["id"].nunique()
+    return Outcome(
+        question="Which cascades recur, when places are uncertain?",
+        planted=f"{describe_graph(*PLANTED)}, among {count:,} reports. Each has two candidate "
+        f"places, which makes 2 to the power {count:,} possible worlds.",
+        found=f"the best pattern of three edges is {best.pattern}, expected in "
+        f"{best.expected_count:.1f} event graphs.",
+        recovered=best.pattern == describe_graph(*PLANTED),
+        command=command,
+        picture=picture("The best patterns of each size.", stes.plot.top_graphs, gallery(found)),
+    )

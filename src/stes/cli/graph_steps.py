@@ -1,0 +1,84 @@
+"""The steps of `stes graphs`."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from stes.cli.commands.graphs import FileOptions, LinkOptions, SearchOptions
+from stes.cli.job import Job
+from stes.cli.talk import say
+from stes.graphs.evidence import graph_cascades, graph_events
+from stes.graphs.export import describe_graph, graphs_to_networkx
+from stes.graphs.listing import list_worlds
+from stes.graphs.mining import mine_graphs
+from stes.io.markup import write_graphml
+from stes.io.write import write_table
+from stes.model.errors import warn
+from stes.report import graphs as report
+from stes.report.page import Page, cell
+
+
+@dataclass(frozen=True)
+class Study:
+    """One run of the command."""
+
+    table: pd.DataFrame
+    links: LinkOptions
+    search: SearchOptions
+    seed: int
+    run: Job
+
+    def page(self, further: FileOptions) -> Page:
+        """Write the tables, and return the report."""
+        if further.list_worlds:
+            listed = list_worlds(self.table, **vars(self.links))
+            for name, frame in vars(listed).items():
+                self._write(frame, name)
+        patterns = self._mine()
+        self._write(_named(patterns), "graphs")
+        if further.graphml:
+            write_graphml(graphs_to_networkx(patterns), self.run.folder / "graphs.graphml")
+        best = patterns[patterns["edges"].map(len) > 0].head(further.evidence)
+        if len(best):
+            self._write(self._evidence(best), "events")
+
+        cascades = None
+        if mapped := report.to_map(patterns):
+            cascades = graph_cascades(self.table, mapped, **vars(self.links), seed=self.seed)
+        page = report.page(patterns, cascades, f"{self.links.distance} and {self.links.within}")
+        say(", ".join(f"{name.lower()}: {cell(value)}" for name, value in page.facts.items()))
+        say(page.finding)
+        return page
+
+    def _mine(self) -> pd.DataFrame:
+        options = vars(self.links) | vars(self.search)
+        options |= {name: options[name] or None for name in ("max_edges", "max_patterns")}
+        patterns = mine_graphs(self.table, **options, seed=self.seed, client=self.run.client)
+        if advice := report.crowding(patterns):
+            warn(advice)
+        return patterns
+
+    def _evidence(self, best: pd.DataFrame) -> pd.DataFrame:
+        options: dict[str, Any] = vars(self.links) | {"worlds": self.search.worlds}
+        events = {
+            pattern.pattern: graph_events(
+                self.table, pattern, **options, seed=self.seed, client=self.run.client
+            )
+            for pattern in _named(best).itertuples()
+        }
+        return pd.concat(events, names=["pattern"]).reset_index("pattern")
+
+    def _write(self, frame: pd.DataFrame, name: str) -> None:
+        """Write a table, with its tuples as JSON."""
+        spell = cache(json.JSONEncoder(ensure_ascii=False, default=str).encode)
+        tuples = frame.columns.intersection(["nodes", "edges", "shares", "ids"])
+        spelled = {column: frame[column].map(spell) for column in tuples}
+        write_table(frame.assign(**spelled), self.run.folder / f"{name}.csv")
+
+
+def _named(patterns: pd.DataFrame) -> pd.DataFrame:
+    names = list(map(describe_graph, patterns["nodes"], patterns["edges"]))
+    return patterns.assign(pattern=pd.array(names, dtype="str"))[["pattern", *patterns]]

@@ -1,0 +1,46 @@
+"""Simulated reports of hazards, each with two candidate places."""
+
+import numpy as np
+import pandas as pd
+
+PLANTED = ("quake", "rain", "landslide", "road closed"), ((0, 2), (1, 2), (2, 3))
+"""A landslide follows a quake and rain, and closes a road."""
+
+_HOURS = 0, 0, 4, 8
+_TYPES = (*PLANTED[0], "wind")
+_WEST, _SOUTH, _DEGREES = 12.7, 42.2, 0.9
+_NEAR, _FAR = 0.006, 0.08
+
+
+def hazard_reports(cascades: int = 150, *, others: int = 1_500, seed: int = 0) -> pd.DataFrame:
+    """An event table of `cascades` planted cascades among `others` unrelated reports, in a year.
+
+    Each report has its true place, with a probability from 0.7 to 0.95, and another some
+    kilometres off. Mine it with `distance="3km"` and `within="6h"` to find `PLANTED`.
+
+    >>> hazard_reports(1, others=0)[["id", "type"]].head(3)
+       id   type
+    0   0  quake
+    1   0  quake
+    2   1   rain
+    """
+    random = np.random.default_rng(seed)
+    sizes = np.repeat([len(_HOURS), 1], [cascades, others])
+    count = sizes.sum()
+    origins = np.repeat(random.random((len(sizes), 3)), sizes, axis=0)
+    delays = np.append(np.tile(_HOURS, cascades), np.zeros(others)) + random.uniform(0, 1.5, count)
+    hours = pd.to_timedelta(origins[:, 2] * 365 * 24 + delays, unit="h").round("min")
+    true = np.array([_WEST, _SOUTH]) + _DEGREES * origins[:, :2]
+    true += random.normal(0, _NEAR, (count, 2))
+    places = np.stack([true, true + random.normal(0, _FAR, (count, 2))], axis=1).round(4)
+    chances = random.uniform(0.7, 0.95, count)
+    return pd.DataFrame(
+        {
+            "id": np.arange(count).repeat(2),
+            "type": np.append(PLANTED[0] * cascades, random.choice(_TYPES, others)).repeat(2),
+            "start": (pd.Timestamp("2024-01-01") + hours).repeat(2),
+            "lon": places[..., 0].ravel(),
+            "lat": places[..., 1].ravel(),
+            "probability": np.column_stack([chances, 1 - chances]).round(2).ravel(),
+        }
+    )

@@ -1,0 +1,52 @@
+"""Patterns as text and as NetworkX graphs."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> str:
+    """A pattern as chains of arrows. Nodes of one type are told apart by a number.
+
+    >>> describe_graph(["A", "B", "C", "C"], [(0, 2), (1, 2), (2, 3)])
+    'A → C #1 → C #2; B → C #1'
+    """
+    names = [
+        f"{name} #{nodes[: place + 1].count(name)}" if nodes.count(name) > 1 else name
+        for place, name in enumerate(nodes)
+    ]
+    chains: list[list[int]] = []
+    for leader, follower in edges:
+        chain = next((chain for chain in chains if chain[-1] == leader), None)
+        if chain is None:
+            chains.append([leader, follower])
+        else:
+            chain.append(follower)
+    return "; ".join(" → ".join(names[node] for node in chain) for chain in chains or [[0]])
+
+
+def graphs_to_networkx(patterns: pd.DataFrame) -> "nx.DiGraph":
+    """Rows of `mine_graphs` as one directed graph, in which each pattern is a component.
+
+    Each node carries its `type`, its `pattern` (the row's label), and that pattern's `support`,
+    `expected_count` and `error`. `networkx.write_graphml` saves it for Gephi or igraph.
+
+    >>> patterns = pd.DataFrame({"nodes": [("A", "B")], "edges": [((0, 1),)], "support": [0.5]})
+    >>> graph = graphs_to_networkx(patterns)
+    >>> graph.nodes[1], list(graph.edges)
+    ({'type': 'B', 'pattern': 0, 'support': 0.5}, [(0, 1)])
+    """
+    import networkx as nx
+
+    graph = nx.DiGraph()
+    for label, row in patterns.to_dict("index").items():
+        first = len(graph)
+        values = {name: row[name] for name in ("support", "expected_count", "error") if name in row}
+        for node, name in enumerate(row["nodes"], first):
+            graph.add_node(node, type=name, pattern=label, **values)
+        graph.add_edges_from((first + leader, first + other) for leader, other in row["edges"])
+    return graph
