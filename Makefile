@@ -8,7 +8,7 @@ demo: $(VENV)/.base
 	$(BIN)/stes demo -o stes-demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -32,6 +32,12 @@ from .detection.tracking.tracker import track as track
 from .follow.graph import FollowGraph as FollowGraph
 from .follow.points import follow_points as follow_points
 from .follow.regions import follow_regions as follow_regions
+from .graphs.evidence import graph_cascades as graph_cascades
+from .graphs.evidence import graph_events as graph_events
+from .graphs.export import describe_graph as describe_graph
+from .graphs.export import graphs_to_networkx as graphs_to_networkx
+from .graphs.listing import WorldList as WorldList
+from .graphs.listing import list_worlds as list_worlds
 from .graphs.mining import mine_graphs as mine_graphs
 from .io.arff.cases import arff_events as arff_events
 from .io.arff.cases import to_arff_frame as to_arff_frame
