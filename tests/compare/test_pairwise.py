@@ -166,6 +166,7 @@ def test_pooling_weighs_numerators_and_unions():
         score, union = np.dot([0.5, 3], [naive.sums(*pair, "ratio") for pair in pairs])
         assert found.loc[row, column] == pytest.approx(score / union)
     assert similarity([rain, heat], weights=[2, 0]).equals(similarity(rain))
+    assert similarity(pool, weights=pd.Series({"heat": 0, "rain": 1})).equals(similarity(rain))
     assert similarity([rain, heat], min_union=181).isna().all(axis=None)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stes.compare.vector_kernels import inlined, lowest_bit, unsigned
+from stes.compare.vector_kernels import lowest_bit, unsigned
 from stes.model.arrays import Array, Floats, Ints, Words
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel
 
 RATIO, RATIO_RECIPROCAL, ORDINAL, NOMINAL = range(4)
 

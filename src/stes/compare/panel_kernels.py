@@ -17,7 +17,6 @@ from stes.compare.vector_kernels import (
     add_to,
     count_bits,
     digits,
-    inlined,
     load,
     lowest_bit,
     prefetch,
@@ -25,7 +24,7 @@ from stes.compare.vector_kernels import (
     unsigned,
 )
 from stes.model.arrays import Array, Ints, Words
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel
 
 BATCH = 16
 """The picks that are added at once. Lists of picks are padded to a multiple, with a blank step."""

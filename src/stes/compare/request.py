@@ -1,5 +1,6 @@
 """Checking what a caller asks to compare."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -67,7 +68,7 @@ def request(
         if weight
     )
     shift = rows.steps("lag", lag) + _offset(rows, columns)
-    least = max(1, whole("min_union", min_union, least=0))
+    least = min(max(1, whole("min_union", min_union, least=0)), sys.maxsize)
     return Request(Comparison(variables, shift, least, other is None and not shift), rows, columns)
 
 
@@ -121,6 +122,8 @@ def pool(events: Any) -> dict[Any, EventMatrix]:
 def _weights(weights: Any, keys: list[Any]) -> dict[Any, float]:
     if weights is None:
         return dict.fromkeys(keys, 1.0)
+    if isinstance(weights, pd.Series):
+        weights = weights.to_dict()
     if not isinstance(weights, Mapping):
         fitting = np.ndim(weights) == 1 and len(weights) == len(keys)
         weights = dict(zip(keys, weights, strict=True)) if fitting else {}

@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from stes.model.arrays import Array
 from stes.model.compiled import Function
@@ -22,11 +22,6 @@ LANES = 8
 
 unsigned = np.uint64
 """Marks an index in a hot loop, which spares Numba's test for a negative one."""
-
-
-def inlined(function: Function) -> Function:
-    """Make a function part of the kernels that call it, so that its vectors stay in registers."""
-    return register_jitable(forceinline=True, error_model="numpy")(function)
 
 
 class Vector(types.Type):

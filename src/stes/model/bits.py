@@ -88,9 +88,20 @@ def _each(parts: list[slice], function: Callable[..., Any], *shared: Array) -> l
 
 
 def _pack_rows(rows: slice, cells: Bools, words: Words) -> None:
-    octets = np.packbits(cells[rows], axis=1, bitorder="little")
+    some = cells[rows]
+    by_site = some.strides[0] >= some.strides[1]
+    octets = np.packbits(some, axis=1, bitorder="little") if by_site else _pack_across(some)
     words[rows, -1:] = 0
     words[rows].view(np.uint8)[:, : octets.shape[1]] = octets
+
+
+def _pack_across(cells: Bools) -> Array:
+    """`np.packbits` for cells that are stored step by step, on which it is slow."""
+    octets = np.zeros((len(cells), -(-cells.shape[1] // 8)), np.uint8, order="F")
+    for bit in range(8):
+        every_eighth = cells[:, bit::8].astype(bool, copy=False)
+        octets[:, : every_eighth.shape[1]] |= every_eighth * np.uint8(1 << bit)
+    return octets
 
 
 def _pack_numbers(rows: slice, cells: Array, events: Words, missing: Words) -> bool:
