@@ -22,3 +22,4 @@ from .sites import cluster_map as cluster_map
 from .sites import label_map as label_map
 from .sites import network as network
 from .sites import site_map as site_map
+from .tracks import track_map as track_map
