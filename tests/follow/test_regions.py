@@ -8,6 +8,7 @@ import shapely
 from follow.made_regions import jaccard, random_table, star, strengths, table_of
 from naive import regions as naive
 from shapely import Point, Polygon, box
+from shapely.affinity import rotate
 
 from stes.datasets.regions import PLANTED, drifting_regions
 from stes.follow import region_links
@@ -65,6 +66,19 @@ def test_the_area_of_a_buffer(corners, buffer):
     for shape in star(random, corners), box(-2, -2, 2, 2) - star(random, corners):
         exact = shape.buffer(buffer, quad_segs=64).area / frame.buffer(buffer, quad_segs=64).area
         assert jaccard(shape, frame, buffer) == pytest.approx(exact, rel=0.003)
+
+
+@pytest.mark.parametrize("degrees", [0, 1e-13, 1e-5, 30, 45])
+@pytest.mark.parametrize("buffer", [0, 0.3, 0.5, 1])
+def test_grid_cells_at_any_angle(buffer, degrees):
+    """Their edges coincide, or nearly; and their square corners are rounded as Shapely's are."""
+    random = np.random.default_rng(0)
+    for x, y in random.integers(0, 7, (6, 2, 2, 25)):
+        shapes = shapely.union_all(shapely.box(x, y, x + 1, y + 1), axis=1)
+        one, other = shapely.buffer(shapes, buffer, quad_segs=12)
+        turned = (rotate(shape, degrees, origin=(0, 0)) for shape in shapes)
+        exact = (one & other).area / (one | other).area
+        assert jaccard(*turned, buffer) == pytest.approx(exact, abs=1e-10)
 
 
 def test_touching_is_no_overlap():

@@ -5,7 +5,7 @@ import pytest
 from shapely import Point, box
 
 from stes.datasets.regions import drifting_regions
-from stes.detection.tracking import reports
+from stes.detection.tracking import report_links
 from stes.detection.tracking.tracker import track
 from stes.model.errors import InputError, LimitError, StesWarning
 
@@ -33,6 +33,7 @@ def test_a_report_lasts_until_the_next_and_the_last_for_its_lifetime():
     ]
     assert list(track(table, lifetime=4, max_gap=0)["id"]) == [1, 1, 2, 3, 4]
     assert list(track(table, lifetime=4, max_gap=5)["id"]) == [1, 1, 1, 1, 2]
+    assert list(track(table, lifetime=4, max_gap=None)["id"]) == [1, 1, 1, 1, 2]
     assert list(track(table, lifetime=4, min_duration=15)["start"]) == [0, 3, 11]
     assert track(table, lifetime=4, min_overlap=0.6)["id"].is_unique
 
@@ -92,11 +93,14 @@ def test_reports_link_and_move_across_the_date_line():
     assert found.crs == table.crs
 
 
-def test_points_need_a_track_id():
-    table = pd.DataFrame({"type": "A", "start": [0, 2], "lon": [1, 3], "lat": 5, "storm": "x"})
+def test_points_need_a_buffer_or_a_track_id():
+    table = pd.DataFrame({"type": "A", "start": [0, 2], "lon": [1, 3], "lat": 60, "storm": "x"})
     with pytest.warns(StesWarning, match="2 reports of points"):
         assert track(table, lifetime=2)["id"].is_unique
-    assert track(table, lifetime=2, track_id="storm", interpolate=1).geometry[1] == Point(2, 5)
+    assert track(table, lifetime=2, track_id="storm", interpolate=1).geometry[1] == Point(2, 60)
+    assert list(track(table, lifetime=2, buffer="55km")["id"]) == [1, 2]
+    found = track(table, lifetime=2, buffer={"A": "57km"})
+    assert found[["id", "geometry"]].to_numpy().tolist() == [[1, Point(1, 60)], [1, Point(3, 60)]]
 
 
 def test_simulated_tracks_are_recovered_in_any_order(monkeypatch):
@@ -104,7 +108,7 @@ def test_simulated_tracks_are_recovered_in_any_order(monkeypatch):
     table = truth.drop(columns="end")[truth["start"].dt.minute == 0]
     found = track(table, lifetime="1h")
     assert len(found[["id", "truth"]].drop_duplicates()) == found["id"].max() == 20
-    monkeypatch.setattr(reports, "_REPORTS_PER_TASK", 7)
+    monkeypatch.setattr(report_links, "_REPORTS_PER_TASK", 7)
     assert track(table.sample(frac=1, random_state=0), lifetime="1h").equals(found)
 
 

@@ -16,18 +16,17 @@ _FOLLOWED = 0.7
 _SLICE = pd.Timedelta("10min")
 _SLICES_A_DAY = 144
 _SLICES = 24, 110
-_REGIONS_A_DAY = 25
 _HALF_WIDTH = 700.0
 _CORNERS = 24
 
 
-def drifting_regions(*, regions: int = 250, seed: int = 0) -> Any:
+def drifting_regions(*, regions: int = 250, per_day: int = 25, seed: int = 0) -> Any:
     """An event table of regions like the Sun's, as a planar GeoDataFrame in arcseconds.
 
-    Each region lives 4 to 18 hours, in 10-minute slices of 24 corners, and 25 begin on an average
-    day. Seven in ten of type "emergence" are followed by a "spot", and as many of those by a
-    "flare". The types "filament" and "hole" come at random. The paper's settings find the planted
-    sequence: `buffer=25` and `tail_validity="4h"`.
+    Each region lives 4 to 18 hours, in 10-minute slices of 24 corners, and `per_day` begin on an
+    average day. Seven in ten of type "emergence" are followed by a "spot", and as many of those by
+    a "flare". The types "filament" and "hole" come at random. The paper's settings find the
+    planted sequence: `buffer=25` and `tail_validity="4h"`.
 
     >>> table = drifting_regions(regions=20)
     >>> table["id"].nunique(), list(table.columns)
@@ -36,14 +35,14 @@ def drifting_regions(*, regions: int = 250, seed: int = 0) -> Any:
     import geopandas
     import shapely
 
-    regions = checks.whole("regions", regions)
+    regions, per_day = checks.whole("regions", regions), checks.whole("per_day", per_day)
     random = np.random.default_rng(checks.whole("seed", seed, least=0))
     kinds, steps, outlines = [], [], []
     heir = None
     for _ in range(regions):
         kind, first, centre = heir or (
             random.choice(len(_TYPES), p=[0.34, 0.08, 0.08, 0.25, 0.25]),
-            random.integers(_SLICES_A_DAY * regions // _REGIONS_A_DAY),
+            random.integers(_SLICES_A_DAY * regions // per_day or 1),
             random.uniform(-_HALF_WIDTH, _HALF_WIDTH, 2),
         )
         life = _life(centre, random)

@@ -7,8 +7,6 @@ of their outlines is one path beside each ring, and the sweep finds what that pa
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from stes.follow.region_path_kernels import (
     Point,
     Vector,
@@ -26,8 +24,11 @@ from stes.follow.region_sweep_kernels import no_edges, union
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.compiled import kernel
 
-ARC_STEP = math.pi / 2 / 12
+_ARC_STEP = math.pi / 2 / 12
 """The widest angle of a segment of a round corner."""
+
+_STRAIGHT = 1e-8
+"""A turn of fewer radians is a rounding error."""
 
 _CORNERS_AT_ONCE = 48
 _EDGES_PER_STRIP = 8
@@ -119,26 +120,27 @@ def _corner(point: Point, place: Vector, following: Vector, lonlat: bool) -> _Co
 
 @kernel
 def _beside(
-    corners: list[_Corner], first: int, last: int, buffer: float, lonlat: bool
+    corners: list[_Corner], numbers: range, buffer: float, lonlat: bool
 ) -> tuple[list[Vector], list[Point]]:
-    """The path round the corners from `first` to `last`, and the corner that each place is of."""
+    """The path round some of the corners, and the corner that each of its places is of."""
     keep, reach = (math.cos(buffer), math.sin(buffer)) if lonlat else (1.0, buffer)
     places, anchors = [corners[0].place][:0], [corners[0].point][:0]
-    for number in range(first, last + 1):
+    for number in numbers:
         before, corner = corners[(number - 1) % len(corners)], corners[number % len(corners)]
         onward = cross(corner.place if lonlat else (0.0, 0.0, 1.0), before.outward)
         sine, cosine = dot(corner.outward, onward), dot(corner.outward, before.outward)
         turn = 2 * math.pi if len(corners) == 1 else math.atan2(sine, cosine)
-        if turn < 1e-6 - math.pi:  # the tip of a line
+        if turn < _STRAIGHT - math.pi:  # the tip of a line
             turn += 2 * math.pi
         places.append(mix(corner.place, keep, before.outward, reach))
-        steps = math.ceil(turn / ARC_STEP - 1e-6)
+        steps = math.ceil(turn / _ARC_STEP - 1e-6)
         for step in range(1, steps):
             angle = turn * step / steps
             outward = mix(before.outward, math.cos(angle), onward, math.sin(angle))
             places.append(mix(corner.place, keep, outward, reach))
-        # The detour by a concave corner is needless where both its rectangles cover it.
-        if turn < 0 and (cosine < 0 or -2 * sine * reach > min(before.length, corner.length)):
+        # The detour by a concave corner is needless where two rectangles of this path cover it.
+        is_slight = cosine > 0 and -2 * sine * reach < min(before.length, corner.length)
+        if turn < -_STRAIGHT and not (is_slight and numbers.start < number < numbers.stop - 1):
             places.append(corner.place)
         places.append(mix(corner.place, keep, corner.outward, reach))
         while len(anchors) < len(places):
@@ -157,7 +159,7 @@ def _path(places: list[Vector], anchors: list[Point], buffer: float, lonlat: boo
 def _strip(corners: list[_Corner], first: int, buffer: float, lonlat: bool) -> list[Point]:
     """The outline of a few rectangles and fans. It reaches into the strips on either side."""
     last = min(first + _EDGES_PER_STRIP, len(corners))
-    places, anchors = _beside(corners, first, last, buffer, lonlat)
+    places, anchors = _beside(corners, range(first, last + 1), buffer, lonlat)
     for number in range(last, first - 1, -1):
         places.append(corners[number % len(corners)].place)
         anchors.append(corners[number % len(corners)].point)
@@ -176,7 +178,7 @@ def grown(outlines: Outlines, shape: int) -> Floats:
         if buffer > 0:
             corners = _corners(path, buffer, lonlat, noise)
             if at_once or len(corners) <= 2:
-                places, anchors = _beside(corners, np.int64(0), len(corners) - 1, buffer, lonlat)
+                places, anchors = _beside(corners, range(len(corners)), buffer, lonlat)
                 path = _path(places, anchors, buffer, lonlat)
             else:
                 # One path beside a ragged ring would cross itself too often.

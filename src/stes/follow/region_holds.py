@@ -59,26 +59,3 @@ class Slices:
         instances = np.arange(self.instance.max(initial=-1) + 2)
         first_slice = np.searchsorted(self.instance[kept], instances)
         return Holds(first_slice, self.rows[kept], opens[kept], closes[kept])
-
-
-def extents(holds: Holds, boxes: Floats, lonlat: bool) -> Floats:
-    """The west, south, east, north, opening and closing of each instance's whole window."""
-    first = holds.first_slice[:-1]
-    extent = np.column_stack([boxes[holds.shapes], holds.opens, holds.closes])
-    if lonlat:
-        first_west = np.repeat(extent[first, 0], np.diff(holds.first_slice))
-        extent[:, [0, 2]] -= 360 * np.round((extent[:, 0] - first_west) / 360)[:, None]
-    is_least = [True, True, False, False, True, False]
-    return np.where(is_least, np.fmin.reduceat(extent, first), np.fmax.reduceat(extent, first))
-
-
-def during(holds: Holds, instances: Ints, since: Floats, until: Floats) -> Holds:
-    """The holds of some instances, each cut to its own span of time."""
-    counts = holds.first_slice[instances + 1] - holds.first_slice[instances]
-    owner = np.repeat(np.arange(len(instances)), counts)
-    chosen = np.arange(len(owner)) + (holds.first_slice[instances + 1] - np.cumsum(counts))[owner]
-    opens = np.maximum(holds.opens[chosen], since[owner])
-    closes = np.minimum(holds.closes[chosen], until[owner])
-    kept = opens < closes
-    first_slice = np.searchsorted(owner[kept], np.arange(len(instances) + 1))
-    return Holds(first_slice, holds.shapes[chosen[kept]], opens[kept], closes[kept])

@@ -20,20 +20,15 @@ OPENS, CLOSES = 4, 5
 
 
 @kernel
-def candidates(
-    tails: Floats, starts: Floats, heads: Floats, head_starts: Floats, lonlat: bool, jitter: float
-) -> Ints:
-    """The pairs of rows whose extents meet, and whose head starts later. Both are in time order."""
-    earliest = 0.0
-    for head in range(len(heads)):
-        earliest = min(earliest, heads[head, OPENS])
+def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, jitter: float) -> Ints:
+    """The pairs of rows whose extents meet, and whose head starts later. Rows are in time order."""
     found, later = [0][:0], 0
     for tail in range(len(tails)):
-        while later < len(heads) and head_starts[later] <= starts[tail]:
+        while later < len(heads) and start[later] <= start[tail]:
             later += 1
         for head in range(later, len(heads)):
-            delay = head_starts[head] - starts[tail]
-            if delay + earliest > tails[tail, CLOSES]:
+            delay = start[head] - start[tail]
+            if delay + heads[head, OPENS] + jitter >= tails[tail, CLOSES]:  # all open as early
                 break
             west = heads[head, WEST] - tails[tail, EAST]
             east = heads[head, EAST] - tails[tail, WEST]
@@ -43,7 +38,6 @@ def candidates(
                 & (east >= 360 * turns)
                 & (heads[head, SOUTH] <= tails[tail, NORTH])
                 & (heads[head, NORTH] >= tails[tail, SOUTH])
-                & (delay + heads[head, OPENS] + jitter < tails[tail, CLOSES])
                 & (delay + heads[head, CLOSES] - jitter > tails[tail, OPENS])
             ):
                 found.append(tail)

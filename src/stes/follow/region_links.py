@@ -4,46 +4,39 @@ import math
 import threading
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from stes.follow.links import Links
-from stes.follow.region_buffer_kernels import Outlines
-from stes.follow.region_holds import Slices, during, extents
-from stes.follow.region_link_kernels import CLOSES, MEASURES, OPENS, candidates, strengths
+from stes.follow.region_holds import Slices
+from stes.follow.region_link_kernels import MEASURES, OPENS, candidates, strengths
 from stes.follow.region_outlines import outlines_of
-from stes.follow.region_window_kernels import Holds, Windows, windows
+from stes.follow.region_sides import Part, Side
+from stes.follow.region_window_kernels import Windows, windows
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import choice, share
+from stes.model.checks import choice, fits_in_memory, share
 from stes.model.distances import Distance
 from stes.model.errors import InputError
 from stes.model.instances import Instances
 from stes.model.times import Clock, Duration
-from stes.model.work import Client, spread
+from stes.model.work import Client, slices, spread
 
-_ARC_CORNERS = 48
-"""About how many corners a buffer adds to a shape."""
-_CORNERS_PER_TASK = 20_000, 400_000
-_TASKS = 32
+_LEADERS_PER_SEARCH = 2048
+_BYTES_PER_PAIR = 150
+_TASKS = 16
+_CORNERS_PER_TASK = 50_000, 1_000_000
 _MOST_KEPT_CORNERS = 10_000_000
 """Windows with more, about a gigabyte, are built again each time rather than kept."""
 
 
-@dataclass(frozen=True)
-class _Side:
-    """The tails, or the heads, of all instances."""
+class _Measuring(NamedTuple):
+    """The last arguments of `strengths`."""
 
-    holds: Holds
-    extents: Floats
-    corners: Floats
-    """In each instance's window, as a measure of its cost."""
-
-    @classmethod
-    def of(cls, holds: Holds, outlines: Outlines, boxes: Floats) -> Self:
-        corners = np.diff(outlines.first_point[outlines.first_ring])[holds.shapes] + _ARC_CORNERS
-        total = np.add.reduceat(corners, holds.first_slice[:-1])
-        return cls(holds, extents(holds, boxes, outlines.lonlat), total)
+    measure: int
+    lonlat: bool
+    noise: float
+    jitter: float
 
 
 class _Kept:
@@ -61,11 +54,9 @@ class _Kept:
 class RegionLinker:
     """Links regions. Its windows are relative to each instance's start, so serve for any start."""
 
-    outlines: Outlines
-    tails: _Side
-    heads: _Side
-    measure: str
-    jitter: float
+    tails: Side
+    heads: Side
+    measuring: _Measuring
     own_start: Floats
     kept: _Kept = field(default_factory=_Kept)
 
@@ -85,12 +76,15 @@ class RegionLinker:
         head, tail = share("head", head, zero=False), share("tail", tail, zero=False)
         after = _validity("tail_validity", tail_validity, instances.rows.clock)
         before = _validity("head_validity", head_validity, instances.rows.clock)
-        measure = choice("measure", measure, MEASURES)
+        code = MEASURES.index(choice("measure", measure, MEASURES))
         outlines, boxes = outlines_of(instances.rows, buffer)
-        slices = Slices.of(instances, after + before)
-        tails = _Side.of(slices.tails(tail, after), outlines, boxes)
-        heads = _Side.of(slices.heads(head, before), outlines, boxes)
-        return cls(outlines, tails, heads, measure, slices.jitter, instances.start)
+        lives = Slices.of(instances, after + before)
+        return cls(
+            Side.of(lives.tails(tail, after), outlines, boxes),
+            Side.of(lives.heads(head, before), outlines, boxes),
+            _Measuring(code, outlines.lonlat, outlines.noise, lives.jitter),
+            instances.start,
+        )
 
     def links(self, start: Floats, client: Client = None) -> Links:
         """The links if each instance began at its tick in `start`, keeping its duration.
@@ -98,74 +92,83 @@ class RegionLinker:
         For the instances' own starts, only the windows that might meet are built. Other starts come
         by the hundred, so then all windows are built once and kept.
         """
+        leaders, followers = self._pairs(start)
+        delays = start[followers] - start[leaders]
+        fits = self.tails.corners.sum() + self.heads.corners.sum() <= _MOST_KEPT_CORNERS
+        if fits and not np.array_equal(start, self.own_start):
+            tails, heads = self._whole_windows()
+            values = strengths(tails, leaders, heads, followers, delays, *self.measuring)
+        else:
+            tasks = self._tasks(leaders, followers, delays)
+            parts = spread(_measure, tasks, self.measuring, label="Linking", client=client)
+            values = np.concatenate([np.empty(0), *parts])
+        linked = np.flatnonzero(values > 0)
+        linked = linked[np.argsort(leaders[linked], kind="stable")]
+        return Links(
+            leaders[linked].astype(np.int32), followers[linked].astype(np.int32), values[linked]
+        )
+
+    def _pairs(self, start: Floats) -> tuple[Ints, Ints]:
+        """The leaders, in time order, and the followers whose windows' boxes meet in time."""
         order = np.argsort(start, kind="stable")
-        corners = self.tails.corners + self.heads.corners
-        keep = corners.sum() <= _MOST_KEPT_CORNERS and not np.array_equal(start, self.own_start)
-        spans = _spans(corners[order], 1 if keep else _TASKS)
-        shared = self, order, start[order], keep
-        nothing = Links(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
-        parts = spread(_link_span, spans, *shared, label="Linking", client=client)
-        leaders, followers, values = map(np.concatenate, zip(nothing, *parts, strict=True))
-        by_leader = np.argsort(leaders, kind="stable")
-        return Links(leaders[by_leader], followers[by_leader], values[by_leader])
+        shared = self.tails.extents[order], self.heads.extents[order], start[order], self.measuring
+        spans = slices(len(start), _LEADERS_PER_SEARCH)
+        found, count = [np.empty((2, 0), np.int64)], 0
+        for pairs in spread(_search, spans, *shared, label="Searching"):
+            found.append(pairs)
+            count += pairs.shape[1]
+            fits_in_memory(
+                count * _BYTES_PER_PAIR,
+                f"The first {count:,} pairs of regions that might be linked",
+                "Lower `buffer=` or `tail_validity=`.",
+            )
+        leaders, followers = order[np.concatenate(found, axis=1)]
+        return leaders, followers
 
-    def pairs(self, span: slice, order: Ints, starts: Floats) -> tuple[Ints, Ints]:
-        """The places in `order` of the leaders in `span`, and of all that might follow them."""
-        tails = self.tails.extents[order[span]]
-        last = (starts[span] + tails[:, CLOSES]).max() - self.heads.extents[0, OPENS]
-        later = slice(span.start, np.searchsorted(starts, last + self.jitter, side="right"))
-        heads = self.heads.extents[order[later]]
-        lonlat = self.outlines.lonlat
-        found = candidates(tails, starts[span], heads, starts[later], lonlat, self.jitter)
-        return found[0] + span.start, found[1] + span.start
+    def _tasks(
+        self, leaders: Ints, followers: Ints, delays: Floats
+    ) -> list[tuple[Part, Part, Floats]]:
+        """Spans of time that cost about the same, each with only the slices that it needs.
 
-    def whole_windows(self, side: int) -> Windows:
-        """The tail (0) or head (1) windows of all instances."""
+        They do not depend on the number of threads, so that no digit of a result does.
+        """
+        is_first = np.diff(leaders, prepend=-1) != 0
+        costs = self.heads.corners[followers] + is_first * self.tails.corners[leaders]
+        size = np.clip(costs.sum() / _TASKS, *_CORNERS_PER_TASK)
+        firsts = np.flatnonzero(is_first)
+        firsts = firsts[np.unique(np.cumsum(costs)[firsts] // size, return_index=True)[1]]
+
+        # J* needs a window only while the other is open. The other measures need all of it.
+        is_partial = MEASURES[self.measuring.measure] == "j*"
+        margin = np.array([-1, 1]) * (2 * self.measuring.jitter if is_partial else np.inf)
+        tasks = []
+        for first, stop in pairwise([*firsts, len(leaders)]):
+            earlier, later, delay = leaders[first:stop], followers[first:stop], delays[first:stop]
+            head_times = self.heads.extents[later, OPENS:] + delay[:, None] + margin
+            tail_times = self.tails.extents[earlier, OPENS:] - delay[:, None] + margin
+            tails, heads = self.tails.part(earlier, head_times), self.heads.part(later, tail_times)
+            tasks.append((tails, heads, delay))
+        return tasks
+
+    def _whole_windows(self) -> list[Windows]:
         with self.kept.lock:
             if not self.kept.windows:
-                sides = self.tails, self.heads
-                self.kept.windows = [windows(self.outlines, s.holds, self.jitter) for s in sides]
-        return self.kept.windows[side]
-
-    def needed_windows(self, side: _Side, instances: Ints, met: Floats) -> tuple[Windows, Ints]:
-        """The windows of some instances, and each one's place among them.
-
-        J* needs a window only while it might be `met`: the opening and closing of another.
-        """
-        distinct, places = np.unique(instances, return_inverse=True)
-        since, until = np.full(len(distinct), np.inf), np.full(len(distinct), -np.inf)
-        margin = 2 * self.jitter if self.measure == "j*" else np.inf
-        np.minimum.at(since, places, met[:, 0] - margin)
-        np.maximum.at(until, places, met[:, 1] + margin)
-        holds = during(side.holds, distinct, since, until)
-        return windows(self.outlines, holds, self.jitter), places
+                sides, jitter = (self.tails, self.heads), self.measuring.jitter
+                self.kept.windows = [windows(side.outlines, side.holds, jitter) for side in sides]
+        return self.kept.windows
 
 
-def _link_span(span: slice, linker: RegionLinker, order: Ints, starts: Floats, keep: bool) -> Links:
-    earlier, later = linker.pairs(span, order, starts)
-    leaders, followers, delays = order[earlier], order[later], starts[later] - starts[earlier]
-    if keep:
-        tails, heads = (linker.whole_windows(0), leaders), (linker.whole_windows(1), followers)
-    else:
-        head_times = linker.heads.extents[followers, OPENS:] + delays[:, None]
-        tail_times = linker.tails.extents[leaders, OPENS:] - delays[:, None]
-        tails = linker.needed_windows(linker.tails, leaders, head_times)
-        heads = linker.needed_windows(linker.heads, followers, tail_times)
-    outlines, measure = linker.outlines, MEASURES.index(linker.measure)
-    values = strengths(
-        *tails, *heads, delays, measure, outlines.lonlat, outlines.noise, linker.jitter
+def _search(span: slice, tails: Floats, heads: Floats, start: Floats, how: _Measuring) -> Ints:
+    pairs = candidates(
+        tails[span], heads[span.start :], start[span.start :], how.lonlat, how.jitter
     )
-    linked = values > 0
-    return Links(
-        leaders[linked].astype(np.int32), followers[linked].astype(np.int32), values[linked]
-    )
+    return np.asarray(pairs + span.start)
 
 
-def _spans(costs: Floats, tasks: int) -> list[slice]:
-    """Cut instances in time order into about `tasks` of equal cost, neither tiny nor long."""
-    size = np.clip(costs.sum() / tasks, *_CORNERS_PER_TASK)
-    firsts = np.unique((np.cumsum(costs) - costs) // size, return_index=True)[1]
-    return [slice(first, stop) for first, stop in pairwise([*firsts.tolist(), len(costs)])]
+def _measure(task: tuple[Part, Part, Floats], how: _Measuring) -> Floats:
+    tail_part, head_part, delays = task
+    tails, heads = (windows(part.outlines, part.holds, how.jitter) for part in task[:2])
+    return strengths(tails, tail_part.places, heads, head_part.places, delays, *how)
 
 
 def _validity(option: str, value: Duration, clock: Clock) -> float:

@@ -82,8 +82,8 @@ def _rings(shapes: Array) -> tuple[Array, Ints, Bools]:
 
 def _widened(boxes: Floats, reach: float, lonlat: bool) -> Floats:
     if not lonlat:
-        return boxes + np.array([-reach, -reach, reach, reach])
+        return np.add(boxes, [-reach, -reach, reach, reach])
     sine = math.sin(reach) / np.cos(np.radians(np.abs(boxes[:, 1::2]).max(axis=1)))
     across = np.where(sine < 1, np.degrees(np.arcsin(np.minimum(sine, 1))), 180)
     along = np.full(len(boxes), math.degrees(reach))
-    return boxes + np.column_stack([-across, -along, across, along])
+    return np.asarray(boxes + np.column_stack([-across, -along, across, along]))

@@ -138,4 +138,4 @@ def enclosed(segments: list[Segment], noise: float) -> Floats:
     in_order = np.empty((count, COLUMNS))
     for row, edge in enumerate(np.argsort(edges[:count, LOW])):
         copy_edge(edges, edge, in_order, row)
-    return covered(in_order, np.int64(1), noise)
+    return covered(in_order, 1.0, noise)

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Array, Floats
 from stes.model.compiled import kernel
 
 LOW, HIGH, X, SLOPE, SIGN = range(5)
@@ -49,7 +49,7 @@ def _copy_part(source: Floats, edge: int, low: float, target: Floats, row: int) 
 
 @kernel
 def _first_crossing(
-    edges: Floats, order: Ints, count: int, y: float, top: float, inset: float
+    edges: Floats, order: Array, count: int, y: float, top: float, inset: float
 ) -> tuple[int, float]:
     """The place in `order` of the next edge to cross its right neighbour below `top`, and where."""
     first, lowest, noise = -1, top, abs(inset)
@@ -66,13 +66,13 @@ def _first_crossing(
 
 
 @kernel
-def _sweep(edges: Floats, depth: int, inset: float, outline: Floats) -> int:
+def _sweep(edges: Floats, depth: float, inset: float, outline: Floats) -> int:
     """Write the outline of what is covered `depth` times. Returns its length, or -1 for no room.
 
     Between one end of an edge and the next, the edges on the sweep line change order only by
     neighbours crossing. Each swap undoes an inversion, so rounding cannot make the sweep fail.
     """
-    order = np.empty(len(edges), np.int64)  # the edges on the sweep line, from west to east
+    order = np.empty(len(edges), np.uint32)  # the edges on the sweep line, from west to east
     row_of = np.empty(len(edges), np.int64)  # each one's row in `outline`, while it is part of it
     count = entered = written = 0
     y = -math.inf
@@ -117,7 +117,7 @@ def _sweep(edges: Floats, depth: int, inset: float, outline: Floats) -> int:
 
 
 @kernel
-def covered(edges: Floats, depth: int, inset: float) -> Floats:
+def covered(edges: Floats, depth: float, inset: float) -> Floats:
     """The region that some edges cover at least `depth` times.
 
     Where edges coincide, an `inset` of `noise` leaves out slivers, and `-noise` closes cracks.
@@ -157,7 +157,7 @@ def union(one: Floats, other: Floats, noise: float) -> Floats:
     """What either region covers."""
     if len(one) == 0 or len(other) == 0:
         return one if len(one) else other
-    return covered(_merged(one, other, -math.inf, math.inf), np.int64(1), -noise)
+    return covered(_merged(one, other, -math.inf, math.inf), 1.0, -noise)
 
 
 @kernel
@@ -165,33 +165,46 @@ def shared_area(
     one: Floats, other: Floats, south: float, north: float, lonlat: bool, noise: float
 ) -> float:
     """The area that two regions share, between `south` and `north`. If they only touch, 0."""
-    both = covered(_merged(one, other, south, north), np.int64(2), noise)
+    both = covered(_merged(one, other, south, north), 2.0, noise)
     tallest = length = 0.0
     for edge in range(len(both)):
         height = both[edge, HIGH] - both[edge, LOW]
         tallest, length = max(tallest, height), length + height * (1 + abs(both[edge, SLOPE]))
-    flat_area = area(both, np.bool_(False))
-    if tallest <= noise or flat_area <= noise * length:
-        return 0.0
-    return area(both, lonlat) if lonlat else flat_area
+    is_sliver = tallest <= noise or _flat_area(both) <= noise * length
+    return 0.0 if is_sliver else area(both, lonlat)
 
 
 @kernel
 def area(edges: Floats, lonlat: bool) -> float:
-    """A region's area, by Green's theorem. On the sphere the unit is a degree times a radian."""
+    """A region's area, by Green's theorem: the sum of the areas to the west of its edges."""
+    return _true_area(edges) if lonlat else _flat_area(edges)
+
+
+@kernel
+def _middle(edges: Floats, edge: int) -> float:
+    """The x of an edge's middle, from a corner, so that a small region keeps its digits."""
+    half_height = (edges[edge, HIGH] - edges[edge, LOW]) / 2
+    return float(edges[edge, X] - edges[0, X] + edges[edge, SLOPE] * half_height)
+
+
+@kernel
+def _flat_area(edges: Floats) -> float:
     total = 0.0
     for edge in range(len(edges)):
-        height = edges[edge, HIGH] - edges[edge, LOW]
-        # Measured from a corner, so that a small region far from the origin keeps its digits.
-        x = edges[edge, X] - edges[0, X] + edges[edge, SLOPE] * height / 2
-        if lonlat:
-            half = math.radians(height / 2)
-            lat = math.radians(edges[edge, LOW]) + half
-            lean = math.degrees(edges[edge, SLOPE] * (math.sin(half) - half * math.cos(half)))
-            to_the_west = 2 * (x * math.cos(lat) * math.sin(half) - lean * math.sin(lat))
-        else:
-            to_the_west = x * height
-        total -= edges[edge, SIGN] * to_the_west
+        total -= edges[edge, SIGN] * _middle(edges, edge) * (edges[edge, HIGH] - edges[edge, LOW])
+    return total
+
+
+@kernel
+def _true_area(edges: Floats) -> float:
+    """The integral of cos(latitude), in steradians."""
+    total = 0.0
+    for edge in range(len(edges)):
+        half = math.radians(edges[edge, HIGH] - edges[edge, LOW]) / 2
+        lon, lat = math.radians(_middle(edges, edge)), math.radians(edges[edge, LOW]) + half
+        upright = lon * math.cos(lat) * math.sin(half)
+        lean = edges[edge, SLOPE] * math.sin(lat) * (math.sin(half) - half * math.cos(half))
+        total -= 2 * edges[edge, SIGN] * (upright - lean)
     return total
 
 

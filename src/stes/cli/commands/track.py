@@ -67,6 +67,9 @@ class TrackOptions:
     max_gap: Annotated[
         list[str] | None, _option("LENGTH", "How long after that the next may come.", _REPORTS)
     ] = None
+    buffer: Annotated[
+        list[str] | None, _option("DISTANCE", "Link them as if grown by this much.", _REPORTS)
+    ] = None
     separate: Annotated[
         list[str] | None, _option("TYPES", "Types of which each report is a whole event.", _REPORTS)
     ] = None
@@ -76,10 +79,13 @@ class TrackOptions:
 
     def arguments(self) -> dict[str, Any]:
         """As `stes.track` takes them."""
-        typed = ("min_duration", "track_id", "lifetime", "max_gap", "interpolate")
+        typed = ("min_duration", "track_id", "lifetime", "max_gap", "buffer", "interpolate")
         separate = [name.strip() for text in self.separate or () for name in text.split(",")]
-        by_type = {name: _by_type(name, getattr(self, name)) for name in typed}
-        return vars(self) | by_type | {"separate": separate}
+        by_type = {
+            name: _by_type(name, getattr(self, name)) for name in typed if getattr(self, name)
+        }
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return given | by_type | {"separate": separate}
 
 
 def command(
@@ -132,14 +138,14 @@ def _holds_grid(path: Path) -> bool:
         return False
 
 
-def _by_type(option: str, given: list[str] | None) -> Any:
+def _by_type(option: str, given: list[str]) -> Any:
     """One value, or a mapping where any is given as TYPES=VALUE.
 
     >>> _by_type("lifetime", ["AR,CH=4h", "1h"])
     {'AR': '4h', 'CH': '4h', None: '1h'}
     """
     values: dict[str | None, Any] = {}
-    for text in given or ():
+    for text in given:
         types, _, value = (part.strip() for part in text.rpartition("="))
         if "=" in types and "," in types:
             raise InputError(f"Repeat `{option}=` for each value, rather than list them: {text}.")

@@ -1,7 +1,8 @@
 """The regions in a block of steps: their sizes, their outlines, and how they overlap in time."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from numbers import Real
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from stes.detection.tracking.lineage import NONE, groups
 from stes.detection.tracking.mesh import Mesh
 from stes.detection.tracking.patch_kernels import number_patches, trace_rings
 from stes.model.arrays import Array, Bools, Ints
+from stes.model.checks import whole
+from stes.model.errors import InputError
 
 
 class Criteria(NamedTuple):
@@ -20,6 +23,13 @@ class Criteria(NamedTuple):
     diagonal: bool
     min_cells: int
     min_area: float
+
+    @classmethod
+    def of(cls, diagonal: bool, min_cells: int, min_area: float) -> Self:
+        """Check the options."""
+        if not (isinstance(min_area, Real) and min_area >= 0):
+            raise InputError(f"`min_area=` must be a number of 0 or more, not {min_area!r}.")
+        return cls(diagonal, whole("min_cells", min_cells), min_area)
 
 
 @dataclass(frozen=True)

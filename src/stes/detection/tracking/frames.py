@@ -1,11 +1,13 @@
 """What is tracked on a grid, a few steps at a time: the cells of events, or labelled cells."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from stes.detection.detector import detect
 from stes.detection.source import Field, Region, Source
 from stes.model import bits
 from stes.model.arrays import Array, Ints, Words
@@ -13,6 +15,7 @@ from stes.model.axis import infer_axis
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.matrix import EventMatrix
 from stes.model.times import Clock
+from stes.model.work import Client
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,20 @@ class LabelFrames:
 
 
 Frames: TypeAlias = EventFrames | LabelFrames
+
+
+def frames_of(grid: Any, source: Source, when: Any, client: Client) -> Iterator[Frames]:
+    """The frames of each type of region that `when` describes."""
+    if when is None:
+        labels = LabelFrames.of(source)
+        if not labels.is_mask():
+            yield labels
+            return
+        when = {labels.name: "> 0"}
+    unnamed = when if isinstance(when, list | tuple) else [when]
+    rules = when.items() if isinstance(when, Mapping) else [(None, rule) for rule in unnamed]
+    if not rules:
+        raise InputError("`when=` holds no rule.")
+    for name, rule in rules:
+        is_found = isinstance(rule, EventMatrix)
+        yield EventFrames.of(rule if is_found else detect(grid, rule, client=client), source, name)

@@ -1,13 +1,16 @@
 """Tracks on a grid: regions found block by block, and linked from each step to the next."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from stes.detection.pipeline import in_steps
+from stes.detection.source import Source
 from stes.detection.tracking.blocks import Block, Criteria, find_block
-from stes.detection.tracking.frames import Frames, LabelFrames
+from stes.detection.tracking.frames import Frames, LabelFrames, frames_of
 from stes.detection.tracking.lineage import Lineage, lifetimes
 from stes.detection.tracking.mesh import Mesh
 from stes.model.arrays import Bools, Ints
@@ -24,6 +27,26 @@ _SAME_LABEL = 0.9
 
 
 def track_grid(
+    grid: Any, when: Any, criteria: Criteria, **options: Any
+) -> tuple[pd.DataFrame, Any]:
+    """The tracks of all types, and their CRS. The options are those of `_track_frames`."""
+    if isinstance(grid, np.ndarray) and grid.ndim == 3:
+        places = {"y": range(grid.shape[1]), "x": range(grid.shape[2])}
+        grid = xr.DataArray(grid, places, ("time", "y", "x"))
+    if not isinstance(grid, xr.Dataset | xr.DataArray):
+        raise InputError(
+            "Expected a grid (xarray, or an array by time, row and column) or a table of reports, "
+            f"not {type(grid).__name__}. To read files, use stes.read_grid or stes.read_events."
+        )
+    source = Source.of(grid)
+    mesh, tables, first_id = Mesh.of(source), [], 1
+    for frames in frames_of(grid, source, when, options["client"]):
+        tables.append(_track_frames(frames, mesh, criteria, first_id=first_id, **options))
+        first_id += tables[-1]["id"].nunique()
+    return pd.concat(tables, ignore_index=True), mesh.crs
+
+
+def _track_frames(
     frames: Frames,
     mesh: Mesh,
     criteria: Criteria,
@@ -41,31 +64,21 @@ def track_grid(
     blocks = _blocks(frames, mesh, criteria, client)
     regions = pd.concat([block.regions for block in blocks], ignore_index=True)
     bounds = np.cumsum([0, *(len(block.regions) for block in blocks)])
-    overlaps = [
-        b.overlaps + np.array([[at], [at], [0]]) for b, at in zip(blocks, bounds, strict=False)
-    ]
-    lineage = _lineage(regions, np.concatenate(overlaps, axis=1), min_overlap)
+    overlaps = np.concatenate([block.overlaps for block in blocks], axis=1)
+    overlaps[:2] += np.repeat(bounds[:-1], [block.overlaps.shape[1] for block in blocks])
+    lineage = _lineage(regions, overlaps, min_overlap)
     if labelled and (track_id or (track_id is None and _labels_persist(regions, lineage))):
         lineage = Lineage.given(regions["label"].to_numpy())
 
     step = regions["step"].to_numpy()
     kept = _long_enough(lineage.track, step, frames.edges, min_duration)
-    shapes = [
-        block.shapes(part, mesh)
-        for block, part in zip(blocks, np.split(kept, bounds[1:-1]), strict=True)
-    ]
-    return pd.DataFrame(
-        {
-            "type": frames.name,
-            "start": frames.edges[step[kept]],
-            "end": frames.edges[step[kept] + 1],
-            **lineage.columns(kept, first_id),
-            **{
-                name: regions[name].to_numpy()[kept]
-                for name in ["cells", "area"] + labelled * ["label"]
-            },
-            "geometry": np.concatenate(shapes),
-        }
+    parts = zip(blocks, np.split(kept, bounds[1:-1]), strict=True)
+    return regions.loc[kept, ["cells", "area", "label"] if labelled else ["cells", "area"]].assign(
+        type=frames.name,
+        start=frames.edges[step[kept]],
+        end=frames.edges[step[kept] + 1],
+        geometry=np.concatenate([block.shapes(part, mesh) for block, part in parts]),
+        **lineage.columns(kept, first_id),
     )
 
 

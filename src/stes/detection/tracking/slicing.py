@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from stes.detection.tracking.by_type import ByType, durations
 from stes.detection.tracking.lineage import NONE, Lineage, lifetimes
-from stes.detection.tracking.reports import ByType, Reports, durations
+from stes.detection.tracking.reports import Reports
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.checks import fits_in_memory
 from stes.model.errors import InputError
@@ -30,8 +31,8 @@ def slices_of(
     kept = ~(lifetimes(lineage.track, start, end) < least * (1 - 1e-12))
 
     steps = durations("interpolate", interpolate, rows)[reports.types]
-    if ((steps == 0) | np.isinf(steps)).any():
-        raise InputError("`interpolate=` must be a finite time above 0.")
+    if (steps == 0).any():
+        raise InputError("`interpolate=` must be a time above 0.")
     # Reports that share a time are the parts of one region, and which part goes where is unknown.
     whole = (
         ~pd.DataFrame({"track": lineage.track, "start": start}).duplicated(keep=False).to_numpy()

@@ -1,23 +1,20 @@
 """`track`: from a grid, or from untracked reports, to an event table of evolving regions."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from typing import Any
 
 import geopandas
-import numpy as np
 import pandas as pd
 
-from stes.detection.tracking.reports import ByType, Reports
+from stes.detection.tracking.by_type import ByType
+from stes.detection.tracking.report_links import AUTO, link_reports
+from stes.detection.tracking.reports import Reports
 from stes.detection.tracking.slicing import slices_of
 from stes.model import checks
+from stes.model.distances import Distance
 from stes.model.errors import InputError, warn
 from stes.model.times import Duration
 from stes.model.work import Client
-
-if TYPE_CHECKING:
-    from stes.detection.source import Source
-    from stes.detection.tracking.frames import Frames
 
 _FIRST_COLUMNS = ["id", "type", "start", "end", "split_from", "merged_into"]
 
@@ -33,7 +30,8 @@ def track(
     min_area: float = 0,
     diagonal: bool = False,
     lifetime: ByType[Duration] = None,
-    max_gap: ByType[Duration] = None,
+    max_gap: ByType[Duration] = AUTO,
+    buffer: ByType[Distance] = None,
     separate: Collection[str] = (),
     interpolate: ByType[Duration] = None,
     client: Client = None,
@@ -68,8 +66,10 @@ def track(
     lifetime
         How long a report with no end holds: by default, the usual time between those of its type.
     max_gap
-        How long after a report's end the next may start. By default, as long again as the report
-        holds, or without limit for reports that have a track id.
+        How long after a report's end the next may start. "auto" is as long again as the report
+        holds, or any time for reports that have a track id. None is any time.
+    buffer
+        Link reports as if each had grown by this distance: for points, and small, fast regions.
     separate
         The types of which each report is a whole event, such as flares.
     interpolate
@@ -77,7 +77,8 @@ def track(
     client
         A Dask client, to find the regions and their overlaps on its cluster.
 
-    For reports, `track_id` and the durations may be mappings by type: `{"AR": "4h", None: "1h"}`.
+    For reports, `track_id`, `buffer` and the durations may be mappings by type, in which None
+    stands for the other types: `{"AR": "4h", None: "1h"}`.
 
     Returns
     -------
@@ -105,19 +106,22 @@ def track(
     if isinstance(grid_or_table, pd.DataFrame):
         cells = {"min_cells": min_cells != 1, "min_area": min_area != 0, "diagonal": diagonal}
         _refuse({"when": when is not None, **cells}, "grids", "a table of reports")
-        reports = Reports.of(grid_or_table, lifetime)
-        lineage = reports.lineage(separate=separate, max_gap=max_gap, **linking)
+        reports = Reports.of(grid_or_table, lifetime, buffer)
+        lineage = link_reports(reports, separate=separate, max_gap=max_gap, **linking)
         table = slices_of(reports, lineage, min_duration=min_duration, interpolate=interpolate)
-        crs = getattr(grid_or_table, "crs", None)
-        crs = crs or ("EPSG:4326" if reports.rows.space.lonlat else None)
+        crs = reports.crs
     else:
-        times = {"lifetime": lifetime, "max_gap": max_gap, "interpolate": interpolate}
-        given = {name: value is not None for name, value in times.items()}
-        _refuse({**given, "separate": bool(separate)}, "reports", "a grid")
-        if not (isinstance(min_area, Real) and min_area >= 0):
-            raise InputError(f"`min_area=` must be a number of 0 or more, not {min_area!r}.")
-        criteria = diagonal, checks.whole("min_cells", min_cells), min_area
-        table, crs = _on_grid(grid_or_table, when, criteria, min_duration=min_duration, **linking)
+        # Only grids need xarray and Numba.
+        from stes.detection.tracking.blocks import Criteria
+        from stes.detection.tracking.grids import track_grid
+
+        unset = {"lifetime": lifetime, "buffer": buffer, "interpolate": interpolate}
+        given = {name: value is not None for name, value in unset.items()}
+        _refuse(
+            {**given, "max_gap": max_gap != AUTO, "separate": bool(separate)}, "reports", "a grid"
+        )
+        criteria = Criteria.of(diagonal, min_cells, min_area)
+        table, crs = track_grid(grid_or_table, when, criteria, min_duration=min_duration, **linking)
     if table.empty:
         warn("There is no track: no region was found, or none that is large and long enough.")
     others = table.columns.difference([*_FIRST_COLUMNS, "geometry"], sort=False)
@@ -129,57 +133,3 @@ def track(
 def _refuse(given: dict[str, bool], purpose: str, found: str) -> None:
     for option in filter(given.get, given):
         raise InputError(f"`{option}=` is for {purpose}, but this is {found}.")
-
-
-def _on_grid(
-    grid: Any, when: Any, criteria: tuple[bool, int, float], **options: Any
-) -> tuple[pd.DataFrame, Any]:
-    """The tracks of all types, and their CRS. Reports are spared these imports."""
-    import xarray as xr
-
-    from stes.detection.source import Source
-    from stes.detection.tracking.blocks import Criteria
-    from stes.detection.tracking.grids import track_grid
-    from stes.detection.tracking.mesh import Mesh
-
-    if isinstance(grid, np.ndarray) and grid.ndim == 3:
-        grid = xr.DataArray(
-            grid, {"y": range(grid.shape[1]), "x": range(grid.shape[2])}, ("time", "y", "x")
-        )
-    if not isinstance(grid, xr.Dataset | xr.DataArray):
-        raise InputError(
-            f"Expected a grid (xarray, or an array by time, row and column) or a table of reports, "
-            f"not {type(grid).__name__}. To read files, use stes.read_grid or stes.read_events."
-        )
-    source = Source.of(grid)
-    mesh, tables, first_id = Mesh.of(source), [], 1
-    for frames in _frames(grid, source, when, options["client"]):
-        tables.append(track_grid(frames, mesh, Criteria(*criteria), first_id=first_id, **options))
-        first_id += tables[-1]["id"].nunique()
-    return pd.concat(tables, ignore_index=True), mesh.crs
-
-
-def _frames(grid: Any, source: "Source", when: Any, client: Client) -> Iterator["Frames"]:
-    from stes.detection.detector import detect
-    from stes.detection.tracking.frames import EventFrames, LabelFrames
-    from stes.model.matrix import EventMatrix
-
-    if when is None:
-        labels = LabelFrames.of(source)
-        if not labels.is_mask():
-            yield labels
-            return
-        when = {labels.name: "> 0"}
-    several = isinstance(when, Sequence) and not isinstance(when, str)
-    rules = (
-        when.items()
-        if isinstance(when, Mapping)
-        else [(None, rule) for rule in (when if several else [when])]
-    )
-    if not rules:
-        raise InputError("`when=` holds no rule.")
-    for name, rule in rules:
-        if isinstance(rule, EventMatrix):
-            yield EventFrames.of(rule, source, name)
-        else:
-            yield EventFrames.of(detect(grid, rule, name=name, client=client), source, name)

@@ -1,0 +1,39 @@
+"""Options that may have a value for each type of report."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from stes.model.arrays import Floats
+from stes.model.errors import InputError, listing
+from stes.model.located import Located
+from stes.model.times import Duration
+
+Value = TypeVar("Value")
+ByType: TypeAlias = Value | Mapping[str | None, Value] | None
+"""One value, or one for each type. In a mapping, the key None stands for all other types."""
+
+
+def by_type(option: str, value: Any, rows: Located, default: Any = None) -> list[Any]:
+    """An option's value for each type. A type may be named in any letter case."""
+    if not isinstance(value, Mapping):
+        return [value] * len(rows.type_names)
+    folded = {str(name).casefold(): name for name in value if name is not None}
+    known = {name.casefold() for name in rows.type_names}
+    if unknown := [name for key, name in folded.items() if key not in known]:
+        raise InputError(
+            f"`{option}=` names {listing(unknown)}, but the types are "
+            f"{listing(rows.type_names, 30)}."
+        )
+    keys = (name if name in value else folded.get(name.casefold()) for name in rows.type_names)
+    return [value.get(key, default) for key in keys]
+
+
+def durations(option: str, value: ByType[Duration], rows: Located) -> Floats:
+    """An option's finite duration for each type, in ticks; NaN where it has none."""
+    items = by_type(option, value, rows)
+    ticks = [np.nan if item is None else rows.clock.duration(option, item) for item in items]
+    if np.inf in ticks:
+        raise InputError(f"`{option}=` must be finite.")
+    return np.array(ticks)

@@ -1,0 +1,80 @@
+"""A map of tracks."""
+
+import numpy as np
+import pandas as pd
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
+
+from stes.model import checks
+from stes.model.arrays import Array, Floats, Ints
+from stes.model.errors import InputError
+from stes.model.instances import Instances
+from stes.model.located import Located
+from stes.model.shapes import mended
+from stes.plot import style
+from stes.plot.maps import View, basemap
+
+
+@style.styled
+def track_map(table: pd.DataFrame, *, top: int = 30, ax: Axes | None = None) -> Axes:
+    """Map the `top` longest-lived regions of an event table, such as `track` gives.
+
+    Each has its first outline, and the path of its centre to a marker where it ends.
+
+    >>> from stes.datasets import drifting_regions
+    >>> track_map(drifting_regions(regions=20), top=5).get_xlabel()
+    'The 5 longest of 20 tracks'
+    """
+    instances = Instances.of(rows := Located.of(table, 0))
+    if rows.shapes is None or not len(instances):
+        raise InputError("A map of tracks needs a table with rows and geometry.")
+    longest = np.argsort(instances.start - instances.end, kind="stable")[: checks.whole("top", top)]
+    shown = np.flatnonzero(np.isin(instances.of_row, longest))
+    shown = shown[np.lexsort([rows.ticks("start")[shown], instances.of_row[shown]])]
+    shapes, lonlat = mended(rows.shapes[shown], rows.space.lonlat), rows.space.lonlat
+    ax, view = basemap(*shapely.get_coordinates(shapes).T, lonlat=lonlat, ax=ax)
+
+    kinds = np.unique(rows.types[shown])
+    for kind in kinds:
+        own = rows.types[shown] == kind
+        _draw(ax, view, shapes[own], instances.of_row[shown][own], kind)
+    handles = [Line2D([], [], color=style.color(kind), marker=style.marker(kind)) for kind in kinds]
+    style.legend(ax, handles, [style.label(rows.type_names[kind]) for kind in kinds])
+    if len(longest) < len(instances):
+        ax.set_xlabel(f"The {len(longest):,} longest of {len(instances):,} tracks")
+    return ax
+
+
+def _draw(ax: Axes, view: View, shapes: Array, tracks: Ints, kind: int) -> None:
+    color, first = style.color(kind), np.unique(tracks, return_index=True)[1]
+    shells = shapely.get_exterior_ring(shapely.get_parts(shapes[first]))
+    outlines = [shapely.get_coordinates(shell) for shell in shells if shell is not None]
+    outlines = [copy for outline in outlines for copy in _in_view(outline, view)]
+    ax.add_collection(PolyCollection(outlines, color=color, alpha=0.2, linewidths=0.6), False)
+
+    paths = np.split(_centres(shapes, view.lonlat), first[1:])
+    lines = [copy for path in paths for copy in _in_view(path, view)]
+    ax.add_collection(LineCollection(lines, colors=color, linewidths=1.1), False)
+    x, y = np.array([path[-1] for path in paths]).T
+    ax.scatter(view.x(x), y, s=16, color=color, marker=style.marker(kind), zorder=3)
+
+
+def _centres(shapes: Array, lonlat: bool) -> Floats:
+    """Centroids. The parts of a shape that the date line cuts are first brought together."""
+    points, owners = shapely.get_coordinates(shapes, return_index=True)
+    west, _, east, _ = shapely.bounds(shapes).T
+    is_cut = lonlat & (east - west > 359)[owners]
+    points[is_cut & (points[:, 0] < (west + 180)[owners]), 0] += 360
+    return np.asarray(
+        shapely.get_coordinates(shapely.centroid(shapely.set_coordinates(shapes.copy(), points)))
+    )
+
+
+def _in_view(points: Floats, view: View) -> list[Floats]:
+    """An unbroken line, on the globe with a copy a turn away on each side."""
+    if not view.lonlat:
+        return [points]
+    lon = np.unwrap(view.x(points[:, 0]), period=360)
+    return [np.column_stack([lon + turn, points[:, 1]]) for turn in (-360, 0, 360)]
