@@ -16,7 +16,7 @@ from stes.report.rules import Findings, finding
 from stes.rules.associations import rule_frame, wanted_rules
 from stes.rules.bins import Bins
 from stes.rules.cases import Cases
-from stes.rules.coded import Frequent
+from stes.rules.frequent import Frequent
 from stes.rules.patterns import pattern_frame
 from stes.rules.search import search
 from stes.rules.tables import Source, case_table
@@ -93,9 +93,7 @@ def _say_what_was_read(cases: Cases, events: int, rows: int) -> None:
     held += [counted(cases.items, "distinct item")] if cases.items else []
     say(f"Read {counted(len(cases), 'case')}, with {' and '.join(held)}.")
     if rows > events:
-        warn(
-            f"Left out {counted(rows - events, 'event')} of the same case, type and times as another."
-        )
+        warn(f"Left out {counted(rows - events, 'event')} identical to another in its case.")
     if len(cases) == 1:
         warn(
             "There is one case, so every support is 1. Cut it with `period=` or `window=`, or name "

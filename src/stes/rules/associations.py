@@ -14,7 +14,7 @@ from stes.model.errors import InputError, listing
 from stes.model.times import Duration
 from stes.model.work import Client
 from stes.rules.cases import Cases
-from stes.rules.coded import Frequent
+from stes.rules.frequent import Frequent
 from stes.rules.search import MAX_PATTERNS, search
 from stes.rules.splits import MAX_RULES, Wanted, confident_splits
 from stes.rules.tables import Source

@@ -98,45 +98,6 @@ class Patterns:
         return tuples
 
 
-@dataclass(frozen=True)
-class Frequent:
-    """All frequent patterns, from the smallest. The first is the empty one, in every case."""
-
-    patterns: Patterns
-    cases: Ints
-    occurrences: Floats
-
-    @cached_property
-    def firsts(self) -> Ints:
-        """The patterns of size s are those from `firsts[s]` up to `firsts[s + 1]`."""
-        return _bounds(np.bincount(self.patterns.sizes))
-
-    def block(self, size: int) -> Ints:
-        """The parts of the patterns of one size, as an array of pattern by part by column."""
-        first, stop = self.firsts[size : size + 2]
-        bounds = self.patterns.bounds
-        return self.patterns.parts[bounds[first] : bounds[stop]].reshape(stop - first, size, 3)
-
-    @cached_property
-    def without(self) -> Ints:
-        """For each part, the pattern that is left when it is taken from its own."""
-        smaller = [np.zeros(np.count_nonzero(self.patterns.sizes == 1), np.int64)]
-        for size in range(2, len(self.firsts) - 1):
-            block, known = self.block(size), _keys(self.block(size - 1))
-            keys = pa.chunked_array([_keys(_removed(block, part)) for part in range(size)])
-            rows = pc.index_in(keys, known).to_numpy().reshape(size, -1)
-            smaller.append(self.firsts[size - 1] + rows.T.ravel())
-        return np.concatenate(smaller)
-
-    def rows(self, closed: bool) -> Ints:
-        """The patterns to report: all, or those that no larger one is in just the same cases as."""
-        kept = self.patterns.sizes > 0
-        if closed:
-            same = self.cases[self.without] == np.repeat(self.cases, self.patterns.sizes)
-            kept[self.without[same]] = False
-        return np.flatnonzero(kept)
-
-
 def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:
     """An event or an item as it is written.
 
@@ -157,19 +118,3 @@ def _bounds(sizes: Array) -> Ints:
 
 def _objects(values: Iterable[object]) -> Array:
     return np.fromiter(values, object)
-
-
-def _removed(block: Ints, part: int) -> Ints:
-    """Patterns of one size without one part, their time lines closed up."""
-    rest = np.delete(block, part, axis=1)
-    times = rest[:, :, BEGIN:]
-    begin, end = block[:, part, BEGIN, None, None], block[:, part, END, None, None]
-    for time, is_own in ((end, end != begin), (begin, begin != ITEM)):
-        vacated = is_own & (times != time).all(axis=(1, 2), keepdims=True)
-        times -= vacated & (times > time)
-    return rest
-
-
-def _keys(block: Ints) -> pa.Array:
-    content = pa.py_buffer(np.ascontiguousarray(block))
-    return pa.Array.from_buffers(pa.binary(block[0].nbytes), len(block), [None, content])

@@ -8,7 +8,7 @@ from stes.model.errors import InputError
 from stes.model.times import Duration
 from stes.model.work import Client
 from stes.rules.cases import Cases
-from stes.rules.coded import Frequent
+from stes.rules.frequent import Frequent
 from stes.rules.labels import Label, labelled
 from stes.rules.lookup import case_counts
 from stes.rules.search import MAX_PATTERNS, search

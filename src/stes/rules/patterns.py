@@ -6,7 +6,8 @@ import pandas as pd
 from stes.model.times import Duration
 from stes.model.work import Client
 from stes.rules.cases import Cases
-from stes.rules.coded import Frequent, counts
+from stes.rules.coded import counts
+from stes.rules.frequent import Frequent
 from stes.rules.search import MAX_PATTERNS, search
 from stes.rules.tables import Source
 

@@ -6,13 +6,13 @@ each is looked for as soon as the counted events around it have their times.
 
 import numpy as np
 
-from stes.model.arrays import Bools, Ints
+from stes.model.arrays import Array, Bools, Ints
 from stes.model.compiled import kernel, subroutine
 from stes.rules.coded import BEGIN, END
 
 COUNTED, SOUGHT, GREEDY = range(3)
-"""A greedy event is sought too, but has a stretch of the time line to itself. The one that ends
-first then leaves the most room for the rest, and no other need be tried."""
+"""A greedy event is sought too, but all later events begin after its end. The one that ends first
+then leaves the most room for them, and no other need be tried."""
 
 BEFORE_ALL, AFTER_ALL = -2, -1
 """Two more points of every time line, which stand for no bound."""
@@ -36,7 +36,7 @@ LEVEL = np.dtype([(name, np.int32) for name in (*_PLANNED, *_WORKING)])
 
 
 @kernel
-def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Ints) -> None:
+def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
     """Fill `plan` with a `LEVEL` for each of a pattern's events. With none counted, in order."""
     _order(events, counted, gapped, plan)
     placed_by = np.full(2 * len(events), -1)
@@ -57,50 +57,48 @@ def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Ints) -> None:
 
 
 @subroutine
-def _order(events: Ints, counted: Bools, gapped: bool, plan: Ints) -> None:
+def _order(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
+    """Counted events go in order. The others wait until no later event can bear on them."""
     first_end, last_counted = events[0, END], -1
     for event in range(len(events)):
         first_end = min(first_end, events[event, END])
         last_counted = event if counted[event] else last_counted
     planned, waiting_from, waiting_until = 0, 0, -1
     for event in range(len(events)):
-        may_be_greedy = not gapped and waiting_until < 0 and event < last_counted
-        if counted[event] or (may_be_greedy and _is_alone(events, event)):
-            plan[planned]["event"] = event
-            plan[planned]["kind"] = COUNTED if counted[event] else GREEDY
+        if counted[event]:
+            plan[planned]["event"], plan[planned]["kind"] = event, COUNTED
             planned += 1
-            if waiting_until <= events[event, BEGIN]:
-                planned = _seek_uncounted(counted, waiting_from, event, plan, planned)
-                waiting_from, waiting_until = event + 1, -1
+        elif gapped and events[event, END] == first_end:
+            waiting_until = 2 * len(events)  # `max_gap` ties it to the last event
         else:
-            tied_to_last = gapped and events[event, END] == first_end
-            waiting_until = max(
-                waiting_until, 2 * len(events) if tied_to_last else events[event, END]
-            )
-    _seek_uncounted(counted, waiting_from, len(events), plan, planned)
+            waiting_until = max(waiting_until, events[event, END])
+
+        kind, alone = SOUGHT, planned == event
+        if event + 1 < len(events):
+            next_begin = events[event + 1, BEGIN]
+            if not _is_parted(events, counted, event + 1, waiting_until, next_begin):
+                if gapped or not alone or waiting_until >= next_begin or event >= last_counted:
+                    continue
+                kind = GREEDY
+        for waiting in range(waiting_from, event + 1):
+            if not counted[waiting]:
+                plan[planned]["event"], plan[planned]["kind"] = waiting, kind
+                planned += 1
+        waiting_from, waiting_until = event + 1, -1
 
 
 @subroutine
-def _seek_uncounted(counted: Bools, first: int, stop: int, plan: Ints, planned: int) -> int:
-    for event in range(first, stop):
-        if not counted[event]:
-            plan[planned]["event"], plan[planned]["kind"] = event, SOUGHT
-            planned += 1
-    return planned
+def _is_parted(events: Ints, counted: Bools, stop: int, low: int, high: int) -> bool:
+    """Whether a counted event before `stop` begins or ends at a point from `low` to `high`."""
+    for event in range(stop):
+        for point in (events[event, BEGIN], events[event, END]):
+            if counted[event] and low <= point <= high:
+                return True
+    return False
 
 
 @subroutine
-def _is_alone(events: Ints, event: int) -> bool:
-    """Whether no other event begins or ends during this one."""
-    for other in range(len(events)):
-        for point in (events[other, BEGIN], events[other, END]):
-            if other != event and events[event, BEGIN] <= point <= events[event, END]:
-                return False
-    return True
-
-
-@subroutine
-def _bound(plan: Ints, number: int, placed_by: Ints, gapped: bool) -> None:
+def _bound(plan: Array, number: int, placed_by: Ints, gapped: bool) -> None:
     """Tie a level to the points that earlier levels have placed."""
     level = plan[number]
     level["begin_low"] = level["end_low"] = level["last_begin"] = BEFORE_ALL
@@ -132,7 +130,7 @@ def _bound(plan: Ints, number: int, placed_by: Ints, gapped: bool) -> None:
 
 
 @subroutine
-def _depend(plan: Ints, last: int, point: int, placed_by: Ints) -> None:
+def _depend(plan: Array, last: int, point: int, placed_by: Ints) -> None:
     """The levels up to `last` must forget their outcomes whenever `point` gets a new time."""
     if point >= 0:
         for level in plan[placed_by[point] + 1 : last + 1]:

@@ -1,7 +1,9 @@
-"""Spreads the search over tasks, and collects its patterns in a fixed order."""
+"""Spreads the search for frequent patterns over tasks, and stops it at its limits."""
 
 import itertools
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,8 +12,8 @@ from stes.model.arrays import Array, Bools, Ints
 from stes.model.errors import InputError, LimitError
 from stes.rules import search_kernels
 from stes.rules.cases import Cases
-from stes.rules.coded import BEGIN, ITEM, Frequent, Patterns
-from stes.rules.search_kernels import FIRST_ID, FOUND, FRESH, NEXT, STOP
+from stes.rules.frequent import Frequent, collect
+from stes.rules.search_kernels import FIRST_ID, FRESH, NEXT, STOP
 
 MAX_PATTERNS = 1_000_000
 MOST_PARTS = 1_000
@@ -36,59 +38,99 @@ def search(
     """All patterns that are frequent in the cases, or `among` some of them."""
     share = checks.share("min_support", min_support)
     size = MOST_PARTS + 1 if max_size is None else checks.whole("max_size", max_size)
-    limit = np.inf if max_patterns is None else checks.whole("max_patterns", max_patterns)
+    limit = math.inf if max_patterns is None else checks.whole("max_patterns", max_patterns)
     if not len(cases):
         raise InputError("There is no case to mine: the table is empty, or nothing was observed.")
     total = len(cases) if among is None else int(among.sum())
     least = max(1, checks.least_count(share, total))
     if among is not None:
         cases = cases.only(among[cases.events["case"]])
-
-    found, count = [], 0
-    for batch in _batches(_without_rare_types(cases, least), least, size, client):
-        found.append(batch)
-        count += len(batch)
-        if count > limit:
-            raise LimitError(
-                f"More than {limit:,} patterns are frequent, which is the limit. {ADVICE}; or, "
-                "to have them all, raise `max_patterns=`."
-            )
-        if batch["size"].max(initial=0) > MOST_PARTS or np.isinf(batch["occurrences"]).any():
-            raise LimitError(
-                f"A frequent pattern has over {MOST_PARTS:,} parts or 1e308 occurrences. {ADVICE}."
-            )
-    return _collect(np.concatenate(found), cases, total)
+    found = _Search(_kernel_data(cases, least), limit, client).everything(min(size, MOST_PARTS + 1))
+    return collect(found, cases, total)
 
 
-def _without_rare_types(cases: Cases, least: int) -> Cases:
+def _kernel_data(cases: Cases, least: int) -> _Data:
     types = cases.events["type"]
-    return cases.only(np.bincount(types)[types] >= least)
-
-
-def _batches(cases: Cases, least: int, size: int, client: work.Client) -> Iterator[Array]:
-    """The patterns, numbered from 1 as they come. What a task leaves is shared out in a round."""
-    events = cases.events
+    events = cases.events.compress(np.bincount(types)[types] >= least)
     bounds = np.searchsorted(events["case"], np.arange(len(cases) + 1)).astype(np.int32)
     after = np.cumsum(np.bincount(events["begin"], minlength=len(cases.ticks)), dtype=np.int32)
     roots = np.column_stack([bounds[:-1], bounds[1:]])
-    data = roots, events, after, cases.latest, len(cases.names), least
-    # A task first retraces its trail, which must remain a small part of its work.
-    shared = min(size, MOST_PARTS + 1), max(_BUDGET, 20 * len(events)), data
+    return roots, events, after, cases.latest, len(cases.names), least
 
-    trails, count = [np.empty((0, 3), np.int64)], 1
-    for number in itertools.count(1):
-        left = []
-        label = f"Growing patterns, round {number}"
-        for found, trail in work.spread(_grow, trails, *shared, label=label, client=client):
-            for ids in (found["parent"], trail[:, FIRST_ID]):
-                ids[ids >= FRESH] += count - FRESH
-            count += len(found)
-            left.extend(_branches(trail))
-            yield found
-        if not left:
-            return
-        # Few tasks keep a small search quick. Each round that is needed shows it to be larger.
-        trails = _shared_out(left, work.threads(client) * 4 ** min(number, 4))
+
+@dataclass(frozen=True)
+class _Search:
+    data: _Data
+    limit: float
+    client: work.Client
+
+    def everything(self, size: int) -> Array:
+        """The `FOUND` records of all patterns up to a size."""
+        found, count, probed = [], 0, False
+        for batch in self._batches(size):
+            found.append(batch)
+            count += len(batch)
+            if not probed and count > max(self.limit / 30, 10_000):
+                self._probe(size)
+                probed = True
+        return np.concatenate(found)
+
+    def _probe(self, size: int) -> None:
+        """Pass the limit early, if it is to be passed, by counting only the small patterns.
+
+        Those of the largest size are counted but not grown, which takes far less time for each.
+        """
+        counts = [1]
+        for smaller in range(2, size):
+            counts.append(sum(map(len, self._batches(smaller))))
+            if counts[-1] < 3 * counts[-2]:
+                return
+
+    def _batches(self, size: int) -> Iterator[Array]:
+        """The patterns, numbered from 1 as they come. What tasks leave makes the next round."""
+        # A task first retraces its trail, which must remain a small part of its work.
+        shared = size, max(_BUDGET, 20 * len(self.data[1])), self.data
+        trails, types = [np.empty((0, 3), np.int64)], [-1]
+        for number in itertools.count(1):
+            left: list[Ints] = []
+            label = f"Growing patterns, round {number}"
+            for found, trail in work.spread(
+                _grow, trails, *shared, label=label, client=self.client
+            ):
+                for ids in (found["parent"], trail[:, FIRST_ID]):
+                    ids[ids >= FRESH] += len(types) - FRESH
+                types.extend(found["type"].tolist())
+                path = [types[pattern] for pattern in trail[:-1, FIRST_ID] + trail[:-1, NEXT] - 1]
+                self._check(found, max(len(types) - 1, _subsequences(path)))
+                left.extend(_branches(trail))
+                yield found
+            if not left:
+                return
+            # Few tasks keep a small search quick. Each round that is needed shows it to be larger.
+            trails = _shared_out(left, work.threads(self.client) * 4 ** min(number, 4))
+
+    def _check(self, found: Array, at_least: int) -> None:
+        if at_least > self.limit:
+            raise LimitError(
+                f"More than {self.limit:,} patterns are frequent, which is the limit. {ADVICE}; "
+                "or, to have them all, raise `max_patterns=`."
+            )
+        if found["size"].max(initial=0) > MOST_PARTS or np.isinf(found["occurrences"]).any():
+            raise LimitError(
+                f"A frequent pattern has over {MOST_PARTS:,} parts or 1e308 occurrences. {ADVICE}."
+            )
+
+
+def _subsequences(types: list[int]) -> int:
+    """How many distinct subsequences a frequent pattern's types have. Each is a frequent pattern.
+
+    >>> _subsequences([7, 7, 7]), _subsequences([1, 2, 3])
+    (3, 7)
+    """
+    ending_in: dict[int, int] = {}
+    for last in types:
+        ending_in[last] = 1 + sum(ending_in.values())
+    return sum(ending_in.values())
 
 
 def _grow(given: Ints, size: int, budget: int, data: _Data) -> tuple[Array, Ints]:
@@ -124,39 +166,3 @@ def _shared_out(branches: list[Ints], tasks: int) -> list[Ints]:
             trails.append(branch.copy())
             trails[-1][-1, [NEXT, STOP]] = bounds
     return trails
-
-
-def _collect(found: Array, cases: Cases, total: int) -> Frequent:
-    """Spell the patterns out, by size and then in an order that no task's timing can change."""
-    found = np.concatenate([np.zeros(1, FOUND), found])
-    found[0]["cases"] = found[0]["occurrences"] = total
-    by_size = np.argsort(found["size"], kind="stable")
-    groups = np.split(by_size, np.cumsum(np.bincount(found["size"]))[:-1])
-    row_of = np.zeros(len(found), np.int64)
-    blocks = [np.empty((1, 0, 3), np.int32)]
-    for ids in groups[1:]:
-        steps = found[ids]
-        parents = row_of[steps["parent"]]
-        order = np.lexsort([steps["relation"], steps["segment"], steps["type"], parents])
-        ids[:] = ids[order]
-        row_of[ids] = np.arange(len(ids))
-        blocks.append(_extended(blocks[-1][parents[order]], steps[order], cases.items))
-    order = np.concatenate(groups)
-    patterns = Patterns.of_blocks(blocks, cases.names)
-    return Frequent(patterns, found["cases"][order], found["occurrences"][order])
-
-
-def _extended(parents: Ints, steps: Array, items: int) -> Ints:
-    """Add an event to each of some patterns of one size, and renumber their time lines."""
-    relation = steps["relation"]
-    new_begin, new_end, instant = relation & 0b10 == 0, relation & 0b101 == 0, relation & 1 == 1
-    first_open = parents[:, -1, BEGIN] if parents.size else np.where(steps["type"] < items, ITEM, 0)
-    begin, end = first_open + steps["segment"], first_open + (relation >> 3)
-    times = parents[:, :, BEGIN:]
-    moves = [
-        (times >= at[:, None, None]) & new[:, None, None]
-        for at, new in ((begin, new_begin), (end, new_end))
-    ]
-    times += np.add(*moves, dtype=np.int32)
-    added = np.column_stack([steps["type"], begin, np.where(instant, begin, end + new_begin)])
-    return np.concatenate([parents, added[:, None]], axis=1, dtype=np.int32)

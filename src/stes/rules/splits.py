@@ -11,7 +11,8 @@ from stes.model import work
 from stes.model.arrays import Array, Bools, Ints
 from stes.model.errors import LimitError
 from stes.rules.cases import Cases
-from stes.rules.coded import BEGIN, ITEM, TYPE, Frequent
+from stes.rules.coded import BEGIN, ITEM, TYPE
+from stes.rules.frequent import Frequent
 from stes.rules.lookup import lookup_of, patterns_a_task
 from stes.rules.pattern_kernels import Lookup, measure_splits
 from stes.rules.search import ADVICE
