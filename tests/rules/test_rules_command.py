@@ -1,0 +1,94 @@
+"""`stes rules`, from each kind of file."""
+
+import json
+
+import pandas as pd
+import pytest
+from browser import open_report
+from rules.made_cases import table_of
+
+import stes
+from stes.cli.demos.rules import demo
+
+
+def written(folder, name="rules"):
+    return pd.read_csv(folder / f"{name}.csv", keep_default_na=False)
+
+
+def test_the_demo_finds_what_was_planted(tmp_path):
+    assert demo(tmp_path, 0).recovered
+    report = open_report(tmp_path / "report.html")
+    assert "rain overlaps flood, which begins about 6.1 h" in " ".join(report.figures[0])
+    assert {"Support", "Confidence"} <= set(report.figures[-1])
+
+
+def test_a_table_gives_what_python_gives(run, tmp_path):
+    events = stes.datasets.catchment_events(catchments=6)
+    events["type"] = events["type"].replace({"rain": "<script>$x$", "flood": "=1+1"})
+    stes.write_table(events, tmp_path / "events.csv")
+    rule = "<script>$x$[0,2] soil=clay => =1+1[1,3]"
+    options = "--min-support", 0.3, "--max-size", 3, "--max-gap", "12h", "--period", "QS"
+    further = "--label", "soil", "--occurrences", rule
+    assert run("rules", tmp_path / "events.csv", *options, *further, "-o", tmp_path).code == 0
+
+    cases, bounds = stes.cut_cases(events, period="QS"), {"max_size": 3, "max_gap": "12h"}
+    expected = stes.mine_rules(cases, min_support=0.3, min_confidence=0.7, **bounds)
+    rules = written(tmp_path)
+    assert rules["rule"].str.lstrip("'").tolist() == expected["rule"].tolist()
+    assert not rules["consequent"].str.startswith("=").any()
+    assert written(tmp_path, "occurrences")["type"].nunique() == 2
+    assert written(tmp_path, "contrasts")["group"][0] == "clay"
+    report = open_report(tmp_path / "report.html")
+    assert "How do the groups differ?" in report.headings
+    assert any("<script>$x$" in figure for figure in report.figures)
+
+
+def test_series(run, tmp_path):
+    days = pd.date_range("2024-01-01", periods=40, name="date")
+    rain, flow = [0, 9, 9, 0, 0, 0, 0, 0, 0, 0], [1, 1, 1, 5, 9, 1, 1, 1, 1, 1]
+    series = pd.DataFrame({"site": "a", "rain": rain * 3 + [0] * 10, "flow": flow * 3 + [1] * 10})
+    series.set_index(days).to_csv(tmp_path / "daily.csv")
+    events = "--when", "wet: rain >= 5", "--shape", "peak in flow", "--duration-bins", "3D"
+    result = run("rules", tmp_path / "daily.csv", *events, "--window", 10, "-o", tmp_path / "out")
+    assert "Read 4 cases" in result.err
+    rules = written(tmp_path / "out").set_index("rule")
+    assert rules.loc["wet:short[0,2] => flow_peak:long[1,3]", "support"] == 0.75
+    notes = json.loads((tmp_path / "out" / "run.json").read_text())["notes"]
+    assert notes == ["For a first look, this used --min-support 0.75 and --max-size 3."]
+
+
+def test_arff(run, tmp_path):
+    header = "@relation r\n@attribute cpu string\n@attribute state {busy,idle}\n@data\n"
+    (tmp_path / "a.arff").write_text(header + "'1:2:3',busy\n'3:2:1',idle\n" * 3)
+    assert run("rules", tmp_path / "a.arff", "--concludes", "state", "-o", tmp_path).code == 0
+    assert set(written(tmp_path)["rule"]) == {
+        "cpu_increase[0,1] => state=busy",
+        "cpu_decrease[0,1] => state=idle",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "finding"),
+    [("0 1 0 5\n1 2 0 5\n", "Nothing is in"), ("0 1 0 5\n1 1 0 5\n", "no rule")],
+)
+def test_nothing_found_is_said(run, tmp_path, text, finding):
+    (tmp_path / "a.txt").write_text(text)
+    result = run("rules", tmp_path / "a.txt", "--min-support", 1, "-o", tmp_path)
+    assert (result.code, finding in result.err) == (0, True)
+    assert written(tmp_path).empty
+
+
+def test_explosion_names_the_options_and_writes_nothing(run, tmp_path):
+    items = table_of([(case, f"i{item}", None, None) for case in range(3) for item in range(50)])
+    items.to_csv(tmp_path / "items.csv", index=False)
+    result = run("rules", tmp_path / "items.csv", "--min-support", 0.5, "-o", tmp_path / "out")
+    assert (result.code, "--max-size" in result.err) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_basic_motions_conclude_the_activity(run, data, tmp_path):
+    motions = data / "arff" / "BasicMotions_TRAIN.arff"
+    assert run("rules", motions, "--concludes", "activity", "-o", tmp_path).code == 0
+    rules = written(tmp_path)
+    assert len(rules) >= 10
+    assert rules["consequent_items"].str.startswith("activity=").all()
