@@ -104,3 +104,17 @@ def test_networkx_has_every_instance_and_link():
 def test_networkx_keeps_instances_with_one_label_apart(types, edge):
     table = pd.DataFrame({"type": list(types), "start": [0, 1], "x": 0, "y": 0}, index=[7, 7])
     assert list(stes.follow_points(table, distance=1, within=1).to_networkx().edges) == [edge]
+
+
+@pytest.mark.filterwarnings("ignore:'crs' was not provided")
+@pytest.mark.parametrize("name", GRAPHS)
+def test_the_chains_of_any_loaded_graph_can_be_exported(name, tmp_path):
+    GRAPHS[name]().save(tmp_path / "graph.parquet")
+    graph = stes.FollowGraph.load(tmp_path / "graph.parquet")
+    pairs = stes.mine_sequences(graph, max_length=2)
+    for sequences in (pairs.head(0), pairs):
+        chains = stes.sequence_chains(graph, sequences)
+        stes.write_table(stes.chain_lines(graph, chains), tmp_path / "lines.gpkg")
+        stes.write_table(stes.chain_events(graph, chains), tmp_path / "events.gpkg")
+    assert len(gpd.read_file(tmp_path / "lines.gpkg")) == len(graph.links)
+    assert len(gpd.read_file(tmp_path / "events.gpkg")) == 2 * len(graph.links)

@@ -1,3 +1,5 @@
+import json
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -45,6 +47,8 @@ def test_with_no_threshold_it_resamples_and_reports(mine, events, tmp_path):
     np.testing.assert_allclose(values, np.stack(expected["values"]), rtol=1e-6)
     assert found.loc["A -> B -> C", "q"] <= 0.05
     assert len(pd.read_csv(tmp_path / "out" / "links.csv")) == len(district(0, planted=50).links)
+    settings = json.loads((tmp_path / "out" / "run.json").read_text())["settings"]
+    assert (settings["trials"], settings["surrogates"]) == (100, 199)
     page = open_report(tmp_path / "out" / "report.html")
     assert f"{found.index[0].replace('->', '→')} is the most prevalent" in page.text
     assert page.headings[:6] == [

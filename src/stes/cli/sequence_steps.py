@@ -15,6 +15,7 @@ from stes.cli.talk import say
 from stes.follow.graph import FollowGraph
 from stes.io.write import write_table
 from stes.model.errors import LimitError, counted, warn
+from stes.model.work import slices
 from stes.report import sequences as report
 from stes.report.page import Page, cell
 from stes.sequences.chance import SURROGATES
@@ -31,7 +32,7 @@ _TESTED = 200
 _MOST_RIVALS = 50_000
 """The most sequences that q may have to allow for, unless the user asks for surrogates."""
 
-_SURROGATES_BY_SIZE = {50_000: SURROGATES, 500_000: 39}
+_SURROGATES_BY_SIZE = {100_000: SURROGATES, 500_000: 39}
 """The default, by the most rows and links together. With 39, q can still reach 0.025."""
 
 
@@ -45,8 +46,6 @@ class Study:
     further: FurtherOptions
     seed: int
     run: Job
-    settings: dict[str, Any]
-    """For the report. A default that depends on the data is entered once it is settled."""
 
     def page(self, linked: FollowGraph | LinkedWorlds) -> Page:
         """Do all that was asked, and return the report."""
@@ -56,7 +55,7 @@ class Study:
         return page
 
     def _certain(self, graph: FollowGraph) -> Page:
-        self.settings.update(graph.settings)
+        self.run.settings.update(graph.settings)
         strength = Strength.of(graph, self.strength.min_strength or 0, self.strength.strongest or 1)
         named = [text for text in self.further.chains or () if not text.isdecimal()]
         for text in named:  # A mistyped name should not wait for the search.
@@ -73,7 +72,7 @@ class Study:
     def _uncertain(self, worlds: LinkedWorlds) -> Page:
         unused = self.strength.given() | self.thinning.given() | self.further.given()
         refuse([name for name in unused if unused[name]], "uncertain events")
-        self.settings["worlds"] = worlds.ensemble.size
+        self.run.settings["worlds"] = worlds.ensemble.size
         query = query_of(worlds.rows.type_names, **self.search.arguments())
         found, links = worlds.sequences(query, self.run.client), worlds.links()
         self._write(found, links)
@@ -85,7 +84,7 @@ class Study:
         if has_threshold and not self.thinning.given():
             return stes.mine_sequences(graph, **options)
         thinning: dict[str, Any] = {"trials": TRIALS, "ratio": RATIO} | self.thinning.given()
-        self.settings.update(thinning)
+        self.run.settings.update(thinning)
         return stes.resample_sequences(graph, **thinning, seed=self.seed, **options)
 
     def _with_chance(self, graph: FollowGraph, found: pd.DataFrame) -> pd.DataFrame:
@@ -93,7 +92,7 @@ class Study:
         surrogates, is_asked = self.further.surrogates, self.further.surrogates is not None
         if surrogates is None:
             surrogates = _affordable_surrogates(graph)
-        self.settings["surrogates"] = surrogates
+        self.run.settings["surrogates"] = surrogates
         if surrogates == 0 or found.empty:
             return found
         options: dict[str, Any] = self.strength.given() | {
@@ -122,9 +121,7 @@ class Study:
     def _write(self, found: pd.DataFrame, links: pd.DataFrame) -> None:
         spelled = found.assign(sequence=[spell(sequence, "->") for sequence in found["sequence"]])
         if "values" in found:
-            values = pa.array(found["values"], pa.large_list(pa.float32()))
-            texts = values.cast(pa.large_list(pa.large_string()))
-            spelled["values"] = pc.binary_join(texts, pa.scalar(" ", pa.large_string())).to_pandas()
+            spelled["values"] = _spaced(found["values"])
         write_table(spelled, self.run.folder / "sequences.csv")
         write_table(links, self.run.folder / "links.csv")
 
@@ -137,6 +134,15 @@ class Study:
         write_table(stes.chain_lines(graph, chains), self.run.folder / "chain_lines.gpkg")
         write_table(stes.chain_events(graph, chains), self.run.folder / "chain_events.gpkg")
         say(f"Exported {counted(chains['chain'].nunique(), 'chain')}.")
+
+
+def _spaced(values: pd.Series) -> pd.Series:
+    """Each array as its numbers with spaces between."""
+    parts = []
+    for rows in slices(len(values), 10_000):
+        texts = pa.array(values.iloc[rows], pa.list_(pa.float32())).cast(pa.list_(pa.string()))
+        parts.append(pc.binary_join(texts, " "))
+    return pa.chunked_array(parts, pa.string()).to_pandas()
 
 
 def _affordable_surrogates(graph: FollowGraph) -> int:

@@ -38,7 +38,7 @@ def follow_diagram(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     # Places are complex numbers on the unit circle, so that to turn is to multiply.
     places = {kind: 1j * np.exp(-2j * np.pi * n / len(types)) for n, kind in enumerate(types)}
     ax = style.axes(ax, height=4.9)
-    ax.set(xlim=(-2.15, 2.15), ylim=(-1.65, 1.65), aspect=1)
+    ax.set(xlim=(-2.15, 2.15), ylim=(-1.75, 1.7), aspect=1)
     ax.set_axis_off()
     looks: list[dict[str, Any]] = [{"color": style.color(0)}] * len(pairs)
     if "lift" in pairs and pairs["lift"].notna().any():
@@ -49,7 +49,7 @@ def follow_diagram(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ):
         _arrow(ax, places[leader], places[follower], 0.7 + 4.3 * share, **look)
     for kind, place in places.items():
-        _node(ax, kind, place)
+        _node(ax, kind, place, has_loop=(kind, kind) in set(pairs["sequence"]))
     return ax
 
 
@@ -106,9 +106,9 @@ def _points(places: list[complex]) -> list[tuple[float, float]]:
     return [(place.real, place.imag) for place in places]
 
 
-def _node(ax: Axes, kind: str, place: complex) -> None:
+def _node(ax: Axes, kind: str, place: complex, has_loop: bool) -> None:
     ax.plot(place.real, place.imag, "o", color=style.INK, markersize=9)
-    beyond = np.round(place * 1.45, 3)
+    beyond = np.round(place * (1.49 if has_loop else 1.11), 3)
     ax.text(
         beyond.real,
         beyond.imag,

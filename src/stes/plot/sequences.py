@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from stes.follow.graph import FollowGraph
+from stes.follow.type_codes import Types
 from stes.model.arrays import Floats
 from stes.plot import style
 from stes.sequences.chains import Chains
-from stes.sequences.focus import Types, sequence_list
+from stes.sequences.focus import sequence_list
 from stes.sequences.options import Strength
 from stes.sequences.results import spell
 
@@ -49,7 +50,8 @@ def top_sequences(
     _rows(ax, len(shown), f"{'Expected p' if 'error' in shown else 'P'}articipation index")
     _name_rows(ax, shown["sequence"])
     if "values" in shown:
-        _boxes(panels[1], list(shown["values"]))
+        # Outliers would squeeze the boxes, so they show only where there are no boxes.
+        _boxes(panels[1], list(shown["values"]), with_outliers=not shown["high"].any())
         _rows(panels[1], len(shown), "Index in the thinned trials")
         # The names reach over the second panel, which must not hide them.
         panels[1].set_zorder(-1)
@@ -78,7 +80,7 @@ def follow_delays(
     longest = max((some.max(initial=0) for some in delays), default=0)
     unit, ticks = instances.rows.clock.unit(longest / 2)
     ax = style.axes(ax, height=_height(len(shown)))
-    _boxes(ax, [some / ticks for some in delays])
+    _boxes(ax, [some / ticks for some in delays], with_outliers=False)
     _rows(ax, len(shown), "Delay from start to start" + (f" ({unit})" if unit else ""))
     _name_rows(ax, [[names[code] for code in codes] for codes in shown])
     return ax
@@ -118,7 +120,7 @@ def _name(sequence: Sequence[str]) -> str:
     return style.label(spell(names), _LINE)
 
 
-def _boxes(ax: Axes, samples: list[Floats]) -> None:
+def _boxes(ax: Axes, samples: list[Floats], with_outliers: bool) -> None:
     if not samples:
         return
     ax.boxplot(
@@ -127,7 +129,8 @@ def _boxes(ax: Axes, samples: list[Floats]) -> None:
         orientation="horizontal",
         whis=(2.5, 97.5),
         widths=_THICKNESS,
-        showfliers=False,
+        showfliers=with_outliers,
+        flierprops={"marker": ".", "markersize": 3, "markeredgecolor": style.GREY},
         patch_artist=True,
         manage_ticks=False,
         boxprops={"facecolor": "#cfe4f2", "edgecolor": style.color(0)},

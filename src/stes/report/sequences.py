@@ -3,16 +3,14 @@
 import math
 import shlex
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from stes import plot
 from stes.follow.graph import FollowGraph
 from stes.model.errors import StesWarning, counted
-from stes.plot.chains import chain_map
-from stes.plot.following import SIGNIFICANT, follow_diagram
-from stes.plot.sequences import follow_delays, top_sequences
+from stes.plot.following import SIGNIFICANT
 from stes.report.page import Page, Section, picture
 from stes.sequences.chains import Chains
 from stes.sequences.evidence import sequence_chains
@@ -36,6 +34,7 @@ _HEADINGS = {
     "lift": "Lift",
     "q": "q",
     "found": "Share of trials",
+    "events": "Events at each position",
 }
 _INDEX = (
     "A chain is a run of events in which each follows the one before. At each position of a "
@@ -106,14 +105,16 @@ def finding(found: pd.DataFrame, links: int) -> str:
 def _score(row: pd.Series) -> str:
     index = f"index {row['participation']:#.2g}"
     if "error" in row:
-        return f"expected {index}" + (f" ± {row['error']:.1g}" if row["error"] else "")
+        shows = row["error"] >= 0.01 * row["participation"]
+        return f"expected {index}" + (f" ± {row['error']:.1g}" if shows else "")
     if math.isnan(row.get("q", math.nan)):
         return f"participation {index}"
     if row["q"] > SIGNIFICANT:
         return f"{index}, which chance could give"
     if math.isinf(row["lift"]):
         return f"{index}, where chance gives 0"
-    return f"{index}, {row['lift']:,.{int(row['lift'] < 10)}f} times chance"
+    decimals = 2 if row["lift"] < 1.2 else 1 if row["lift"] < 10 else 0
+    return f"{index}, {row['lift']:,.{decimals}f} times chance"
 
 
 def _telling_first(found: pd.DataFrame) -> pd.DataFrame:
@@ -134,8 +135,8 @@ def _participants(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -
     sizes, texts = np.bincount(types), []
     for codes in sequence_list(shown, graph.instances.rows.type_names):
         positions = zip(Chains.of(links, types, codes).participants(), codes, strict=True)
-        texts.append(spell([f"{len(some):,}\xa0of\xa0{sizes[code]:,}" for some, code in positions]))
-    return texts
+        texts.append(spell([f"{len(some):,} of {sizes[code]:,}" for some, code in positions]))
+    return [text.replace(" ", "\N{NO-BREAK SPACE}") for text in texts]
 
 
 def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
@@ -156,7 +157,7 @@ def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
         "The most prevalent pairs. An arrow points to the follower, and its width is the index."
     )
     has_pairs = (found["length"] == 2).any()
-    pictures = [picture(caption, follow_diagram, found)] if has_pairs else []
+    pictures = [picture(caption, plot.follow_diagram, found)] if has_pairs else []
     return [Section("Which type follows which?", text, pictures)] if len(found) else []
 
 
@@ -172,11 +173,9 @@ def _length_section(rows: pd.DataFrame) -> Section:
             "does not hang on a few links. Thinning lowers the index, so the boxes have a scale of "
             "their own, and are no confidence interval."
         )
-    table: dict[str, Any] = {"Sequence": rows["sequence"].map(spell)}
-    if "events" in rows:
-        table["Events at each position"] = rows["events"]
+    table = {"Sequence": rows["sequence"].map(spell)}
     table |= {heading: rows[name] for name, heading in _HEADINGS.items() if name in rows}
-    pictures = [picture(caption, top_sequences, rows, top=_ROWS)]
+    pictures = [picture(caption, plot.top_sequences, rows, top=_ROWS)]
     return Section(f"Sequences of {length}", text, pictures, pd.DataFrame(table))
 
 
@@ -188,7 +187,7 @@ def _delay_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) 
         "there is no typical delay, or that it is longer."
     )
     caption = "Boxes hold half of the chains, and whiskers 95%."
-    drawn = picture(caption, follow_delays, graph, shortest, **vars(strength))
+    drawn = picture(caption, plot.follow_delays, graph, shortest, **vars(strength))
     return Section("How soon?", text, [drawn])
 
 
@@ -203,7 +202,7 @@ def _map_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) ->
         maps.append((f"{spell(sequence)}: {counted(count, 'chain')}{spaced}.", chains))
         if (close := _close_up(graph, chains)) is not None:
             maps.append((f"{spell(sequence)}, where the chains are densest.", close))
-    pictures = [picture(caption, chain_map, graph, chains) for caption, chains in maps[:_MAPS]]
+    pictures = [picture(caption, plot.chain_map, graph, chains) for caption, chains in maps[:_MAPS]]
     text = [
         "The chains behind the leading sequences. An arrow points from an event to its follower.",
         "To have any sequence’s chains as a table and as GIS files, add its name to the command:",

@@ -9,12 +9,13 @@ import pandas as pd
 
 from stes.follow.graph import FollowGraph
 from stes.follow.links import Linker, Links
+from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Ints
 from stes.model.checks import whole
 from stes.model.errors import InputError
 from stes.model.work import Client, spread
 from stes.sequences.discoveries import false_discovery_rates
-from stes.sequences.focus import Codes, Types, sequence_list
+from stes.sequences.focus import Codes, sequence_list
 from stes.sequences.joins import find
 from stes.sequences.layers import Versions, stable_order
 from stes.sequences.options import ROUNDING, Participation, Strength, is_exact, limit, population_of

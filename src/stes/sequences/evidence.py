@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.graph import FollowGraph
+from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Ints
 from stes.model.checks import fits_in_memory
 from stes.model.errors import warn
 from stes.sequences.chains import Chains
-from stes.sequences.focus import Types, sequence_list
+from stes.sequences.focus import sequence_list
 from stes.sequences.options import Strength, limit
 from stes.sequences.results import spell
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.links import Links
+from stes.follow.type_codes import Types
 from stes.follow.worlds import Ensemble, Worlds
 from stes.model.arrays import Floats
 from stes.model.distances import Distance
 from stes.model.located import Located
 from stes.model.times import Duration
 from stes.model.work import Client, slices, spread
-from stes.sequences.focus import Types
 from stes.sequences.layers import Population, Versions
 from stes.sequences.options import Participation, query_of
 from stes.sequences.results import to_frame

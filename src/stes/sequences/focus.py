@@ -8,11 +8,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from stes.follow.type_codes import Types, type_codes
 from stes.model.arrays import Bools, Ints
-from stes.model.errors import InputError, listing
-
-Types: TypeAlias = str | Iterable[str]
-"""One event type, or several."""
+from stes.model.errors import InputError
 
 Codes: TypeAlias = tuple[int, ...]
 """Types, as positions among the sorted names."""
@@ -32,7 +30,7 @@ class Focus:
     def of(cls, type_names: tuple[str, ...], **options: Types | None) -> Self:
         """From the options of the same names."""
         given = {name: types for name, types in options.items() if types is not None}
-        return cls(**{name: _codes(f"`{name}=`", given[name], type_names) for name in given})
+        return cls(**{name: type_codes(f"`{name}=`", given[name], type_names) for name in given})
 
     def holds(self, sequences: Ints) -> Bools:
         """Whether each sequence is wanted."""
@@ -84,25 +82,4 @@ def _sequence_codes(sequence: Types, type_names: tuple[str, ...]) -> Codes:
         raise InputError(
             f'A sequence has two or more types, as in "Hail -> Tornado", not {sequence!r}.'
         )
-    return _codes("The sequence", types, type_names)
-
-
-def _codes(subject: str, types: Types, type_names: tuple[str, ...]) -> Codes:
-    """The positions in `type_names` of some types, in any letter case.
-
-    >>> _codes("It", ["hail", 7], ("7", "Hail"))
-    (1, 0)
-    """
-    codes = []
-    for given in [types] if isinstance(types, str) or not isinstance(types, Iterable) else types:
-        name = str(given)
-        alike = [name]
-        if name not in type_names:
-            alike = [known for known in type_names if known.casefold() == name.strip().casefold()]
-        if len(alike) != 1:
-            raise InputError(
-                f"{subject} names the type {name!r}, which no event with a place has. "
-                f"The types are {listing(type_names, 30) or 'none'}."
-            )
-        codes.append(type_names.index(alike[0]))
-    return tuple(codes)
+    return type_codes("The sequence", types, type_names)

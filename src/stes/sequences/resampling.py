@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.graph import FollowGraph
+from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Words
 from stes.model.checks import fits_in_memory, share, whole
 from stes.model.work import Client, slices, spread
-from stes.sequences.focus import Types
 from stes.sequences.kernels import draw
 from stes.sequences.layers import VERSIONS_PER_LAYER, Layer, Versions
 from stes.sequences.options import Participation, Strength, population_of, query_of

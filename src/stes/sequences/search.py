@@ -28,7 +28,8 @@ LONGEST = 250
 
 _LINKS_PER_TASK = 8e6
 _LINKS_BEFORE_FORECAST = 2e8
-_FORECAST_SAMPLE = 1000
+_FORECAST_SAMPLE = 32, 1000
+"""The least and most sequences of each length, by how costly they are."""
 _FORECAST_MARGIN = 4
 """A forecast must pass the limit this many times over to be believed."""
 
@@ -162,11 +163,13 @@ class Search:
         for length in range(shortest, (query.max_length or LONGEST) + 1):
             if not len(candidates):
                 return
-            size = min(len(candidates), _FORECAST_SAMPLE)
+            affordable = np.clip(_LINKS_BEFORE_FORECAST / self._cost(length) / 4, *_FORECAST_SAMPLE)
+            size = min(len(candidates), int(affordable))
             sample = candidates.rows(np.sort(random.choice(len(candidates), size, replace=False)))
             weight *= len(candidates) / size
             kept = self._scored(sample, self._floor(length, []), 0, client).sequences
-            held += weight * len(kept)
+            # Less two standard errors, so that a few lucky draws refuse nothing.
+            held += weight * max(0, len(kept) - 2 * math.sqrt(len(kept) * (1 - len(kept) / size)))
             if held > _FORECAST_MARGIN * query.max_sequences:
                 raise LimitError(
                     f"Judging by a sample, there are about {float(f'{held:.1g}'):,.0f} sequences "

@@ -43,8 +43,9 @@ def command(
 
     groups = points, regions, strength, search, thinning, further, reading
     settings = {name: value for group in groups for name, value in vars(group).items()}
-    settings |= {"worlds": worlds, "seed": seed}
-    with job("sequences", files, output, **settings, scheduler=scheduler) as run:
+    with job(
+        "sequences", files, output, **settings, worlds=worlds, seed=seed, scheduler=scheduler
+    ) as run:
         linked = link(files, reading, points, regions, worlds, seed, run.client)
-        page = Study(strength, search, thinning, further, seed, run, settings).page(linked)
-        page.write(run.folder / "report.html", inputs=files, notes=run.notes, settings=settings)
+        page = Study(strength, search, thinning, further, seed, run).page(linked)
+        page.write(run.folder / "report.html", inputs=files, notes=run.notes, settings=run.settings)

@@ -31,7 +31,7 @@ def demo(folder: Path, seed: int) -> Outcome:
         found=f"the most prevalent sequence of three is {spell(best['sequence'])}, with a "
         f"participation index of {best['participation']:.2f} where chance gives "
         f"{best['expected']:.3f} (q = {best['q']:.2g}).",
-        recovered=best["sequence"] == PLANTED and best["q"] <= SIGNIFICANT,
+        recovered=best["sequence"] == PLANTED and float(best["q"]) <= SIGNIFICANT,
         command=command,
         picture=picture("Which type follows which.", follow_diagram, found),
     )
