@@ -58,6 +58,11 @@ def test_large_files_stay_on_disk_in_their_own_chunks(stored, monkeypatch):
     monkeypatch.setattr(grid, "LAZY_BYTES", 0)
     monkeypatch.setattr(grid, "_CHUNK_BYTES", 100)
     assert read_series(path)["rain"].chunks == ((4, 4, 4), (6,))
+    monkeypatch.setattr(grid, "_CHUNK_BYTES", 96)
+    tiled = read_series(stored(field(), "tiled.nc", encoding={"rain": {"chunksizes": (6, 2, 2)}}))
+    assert tiled["rain"].chunks == ((4, 4, 2, 2), (6,))
+    np.testing.assert_equal(tiled["rain"].values, FIELD[:, tiled["row"], tiled["column"]].T)
+    assert (tiled["lat"] == 50 + tiled["row"]).all()
     assert read_series(stored(field(), "flat.nc"))["rain"].chunks == ((12,), (2, 2, 2))
 
 

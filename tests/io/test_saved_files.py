@@ -198,3 +198,8 @@ def test_paths(save, tmp_path):
         assert read_series(paths)["value"].values.tolist() == [[1, 2]]
     with pytest.raises(InputError, match="no file"):
         read_series(tmp_path / "*.tsv")
+
+
+def test_dashes_for_units(save):
+    events = read_events(save(EVENTS.replace("size\n", "size\n,,,-,-,-\n")))
+    pd.testing.assert_frame_equal(events, read_events(save(EVENTS)))

@@ -90,3 +90,9 @@ def test_mixed_columns_and_slices_of_one_id(tmp_path, name):
     columns = {"id": 1, "type": "A", "start": [1, 2], "lon": 5, "lat": 0, "note": [7, "x"]}
     write_table(pd.DataFrame(columns), tmp_path / name)
     assert read_events(tmp_path / name)["note"].tolist() == ["7", "x"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_planar_points_need_no_crs(tmp_path):
+    write_table(pd.DataFrame({"type": ["A"], "start": 1, "x": 5e5, "y": 4}), tmp_path / "a.gpkg")
+    assert read_events(tmp_path / "a.gpkg").geometry[0].x == 5e5

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -130,17 +131,12 @@ def _places(data: xr.Dataset) -> xr.Dataset:
 
 
 def _chunked(array: xr.DataArray) -> xr.DataArray:
-    """Whole multiples of the file's own chunks, and whole rows, so that cells stack for free."""
+    """Whole multiples of the file's own chunks, so that each is inflated once."""
     stored = array.encoding["stored"]
-    sizes = {
-        dim: size if dim == "x" else min(size, stored.get(dim, 1))
-        for dim, size in array.sizes.items()
-    }
+    sizes = {dim: min(size, stored.get(dim, 1)) for dim, size in array.sizes.items()}
     cells = _CHUNK_BYTES // array.dtype.itemsize
     for dim in reversed(sizes):
         sizes[dim] = min(sizes[dim] * max(1, cells // math.prod(sizes.values())), array.sizes[dim])
-    # A band of very long chunks is read in several turns, rather than held whole.
-    sizes["time"] = math.ceil(sizes["time"] / math.ceil(math.prod(sizes.values()) / (4 * cells)))
     return array.chunk(sizes)
 
 
@@ -194,21 +190,35 @@ def _along_time(pieces: Sequence[xr.DataArray]) -> xr.DataArray:
 
 
 def stack(grid: xr.Dataset) -> xr.Dataset:
-    """A grid's cells as sites, row by row, with ids such as "r12c7"."""
+    """A grid's cells as sites, with ids such as "r12c7".
+
+    They come row by row or, where chunks are narrower than the grid, tile by tile: a band of such
+    chunks may not fit in memory.
+    """
     height, width = grid.sizes["y"], grid.sizes["x"]
-    row, column = np.divmod(np.arange(height * width), width)
+    tiles = _tiles(next(iter(grid.values())))
+    cells = np.arange(height * width).reshape(height, width)
+    row, column = np.divmod(np.concatenate([cells[tile].ravel() for tile in tiles]), width)
     ids = "r" + pd.Series(row).astype("str") + "c" + pd.Series(column).astype("str")
     coords: dict[str, Any] = {"site": ids.to_numpy(object), "time": grid["time"].variable}
-    frame = xr.DataArray(np.empty((height, width), bool), dims=("y", "x"))
+    frame = xr.DataArray(cells, dims=("y", "x"))
     for name in ("lon", "lat") if {"lon", "lat"} <= set(grid.coords) else ("x", "y"):
         if name in grid.coords:
-            places = grid[name].broadcast_like(frame).transpose("y", "x")
-            coords[name] = ("site", places.to_numpy().reshape(-1).astype(np.float64))
-    data = {
-        name: (("site", "time"), array.data.reshape(len(array), -1).T, array.attrs)
-        for name, array in grid.items()
-    }
+            places = grid[name].broadcast_like(frame).transpose("y", "x").to_numpy()
+            coords[name] = ("site", places[row, column].astype(np.float64))
+    data = {}
+    for variable, array in grid.items():
+        parts = [array.data[:, *tile].reshape(len(array), -1).T for tile in tiles]
+        values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        data[variable] = (("site", "time"), values, array.attrs)
     return xr.Dataset(data, coords | {"row": ("site", row), "column": ("site", column)}, grid.attrs)
+
+
+def _tiles(array: xr.DataArray) -> list[tuple[slice, ...]]:
+    if not array.chunks or len(array.chunks[2]) == 1:
+        return [(slice(None), slice(None))]
+    edges = (np.cumsum([0, *sizes]).tolist() for sizes in array.chunks[1:])
+    return list(product(*([slice(*pair) for pair in pairwise(axis)] for axis in edges)))
 
 
 def observe_stations(data: xr.Dataset, source: str, na_values: Sequence[str]) -> Observations:

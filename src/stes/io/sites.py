@@ -21,7 +21,8 @@ _PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
 _ANGLE_SIGN = r"(?i)[°º]|[\d'\"] ?[NSEW] *$|^ *[NSEW] ?\d"
 _DEGREES = (
     r"(?i)^(?P<before>[-−+NSEW]?) *(?P<degrees>\d+\.?\d*)[°º ]*"
-    r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’ ]*(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
+    r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’ ]*"
+    r"(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
 )
 _NO_POSITION = (-99999, -9999, -999.9, -999)
 

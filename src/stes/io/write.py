@@ -3,6 +3,7 @@
 import csv
 import io
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -58,7 +59,9 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
             with pa.output_stream(str(scratch)) as stream:
                 _write_text(frame, stream, _SEPARATORS[suffix])
         elif suffix in _DRIVERS:
-            _as_features(frame, suffix).to_file(scratch, driver=_DRIVERS[suffix], index=False)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "'crs' was not provided")  # planar data has none
+                _as_features(frame, suffix).to_file(scratch, driver=_DRIVERS[suffix], index=False)
         else:
             frame.rename(columns=str).to_parquet(scratch, index=False)
 

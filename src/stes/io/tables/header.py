@@ -124,7 +124,8 @@ def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
     below = [record for record in records[count:] if len(record) > 1]
     for unit, *cells in zip(records[0], *below, strict=False) if count else ():
         filled = [cell for cell in cells if cell.strip() not in ("", *BLANKS)]
-        if unit.strip() not in ("", *BLANKS) and filled and all(map(_is_value, filled)):
+        is_unit = unit.strip() == "-" or unit.strip() not in ("", *BLANKS)
+        if is_unit and filled and all(map(_is_value, filled)):
             return count
     return 0
 
