@@ -22,7 +22,7 @@ from stes.follow.region_path_kernels import (
 )
 from stes.follow.region_sweep_kernels import no_edges, union
 from stes.model.arrays import Bools, Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import kernel, subroutine
 
 _ARC_STEP = math.pi / 2 / 12
 """The widest angle of a segment of a round corner."""
@@ -73,7 +73,7 @@ def orient(points: Floats, first_point: Ints, is_hole: Bools) -> None:
             first, last = first + 1, last - 1
 
 
-@kernel
+@subroutine
 def _slack(buffer: float) -> float:
     """How far a path on the sphere may stray, in radians."""
     return max(1e-3 * buffer, 1e-9)
@@ -111,7 +111,7 @@ def _corners(ring: list[Point], buffer: float, lonlat: bool, noise: float) -> li
     ]
 
 
-@kernel
+@subroutine
 def _corner(point: Point, place: Vector, following: Vector, lonlat: bool) -> _Corner:
     right = cross(mix(following, 1.0, place, -1.0), place if lonlat else (0.0, 0.0, 1.0))
     length = math.sqrt(dot(right, right))

@@ -7,7 +7,7 @@ import numpy as np
 from stes.follow.region_sweep_kernels import EAST, NORTH, SOUTH, WEST, shared_area
 from stes.follow.region_window_kernels import Windows
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import kernel, subroutine
 
 MEASURES = ("j*", "j", "omax", "omin")
 _J_STAR, _J, _OMAX, _OMIN = range(4)
@@ -64,7 +64,7 @@ def _overlap(
     return shared_area(one, other, south, north, lonlat, noise)
 
 
-@kernel
+@subroutine
 def _volume(windows: Windows, instance: int) -> float:
     volume = 0.0
     for frame in range(windows.first_frame[instance], windows.first_frame[instance + 1]):
@@ -72,7 +72,7 @@ def _volume(windows: Windows, instance: int) -> float:
     return volume
 
 
-@kernel
+@subroutine
 def _ratio(measure: int, shared: float, tail: float, head: float) -> float:
     if measure == _OMAX:
         return shared / max(tail, head)

@@ -7,7 +7,7 @@ import numpy as np
 
 from stes.follow.region_sweep_kernels import COLUMNS, HIGH, LOW, SIGN, SLOPE, X, copy_edge, covered
 from stes.model.arrays import Floats
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel, subroutine
 
 Point: TypeAlias = tuple[float, float]
 Vector: TypeAlias = tuple[float, float, float]
@@ -17,7 +17,7 @@ _LONGEST_STEP = 0.1
 """In radians."""
 
 
-@kernel
+@inlined
 def mix(one: Vector, of_one: float, other: Vector, of_other: float) -> Vector:
     """A weighted sum of two vectors."""
     return (
@@ -27,13 +27,13 @@ def mix(one: Vector, of_one: float, other: Vector, of_other: float) -> Vector:
     )
 
 
-@kernel
+@inlined
 def dot(one: Vector, other: Vector) -> float:
     """The scalar product."""
     return one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
 
 
-@kernel
+@inlined
 def cross(one: Vector, other: Vector) -> Vector:
     """The vector product."""
     return (
@@ -43,21 +43,21 @@ def cross(one: Vector, other: Vector) -> Vector:
     )
 
 
-@kernel
+@inlined
 def distance(one: Vector, other: Vector) -> float:
     """The length of the straight line between two places."""
     step = mix(one, 1.0, other, -1.0)
     return math.sqrt(dot(step, step))
 
 
-@kernel
+@subroutine
 def on_sphere(lon: float, lat: float) -> Vector:
     """A place as a unit vector."""
     lon, lat = math.radians(lon), math.radians(lat)
     return math.cos(lat) * math.cos(lon), math.cos(lat) * math.sin(lon), math.sin(lat)
 
 
-@kernel
+@subroutine
 def _lonlat(place: Vector, near: float) -> Point:
     """A place's longitude, within 180 of `near`, and its latitude."""
     lon = math.degrees(math.atan2(place[1], place[0]))
@@ -65,7 +65,7 @@ def _lonlat(place: Vector, near: float) -> Point:
     return lon + 360 * math.floor((near - lon) / 360 + 0.5), lat
 
 
-@kernel
+@subroutine
 def steps_along(start: Point, stop: Point, slack: float) -> int:
     """How many great-circle steps follow an edge to about `slack` radians."""
     across, along = math.radians(abs(stop[0] - start[0])), math.radians(abs(stop[1] - start[1]))

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from stes.model.arrays import Array, Floats
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel, subroutine
 
 LOW, HIGH, X, SLOPE, SIGN = range(5)
 """The columns of an edge: its ends' y, its lower end's x, dx/dy, and its sign."""
@@ -27,19 +27,19 @@ def no_edges() -> Floats:
     return np.empty((0, COLUMNS))
 
 
-@kernel
+@inlined
 def _x_at(edges: Floats, edge: int, y: float) -> float:
     return float(edges[edge, X] + (y - edges[edge, LOW]) * edges[edge, SLOPE])
 
 
-@kernel
+@inlined
 def copy_edge(source: Floats, edge: int, target: Floats, row: int) -> None:
     """Copy an edge to a row of `target`."""
     for column in range(COLUMNS):
         target[row, column] = source[edge, column]
 
 
-@kernel
+@inlined
 def _copy_part(source: Floats, edge: int, low: float, target: Floats, row: int) -> None:
     """Copy the part of an edge that is above `low`."""
     copy_edge(source, edge, target, row)
@@ -47,7 +47,7 @@ def _copy_part(source: Floats, edge: int, low: float, target: Floats, row: int) 
     target[row, LOW] = low
 
 
-@kernel
+@inlined
 def _first_crossing(
     edges: Floats, order: Array, count: int, y: float, top: float, inset: float
 ) -> tuple[int, float]:
@@ -174,20 +174,20 @@ def shared_area(
     return 0.0 if is_sliver else area(both, lonlat)
 
 
-@kernel
+@subroutine
 def area(edges: Floats, lonlat: bool) -> float:
     """A region's area, by Green's theorem: the sum of the areas to the west of its edges."""
     return _true_area(edges) if lonlat else _flat_area(edges)
 
 
-@kernel
+@inlined
 def _middle(edges: Floats, edge: int) -> float:
     """The x of an edge's middle, from a corner, so that a small region keeps its digits."""
     half_height = (edges[edge, HIGH] - edges[edge, LOW]) / 2
     return float(edges[edge, X] - edges[0, X] + edges[edge, SLOPE] * half_height)
 
 
-@kernel
+@subroutine
 def _flat_area(edges: Floats) -> float:
     total = 0.0
     for edge in range(len(edges)):
@@ -195,7 +195,7 @@ def _flat_area(edges: Floats) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _true_area(edges: Floats) -> float:
     """The integral of cos(latitude), in steradians."""
     total = 0.0
@@ -208,7 +208,7 @@ def _true_area(edges: Floats) -> float:
     return total
 
 
-@kernel
+@subroutine
 def box(edges: Floats) -> tuple[float, float, float, float]:
     """The west, south, east and north of a region that is not empty."""
     west, east, north = math.inf, -math.inf, -math.inf

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stes.model.arrays import Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel
 
 _ROW_STEP = 0, 1, 0, -1
 _COLUMN_STEP = 1, 0, -1, 0
@@ -12,7 +12,7 @@ _END_COLUMN = 1, 1, 0, 0
 """For the headings east, north, west and south: the next cell, and the corner before it."""
 
 
-@kernel
+@inlined
 def _holds(frame: Ints, row: int, column: int, value: int) -> bool:
     rows, columns = frame.shape
     return bool(0 <= row < rows and 0 <= column < columns and frame[row, column] == value)
