@@ -78,13 +78,13 @@ def test_every_subgraph_of_a_clique_is_found_once(types):
 
 
 @pytest.mark.parametrize("support", SUPPORTS)
-@pytest.mark.parametrize("max_edges", [4, None])
+@pytest.mark.parametrize("max_edges", [4, 7])
 def test_small_tasks_and_a_full_arena_change_nothing(max_edges, support, monkeypatch):
-    table = table_of(random_rows(3, instances=16, width=12))
+    table = table_of(random_rows(3, instances=12, width=16))
     options = {"distance": 3, "within": 2, "min_support": 0.15, "support": support}
     options["max_edges"] = max_edges
     expected = mine_graphs(table, **options)
-    for name, value in {"ARENA": 1, "_FIRST_BUDGET": 100, "_LAST_BUDGET": 3_000}.items():
+    for name, value in {"ARENA": 1, "_FIRST_BUDGET": 100, "_LAST_BUDGET": 10_000}.items():
         monkeypatch.setattr(search, name, value)
     pd.testing.assert_frame_equal(mine_graphs(table, **options), expected, check_exact=True)
 

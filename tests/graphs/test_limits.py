@@ -26,7 +26,8 @@ def test_a_hub_with_thousands_of_links(support):
 def test_a_clique_holds_every_acyclic_pattern(support):
     table = at_one_place("A" * 300, np.linspace(0, 1, 300))
     result = mine_graphs(table, **LINKS, min_support=0.9, support=support)
-    assert list(np.bincount(result.edges.map(len))) == [1, 1, 3, 9, 37]
+    # With four edges: 27 trees, 3 squares, and 6 triangles with a tail.
+    assert list(np.bincount(result.edges.map(len))) == [1, 1, 3, 9, 27 + 3 + 6]
     if support == "participation":
         chain = result[result.edges == ((0, 1), (1, 2), (2, 3), (3, 4))]
         assert chain.support.item() == pytest.approx(296 / 300)

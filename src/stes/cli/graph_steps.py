@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from stes.cli.commands.graphs import FileOptions, LinkOptions, SearchOptions
+from stes.cli.commands.graphs import FurtherOptions, LinkOptions, SearchOptions
 from stes.cli.job import Job
 from stes.cli.talk import say
 from stes.graphs.evidence import graph_cascades, graph_events
@@ -31,7 +31,7 @@ class Study:
     seed: int
     run: Job
 
-    def page(self, further: FileOptions) -> Page:
+    def page(self, further: FurtherOptions) -> Page:
         """Write the tables, and return the report."""
         if further.list_worlds:
             listed = list_worlds(self.table, **vars(self.links))

@@ -14,7 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from stes.follow.worlds import World
-from stes.graphs.match_kernels import Graphs
+from stes.graphs.match_kernels import MASK_BITS, Graphs
 from stes.model.arrays import Ints
 from stes.model.checks import fits_in_memory
 from stes.model.work import Client, spread
@@ -144,4 +144,5 @@ def adjacency(bases: Ints, types: Ints, leaders: Ints, followers: Ints) -> Graph
     owners, run_kinds = np.divmod(keys[starts], kinds)
     runs = np.append(0, np.cumsum(np.bincount(owners, minlength=len(types))))
     arrays = bases, types, runs, run_kinds, np.append(starts, len(keys)), neighbors
-    return Graphs(*(array.astype(np.int32) for array in arrays))
+    masks = np.bitwise_or.reduceat(1 << np.minimum(neighbors, MASK_BITS - 1), starts)
+    return Graphs._make([*(array.astype(np.int32) for array in arrays), masks])

@@ -40,7 +40,7 @@ class Lists(NamedTuple):
 
 
 @inlined
-def holds(arena: Ints, row: int, nodes: int, vertex: int) -> bool:
+def _holds(arena: Ints, row: int, nodes: int, vertex: int) -> bool:
     found = False
     for at in range(row, row + nodes):
         found |= arena[at] == vertex
@@ -86,7 +86,7 @@ def _extend(
             start, stop = run_of(graphs, base + arena[row + near], kind)
         for at in range(start, stop):
             if nodes > known:
-                if holds(arena, row, known, graphs.neighbors[at]):
+                if _holds(arena, row, known, graphs.neighbors[at]):
                     continue
                 arena[out + known] = graphs.neighbors[at]
             for node in range(known):

@@ -13,6 +13,7 @@ from stes.model.arrays import Ints
 from stes.model.compiled import inlined, kernel, subroutine
 
 GAVE_UP = -1
+MASK_BITS = 63
 
 MAX_STEPS = 300_000_000
 """The steps that the search for one embedding may take."""
@@ -31,6 +32,8 @@ class Graphs(NamedTuple):
     """Each run's first neighbour."""
     neighbors: Ints
     """Counted from their graph's base, and rising within a run."""
+    masks: Ints
+    """Each run's neighbours as bits, which hold good in a graph of up to `MASK_BITS` vertices."""
 
 
 class Matcher(NamedTuple):

@@ -43,10 +43,6 @@ _FIRST_BUDGET, _LAST_BUDGET = 2_000_000, 50_000_000
 _TASKS_PER_THREAD = 8
 _PATTERNS_PER_TASK = 16_384
 _MOST_LEVELS = 7
-"""Patterns this small are sought size by size, which spares any that has an infrequent part.
-
-Deeper searches go depth first, which keeps each parent's embeddings at hand.
-"""
 
 
 class Search:
@@ -73,18 +69,33 @@ class Search:
 
     def everything(self) -> Pile:
         """All the frequent patterns."""
-        budget = 0
-        while len(self._waiting.codes):
-            if self._waiting.codes.shape[1] > _MOST_LEVELS:
-                self._round(np.arange(len(self._waiting.codes)), budget)
-                budget = min(max(2 * budget, _FIRST_BUDGET), _LAST_BUDGET)
-            else:
-                edges = edge_counts(self._waiting.codes)
-                is_next = edges == edges.min()
-                is_kept = ~is_next | (self._bounds() >= self._least)
-                self._waiting = take(self._waiting, is_kept)
-                self._round(np.flatnonzero(is_next[is_kept]), 0)
+        if self._waiting.codes.shape[1] > _MOST_LEVELS:
+            self._depth_first()
+        else:
+            self._size_by_size()
         return joined(self._found)
+
+    def _size_by_size(self) -> None:
+        """This spares each candidate that has an infrequent part."""
+        while len(self._waiting.codes):
+            edges = edge_counts(self._waiting.codes)
+            is_next = edges == edges.min()
+            is_kept = ~is_next | (self._bounds() >= self._least)
+            self._waiting = take(self._waiting, is_kept)
+            self._round(np.flatnonzero(is_next[is_kept]))
+
+    def _depth_first(self) -> None:
+        """This keeps each parent's embeddings at hand, which matters more for large patterns.
+
+        It goes a few sizes at a time, so that a flood of patterns shows while they are still cheap.
+        """
+        deepest, budget = 0, _FIRST_BUDGET
+        while len(self._waiting.codes):
+            edges = edge_counts(self._waiting.codes)
+            if edges.min() > deepest:
+                deepest += _MOST_LEVELS
+            self._round(np.flatnonzero(edges <= deepest), deepest, budget)
+            budget = min(2 * budget, _LAST_BUDGET)
 
     def best(self, top: int, select: Callable[[Pile], Pile], ties_matter: bool) -> Pile:
         """Enough patterns that the first `top` of those that `select` ranks are final.
@@ -103,7 +114,7 @@ class Search:
                 return found
             order = np.lexsort([edges, -bounds])
             order = order[hopeful[order]][: max(top // 4, 16, len(found.codes) // 4)]
-            self._round(order[np.argsort(as_bytes(self._waiting.codes[order]))], 0)
+            self._round(order[np.argsort(as_bytes(self._waiting.codes[order]))])
 
     def _bounds(self) -> Floats:
         """The most support that each candidate can have: 0 until all its parts have been found."""
@@ -113,12 +124,12 @@ class Search:
             bounds[rows] = np.minimum(bounds[rows], supports[part])
         return bounds
 
-    def _round(self, chosen: Ints, budget: int) -> None:
-        """Try some candidates and, for `budget` steps in each task, their offspring."""
+    def _round(self, chosen: Ints, deepest: int = 0, budget: int = _LAST_BUDGET) -> None:
+        """Try some candidates and their offspring of up to `deepest` edges."""
         size = math.ceil(len(chosen) / _TASKS_PER_THREAD / threads(self._client)) or 1
         tasks = [take(self._waiting, chosen[span]) for span in slices(len(chosen), size)]
         waiting = [Pile(*(np.delete(array, chosen, axis=0) for array in self._waiting))]
-        shared = *self._data, self._types, self._least, budget > 0, budget or _LAST_BUDGET
+        shared = *self._data, self._types, self._least, deepest, budget
         count = sum(len(pile.codes) for pile in self._found)
         label = f"Searching ({count:,} patterns so far)"
         for found, left in spread(_explore, tasks, *shared, label=label, client=self._client):
@@ -147,14 +158,15 @@ def _explore(
     weights: Weights,
     types: int,
     least: float,
-    descend: bool,
+    deepest: int,
     budget: int,
 ) -> tuple[Pile, Pile]:
     """The patterns that a task finds, and the candidates that it leaves."""
     width = candidates.codes.shape[1]
-    # Half of the stack is kept free for the children of one pattern.
-    height = 2 * max(4 * types * width, _PATTERNS_PER_TASK)
-    stack = Pile(np.empty((height, width), np.int32), np.empty((height, 1)))
+    count = len(candidates.codes)
+    # Half of each pile is kept free for the children of one pattern.
+    rows = 2 * max(4 * types * width, _PATTERNS_PER_TASK, count)
+    stack, later = (Pile(np.empty((rows, width), np.int32), np.empty((rows, 1))) for _ in range(2))
     found = Pile(
         np.empty((_PATTERNS_PER_TASK, width), np.int32),
         np.empty((_PATTERNS_PER_TASK, _columns(weights, width))),
@@ -170,14 +182,15 @@ def _explore(
             blank_tally(weights, width),
             blank_survey(types),
         )
-        tried, waiting, count = explore(
-            graphs, weights, candidates.codes, least, descend, budget, scratch, stack, found
+        stack.codes[:count], stack.values[:count] = candidates
+        height, waiting, frequent = explore(
+            graphs, weights, least, deepest, budget, scratch, stack, count, later, found
         )
-        if tried == GAVE_UP:
+        if height == GAVE_UP:
             raise LimitError(TOO_TANGLED)
-        if tried != FULL:
-            left = [take(stack, slice(waiting)), take(candidates, slice(tried, None))]
-            return take(found, np.arange(count)), joined(left)
+        if height != FULL:
+            left = [take(stack, slice(height)), take(later, slice(waiting))]
+            return take(found, np.arange(frequent)), joined(left)
         room *= 2
         advice = "Lower `worlds=`, `max_edges=`, `distance=` or `within=`."
         fits_in_memory(4 * room * threads(), "The patterns' embeddings", advice)

@@ -97,41 +97,40 @@ def _push_children(scratch: Scratch, least: float, support: float, stack: Pile, 
 def explore(
     graphs: Graphs,
     weights: Weights,
-    candidates: Ints,
     least: float,
-    descend: bool,
+    deepest: int,
     budget: int,
     scratch: Scratch,
     stack: Pile,
+    height: int,
+    later: Pile,
     found: Pile,
 ) -> tuple[int, int, int]:
-    """Try the candidates and, with `descend`, their offspring, for about `budget` steps.
+    """Try the candidates on a stack, and their offspring of up to `deepest` edges.
 
-    Returns how many candidates were tried (or a failure of `grow_list`), how many new ones wait on
-    the stack, and how many patterns were found with a support of at least `least`.
+    Stops after about `budget` steps. Returns the stack's height (or a failure of `grow_list`), how
+    many candidates are left for `later`, and how many patterns have a support of at least `least`.
     """
-    pattern, steps = scratch.pattern, scratch.matcher.steps
-    tried = height = count = 0
+    pattern, matcher = scratch.pattern, scratch.matcher
+    waiting = count = 0
     scratch.listed[0] = END
-    while steps[0] < budget and count < len(found.codes) and 2 * height < len(stack.codes):
-        code, values = found.codes[count], found.values[count]
-        if descend and height:
-            height -= 1
-            _copy(stack.codes[height], code)
-        elif tried < len(candidates):
-            _copy(candidates[tried], code)
-            tried += 1
-        else:
+    while height and matcher.steps[0] < budget and count < len(found.codes):
+        if 2 * max(height, waiting) > len(later.codes):
             break
+        height -= 1
+        code, values = found.codes[count], found.values[count]
+        _copy(stack.codes[height], code)
         failure = _list(graphs, weights, code, scratch)
         if failure:
             return failure, 0, 0
         measure(weights, pattern, scratch.tally, values)
-        if values[SUPPORT] >= least:
-            count += 1
-            if pattern.counts[1] + 1 < len(code):
-                survey_list(
-                    graphs, weights, scratch.lists, pattern, scratch.matcher, scratch.survey
-                )
+        if values[SUPPORT] < least:
+            continue
+        count += 1
+        if pattern.counts[1] + 1 < len(code):
+            survey_list(graphs, weights, scratch.lists, pattern, matcher, scratch.survey)
+            if pattern.counts[1] < deepest:
                 height = _push_children(scratch, least, values[SUPPORT], stack, height)
-    return tried, height, count
+            else:
+                waiting = _push_children(scratch, least, values[SUPPORT], later, waiting)
+    return height, waiting, count

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.graphs.code_kernels import FORWARD, Pattern, forward_slot
-from stes.graphs.list_kernels import HEADER, Lists, holds, load_domains
-from stes.graphs.match_kernels import Graphs, Matcher, is_linked
+from stes.graphs.list_kernels import HEADER, Lists, load_domains
+from stes.graphs.match_kernels import MASK_BITS, Graphs, Matcher, is_linked
 from stes.graphs.support_kernels import Weights
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import inlined, subroutine
@@ -62,22 +62,27 @@ def _survey_rows(
     credit: float,
     survey: Survey,
 ) -> None:
-    """Credit a graph, once, to each edge that extends one of its rows."""
+    """Credit a graph, once, to each edge that extends one of its rows.
+
+    In a large graph, a neighbour that the row already holds is not told from a free one.
+    """
     bounds, stamps, visit = survey.bounds, survey.stamps, survey.visit[0]
     base, nodes = graphs.bases[arena[entry]], pattern.counts[0]
+    is_small = graphs.bases[arena[entry] + 1] - base <= MASK_BITS
     first = entry + HEADER
     for row in range(first, first + arena[entry + 1] * nodes, nodes):
+        held = 0
+        for at in range(row, row + nodes * is_small):
+            held |= 1 << int(arena[at])
         node, newest = nodes - 1, arena[row + nodes - 1]
         while node >= 0:
             vertex, slot = arena[row + node], forward_slot(node)
             for run in range(graphs.runs[base + vertex], graphs.runs[base + vertex + 1]):
                 kind = graphs.kinds[run]
-                if kind >= least[node] and stamps[slot, kind] != visit:
-                    for at in range(graphs.starts[run], graphs.starts[run + 1]):
-                        if not holds(arena, row, nodes, graphs.neighbors[at]):
-                            stamps[slot, kind] = visit
-                            bounds[slot, kind] += credit
-                            break
+                # No branch here could be predicted, so there is none.
+                is_free = (graphs.masks[run] & ~held != 0) & (kind >= least[node])
+                bounds[slot, kind] += credit * (is_free & (stamps[slot, kind] != visit))
+                stamps[slot, kind] = max(stamps[slot, kind], visit * is_free)
             if closable >> node & 1:
                 kind = 2 * pattern.types[node] + (vertex < newest)
                 if stamps[node, kind] != visit and is_linked(graphs, base + newest, kind, vertex):

@@ -39,7 +39,7 @@ def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None)
             ax.plot(*place, markersize=10, **looks[name])
         for leader, follower in pattern.edges:
             _arrow(ax, places, leader, follower)
-        text = f"{pattern.support:.3g}" + (f" ± {pattern.error:.1g}" if pattern.error else "")
+        text = support_text(pattern.support, pattern.error)
         ax.text(corner[0] + 0.5, corner[1] + 0.89, text, ha="center", va="center", fontsize=9.5)
     for row in range(rows):
         ax.axhline(row + 0.01, color=style.PALE, linewidth=0.6)
@@ -87,6 +87,19 @@ def cascade_map(cascades: pd.DataFrame, pattern: Any, *, ax: Axes | None = None)
         ax.scatter(*marks.T, size, edgecolors="white", linewidths=0.3, zorder=3, **look)
     _legend(ax, looks)
     return ax
+
+
+def support_text(support: float, error: float = 0) -> str:
+    """A support in per cent, with any standard error.
+
+    >>> support_text(0.01742, 0.000088), support_text(0.5)
+    ('1.74% ± 0.009', '50%')
+    """
+    share, spread = (
+        np.format_float_positional(100 * value, digits, fractional=False, trim="-")
+        for value, digits in ((support, 3), (error, 1))
+    )
+    return f"{share}% ± {spread}" if error else f"{share}%"
 
 
 def _looks(types: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Any]]:

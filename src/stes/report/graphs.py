@@ -7,6 +7,7 @@ import pandas as pd
 from stes import plot
 from stes.graphs.export import describe_graph
 from stes.model.errors import counted
+from stes.plot.graphs import support_text
 from stes.report.page import Page, Section, picture
 
 _PER_SIZE = 3
@@ -69,23 +70,18 @@ def crowding(patterns: pd.DataFrame) -> str:
 
 
 def _finding(best: pd.Series, support: str) -> str:
-    where = f"in {_percent(best.support)} of the event graphs"
+    where = f"in {support_text(best.support)} of the event graphs"
     if support == "participation":
-        where = f"with at least {_percent(best.support)} of each type’s events"
-    return f"The most frequent cascade is {describe_graph(best.nodes, best.edges)}, {where}."
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else f"{100 * share:.1g}%"
+        where = f"with at least {support_text(best.support)} of each type’s events"
+    return f"The best-supported cascade is {describe_graph(best.nodes, best.edges)}, {where}."
 
 
 def _patterns_section(linked: pd.DataFrame, reach: str) -> Section:
     best = linked.head(12)
     table = {
         "Pattern": list(map(describe_graph, best["nodes"], best["edges"])),
-        "Support": best["support"],
-        "Error": best["error"],
-        "Graphs": best["expected_count"],
+        "Support": list(map(support_text, best["support"], best["error"])),
+        "Event graphs": best["expected_count"],
     }
     text = [
         f"An arrow leads to a later event within {reach}. " + _MEANINGS[linked.attrs["support"]],
@@ -95,18 +91,17 @@ def _patterns_section(linked: pd.DataFrame, reach: str) -> Section:
     caption = "The best patterns of each size, with their support"
     if linked.attrs["samples"]:
         caption += " and its standard error"
-    else:
-        del table["Error"]
     drawn = picture(f"{caption}. Time runs to the right.", plot.top_graphs, gallery(linked))
     return Section("The frequent patterns", text, [drawn], pd.DataFrame(table))
 
 
 def _pairs_section(pairs: pd.DataFrame) -> Section:
+    best = sorted(pairs.head(25).itertuples(), key=lambda pair: (pair.nodes[0], -pair.shares[0]))
     table = pd.DataFrame(
-        [(*pair.nodes, *map(_percent, pair.shares)) for pair in pairs.itertuples()],
+        [(*pair.nodes, *map(support_text, pair.shares)) for pair in best],
         columns=["Leader", "Follower", "Leaders so followed", "Followers so led"],
     )
-    text = "For each link, the expected share of either type’s events that have such a link."
+    text = "For each of the best links, the expected share of either type’s events that have such a link."
     return Section("What follows what?", text, table=table, most_rows=25)
 
 

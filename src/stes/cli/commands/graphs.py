@@ -72,7 +72,7 @@ class SearchOptions:
 
 
 @dataclasses.dataclass(frozen=True)
-class FileOptions:
+class FurtherOptions:
     """What else to write."""
 
     evidence: Annotated[
@@ -90,7 +90,7 @@ def command(
     files: Annotated[list[Path], typer.Argument(help="Event tables.")],
     links: LinkOptions,
     search: SearchOptions,
-    further: FileOptions,
+    further: FurtherOptions,
     reading: EventOptions,
     output: Output = Path("stes-graphs"),
     seed: Seed = 0,
