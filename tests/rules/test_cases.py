@@ -56,8 +56,12 @@ def test_matrices_with_other_sites_and_lengths():
 def test_a_table_gives_its_items_to_each_period():
     table = table_of([("p", "x", 5, 30), ("p", "sex=f", None, None), ("q", "y", 25, 26)])
     assert contents(stes.cut_cases(table, window=10)) == {
-        "p 5": ["x", "sex=f"], "p 15": ["sex=f"], "p 25": ["sex=f"],
-        "q 5": [], "q 15": [], "q 25": ["y"],
+        "p 5": ["x", "sex=f"],
+        "p 15": ["sex=f"],
+        "p 25": ["sex=f"],
+        "q 5": [],
+        "q 15": [],
+        "q 25": ["y"],
     }
     own = stes.cut_cases(table[::-1], window=10, own_spans=True)
     assert contents(own) == {"p 5": ["x", "sex=f"], "q 25": ["y"]}

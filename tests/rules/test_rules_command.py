@@ -57,6 +57,14 @@ def test_series(run, tmp_path):
     assert notes == ["For a first look, this used --min-support 0.75 and --max-size 3."]
 
 
+@pytest.mark.parametrize(("bins", "long"), [("2", 3), ("2 classes", 2)])
+def test_a_bare_number_of_bins_is_a_length(run, tmp_path, bins, long):
+    table_of([(1, "a", 0, end) for end in range(1, 5)]).to_csv(tmp_path / "a.csv", index=False)
+    run("rules", tmp_path / "a.csv", "--duration-bins", bins, "--max-size", 1, "-o", tmp_path)
+    patterns = written(tmp_path, "patterns").set_index("events")
+    assert patterns.loc["a:long[0,1]", "occurrences"] == long
+
+
 def test_arff(run, tmp_path):
     header = "@relation r\n@attribute cpu string\n@attribute state {busy,idle}\n@data\n"
     (tmp_path / "a.arff").write_text(header + "'1:2:3',busy\n'3:2:1',idle\n" * 3)

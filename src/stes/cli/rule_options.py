@@ -32,9 +32,7 @@ class CuttingOptions:
     ] = False
     duration_bins: Annotated[
         str | None,
-        option(
-            _CASES, "EDGES", "Split each type at these lengths, such as 6h,2D, or in 2 classes."
-        ),
+        option(_CASES, "EDGES", 'Split each type at lengths, such as 6h,2D, or into "3 classes".'),
     ] = None
     gap_bins: Annotated[
         str | None,

@@ -1,7 +1,10 @@
 """The steps of `stes rules`."""
 
+import math
+import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -50,8 +53,9 @@ def in_cases(source: Source, asked: CuttingOptions) -> pd.DataFrame:
 
 
 def _bins(text: str) -> Bins:
-    """A lone whole number is a number of classes, as in Python."""
-    return int(text) if text.isdecimal() else [edge for edge in text.split(",") if edge.strip()]
+    """A bare number is a length, so a number of classes has to say that it is one."""
+    classes = re.fullmatch(r"(\d+)\s*classes", text.strip())
+    return int(classes[1]) if classes else [edge for edge in text.split(",") if edge.strip()]
 
 
 def mine(table: pd.DataFrame, asked: MiningOptions, run: Job) -> Findings:
@@ -103,19 +107,18 @@ def _say_what_was_read(cases: Cases, events: int, rows: int) -> None:
 
 def _search(cases: Cases, asked: MiningOptions, run: Job) -> tuple[Frequent, float, int | None]:
     """The frequent patterns, with the support and the size that they were found at."""
-    support, size = asked.min_support, asked.max_size
-    if support is not None:
-        return search(cases, support, size, asked.max_patterns, run.client), support, size
-    least = min(1, np.floor(1e3 * _LEAST_CASES / max(1, len(cases))) / 1e3)
-    looks = [(max(support, least), size or usual) for support, usual in _FIRST_LOOKS]
+    find = partial(search, cases, client=run.client)
+    if asked.min_support is not None:
+        frequent = find(asked.min_support, asked.max_size, asked.max_patterns)
+        return frequent, asked.min_support, asked.max_size
+    least = min(1, math.floor(1000 * _LEAST_CASES / max(1, len(cases))) / 1000)
+    looks = [(max(support, least), asked.max_size or size) for support, size in _FIRST_LOOKS]
     for support, size in dict.fromkeys(looks):
         with suppress(LimitError):
-            frequent = search(
-                cases, support, size, min(_FEW_PATTERNS, asked.max_patterns), run.client
-            )
+            frequent = find(support, size, min(_FEW_PATTERNS, asked.max_patterns))
             break
     else:
-        frequent = search(cases, support, size, asked.max_patterns, run.client)
+        frequent = find(support, size, asked.max_patterns)
     warn(f"For a first look, this used `min_support={support:g}` and `max_size={size}`.")
     return frequent, support, size
 

@@ -58,8 +58,8 @@ class Findings:
 
     @cached_property
     def leading(self) -> pd.DataFrame:
-        """The one rule to say first: the best of the kind whose best beats chance most."""
-        return highlights(pd.concat([best.head(1) for *_, best in self.kinds[:2]]), 1)
+        """The one rule to say first: of the first two kinds' best, that with the higher lift."""
+        return pd.concat([best.head(1) for *_, best in self.kinds[:2]]).nlargest(1, "lift")
 
 
 def finding(found: Findings) -> str:

@@ -1,5 +1,7 @@
 """Which few of many rules to show a reader."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -9,14 +11,17 @@ _CANDIDATES = 5_000
 
 
 def highlights(rules: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The rules that say most, leaving out those that only vary or add to a better one."""
+    """The rules that say most, leaving out those that only turn round or add to a better one."""
     order = np.argsort(-_interest(rules), kind="stable")[:_CANDIDATES]
-    chosen: dict[int, set[str]] = {}
+    chosen: dict[int, Counter[str]] = {}
+    patterns = set()
     for row, rule in zip(order, rules.iloc[order].itertuples(), strict=True):
-        names = {name for name, _, _ in rule.antecedent + rule.consequent}
-        names |= {*rule.antecedent_items, *rule.consequent_items}
-        if not any(names >= better for better in chosen.values()):
+        events = rule.antecedent + rule.consequent
+        items = rule.antecedent_items + rule.consequent_items
+        pattern, names = frozenset(events + items), Counter([*(e[0] for e in events), *items])
+        if pattern not in patterns and not any(names > better for better in chosen.values()):
             chosen[row] = names
+            patterns.add(pattern)
         if len(chosen) == count:
             break
     return rules.iloc[list(chosen)]

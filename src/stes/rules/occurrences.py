@@ -68,7 +68,7 @@ def find_occurrences(
     cases = Cases.of_table(table, max_gap)
     coded = _coded([pattern], cases)
     in_case = next(case_counts(coded, cases, None))[0]
-    total, events = int(in_case.sum()), np.count_nonzero(coded.parts[:, BEGIN] != ITEM)
+    total, events = int(in_case.sum()), int((coded.parts[:, BEGIN] != ITEM).sum())
     if max_occurrences is not None and total > checks.whole("max_occurrences", max_occurrences):
         raise LimitError(
             f"The pattern has {total:,} occurrences, and the limit is {max_occurrences:,}. Give "

@@ -27,7 +27,10 @@ def describe_rules(rules: pd.DataFrame) -> pd.Series:
 
 
 def spelled(result: pd.DataFrame) -> pd.DataFrame:
-    """Patterns or rules with their tuples as text, for a file. Items are parted by semicolons."""
+    """Patterns or rules as a spreadsheet can take them: tuples as text, and delays as hours."""
+    if "delay" in result and result["delay"].dtype.kind == "m":
+        hours = result["delay"] / pd.Timedelta("1h")
+        result = result.drop(columns="delay").assign(delay_hours=hours)
     columns = {}
     for name in result.columns.intersection([*EVENT_COLUMNS, *ITEM_COLUMNS]):
         codes, distinct = pd.factorize(result[name])
