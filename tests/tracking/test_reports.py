@@ -2,7 +2,7 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-from shapely import Point, box
+from shapely import MultiPolygon, Point, box
 
 from stes.datasets.regions import drifting_regions
 from stes.detection.tracking import report_links
@@ -91,6 +91,9 @@ def test_reports_link_and_move_across_the_date_line():
     assert list(found["id"]) == [1, 1, 1]
     assert list(found.bounds["minx"] % 360) == pytest.approx([177, 178.5, 180])
     assert found.crs == table.crs
+    table.loc[0, "geometry"] = MultiPolygon([box(177, 0, 180, 1), box(-180, 0, -179, 1)])
+    found = track(table, lifetime=2, interpolate=1)
+    assert list(found.bounds["minx"] % 360) == pytest.approx([177, 178.5, 180])
 
 
 def test_points_need_a_buffer_or_a_track_id():

@@ -52,9 +52,9 @@ def _repaired(shapes: Array) -> Array:
 
 def _unwrapped(shape: shapely.Geometry) -> tuple[shapely.Geometry, bool]:
     """A shape with no jump in longitude, and whether that needed a repair."""
-    if hasattr(shape, "geoms"):
+    if hasattr(shape, "geoms") and not shape.is_empty:
         parts, invalid = zip(*map(_unwrapped, shape.geoms), strict=True)
-        return shapely.GeometryCollection(parts), any(invalid)
+        return shapely.GeometryCollection(_together(np.array(parts))), any(invalid)
     if not (np.abs(np.diff(shapely.get_coordinates(shape)[:, 0])) > 180).any():
         return shape, False
     if isinstance(shape, shapely.LineString):
@@ -62,14 +62,19 @@ def _unwrapped(shape: shapely.Geometry) -> tuple[shapely.Geometry, bool]:
         return shapely.linestrings(lon + 360 * _turns(lon), lat), False
     areas = np.array([_enclosed(ring) for ring in shapely.get_rings(shape)])
     # Where it can, a ring keeps its corners and their order, so that rotation changes nothing.
-    west, _, east, _ = shapely.bounds(areas).T
-    turns = np.round((west[0] + east[0] - west - east) / 720)
-    shell, *holes = (shifted(a.exterior, 360 * t) for a, t in zip(areas, turns, strict=True))
+    shell, *holes = _together(shapely.get_exterior_ring(areas))
     if (whole := shapely.Polygon(shell, holes)).is_valid:
         return whole, False
     shell, *holes = _repaired(areas)
     copies = [shifted(np.array(holes), degrees) for degrees in (-720, -360, 0, 360, 720)]
     return shell - shapely.union_all(np.concatenate(copies)), bool(_is_invalid(areas).any())
+
+
+def _together(parts: Array) -> list[shapely.Geometry]:
+    """Parts moved by whole turns to be nearest the first."""
+    west, _, east, _ = shapely.bounds(parts).T
+    turns = np.nan_to_num(np.round((west[0] + east[0] - west - east) / 720))
+    return [shifted(part, 360 * turn) for part, turn in zip(parts, turns, strict=True)]
 
 
 def _turns(lon: Floats) -> Floats:

@@ -54,22 +54,11 @@ def _draw(ax: Axes, view: View, shapes: Array, tracks: Ints, kind: int) -> None:
     outlines = [copy for outline in outlines for copy in _in_view(outline, view)]
     ax.add_collection(PolyCollection(outlines, color=color, alpha=0.2, linewidths=0.6), False)
 
-    paths = np.split(_centres(shapes, view.lonlat), first[1:])
+    paths = np.split(shapely.get_coordinates(shapely.centroid(shapes)), first[1:])
     lines = [copy for path in paths for copy in _in_view(path, view)]
     ax.add_collection(LineCollection(lines, colors=color, linewidths=1.1), False)
     x, y = np.array([path[-1] for path in paths]).T
     ax.scatter(view.x(x), y, s=16, color=color, marker=style.marker(kind), zorder=3)
-
-
-def _centres(shapes: Array, lonlat: bool) -> Floats:
-    """Centroids. The parts of a shape that the date line cuts are first brought together."""
-    points, owners = shapely.get_coordinates(shapes, return_index=True)
-    west, _, east, _ = shapely.bounds(shapes).T
-    is_cut = lonlat & (east - west > 359)[owners]
-    points[is_cut & (points[:, 0] < (west + 180)[owners]), 0] += 360
-    return np.asarray(
-        shapely.get_coordinates(shapely.centroid(shapely.set_coordinates(shapes.copy(), points)))
-    )
 
 
 def _in_view(points: Floats, view: View) -> list[Floats]:

@@ -85,7 +85,11 @@ def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> 
     a_cell[region] = np.arange(len(region))
     before = large & (step[a_cell] < steps.start - first)
     own = large & ~before
-    regions = {"step": first + step[a_cell[own]], "cells": sizes[own], "area": areas[own]}
+    regions = {
+        "step": first + step[a_cell[own]],
+        "cells": sizes[own],
+        "area": areas[own].astype(float),
+    }
     regions["label"] = code[a_cell[own]] if labels is None else labels[code[a_cell[own]]]
 
     of_patch = np.full(count + 1, NONE)

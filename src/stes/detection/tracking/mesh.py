@@ -37,7 +37,8 @@ class Mesh:
         if len(shape) != 2:
             raise InputError(
                 "Tracking needs a grid with two dimensions besides time, but this has "
-                f"{listing(source.space) or 'none'}. Of a grid with levels, choose one."
+                f"{listing(source.space) or 'none'}. Read it with stes.read_grid, and of several "
+                "levels choose one."
             )
         sites, table = np.arange(shape[0] * shape[1]).reshape(shape), source.site_table
         lonlat = {"lon", "lat"} <= set(table)
