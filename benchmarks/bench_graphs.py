@@ -70,7 +70,7 @@ def networkx_counts(graphs, patterns):
 
 
 def bench_certain():
-    table, links = bursts(), {"distance": 1.76, "within": 3.0}
+    table, links = bursts(), {"distance": 1.7, "within": 2.9}
     graphs, jar = event_graphs(table, **links), os.environ.get("STES_PARSEMIS")
     least = LEAST_GRAPHS / len(graphs)
     mine = partial(stes.mine_graphs, table, **links, min_support=least, max_edges=None)

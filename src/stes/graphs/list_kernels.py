@@ -1,13 +1,13 @@
 """Embedding lists: from a pattern's to that of a pattern with one more edge.
 
 Lists lie end to end in one arena. A list has an entry for each graph that supports the pattern:
-the graph, its number of rows, whether it is crowded, and then the rows, with a vertex for each
-node. A crowded entry holds not all of the embeddings but the few of `match_kernels`.
+a header, and then rows with a vertex for each node. A crowded entry holds not all the embeddings
+but the few of `match_kernels`.
 """
 
 from typing import NamedTuple
 
-from stes.graphs.code_kernels import Pattern
+from stes.graphs.code_kernels import Pattern, forward_slot
 from stes.graphs.match_kernels import (
     GAVE_UP,
     Graphs,
@@ -22,7 +22,9 @@ from stes.graphs.support_kernels import Tally, Weights, add_entry, clear
 from stes.model.arrays import Ints
 from stes.model.compiled import inlined, subroutine
 
-HEADER = 3
+GRAPH, ROWS, CROWDED, HINTS, HEADER = range(5)
+"""The fields of a header, and its length. An edge can extend the entry only if it has its hint."""
+
 FULL = -2
 
 _SEARCHED_QUICKLY = 64
@@ -40,6 +42,18 @@ class Lists(NamedTuple):
 
 
 @inlined
+def hint(slot: int, kind: int) -> int:
+    """An edge's bit among an entry's hints, which it shares with a few others."""
+    return 1 << (8 * int(slot) + int(kind)) % 31
+
+
+@inlined
+def _write_header(arena: Ints, entry: int, graph: int, rows: int, is_crowded: bool) -> None:
+    arena[entry + GRAPH], arena[entry + ROWS] = graph, rows
+    arena[entry + CROWDED], arena[entry + HINTS] = is_crowded, -1
+
+
+@inlined
 def _holds(arena: Ints, row: int, nodes: int, vertex: int) -> bool:
     found = False
     for at in range(row, row + nodes):
@@ -52,8 +66,8 @@ def load_domains(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, matcher: Matcher
 ) -> None:
     """Confine the first `known` nodes to the vertices that an entry's rows have there."""
-    open_domains(graphs, arena[entry], pattern, matcher, known)
-    for row in range(arena[entry + 1]):
+    open_domains(graphs, arena[entry + GRAPH], pattern, matcher, known)
+    for row in range(arena[entry + ROWS]):
         for node in range(known):
             matcher.domains[arena[entry + HEADER + row * known + node]] |= 1 << node
 
@@ -72,11 +86,11 @@ def _extend(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, out: int, most: int
 ) -> int:
     """Extend an entry's rows by the pattern's last edge, and stop once there are over `most`."""
-    base, nodes = graphs.bases[arena[entry]], pattern.counts[0]
+    base, nodes = graphs.bases[arena[entry + GRAPH]], pattern.counts[0]
     arc = 2 * pattern.counts[1] - 2
     near, far, kind = pattern.arcs[arc, 0], pattern.arcs[arc, 1], pattern.arcs[arc, 2]
     rows, first = 0, entry + HEADER
-    for row in range(first, first + arena[entry + 1] * known, known):
+    for row in range(first, first + arena[entry + ROWS] * known, known):
         if nodes == known:
             start, stop = (
                 0,
@@ -110,14 +124,16 @@ def _search(
     out: int,
 ) -> int:
     """Write `one` embedding or a cover: how many rows, or `GAVE_UP`."""
-    graph = arena[entry]
+    graph = arena[entry + GRAPH]
     if one:
         rows = glance(graphs, graph, pattern, matcher)
         if rows != GAVE_UP:
             for node in range(pattern.counts[0]):
                 arena[out + node] = matcher.row[node]
             return rows
-    load_domains(graphs, arena, entry, 0 if one and arena[entry + 2] else known, pattern, matcher)
+    load_domains(
+        graphs, arena, entry, 0 if one and arena[entry + CROWDED] else known, pattern, matcher
+    )
     return cover(graphs, graph, pattern, matcher, one, arena, out)
 
 
@@ -131,11 +147,46 @@ def start_list(
     for graph in range(len(graphs.bases) - 1):
         rows = _first_rows(graphs, graph, pattern.types[0], arena, free + HEADER)
         if rows:
-            arena[free], arena[free + 1], arena[free + 2] = graph, rows, False
+            _write_header(arena, free, graph, rows, False)
             add_entry(weights, graph, arena, free + HEADER, rows, pattern, matcher, tally)
             free += HEADER + rows
     matcher.steps[0] += len(graphs.types)
     return int(free)
+
+
+@inlined
+def _grow_entry(
+    graphs: Graphs,
+    lists: Lists,
+    entry: int,
+    known: int,
+    pattern: Pattern,
+    matcher: Matcher,
+    one: bool,
+    is_last: bool,
+    free: int,
+) -> int:
+    """Write at `free` the entry that comes of a parent's: its rows, `FULL` or `GAVE_UP`."""
+    arena, nodes, out = lists.arena, pattern.counts[0], free + HEADER
+    graph, was_crowded = arena[entry + GRAPH], arena[entry + CROWDED]
+    size = int(graphs.bases[graph + 1] - graphs.bases[graph])
+    most = lists.rows_per_vertex * (min(size, _SEARCHED_QUICKLY) if one else size)
+    if out + (most + nodes * size) * nodes > len(arena):
+        return FULL
+    # Lists may fill half of the arena. After that, only the few rows of a search are kept.
+    if (is_last and one) or 2 * free > len(arena):
+        most = 0
+    rows = most + 1
+    if not was_crowded:
+        rows = _extend(graphs, arena, entry, known, pattern, out, most)
+        matcher.steps[0] += arena[entry + ROWS] + rows
+    is_crowded = rows > most
+    if is_crowded and one and not was_crowded:
+        rows = 1
+    elif is_crowded:
+        rows = _search(graphs, arena, entry, known, pattern, matcher, one, out)
+    _write_header(arena, free, graph, rows, is_crowded)
+    return rows
 
 
 @subroutine
@@ -153,34 +204,19 @@ def grow_list(
     A pattern that `is_last` will have no children, so its rows are not kept.
     """
     arena, nodes, edges = lists.arena, pattern.counts[0], pattern.counts[1]
-    is_forward = pattern.arcs[2 * edges - 2, 1] > pattern.arcs[2 * edges - 2, 0]
-    known, one = nodes - is_forward, not weights.participation
-    entry, free = lists.ends[edges - 1], lists.ends[edges]
+    arc = 2 * edges - 2
+    near, far, kind = pattern.arcs[arc, 0], pattern.arcs[arc, 1], pattern.arcs[arc, 2]
+    known, wanted = nodes - (far > near), hint(forward_slot(near) if far > near else far, kind)
+    entry, free, one = lists.ends[edges - 1], lists.ends[edges], not weights.participation
     clear(tally, pattern)
     while entry < lists.ends[edges]:
-        graph, out = arena[entry], free + HEADER
-        size = int(graphs.bases[graph + 1] - graphs.bases[graph])
-        most = lists.rows_per_vertex * (min(size, _SEARCHED_QUICKLY) if one else size)
-        if out + (most + nodes * size) * nodes > len(arena):
-            return FULL
-        # Lists may fill half of the arena. After that, only the few rows of a search are kept.
-        if (is_last and one) or 2 * free > len(arena):
-            most = 0
-        rows = most + 1
-        if not arena[entry + 2]:
-            rows = _extend(graphs, arena, entry, known, pattern, out, most)
-            matcher.steps[0] += arena[entry + 1] + rows
-        is_crowded = rows > most
-        if is_crowded and one and not arena[entry + 2]:
-            rows = 1
-        elif is_crowded:
-            rows = _search(graphs, arena, entry, known, pattern, matcher, one, out)
-            if rows == GAVE_UP:
-                return GAVE_UP
-        if rows:
-            add_entry(weights, graph, arena, out, rows, pattern, matcher, tally)
-            if not is_last:
-                arena[free], arena[free + 1], arena[free + 2] = graph, rows, is_crowded
-                free = out + rows * nodes
-        entry += HEADER + arena[entry + 1] * known
+        if arena[entry + HINTS] & wanted:
+            rows = _grow_entry(graphs, lists, entry, known, pattern, matcher, one, is_last, free)
+            if rows < 0:
+                return rows
+            if rows:
+                graph = arena[entry + GRAPH]
+                add_entry(weights, graph, arena, free + HEADER, rows, pattern, matcher, tally)
+                free += 0 if is_last else HEADER + rows * nodes
+        entry += HEADER + arena[entry + ROWS] * known
     return int(free)

@@ -128,7 +128,8 @@ def explore(
             continue
         count += 1
         if pattern.counts[1] + 1 < len(code):
-            survey_list(graphs, weights, scratch.lists, pattern, matcher, scratch.survey)
+            spare = values[SUPPORT] * (1 + 1e-9) - least
+            survey_list(graphs, weights, scratch.lists, pattern, matcher, scratch.survey, spare)
             if pattern.counts[1] < deepest:
                 height = _push_children(scratch, least, values[SUPPORT], stack, height)
             else:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.graphs.code_kernels import FORWARD, Pattern, forward_slot
-from stes.graphs.list_kernels import HEADER, Lists, load_domains
+from stes.graphs.list_kernels import CROWDED, GRAPH, HEADER, HINTS, ROWS, Lists, hint, load_domains
 from stes.graphs.match_kernels import MASK_BITS, Graphs, Matcher, is_linked
 from stes.graphs.support_kernels import Weights
 from stes.model.arrays import Floats, Ints
@@ -61,16 +61,16 @@ def _survey_rows(
     closable: int,
     credit: float,
     survey: Survey,
-) -> None:
-    """Credit a graph, once, to each edge that extends one of its rows.
+) -> float:
+    """Credit a graph, once, to each edge that extends one of its rows; return their highest bound.
 
     In a large graph, a neighbour that the row already holds is not told from a free one.
     """
     bounds, stamps, visit = survey.bounds, survey.stamps, survey.visit[0]
-    base, nodes = graphs.bases[arena[entry]], pattern.counts[0]
-    is_small = graphs.bases[arena[entry] + 1] - base <= MASK_BITS
-    first = entry + HEADER
-    for row in range(first, first + arena[entry + 1] * nodes, nodes):
+    base, nodes = graphs.bases[arena[entry + GRAPH]], pattern.counts[0]
+    is_small = graphs.bases[arena[entry + GRAPH] + 1] - base <= MASK_BITS
+    first, hints, highest = entry + HEADER, 0, 0.0
+    for row in range(first, first + arena[entry + ROWS] * nodes, nodes):
         held = 0
         for at in range(row, row + nodes * is_small):
             held |= 1 << int(arena[at])
@@ -83,12 +83,18 @@ def _survey_rows(
                 is_free = (graphs.masks[run] & ~held != 0) & (kind >= least[node])
                 bounds[slot, kind] += credit * (is_free & (stamps[slot, kind] != visit))
                 stamps[slot, kind] = max(stamps[slot, kind], visit * is_free)
+                hints |= hint(slot, kind) * is_free
+                highest = max(highest, bounds[slot, kind])
             if closable >> node & 1:
                 kind = 2 * pattern.types[node] + (vertex < newest)
                 if stamps[node, kind] != visit and is_linked(graphs, base + newest, kind, vertex):
                     stamps[node, kind] = visit
                     bounds[node, kind] += credit
+                    hints |= hint(node, kind)
+                    highest = max(highest, bounds[node, kind])
             node = pattern.parents[node]
+    arena[entry + HINTS] = hints
+    return highest
 
 
 @subroutine
@@ -127,16 +133,20 @@ def survey_list(
     pattern: Pattern,
     matcher: Matcher,
     survey: Survey,
+    spare: float,
 ) -> None:
-    """Fill `survey.bounds` for the pattern whose list was made last."""
+    """Fill `survey.bounds` for the pattern whose list was made last.
+
+    It has `spare` support more than it needs, so the survey ends once every edge has missed that.
+    """
     arena, nodes, edges = lists.arena, pattern.counts[0], pattern.counts[1]
     least, closable = matcher.row, _closable(pattern)
     _least_kinds(pattern, least)
-    entry = lists.ends[edges]
-    while entry < lists.ends[edges + 1]:
-        graph, rows = arena[entry], arena[entry + 1]
+    entry, offered, highest = lists.ends[edges], 0.0, 0.0
+    while entry < lists.ends[edges + 1] and offered - highest <= spare:
+        graph, rows = arena[entry + GRAPH], arena[entry + ROWS]
         survey.visit[0] += 1
-        if weights.participation or arena[entry + 2]:
+        if weights.participation or arena[entry + CROWDED]:
             load_domains(graphs, arena, entry, nodes * weights.participation, pattern, matcher)
             _survey_domains(
                 graphs, weights, graph, pattern, least, closable, matcher.domains, survey
@@ -144,6 +154,7 @@ def survey_list(
             matcher.steps[0] += graphs.bases[graph + 1] - graphs.bases[graph]
         else:
             credit = weights.graphs[graph, 0]
-            _survey_rows(graphs, arena, entry, pattern, least, closable, credit, survey)
+            bound = _survey_rows(graphs, arena, entry, pattern, least, closable, credit, survey)
+            offered, highest = offered + credit, max(highest, bound)
         matcher.steps[0] += rows * nodes
         entry += HEADER + rows * nodes
