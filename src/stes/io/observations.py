@@ -89,28 +89,29 @@ def assemble(
     )
     doubt = next((source.doubt for source in sources if source.doubt), "")
     data: dict[str, Any] = {}
-    coords: dict[str, Any] = {"site": sites.index.to_numpy(object), "time": times.to_numpy()}
+    coords: dict[str, Any] = {"site": sites.index.astype(object).rename("site"), "time": times}
     for variable in chosen:
         name = variable.name
         values, low, high = _fill(variable, sites.index, times, duplicates, doubt)
         if values.dtype.kind == "f" and not keep_sentinels:
             values = without_sentinels(values, name)
-        units = {"units": variable.unit} if variable.unit else {}
-        data[name] = xr.Variable(_DIMS, values, units, fastpath=True)  # else None becomes NaN
+        data[name] = wrap(_DIMS, values, {"units": variable.unit} if variable.unit else {})
         if low is not None and high is not None:
-            coords |= {
-                f"{name}_low": (_DIMS, low),
-                f"{name}_high": (_DIMS, _close(low, high, values)),
-            }
-    coords |= {
-        name: ("site", sites[name].to_numpy()) for name in sites if name not in {*data, *coords}
-    }
+            coords[f"{name}_low"] = wrap(_DIMS, low)
+            coords[f"{name}_high"] = wrap(_DIMS, _close(low, high, values))
+    for name in sites.columns.difference([*data, *coords], sort=False):
+        coords[name] = wrap("site", sites[name].to_numpy())
     attrs: dict[str, Any] = {
         "layout": ", ".join(dict.fromkeys(source.layout for source in sources))
     }
     if any(getattr(source.times, "tz", None) for source in sources):
         attrs["timezone"] = timezone or "UTC"
     return xr.Dataset(data, coords, attrs | kept_sentinels(keep_sentinels))
+
+
+def wrap(dims: Any, values: Array, attrs: dict[str, str] | None = None) -> xr.Variable:
+    """An array as it is. Left to itself, xarray turns None into NaN and is slow to import Dask."""
+    return xr.Variable(dims, values, attrs, fastpath=True)
 
 
 def choose(available: Sequence[str], wanted: Sequence[str] | None) -> list[str]:

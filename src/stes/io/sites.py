@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xarray as xr
 
+from stes.io.observations import wrap
 from stes.io.tables import names
 from stes.io.tables.header import UNNAMED
 from stes.io.tables.numbers import BLANKS, as_found, measures
@@ -97,10 +98,10 @@ def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
         for name in known.columns.difference([*series.data_vars, *series.dims], sort=False):
             values = known[name]
             if name in series.coords and series[name].dims == ("site",):
-                values = values.where(values.notna(), series[name].to_numpy())
-            series = series.assign_coords({name: ("site", values.to_numpy())})
+                values = values.where(values.notna(), series[name].values)
+            series = series.assign_coords({name: wrap("site", values.to_numpy())})
     if "lon" in series.coords and "lat" in series.coords:
-        check_lonlat(series["lon"].to_numpy(), series["lat"].to_numpy())
+        check_lonlat(series["lon"].values, series["lat"].values)
     return series
 
 
