@@ -8,6 +8,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,7 +27,7 @@ def kernel(function: Function) -> Function:
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     # Numba raises where no folder is writable. The kernel is then compiled in each process.
     with suppress(RuntimeError):
-        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -47,12 +48,19 @@ def inlined(function: Function) -> Function:
 class _Cache(caching.FunctionCache):
     """Numba's cache, which also notices a change to another file whose kernels this one calls."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._sources = _digest(function.__module__)
+
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
-        digest = hashlib.sha256()
-        for name in sorted(_modules_used(self._py_func.__module__, set())):
-            digest.update(Path(inspect.getfile(sys.modules[name])).read_bytes())
-        key = super()._index_key(sig, codegen)  # type: ignore[no-untyped-call]
-        return (*key, digest.hexdigest())
+        return (*super()._index_key(sig, codegen), self._sources)  # type: ignore[no-untyped-call]
+
+
+@cache
+def _digest(module: str) -> str:
+    """Taken on import, so that it describes the code in memory, whatever is edited later."""
+    paths = (inspect.getfile(sys.modules[name]) for name in sorted(_modules_used(module, set())))
+    return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()
 
 
 def _modules_used(name: str, found: set[str]) -> set[str]:
