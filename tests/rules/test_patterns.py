@@ -66,6 +66,13 @@ def test_dated_delays(unit, zone):
         stes.mine_patterns(table, min_support=1, max_gap=2)
 
 
+def test_case_as_the_index_and_times_too_large_for_floats():
+    expected = stes.mine_patterns(EXAMPLE, min_support=0, max_gap=2)
+    late = EXAMPLE.assign(start=EXAMPLE["start"] + 2**60, end=EXAMPLE["end"] + 2**60)
+    for table in (EXAMPLE.set_index("case"), late):
+        assert stes.mine_patterns(table, min_support=0, max_gap=2).equals(expected)
+
+
 def test_occurrences_past_any_integer():
     table = pd.DataFrame({"type": "a", "start": range(200)})
     exact = stes.mine_patterns(table, min_support=1, max_size=9)["occurrences"]

@@ -34,7 +34,7 @@ class Cases:
     rows: Ints
     """The position of each in the `case_table`."""
     ticks: Floats
-    """The real time of each rank."""
+    """The real time of each rank, since some origin."""
     latest: Ints
     """For each time, the latest begin that an occurrence may have if it has an end then."""
     clock: Clock

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stes.model.arrays import Array, Bools, Floats, Ints
+from stes.model.arrays import Array, Floats, Ints
 from stes.model.compiled import inlined, kernel
 from stes.rules.coded import BEGIN, ITEM, TYPE
 from stes.rules.match_kernels import count, enter_case, new_times, seek
@@ -172,7 +172,7 @@ def _plain_plan(events: Ints, gapped: bool) -> Array:
 @kernel
 def _side_plans(events: Ints, sides: Ints, gapped: bool) -> Array:
     plans = np.empty((len(sides), len(events)), LEVEL)
-    counted: Bools = np.empty(len(events), np.bool_)
+    counted = np.empty(len(events), np.bool_)
     for split, side in enumerate(sides):
         for event in range(len(events)):
             counted[event] = side >> event & 1

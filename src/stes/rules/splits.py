@@ -18,7 +18,7 @@ from stes.rules.pattern_kernels import Lookup, measure_splits
 from stes.rules.search import ADVICE
 
 MAX_RULES = 2_000_000
-MOST_PARTS = 22
+MOST_PARTS_TO_SPLIT = 22
 """The largest pattern that is split. It has four million splits."""
 SPLITS_A_RULE = 100
 """How many splits may be tried for each rule that `max_rules` allows."""
@@ -79,10 +79,10 @@ def _splittable(frequent: Frequent, wanted: Wanted) -> Ints:
 
 
 def _check_splits(sizes: Ints, max_rules: float) -> None:
-    if sizes.max(initial=0) > MOST_PARTS:
+    if sizes.max(initial=0) > MOST_PARTS_TO_SPLIT:
         raise LimitError(
-            f"A frequent pattern has {sizes.max()} parts, and one of over {MOST_PARTS} has too "
-            f"many splits to try. {ADVICE}."
+            f"A frequent pattern has {sizes.max()} parts, and one of over {MOST_PARTS_TO_SPLIT} "
+            f"has too many splits to try. {ADVICE}."
         )
     limit = SPLITS_A_RULE * max(max_rules, MAX_RULES)
     if (splits := int((1 << sizes).sum())) > limit:
@@ -106,10 +106,11 @@ def _split(rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted
     tried = np.where(timed, frequent.occurrences[antecedent], frequent.cases[antecedent])
     needed = wanted.min_confidence * tried * (1 - 1e-12)
     # Each antecedent that extends takes an occurrence of its own, so most splits need no search.
-    measured, delay = np.flatnonzero(timed & (holds >= needed)), np.full(len(masks), np.nan)
-    holds[measured], delay[measured] = measure_splits(
-        block, owners[measured], masks[measured], needed[measured], lookup
-    )
+    possible, delay = np.flatnonzero(timed & (holds >= needed)), np.full(len(masks), np.nan)
+    for some in (possible[part] for part in work.slices(len(possible), _SPLITS_A_TASK)):
+        holds[some], delay[some] = measure_splits(
+            block, owners[some], masks[some], needed[some], lookup
+        )
 
     kept = holds >= needed
     rules = np.empty(np.count_nonzero(kept), RULE)

@@ -25,6 +25,8 @@ def case_table(source: Source) -> pd.DataFrame:
         seen = [events.sites[events.coverage()["observed"] > 0] for events in matrices]
         sites = pd.DataFrame({"case": seen[0].append(seen[1:]).unique()})
         return stacked([run_table(matrices), sites])
+    if isinstance(source, pd.DataFrame) and "case" in source.index.names and "case" not in source:
+        source = source.reset_index("case")
     table = event_table(source)
     if "start" not in table:
         table = table.assign(start=np.nan)
@@ -77,10 +79,13 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def spans(table: pd.DataFrame) -> tuple[Floats, Floats]:
-    """The begin and end of each row of a `case_table` in ticks, or NaN where it is no event."""
-    clock = clock_of(table)
-    start = clock.ticks(table["start"])
-    return start, np.fmax(start, clock.ticks(table["end"]))
+    """Each row's begin and end in ticks since some origin, or NaN where it is no event."""
+    clock, starts, ends = clock_of(table), table["start"], table["end"]
+    if starts.dtype.kind == ends.dtype.kind == "i":
+        # Nanoseconds since 1970 are too large for a float to keep them apart.
+        starts, ends = (times.astype("Int64") - starts.min() for times in (starts, ends))
+    start = clock.ticks(starts)
+    return start, np.fmax(start, clock.ticks(ends))
 
 
 def case_codes(table: pd.DataFrame) -> tuple[Ints, pd.Index]:
