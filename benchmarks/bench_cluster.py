@@ -1,0 +1,62 @@
+"""Two one-thread Dask workers against one, and the bytes that their tasks move."""
+
+import pickle
+from functools import partial
+from statistics import mean
+from types import SimpleNamespace
+
+from distributed import Client
+
+import stes
+from benchmarks.bench_regions import SOLAR
+from benchmarks.bench_similarity import STEPS, random_cells
+from benchmarks.harness import Row, timed
+
+
+class Weighing:
+    """Stands in for a client, and weighs what is sent and what comes back."""
+
+    def __init__(self, client):
+        self.client, self.nthreads = client, client.nthreads
+        self.shared, self.sent, self.returned = 0, [], []
+
+    def submit(self, function, payload, *held, **options):
+        future = self.client.submit(function, payload, *held, **options)
+        if not held:
+            self.shared += len(pickle.dumps(payload))
+            return future
+        self.sent.append(len(pickle.dumps(payload)))
+        return SimpleNamespace(result=partial(self.fetch, future), done=future.done)
+
+    def fetch(self, future, **options):
+        result = future.result(**options)
+        self.returned.append(len(pickle.dumps(result)))
+        return result
+
+    def __str__(self):
+        return (
+            f"{self.shared / 1e6:.1f} MB to each worker, then {len(self.sent)} tasks of "
+            f"{mean(self.sent) / 1e3:,.1f} kB out and {mean(self.returned) / 1e3:,.0f} kB back"
+        )
+
+
+def two_against_one(feature, workload, job):
+    seconds = {}
+    for workers in 1, 2:
+        loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with Client(n_workers=workers, threads_per_worker=1, **loopback) as client:
+            job(client=(weighing := Weighing(client)))
+            seconds[workers] = timed(partial(job, client=client), repeats=2, budget=30)
+    return Row(feature, f"{workload}: {weighing}", seconds[2], "one worker", seconds[1], 1.7)
+
+
+def bench_neighbors():
+    events = stes.EventMatrix.from_array(random_cells(50_000, 0.05))
+    workload = f"50,000 cells by {STEPS:,} days"
+    yield two_against_one("neighbors, two workers", workload, partial(stes.neighbors, events))
+
+
+def bench_region_links():
+    table = stes.datasets.drifting_regions(regions=2000, per_day=250)
+    job = partial(stes.follow_regions, table, **SOLAR)
+    yield two_against_one("follow_regions, two workers", "2,000 crowded regions", job)
