@@ -53,3 +53,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_api_reference_is_current():
+    page = runpy.run_path(ROOT / "docs" / "make_api.py")["page"]()
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == page, "run `make docs`"

@@ -1,0 +1,69 @@
+"""Write api.md from the docstrings of the public names. `make docs` runs this."""
+
+import inspect
+import re
+from pathlib import Path
+
+import stes
+
+GROUPS = {
+    "stes.io": "Files",
+    "stes.model": "Data models and errors",
+    "stes.detection": "Detecting and tracking",
+    "stes.compare": "Comparing sites",
+    "stes.follow": "Links",
+    "stes.sequences": "Sequences",
+    "stes.rules": "Patterns and rules",
+    "stes.graphs": "Event graphs",
+    "stes.plot": "Figures",
+    "stes.datasets": "Simulated data",
+}
+
+
+def public_names():
+    for package in stes, stes.plot, stes.datasets:
+        for name in sorted(package.__all__, key=str.lower):
+            if not inspect.ismodule(thing := getattr(package, name)):
+                yield f"{package.__name__}.{name}", thing
+
+
+def signature(name, thing):
+    if not callable(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
+        return name
+    parameters = inspect.signature(thing).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    return f"{name}{inspect.Signature(bare)}"
+
+
+def markdown(docstring):
+    """NumPy-style sections as lists, and examples as blocks."""
+    text = re.sub(r"(?m)^(\w[\w ]*)\n-{3,}\n", r"*\1*\n\n", docstring)
+    blocks = []
+    for block in text.split("\n\n"):
+        if block.startswith(">>>"):
+            blocks.append(f"```pycon\n{block}\n```")
+        else:
+            blocks.append(re.sub(r"(?m)^(\w[\w, ]*)\n {4}", r"- `\1`: ", block))
+    return "\n\n".join(blocks)
+
+
+def entry(name, thing):
+    yield f"### {name}\n\n`{signature(name, thing)}`\n\n{markdown(inspect.getdoc(thing))}"
+    for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+        if not member.startswith("_") and hasattr(value, "__get__") and value.__doc__:
+            heading = signature(f".{member}", getattr(thing, member))
+            yield f"#### `{heading}`\n\n{markdown(inspect.getdoc(value))}"
+
+
+def page():
+    parts = ["# API reference\n\nMade from the docstrings by `make docs`."]
+    for module, title in GROUPS.items():
+        parts.append(f"## {title}")
+        for name, thing in public_names():
+            if thing.__module__.startswith(module):
+                parts.extend(entry(name, thing))
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("api.md").write_text(page(), "utf-8")
