@@ -98,6 +98,17 @@ def bench_exact():
         yield Row(f"mine_graphs, {name}", workload, timed(mine), most_seconds=10)
 
 
+def bench_crowded_blocks():
+    random, instance = np.random.default_rng(0), np.arange(10_000).repeat(2)
+    x, y = random.normal(size=(2, len(instance)))
+    table = pd.DataFrame({"id": instance, "x": 100 * (instance // 8) + x, "y": y})
+    table["type"] = random.choice(list("ABCD"), 10_000)[instance]
+    table = table.assign(start=random.uniform(0, 10, len(table)), probability=0.5)
+    mine = partial(stes.mine_graphs, table, distance=1.7, within=3, min_support=0.01)
+    workload = "10,000 instances with two locations each, in bursts of 8"
+    yield Row("mine_graphs, exact", workload, timed(mine, budget=10), most_seconds=10)
+
+
 def bench_dense():
     hub = pd.DataFrame({"type": ["A"] + ["B", "C"] * 5_000, "start": [0] + [1] * 10_000})
     clique = pd.DataFrame({"type": ["A", "B"] * 500, "start": np.linspace(0, 1, 1_000)})

@@ -69,11 +69,13 @@ def test_dense_graphs_by_lists_or_by_search(types, rows_per_vertex, support, mon
     assert max(sources) >= 3
 
 
+@pytest.mark.parametrize("support", SUPPORTS)
 @pytest.mark.parametrize("types", ["AAAAA", "ABABA", "CBAAB"])
-def test_every_subgraph_of_a_clique_is_found_once(types):
+def test_every_subgraph_of_a_clique_is_found_once(types, support):
     rows = [(f"e{time}", name, 0, 0, time, 1.0) for time, name in enumerate(types)]
-    result = assert_as_naive(rows, "component", distance=1, within=9, max_edges=10)
-    unbounded = mine_graphs(table_of(rows), distance=1, within=9, min_support=1, max_edges=None)
+    result = assert_as_naive(rows, support, distance=1, within=9, max_edges=10)
+    options = {"min_support": 0, "max_edges": None, "support": support}
+    unbounded = mine_graphs(table_of(rows), distance=1, within=9, **options)
     pd.testing.assert_frame_equal(result, unbounded)
 
 

@@ -86,7 +86,7 @@ class Worlds:
         """The locations of world `number`. The last instance changes fastest."""
         counts = self.locations.counts
         strides = np.cumprod(counts[::-1])[::-1] // counts
-        return self.locations.firsts + number // strides % counts
+        return np.asarray(self.locations.firsts + number // strides % counts)
 
     def sample(self, instances: Ints, seed: int, number: int) -> World:
         """Draw a world of some instances."""
@@ -148,8 +148,9 @@ class Ensemble:
             return np.full(self.size, 1 / self.size)
         locations, weights = self.worlds.locations, np.ones(1)
         for instance in np.flatnonzero(locations.counts > 1):
-            weights = np.outer(weights, locations.probability[locations.instance == instance])
-        return weights.ravel()
+            chances = locations.probability[locations.instance == instance]
+            weights = np.outer(weights, chances).ravel()
+        return weights
 
 
 def _merged(locations: Locations, rows: Located, merging: Merging) -> tuple[Locations, Ints]:
@@ -159,6 +160,6 @@ def _merged(locations: Locations, rows: Located, merging: Merging) -> tuple[Loca
     keys = locations.instance * len(clusters) + clusters
     _, kept, groups = np.unique(keys, return_index=True, return_inverse=True)
     points, times = merging.means(groups, locations.points, locations.times)
-    probability = np.bincount(groups, locations.probability)
+    probability = np.bincount(groups, locations.probability).astype(float)
     merged = replace(locations.take(kept), points=points, times=times, probability=probability)
     return merged, clusters[kept]

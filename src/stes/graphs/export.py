@@ -10,15 +10,13 @@ if TYPE_CHECKING:
 
 
 def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> str:
-    """A pattern as chains of arrows. Nodes of one type are told apart by a number.
+    """A pattern as chains of arrows. Among several chains, numbers tell nodes of one type apart.
 
+    >>> describe_graph(["A", "A", "B"], [(0, 1), (1, 2)])
+    'A → A → B'
     >>> describe_graph(["A", "B", "C", "C"], [(0, 2), (1, 2), (2, 3)])
     'A → C #1 → C #2; B → C #1'
     """
-    names = [
-        f"{name} #{nodes[: place + 1].count(name)}" if nodes.count(name) > 1 else name
-        for place, name in enumerate(nodes)
-    ]
     chains: list[list[int]] = []
     for leader, follower in edges:
         chain = next((chain for chain in chains if chain[-1] == leader), None)
@@ -26,6 +24,12 @@ def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> st
             chains.append([leader, follower])
         else:
             chain.append(follower)
+    names = [
+        f"{name} #{nodes[: place + 1].count(name)}"
+        if len(chains) > 1 and nodes.count(name) > 1
+        else name
+        for place, name in enumerate(nodes)
+    ]
     return "; ".join(" → ".join(names[node] for node in chain) for chain in chains or [[0]])
 
 

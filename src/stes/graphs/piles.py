@@ -25,6 +25,15 @@ def joined(piles: list[Pile]) -> Pile:
     return Pile(*map(np.concatenate, zip(*piles, strict=True)))
 
 
+def resized(pile: Pile, width: int, columns: int) -> Pile:
+    """A pile with room for codes of another width, and another number of values."""
+    codes = np.full((len(pile.codes), width), END, np.int32)
+    values = np.zeros((len(pile.codes), columns))
+    codes[:, : pile.codes.shape[1]] = pile.codes[:, :width]
+    values[:, : pile.values.shape[1]] = pile.values[:, :columns]
+    return Pile(codes, values)
+
+
 def edge_counts(codes: Ints) -> Ints:
     """How many edges each code has."""
     return np.asarray((codes != END).sum(axis=1, dtype=np.int8) - 1)

@@ -1,5 +1,8 @@
 """Found codes into the result: closed ones, their order, and their nodes and edges."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,6 +70,19 @@ def to_frame(found: Pile, type_names: tuple[str, ...], with_shares: bool) -> pd.
     return pd.DataFrame(columns)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A burst of new tuples would set off a search of the whole heap for cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def _tuples(codes: Ints, lengths: Ints, values: Array) -> Array:
     """For each row, the tuple of the values of its first few codes."""
     result = np.empty(len(codes), object)

@@ -20,6 +20,7 @@ from stes.graphs.piles import (
     level,
     node_types,
     parts,
+    resized,
     take,
 )
 from stes.graphs.search_kernels import Pile, Scratch, explore
@@ -43,6 +44,7 @@ _FIRST_BUDGET, _LAST_BUDGET = 2_000_000, 50_000_000
 _TASKS_PER_THREAD = 8
 _PATTERNS_PER_TASK = 16_384
 _MOST_LEVELS = 7
+"""Smaller patterns are sought size by size; larger ones depth first, so many sizes at a time."""
 
 
 class Search:
@@ -63,13 +65,13 @@ class Search:
         self._least = max(min_support * (1 - TOLERANCE), np.finfo(float).tiny)
         roots = np.full((graphs.types.max(initial=-1) + 1, max_edges + 1), END, np.int32)
         roots[:, 0] = np.arange(len(roots))
-        self._types, self._contain = len(roots), set(contain)
+        self._types, self._contain, self._max_edges = len(roots), set(contain), max_edges
         self._waiting = Pile(roots, np.ones((len(roots), 1)))
         self._found = [Pile(roots[:0], np.empty((0, _columns(weights, max_edges + 1))))]
 
     def everything(self) -> Pile:
         """All the frequent patterns."""
-        if self._waiting.codes.shape[1] > _MOST_LEVELS:
+        if self._max_edges >= _MOST_LEVELS:
             self._depth_first()
         else:
             self._size_by_size()
@@ -89,13 +91,23 @@ class Search:
 
         It goes a few sizes at a time, so that a flood of patterns shows while they are still cheap.
         """
-        deepest, budget = 0, _FIRST_BUDGET
+        budget, sizes = _FIRST_BUDGET, 0
+        self._round(np.arange(len(self._waiting.codes)))
         while len(self._waiting.codes):
-            edges = edge_counts(self._waiting.codes)
-            if edges.min() > deepest:
-                deepest += _MOST_LEVELS
-            self._round(np.flatnonzero(edges <= deepest), deepest, budget)
-            budget = min(2 * budget, _LAST_BUDGET)
+            sizes = min(sizes + _MOST_LEVELS, self._max_edges)
+            self._resize(sizes + 1)
+            while len(self._waiting.codes):
+                self._round(np.arange(len(self._waiting.codes)), sizes, budget)
+                budget = min(2 * budget, _LAST_BUDGET)
+            # The largest patterns are tried again, with room for their children.
+            found = joined(self._found)
+            is_open = (edge_counts(found.codes) == sizes) & (sizes < self._max_edges)
+            self._found = [take(found, ~is_open)]
+            self._waiting = Pile(found.codes[is_open], found.values[is_open, :1])
+
+    def _resize(self, width: int) -> None:
+        self._waiting = resized(self._waiting, width, 1)
+        self._found = [resized(joined(self._found), width, _columns(self._data[1], width))]
 
     def best(self, top: int, select: Callable[[Pile], Pile], ties_matter: bool) -> Pile:
         """Enough patterns that the first `top` of those that `select` ranks are final.
@@ -128,7 +140,7 @@ class Search:
         """Try some candidates and their offspring of up to `deepest` edges."""
         size = math.ceil(len(chosen) / _TASKS_PER_THREAD / threads(self._client)) or 1
         tasks = [take(self._waiting, chosen[span]) for span in slices(len(chosen), size)]
-        waiting = [Pile(*(np.delete(array, chosen, axis=0) for array in self._waiting))]
+        waiting = [take(self._waiting, np.delete(np.arange(len(self._waiting.codes)), chosen))]
         shared = *self._data, self._types, self._least, deepest, budget
         count = sum(len(pile.codes) for pile in self._found)
         label = f"Searching ({count:,} patterns so far)"
@@ -145,7 +157,7 @@ class Search:
         pile = joined(waiting)
         # Each further edge can bring only one of the types that a candidate still lacks.
         lacking = sum((node_types(pile.codes) != code).all(axis=1) for code in self._contain)
-        self._waiting = take(pile, edge_counts(pile.codes) + lacking < pile.codes.shape[1])
+        self._waiting = take(pile, edge_counts(pile.codes) + lacking <= self._max_edges)
 
 
 def _columns(weights: Weights, nodes: int) -> int:

@@ -40,7 +40,7 @@ def worth(listed: pd.DataFrame, samples: Ints) -> Worth:
 
     def factors(rate: float) -> tuple[Floats, Floats]:
         decay = np.exp(-rate * extra)
-        return decay, np.bincount(block, chances * decay)
+        return decay, np.asarray(np.bincount(block, chances * decay), float)
 
     logs = np.array([np.log(factors(rate)[1]).sum() for rate in rates])
     heights = _STEP * rates * np.exp(logs - rates * least)

@@ -84,7 +84,9 @@ def cascade_map(cascades: pd.DataFrame, pattern: Any, *, ax: Axes | None = None)
     for name, look in looks.items():
         marks = np.unique(points[cascades["type"] == name], axis=0)
         size = np.clip(4_000 / len(points), 10, 36)
-        ax.scatter(*marks.T, size, edgecolors="white", linewidths=0.3, zorder=3, **look)
+        ax.scatter(
+            marks[:, 0], marks[:, 1], size, edgecolors="white", linewidths=0.3, zorder=3, **look
+        )
     _legend(ax, looks)
     return ax
 
@@ -135,9 +137,10 @@ def _layout(count: int, edges: Sequence[tuple[int, int]]) -> Floats:
 
 
 def _arrow(ax: Axes, places: Floats, leader: int, follower: int) -> None:
-    """An edge, which bends round the nodes of any column that it passes."""
+    """An edge, which bends round any node in its way."""
     start, stop = places[leader], places[follower]
-    passes = ((places[:, 0] > start[0]) & (places[:, 0] < stop[0])).any()
+    x, y = places[(places[:, 0] > start[0]) & (places[:, 0] < stop[0])].T
+    passes = (np.abs(np.interp(x, (start[0], stop[0]), (start[1], stop[1])) - y) < 0.08).any()
     bend = 0.35 * passes * (1 if start[1] + stop[1] > 2 * np.median(places[:, 1]) else -1)
     look: Any = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 6, "shrinkB": 6}
     curve = f"arc3,rad={bend}"

@@ -28,7 +28,7 @@ def gallery(patterns: pd.DataFrame) -> pd.DataFrame:
 def to_map(patterns: pd.DataFrame) -> Any:
     """The pattern whose cascades are mapped: the best with most types in the gallery, or None."""
     shown = gallery(patterns).sort_index().itertuples()
-    return max(shown, key=lambda pattern: len(set(pattern.nodes)), default=None)
+    return max(shown, key=lambda row: (len(set(row.nodes)), len(row.edges) > 1), default=None)
 
 
 def page(patterns: pd.DataFrame, cascades: pd.DataFrame | None, reach: str) -> Page:
@@ -101,7 +101,7 @@ def _pairs_section(pairs: pd.DataFrame) -> Section:
         [(*pair.nodes, *map(support_text, pair.shares)) for pair in best],
         columns=["Leader", "Follower", "Leaders so followed", "Followers so led"],
     )
-    text = "For each of the best links, the expected share of either type’s events that have such a link."
+    text = "For the best links, the expected share of either type’s events that have such a link."
     return Section("What follows what?", text, table=table, most_rows=25)
 
 
