@@ -52,6 +52,12 @@ def test_patterns_past_the_largest_size_are_refused():
         mine_graphs(table, **LINKS, min_support=1, max_edges=None)
 
 
+def test_too_many_links_are_refused(monkeypatch):
+    monkeypatch.setattr("stes.follow.worlds.MAX_LINKS", 100)
+    with pytest.raises(LimitError, match=r"more than 100, .* or `within=`\.$"):
+        mine_graphs(at_one_place("A" * 30, np.linspace(0, 1, 30)), **LINKS, min_support=0.5)
+
+
 def test_worlds_that_would_not_fit_are_refused(monkeypatch):
     monkeypatch.setattr(checks, "MEMORY_SHARE", 0.01)
     table = at_one_place("AB" * 200, np.linspace(0, 1, 400)).assign(position_error=0.3)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from stes.follow.point_links import MAX_LINKS, PointLinker
 from stes.model.arrays import Floats, Ints
 from stes.model.checks import whole
 from stes.model.distances import Distance
+from stes.model.errors import LimitError
 from stes.model.located import Located
 from stes.model.times import Duration
+from stes.model.work import Client
 
 MAX_LISTED = 4_096
 """Up to this many worlds are listed. More are sampled."""
@@ -107,6 +109,16 @@ class Worlds:
         points, times = self.locations.points[chosen], self.locations.times[chosen]
         return self._linked(chosen, points, times, clusters)
 
+    def link(self, points: Floats, times: Floats, client: Client = None, **reach: Any) -> Links:
+        """Link any points, at the linker's own `radius` and `within` unless those are given."""
+        try:
+            return replace(self.linker, points=points, **reach).links(times, client)
+        except LimitError:
+            raise LimitError(
+                f"The possible links are more than {self.linker.max_links:,}, so nearly everything "
+                "follows everything. Lower `distance=` or `within=`."
+            ) from None
+
     def _linked(self, chosen: Ints, points: Floats, times: Floats, clusters: Ints | None) -> World:
         types, vertex = self.locations.types[chosen], np.arange(len(chosen))
         if self.merging is not None and clusters is not None:
@@ -116,7 +128,7 @@ class Worlds:
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
         points, times = points[order], times[order]
-        links = replace(self.linker, points=points).links(times)
+        links = self.link(points, times)
         return World(types[order], links, points, times, chosen, place[vertex])
 
 

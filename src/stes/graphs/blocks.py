@@ -1,6 +1,6 @@
 """Blocks: groups of instances that share no microcluster and no link with others, in any world."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -86,7 +86,7 @@ def _blocks(worlds: Worlds, client: Client) -> Ints:
     """Each instance's block."""
     locations = worlds.locations
     if worlds.clusters is None:
-        links = replace(worlds.linker, points=locations.points).links(locations.times, client)
+        links = worlds.link(locations.points, locations.times, client)
         one, other = locations.instance[links.leaders], locations.instance[links.followers]
     else:
         member = np.empty(worlds.clusters.max() + 1, np.int64)
@@ -102,13 +102,13 @@ def _possible_links(worlds: Worlds, clusters: Ints, client: Client) -> tuple[Int
     centres, radii, earliest, latest = _reach(worlds, clusters)
     radius, within, count = worlds.linker.radius, worlds.linker.within, len(centres)
     # Each microcluster leads from its earliest time, and follows at its latest.
-    wide = replace(
-        worlds.linker,
-        points=np.concatenate([centres, centres]),
+    leaders, followers, _ = worlds.link(
+        np.concatenate([centres, centres]),
+        np.concatenate([earliest, latest]),
+        client,
         radius=radius + 2 * radii.max(),
         within=within + 2 * (latest - earliest).max(),
     )
-    leaders, followers, _ = wide.links(np.concatenate([earliest, latest]), client)
     is_pair = (leaders < count) & (followers >= count)
     leaders, followers = leaders[is_pair], followers[is_pair] - count
     apart = np.linalg.norm(centres[leaders] - centres[followers], axis=1)
