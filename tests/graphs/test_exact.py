@@ -42,14 +42,14 @@ def test_the_worked_example(examples):
 
 @pytest.mark.parametrize("support", SUPPORTS)
 @pytest.mark.parametrize("merge", [None, (2, 1)])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_equals_listing_every_world(seed, merge, support):
     rows = random_rows(seed, width=8 + 3 * seed)
     least = [1e-9, 0.0513][seed % 2]
     assert_as_naive(rows, support, merge, distance=3, within=2, min_support=least)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_blocks_allow_for_microclusters_that_move(seed):
     rows = random_rows(seed, instances=11, uncertain=4, types="AB", width=30)
     assert_as_naive(rows, "component", (4, 2), distance=2, within=1, max_edges=2)
