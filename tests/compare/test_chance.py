@@ -117,7 +117,7 @@ def test_ties_and_unknown_pairs_are_no_evidence():
     pairs = significance(EventMatrix.from_array(summers), period=100, surrogates=19)
     assert pairs.loc[0].tolist() == [0, 1, 1, 1, 1, 19]
     assert pairs.loc[1:, ["similarity", "p", "q"]].isna().all(axis=None)
-    assert significance(EventMatrix.from_array(np.zeros((2, 9)))).p.isna().all()
+    assert significance(EventMatrix.from_array(np.zeros((2, 90)))).p.isna().all()
 
 
 def test_only_the_seed_changes_the_result(monkeypatch):
@@ -134,3 +134,11 @@ def test_a_record_too_short_for_seasons_says_so():
     assert pairs.attrs["surrogates"] == "circular shifts"
     with pytest.raises(InputError, match="two sites"):
         significance(daily(weather(4, 1, 400)))
+
+
+def test_a_record_with_too_few_shifts_says_so_and_what_helps():
+    showers = np.tile(np.random.default_rng(0).random(192) < 0.2, (2, 1))
+    events = dated(EventMatrix.from_array(showers), freq="h")
+    with pytest.warns(StesWarning, match="only 8 surrogates"):
+        assert significance(events).p[0] > 0.05
+    assert significance(events, period="1D").p[0] < 0.01

@@ -136,3 +136,22 @@ def test_a_table_read_back_from_a_file_is_accepted(tmp_path):
 def test_mistakes_are_explained(table, options, message):
     with pytest.raises(InputError, match=message):
         stes.cluster(table, **options)
+
+
+@pytest.mark.parametrize("options", [{"tolerance": 1}, {"lag": 1}, {"measure": "ratio"}])
+def test_events_are_clustered_by_any_measure_without_their_short_pairs(options):
+    rng = np.random.default_rng(0)
+    cells = rng.random((8, 200)) * (rng.random((8, 200)) < 0.3)
+    cells[0, 3:] = np.nan
+    events = EventMatrix.from_array(cells)
+    table = stes.similarity(events, min_union=5, **options).to_numpy()
+    for given in (events, [events, events]):
+        clusters = stes.cluster(given, min_union=5 if given is events else 10, **options)
+        assert clusters.labels.equals(stes.cluster(np.fmax(table, table.T)).labels)
+        assert clusters.excluded.index.tolist() == [0]
+
+
+@pytest.mark.parametrize("options", [{"tolerance": 1}, {"min_union": 10}])
+def test_an_option_that_cannot_apply_to_a_table_is_not_ignored(options):
+    with pytest.raises(InputError, match="Pass the events"):
+        stes.cluster(random_similarity(0), **options)

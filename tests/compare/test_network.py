@@ -73,3 +73,10 @@ def test_sites_without_links_are_excluded(wet):
     clusters = stes.cluster_neighbors(events, stes.neighbors(events, k=3), max_sites=4)
     assert list(clusters.labels.index) == list(range(wet))
     assert set(clusters.excluded) == {"it has no event", "all its values are missing"}
+
+
+def test_a_link_across_the_edge_of_a_world_map_goes_the_short_way():
+    sites = pd.DataFrame({"lon": np.arange(-175, 180, 35), "lat": 0})
+    pairs = pd.DataFrame({"site": [0, 1], "other": [10, 2], "similarity": [0.9, 0.5]})
+    drawn = stes.plot.network(pairs, sites).collections[-2].get_segments()
+    assert [line[:, 0].tolist() for line in drawn] == [[-140, -105], [-175, -185], [185, 175]]

@@ -81,3 +81,9 @@ def test_positions_are_asked_for():
         stes.mantel(stes.EventMatrix.from_array(np.eye(3)))
     with pytest.raises(InputError, match="names none"):
         stes.distance_decay(np.eye(2), pd.DataFrame({"x": [0], "y": [0]}, index=["a"]))
+
+
+def test_ranks_tell_apart_values_that_differ_in_their_last_bits():
+    line = pd.DataFrame({"x": 2.0 ** np.arange(12), "y": 0})
+    apart = np.abs(line[["x"]].to_numpy() - line["x"].to_numpy())
+    assert stes.mantel(1 - apart * 2.0**-53, line).r == pytest.approx(-1, abs=1e-12)

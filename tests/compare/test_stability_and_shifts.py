@@ -80,3 +80,13 @@ def test_two_late_neighbours_do_not_hide_each_other():
 @pytest.mark.parametrize("sites", [1, 2, 6, 300])
 def test_unrelated_sites_are_not_shifted(sites):
     assert stes.shifted_sites(noise(sites, sites)).empty
+
+
+def test_stability_repeats_the_options_that_made_the_clusters():
+    rng = np.random.default_rng(0)
+    storms = np.repeat(rng.random((2, 800)) < 0.05, 4, axis=0)
+    events = EventMatrix.from_array([np.roll(row, site % 2) for site, row in enumerate(storms)])
+    clusters = stes.cluster(events, k=2, tolerance=1)
+    assert clusters.labels.tolist() == [1] * 4 + [2] * 4
+    assert stes.cluster_stability(events, clusters, trials=5)["stability"].tolist() == [1, 1]
+    assert stes.cluster_stability(events, clusters, trials=5, tolerance=0)["stability"].max() < 1

@@ -114,3 +114,10 @@ def test_dry_days_do_not_make_every_shower_an_anomaly():
     assert events.levels.min() > 15
     assert events.coverage().loc[["flat", "blank"], "missing"].tolist() == [0, 3650]
     assert isinstance(events.time, pd.DatetimeIndex)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_ordinary_high_water_of_a_skewed_river_is_no_anomaly(sign):
+    flow = np.exp(noise(7305).clip(-3, 3))
+    flow[4000] = 300
+    assert np.flatnonzero(detect(gauge(sign * flow), Anomalies()).is_event()).tolist() == [4000]

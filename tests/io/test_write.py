@@ -96,3 +96,17 @@ def test_mixed_columns_and_slices_of_one_id(tmp_path, name):
 def test_planar_points_need_no_crs(tmp_path):
     write_table(pd.DataFrame({"type": ["A"], "start": 1, "x": 5e5, "y": 4}), tmp_path / "a.gpkg")
     assert read_events(tmp_path / "a.gpkg").geometry[0].x == 5e5
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_wide_table_of_numbers_reads_back_exactly(tmp_path, suffix):
+    values = np.random.default_rng(0).integers(0, 9, (len(LABELS), 300)) / 7
+    values[values == 1] = np.nan
+    wide = pd.DataFrame(values, pd.Index(LABELS, name="site"))
+    options = {"sep": {".csv": ",", ".tsv": "\t"}[suffix], "dtype": str, "na_filter": False}
+    spelled = []
+    for frame in (wide, wide.iloc[:, :5]):
+        write_table(frame, tmp_path / f"a{suffix}", index=True)
+        spelled.append(pd.read_csv(tmp_path / f"a{suffix}", **options))
+    assert spelled[0].iloc[:, :6].equals(spelled[1])
+    np.testing.assert_array_equal(spelled[0].iloc[:, 1:].replace("", "nan").astype(float), values)

@@ -15,7 +15,7 @@ from stes.cli.job import Job
 from stes.cli.site_tables import write_clusters
 from stes.cli.talk import say
 from stes.compare import network
-from stes.compare.clusters import LINKAGES, explained
+from stes.compare.clusters import LINKAGES, MOST_CLUSTERS, explained
 from stes.compare.places import Places
 from stes.compare.shifts import shifted_sites
 from stes.compare.square import both_ways, sample, select
@@ -23,7 +23,7 @@ from stes.compare.stability import cluster_stability, usual_window
 from stes.io.markup import write_graphml
 from stes.io.write import write_table
 from stes.model import checks
-from stes.model.errors import InputError, warn
+from stes.model.errors import InputError, listing, warn
 from stes.model.matrix import EventMatrix
 from stes.report import compare, compare_further
 from stes.report.compare import Findings
@@ -70,6 +70,9 @@ class Study:
         """Take every step, and return the report."""
         say(what_was_read(self.matrices))
         say(compare.finding(self._found))
+        if len(self._found.clusters.labels) > 2:
+            typical = listing(self._found.clusters.typical, MOST_CLUSTERS)
+            say(f"The most typical of each, and so the one to keep: {typical}.")
         steps = self._shifts(), self._stability(), self._chance(), self._lags(), self._timing()
         return compare.page(self._found, [section for step in steps for section in step])
 
@@ -80,7 +83,7 @@ class Study:
         if np.isnan(firm.to_numpy()).any():
             every = stes.similarity(self.matrices, **vars(self.scoring), client=self.run.client)
         self._write(every, "similarity.csv", index=True)
-        if self.events.steps("lag", self.scoring.lag):
+        if lag := self.events.steps("lag", self.scoring.lag):
             firm, every = both_ways(firm), both_ways(every)
         clusters = stes.cluster(firm, k=self.asked.k, linkage=self.asked.linkage)
         clusters = explained(clusters, self.matrices)
@@ -93,6 +96,8 @@ class Study:
         return Findings(
             matrices=self.matrices,
             similarity=firm,
+            lag=lag,
+            tolerance=self.events.steps("tolerance", self.scoring.tolerance),
             min_union=self.asked.min_union,
             set_aside=int(np.triu(firm.isna() & every.notna(), 1).sum()),
             clusters=clusters,
@@ -123,7 +128,7 @@ class Study:
         shifted = shifted_sites(self.events, **self._firmly)
         self._write(shifted, "shifted_sites.csv")
         if len(shifted):
-            tolerant = self.events.steps("tolerance", self.scoring.tolerance) > 0
+            tolerant = self._found.tolerance > 0
             section = compare_further.shift_section(self._found, shifted, tolerant)
             say(f"{section.title}{'.' if tolerant else ': try `tolerance=1`.'}")
             yield section
@@ -165,8 +170,7 @@ class Study:
         if len(links) > _LINKS_IN_FILES:
             warn(f"The network files hold the {_LINKS_IN_FILES:,} most similar significant pairs.")
             links = links.nlargest(_LINKS_IN_FILES, "similarity")
-        directed = bool(self.events.steps("lag", self.scoring.lag))
-        graph = network.to_networkx(links, self.events, directed=directed)
+        graph = network.to_networkx(links, self.events, directed=bool(self._found.lag))
         write_graphml(graph, self.run.folder / "network.graphml")
         if places := Places.of(self.events):
             name = "network.geojson" if places.lonlat else "network.gpkg"

@@ -52,12 +52,17 @@ class SimilarityOptions:
         option(
             "Similarity",
             "STEPS",
-            "Compare each row's site with each column's this much later. Clusters then take "
-            "each pair's better direction.",
+            "Compare each row's site with each column's exactly this much later. Clusters take "
+            "each pair's better direction. To allow for a lag, use --tolerance.",
         ),
     ] = "0"
     tolerance: Annotated[
-        str, option("Similarity", "STEPS", "Let events this far apart count as shared, as 1 or 2D.")
+        str,
+        option(
+            "Similarity",
+            "STEPS",
+            "Allow for a lag: events up to this far apart are shared, as 1 or 2D.",
+        ),
     ] = "0"
     weights: Weights = None
 

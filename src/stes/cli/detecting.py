@@ -197,15 +197,24 @@ class DetectOptions:
 
 
 def read_matrices(
-    files: Sequence[Path], reading: SeriesOptions, detecting: DetectOptions, client: Any = None
+    files: Sequence[Path],
+    reading: SeriesOptions,
+    detecting: DetectOptions,
+    client: Any = None,
+    measure: str | None = None,
 ) -> list["EventMatrix"]:
-    """The events in some files: a matrix for each `--when`, or those that `stes detect` saved."""
+    """The events in some files: a matrix for each `--when`, or those that `stes detect` saved.
+
+    Levels take most of a matrix's memory, so they are not kept for a `measure` that ignores them.
+    """
     from stes.model.matrix import EventMatrix
     from stes.model.matrix_storage import holds_matrices, stored_fields
 
     saved = [path for path in files if holds_matrices(path)]
     if not saved:
         detecting.check()
+        if measure == "binary" and detecting.level == "value" and detecting.bins is None:
+            detecting = replace(detecting, level="none")
         return detecting.detect(reading.read(files), client)
     unused = (reading, detecting) != (SeriesOptions(), DetectOptions(combine=detecting.combine))
     if unused or len(saved) < len(files):

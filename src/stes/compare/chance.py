@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stes.compare.request import Events, Weights, forward_steps, id_order, request
-from stes.compare.surrogates import Shuffler
+from stes.compare.surrogates import MIN_YEARS, Shuffler
 from stes.compare.trials import Trials
 from stes.model.arrays import Floats
 from stes.model.checks import fits_in_memory, share, whole
@@ -92,6 +92,12 @@ def significance(
     shuffler = Shuffler.of(matrix, [variable.rows for variable in comparison.variables], cycle)
     if not shuffler.seasonal and _spans_seasons(matrix.edges):
         warn("Surrogates cannot keep the seasons of under two years, so p may be too small.")
+    if max_q is not None and shuffler.variety < 1 / max_q:
+        warn(
+            f"The record is too short to tell any pair from chance: a site has only "
+            f"{counted(shuffler.variety, 'surrogate')}. If it has {MIN_YEARS} or more independent "
+            "pieces, such as days, give their length as `period=`."
+        )
     trials = Trials(replace(comparison, min_union=1), shuffler, whole("seed", seed, least=0))
     pairs = _first_round(comparison.square(client), trials, surrogates, client)
     while max_q is not None and _another_round(pairs, trials, most, max_q, client):

@@ -11,11 +11,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from stes.compare.request import Events, id_order, pool
-from stes.compare.square import MIN_UNION, square
+from stes.compare.square import MIN_UNION, are_events, square
 from stes.model import checks
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.errors import InputError, counted
-from stes.model.matrix import EventMatrix
 from stes.model.work import Client
 
 Grouped = TypeVar("Grouped", bound="Grouping")
@@ -79,6 +78,8 @@ class Clusters(Grouping):
     """The tree in SciPy's form, whose leaves are positions in `labels`."""
     method: str
     """The name of the linkage."""
+    options: dict[str, Any]
+    """How the events were compared, which `cluster_stability` repeats."""
 
 
 def cluster(
@@ -88,6 +89,7 @@ def cluster(
     linkage: str = "ward",
     min_union: int = MIN_UNION,
     client: Client = None,
+    **options: Any,
 ) -> Clusters:
     """Group sites by hierarchical clustering of 1 - similarity.
 
@@ -97,18 +99,20 @@ def cluster(
     Parameters
     ----------
     similarity
-        A symmetric site-by-site table, as from `stes.similarity`, or an `EventMatrix`, which is
-        compared by the binary measure.
+        An `EventMatrix`, or several to pool. Or a symmetric site-by-site table, which is taken as
+        it is: make it with `stes.similarity(events, min_union=5)`.
     k
         The number of clusters. By default, the number from 2 to 10 with the best silhouette.
     linkage
         "ward" (R's `ward.D2`), "average", "complete" or "single".
-    min_union, client
-        For an `EventMatrix`, as in `stes.similarity`. Short overlaps score 1 by luck, so by
-        default a pair counts only with 5 or more event steps between its sites.
+    min_union, client, **options
+        For events, as in `stes.similarity`, with its `measure`, `lag`, `tolerance` and `weights`.
+        Short overlaps score 1 by luck, so by default a pair counts only with 5 or more event steps
+        between its sites. With a lag, each pair takes its better direction.
 
     Examples
     --------
+    >>> from stes import EventMatrix
     >>> rain = [[1, 1, 1, 0, 0], [1, 1, 0, 0, 0], [0, 0, 0, 1, 1], [0, 0, 1, 1, 1], [0] * 5]
     >>> clusters = cluster(EventMatrix.from_array(rain, sites=list("abcde")), min_union=1)
     >>> clusters.labels.to_dict()
@@ -118,7 +122,7 @@ def cluster(
     """
     linkage = checks.choice("linkage", linkage, LINKAGES)
     k = None if k is None else checks.whole("k", k)
-    values, sites = square(similarity, min_union=min_union, client=client)
+    values, sites = square(similarity, min_union=min_union, client=client, **options)
     advice = "For so many sites, use `neighbors` and `cluster_neighbors`."
     checks.fits_in_memory(3 * values.nbytes, f"Clustering {len(sites):,} sites", advice)
     # SciPy breaks ties by position, so the sites are put in an order that is their own.
@@ -130,7 +134,8 @@ def cluster(
             f"Only {counted(len(kept), 'site')} can be clustered: ask for fewer groups."
         )
 
-    distances = 1 - values[np.ix_(kept, kept)]
+    distances = values[np.ix_(kept, kept)]
+    np.subtract(1, distances, out=distances)
     np.fill_diagonal(distances, 0)
     tree = np.empty((0, 4))
     if len(kept) > 1:
@@ -148,8 +153,9 @@ def cluster(
         typicality=pd.Series(1 - within[back], index, name="typicality"),
         silhouettes=pd.Series(silhouettes[back], index, name="silhouette"),
         method=linkage,
+        options={"min_union": min_union, **options},
     )
-    return explained(found, similarity) if isinstance(similarity, EventMatrix) else found
+    return explained(found, similarity) if are_events(similarity) else found
 
 
 def explained(clusters: Grouped, events: Events) -> Grouped:

@@ -12,7 +12,7 @@ from stes.model import checks
 from stes.model.arrays import Bools, Floats
 from stes.model.distances import Space
 from stes.model.matrix import EventMatrix
-from stes.model.work import Client
+from stes.model.work import Client, slices
 
 _LEAST_GAIN = 1.2
 _LEAST_ERRORS = 3
@@ -73,14 +73,15 @@ def shifted_sites(
 
 def _remoteness(events: EventMatrix, same: Floats, early: Floats) -> Floats:
     """How far each site is from being another's neighbour; infinite where it cannot be."""
-    best = np.maximum(same, np.maximum(early, early.T))
     places = Places.of(events)
     if places is not None and len(places.x) == len(same):
         points = Space(places.lonlat).cartesian(places.x.to_numpy(), places.y.to_numpy())
         remoteness = cdist(points, points)
     else:
-        remoteness = -best
-    remoteness[np.isnan(best) | np.eye(len(same), dtype=bool)] = np.inf
+        remoteness = -np.maximum(same, np.maximum(early, early.T))
+    unknown = np.isnan(same) | np.isnan(early)
+    remoteness[unknown | unknown.T] = np.inf
+    np.fill_diagonal(remoteness, np.inf)
     return np.asarray(remoteness)
 
 
@@ -88,7 +89,8 @@ def _neighbor_means(remoteness: Floats, allowed: Bools, k: int, *tables: Floats)
     """Each site's mean of each table, over its `k` nearest allowed sites."""
     candidates = np.flatnonzero(allowed)
     k = min(k, len(candidates) - 1)
-    nearest = candidates[np.argpartition(remoteness[:, candidates], k - 1)[:, :k]]
+    strips = (remoteness[rows].take(candidates, axis=1) for rows in slices(len(allowed), 32))
+    nearest = np.vstack([candidates[np.argpartition(strip, k - 1)[:, :k]] for strip in strips])
     usable = np.isfinite(np.take_along_axis(remoteness, nearest, 1))
     totals = (np.take_along_axis(table, nearest, 1).sum(axis=1, where=usable) for table in tables)
     return [total / np.maximum(usable.sum(axis=1), 1) for total in totals]

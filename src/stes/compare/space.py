@@ -162,10 +162,20 @@ def _scores(values: Floats, ranked: bool) -> Floats:
     scores = values.copy()
     if ranked:
         # scipy.stats.rankdata takes several times the memory, and is slow to import.
-        rank(values, np.argsort(values), scores)
+        rank(values, _argsort(values), scores)
     scores -= scores.mean()
     scores /= np.linalg.norm(scores)
     return scores
+
+
+def _argsort(values: Floats) -> Ints:
+    """`np.argsort`, but quicker: a plain sort of leading bits and positions does most of it."""
+    mask = (1 << len(values).bit_length()) - 1
+    order = values.view(np.int64) & ~mask
+    order |= np.arange(len(values))
+    order.sort()
+    order &= mask
+    return order[np.argsort(values[order], kind="stable")]
 
 
 def _chance(

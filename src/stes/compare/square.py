@@ -1,5 +1,6 @@
 """The site-by-site table that clusters and tests start from."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,23 +18,30 @@ MIN_UNION = 5
 
 
 def square(
-    similarity: Any, *, min_union: int = MIN_UNION, client: Client = None
+    similarity: Any, *, min_union: int = MIN_UNION, client: Client = None, **options: Any
 ) -> tuple[Floats, pd.Index]:
-    """The values and sites of a symmetric table of similarities, or of an `EventMatrix`."""
-    if isinstance(similarity, EventMatrix):
-        table = pairwise.similarity(similarity, min_union=min_union, client=client)
-        return table.to_numpy(), table.index
+    """The values and sites of a symmetric table of similarities, or of events."""
+    if are_events(similarity):
+        table = pairwise.similarity(similarity, min_union=min_union, client=client, **options)
+        return (both_ways(table) if options.get("lag") else table).to_numpy(), table.index
+    if options or min_union != MIN_UNION:
+        raise InputError(
+            f"`{next(iter(options), 'min_union')}=` cannot apply to a finished table of "
+            "similarities. Pass the events instead."
+        )
     if np.ndim(similarity) != 2 or len(set(np.shape(similarity))) != 1:
         raise InputError(
             "Expected an EventMatrix, or a square table of similarities with the sites as its "
             f"index and columns, but its shape is {np.shape(similarity)}."
         )
-    table = pd.DataFrame(similarity)
+    table = pd.DataFrame(similarity, copy=False)
     rows, columns = table.index.astype(str), table.columns.astype(str)
     if not rows.is_unique or set(rows) != set(columns):
         raise InputError("The rows and columns of the similarities must name the same sites, once.")
+    if not rows.equals(columns):
+        table = table.iloc[:, columns.get_indexer(rows)]
     try:
-        values = table.iloc[:, columns.get_indexer(rows)].to_numpy(np.float64, na_value=np.nan)
+        values = table.astype(np.float64).to_numpy()
     except (TypeError, ValueError) as error:
         raise InputError(f"Similarities must be numbers: {error}") from None
     if (values < 0).any() or (values > 1 + 1e-9).any():
@@ -44,6 +52,14 @@ def square(
             "better direction first: numpy.fmax(similarity, similarity.T)."
         )
     return values, table.index.rename("site")
+
+
+def are_events(given: Any) -> bool:
+    """Whether this is an `EventMatrix`, or several to pool."""
+    if isinstance(given, Mapping):
+        given = list(given.values())
+    members = given if isinstance(given, list | tuple) else [given]
+    return any(isinstance(member, EventMatrix) for member in members)
 
 
 def _symmetric(values: Floats) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from stes.compare.clusters import Clusters, cluster
 from stes.compare.pairwise import similarity
 from stes.compare.request import Events, forward_steps
-from stes.compare.square import MIN_UNION, both_ways, first, select
+from stes.compare.square import both_ways, first, select
 from stes.compare.windows import window_spans
 from stes.model import bits, checks
 from stes.model.arrays import Floats, Ints
@@ -31,7 +31,6 @@ def cluster_stability(
     *,
     trials: int = 100,
     period: Duration | None = None,
-    min_union: int = MIN_UNION,
     seed: int = 0,
     client: Client = None,
     **scoring: Any,
@@ -51,8 +50,9 @@ def cluster_stability(
     period
         The piece that is drawn: a calendar period such as "YS-OCT", or a number of steps. By
         default a year; in a record of under four, a month, or else an eighth of the record.
-    min_union, scoring
-        What `stes.similarity` was given for `clusters`, such as `measure` or `tolerance`.
+    scoring
+        Where `clusters` came from a table, what `stes.similarity` was given for it, such as
+        `measure` or `tolerance`. Clusters of events remember their own.
     seed, client
         The seed of the draws, and a Dask client to run the trials on.
 
@@ -80,15 +80,11 @@ def cluster_stability(
     if len(starts) < 2:
         raise InputError("The record is a single piece, so give a shorter `period=` to draw from.")
     pieces = [np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)]
+    scoring = clusters.options | scoring
     # A redrawn record has no dates, so durations become steps first.
     for option in {"lag", "tolerance"} & set(scoring):
         scoring[option] = first(events).steps(option, scoring[option])
-    shared = (
-        select(events, clusters.labels.index),
-        pieces,
-        clusters,
-        {"min_union": min_union, **scoring},
-    )
+    shared = select(events, clusters.labels.index), pieces, clusters, scoring
     tasks = [(seed, trial) for trial in range(trials)]
     found = spread(_matches, tasks, *shared, label="Resampling", client=client)
     matches = np.array(list(found))

@@ -1,5 +1,6 @@
 """Records that keep a site's seasons and persistence, but not its timing against other sites."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -59,6 +60,14 @@ class Shuffler:
     def seasonal(self) -> bool:
         """Whether the record has years to keep the seasons by."""
         return len(self.starts) > 1
+
+    @property
+    def variety(self) -> int:
+        """The most different surrogates that a site has."""
+        if not self.seasonal:
+            return self.length // self.day
+        years = int(self.usable.sum(axis=1).max())
+        return math.factorial(years) if years >= MIN_YEARS else years * (2 * self.slack + 1)
 
     def __str__(self) -> str:
         if not self.seasonal:

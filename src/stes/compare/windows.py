@@ -78,8 +78,10 @@ def local_similarity(
         layers_apart=True,
     )
     labels = {"window": times.rename("window"), **asked.labels}
-    coords = {**labels, "steps": ("window", stops - starts)}
-    return xr.DataArray(out, coords, tuple(labels), name="similarity")
+    # Without `fastpath`, xarray imports dask.array, which takes longer than most comparisons.
+    values = xr.Variable(tuple(labels), out, fastpath=True)
+    steps = xr.Variable("window", stops - starts, fastpath=True)
+    return xr.Dataset({"similarity": values}, {**labels, "steps": steps})["similarity"]
 
 
 def _blocks(

@@ -1,6 +1,7 @@
 """The steps that events are found on, and how many samples make each of them complete."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +15,9 @@ from stes.model.errors import InputError
 from stes.model.ruler import DAY, Ruler
 from stes.model.times import Clock, Duration
 
+_RHYTHM_GAPS, _RHYTHM_SHARE = 10, 0.8
+"""A site has a schedule of its own where, of at least this many gaps, this share are equal."""
+
 
 @dataclass(frozen=True)
 class Cadence:
@@ -26,6 +30,9 @@ class Cadence:
     """The steps of the samples that are gathered, if they are regular."""
     interval: float | None = None
     """The usual ticks between samples, if they are regular but for a few strays."""
+    rhythms: Sequence[float] = ()
+    """Where sites keep schedules of their own, each one's gap, in steps of `sampling` or else in
+    ticks. It is 0 for a site that follows the common schedule."""
 
     @classmethod
     def of(
@@ -49,14 +56,16 @@ class Cadence:
             "step", step, _meant(sampling, times[:1]), _time_of_day(clock, day_start)
         )
         places = clock.ticks(times) if sampling is None else sampling.nearest(times)
-        gaps = np.diff(places)
+        gaps, by_site = np.diff(places), []
         if observed is not None:
-            sites, samples = np.nonzero(observed)
-            gaps = np.diff(places[samples])[np.diff(sites) == 0]
+            by_site = [np.diff(places[samples]) for samples in observed]
+            gaps = np.concatenate([gaps[:0], *by_site])
         usual, share = commonest(gaps) if len(gaps) else (0.0, 1.0)
         if sampling is not None and share >= REGULAR_SHARE:
-            return cls(ruler, min_coverage, sampling)
-        return cls(ruler, min_coverage, interval=usual if share > 0.5 and usual else None)
+            return cls(ruler, min_coverage, sampling, rhythms=_rhythms(by_site, 1))
+        if share > 0.5 and usual:
+            return cls(ruler, min_coverage, interval=usual, rhythms=_rhythms(by_site, usual))
+        return cls(ruler, min_coverage)
 
     def numbers(self, times: pd.Index) -> Ints:
         """The step of each sample."""
@@ -64,18 +73,25 @@ class Cadence:
             return self.ruler.nearest(times)
         return self.ruler.numbers(_meant(self.sampling, times))
 
-    def needed(self, numbers: Ints) -> Ints | None:
-        """The fewest samples that each of these steps needs. Of irregular samples, it is one."""
+    def needed(self, numbers: Ints, sites: int) -> Ints | None:
+        """The fewest samples that these steps need: a row for each site, or one row for all."""
         if self.min_coverage is None:
             return None
         starts, ends = self.ruler.starts(numbers), self.ruler.starts(numbers + 1)
         ticks = self.ruler.clock.ticks
-        complete: Array
+        lengths: Array
         if self.sampling is not None:
-            complete = _first_from(self.sampling, ends) - _first_from(self.sampling, starts)
+            lengths, gap = (
+                _first_from(self.sampling, ends) - _first_from(self.sampling, starts),
+                1.0,
+            )
         else:
-            complete = (ticks(ends) - ticks(starts)) // (self.interval or np.inf)
-        return np.maximum(1, np.ceil(complete * self.min_coverage * (1 - 1e-12))).astype(np.int64)
+            lengths, gap = ticks(ends) - ticks(starts), self.interval or np.inf
+        gaps = np.full((sites if self.rhythms else 1, 1), gap)
+        own = np.flatnonzero(self.rhythms)
+        gaps[own, 0] = np.take(self.rhythms, own)
+        needed = np.maximum(1, np.ceil(lengths // gaps * self.min_coverage * (1 - 1e-12)))
+        return np.asarray(needed, np.int64)
 
 
 def check_step_options(
@@ -87,6 +103,16 @@ def check_step_options(
         raise InputError(
             '`how=`, `day_start=` and `min_coverage=` describe a coarser step, such as `step="1D"`.'
         )
+
+
+def _rhythms(by_site: list[Array], common: float) -> list[float]:
+    """Each site's gap between samples where it clearly keeps another than `common`, and else 0."""
+    rhythms = [0.0] * len(by_site)
+    for site, gaps in enumerate(by_site):
+        if len(gaps) >= _RHYTHM_GAPS and 2 * np.count_nonzero(gaps != common) > len(gaps):
+            usual, share = commonest(gaps)
+            rhythms[site] = usual if share >= _RHYTHM_SHARE else 0.0
+    return rhythms if any(rhythms) else []
 
 
 def _meant(sampling: Ruler | None, times: pd.Index) -> pd.Index:

@@ -144,7 +144,7 @@ class Feed:
         present, firsts = np.unique(cadence.numbers(self._times(ticks)), return_index=True)
         min_duration, join_gap = self._lengths(cadence)
         numbers = self._with_absences(present, min_duration)
-        needed = cadence.needed(present)
+        needed = cadence.needed(present, len(intake.site_table))
         block = intake.block(ticks)
         for name, column in intake.columns.items():
             if gathers or len(present) < len(ticks):

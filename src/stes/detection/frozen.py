@@ -103,7 +103,9 @@ class Thresholds:
             readings, survey = surveyed(variable.read(source.whole))
             survey.tell(name, source.dataset)
             how = how_for(settings.how, name, variable.labels)
-            block[name], _ = stepping.place(readings, slice(0, len(source.times)), how)
+            block[name], _ = stepping.place(
+                readings, np.arange(len(readings.value)), slice(0, len(source.times)), how
+            )
         return cls(source.site_table.index, dict(judge.tables(block)))
 
 

@@ -110,6 +110,8 @@ def _times(index: pd.Index) -> pd.Index:
         index = index.to_timestamp()
     if index.hasnans:
         raise InputError(f"The series has {counted(int(index.isna().sum()), 'blank time')}.")
+    if index.dtype.kind in "iu":
+        _refuse_dates_as_numbers(index)
     if index.dtype.kind in "iuM" or hasattr(index[0], "calendar"):
         return index
     if index.dtype.kind == "f" and np.isfinite(index).all():
@@ -125,6 +127,18 @@ def _times(index: pd.Index) -> pd.Index:
         f"The times must be dates or plain numbers, not such as {index[0]!r}. Convert them, or "
         "read the file with stes.read_series."
     )
+
+
+def _refuse_dates_as_numbers(index: pd.Index) -> None:
+    """As plain numbers, 20200131 and 20200201 would be 70 steps apart."""
+    first, last = index.min(), index.max()
+    for form, year in (("%Y%m", 100), ("%Y%m%d", 10_000)):
+        leaps = 1700 <= first // year <= last // year < 2300 and first // 100 < last // 100
+        if leaps and not pd.to_datetime(index.astype(str), format=form, errors="coerce").hasnans:
+            raise InputError(
+                f"The times look like dates written as numbers, such as {first}. Convert "
+                f'them with pandas.to_datetime(times.astype(str), format="{form}").'
+            )
 
 
 def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:

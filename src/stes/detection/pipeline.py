@@ -54,19 +54,19 @@ class Pipeline:
         height = len(sites) if self.judge.needs == "all" else max(16, BLOCK_CELLS // width)
         parts = []
         for rows in slices(len(sites), height):
-            block = self.placed(tile, rows, samples, tally)
+            block = self.placed(tile, rows, sites[rows], samples, tally)
             verdict = self.judge.verdict(block, sites[rows])
             tally.subject = verdict.subject or self.judge.variables[0]
             values = self.leveller.values(block[tally.subject])
             parts.append(Cells.of(verdict, values, self.join_gap))
         return stacked(parts)
 
-    def placed(self, tile: Block, rows: slice, samples: slice, tally: Tally) -> Block:
-        """Some rows of a tile, on the regular steps."""
+    def placed(self, tile: Block, rows: slice, sites: Ints, samples: slice, tally: Tally) -> Block:
+        """Some rows of a tile, which hold `sites`, on the regular steps."""
         block = {}
         for name, readings in tile.items():
             part, survey = surveyed(readings.map(lambda cells: np.ascontiguousarray(cells[rows])))
-            block[name], incomplete = self.stepping.place(part, samples, self.hows[name])
+            block[name], incomplete = self.stepping.place(part, sites, samples, self.hows[name])
             tally.add(name, survey + Survey(incomplete=incomplete))
         return block
 

@@ -25,6 +25,9 @@ _MIN_VALUES = 10
 """A season with fewer values has no cycle of its own, and takes its neighbours'."""
 _SD_PER_MEDIAN_DEVIATION = 1.4826
 _SD_PER_MEAN_DEVIATION = 1.2533
+_SD_PER_DECILE = 1.2816
+_CLEAR_SKEW = 7
+"""About three standard errors of the skew of n normal values, times the root of n."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +36,8 @@ class Anomalies(Detector):
 
     The score is the residual from the site's cycle over the residuals' robust spread at that time
     of year: Iglewicz and Hoaglin's modified z-score. The cycle joins the medians of 24 parts of the
-    year; steps shorter than a day have a daily cycle too. Numeric time has no cycle.
+    year; steps shorter than a day have a daily cycle too. Numeric time has no cycle. Where a site's
+    residuals are clearly skewed, as a river's are, their long side is scored on a log scale.
 
     Parameters
     ----------
@@ -109,7 +113,10 @@ class _ScoreJudge:
             others = ~usual & ~np.isnan(values)
             mean = deviations.sum(axis=1, where=others) / others.sum(axis=1)
             fallback = mean[:, None] * _SD_PER_MEAN_DEVIATION
-            return np.where(usual, 0, residuals / np.where(flat | (spread == 0), fallback, spread))
+            scores = np.where(
+                usual, 0, residuals / np.where(flat | (spread == 0), fallback, spread)
+            )
+            return np.where(flat, scores, _unskewed(scores))
 
     def _through_year(self, values: Floats, steps: Array | slice = slice(None)) -> Floats:
         """At each step, a line through the medians of the seasons on either side."""
@@ -128,6 +135,15 @@ class _ScoreJudge:
             else:
                 line[row] = _median(values[row : row + 1])
         return line
+
+
+def _unskewed(scores: Floats) -> Floats:
+    """Draw in each row's long side, by the lognormal curve through its deciles (Tukey's g)."""
+    high, low = percentile(scores, 90)[:, None], -percentile(scores, 10)[:, None]
+    skew, long = np.log(high / low), np.maximum(high, low)
+    clear = np.abs(skew) * np.sqrt((~np.isnan(scores)).sum(axis=1, keepdims=True)) > _CLEAR_SKEW
+    drawn_in = np.log1p(np.abs(scores) / long * np.expm1(np.abs(skew))) * _SD_PER_DECILE / skew
+    return np.where(clear & np.isfinite(skew) & (scores * skew > 0), drawn_in, scores)
 
 
 def _median(values: Floats) -> Floats:

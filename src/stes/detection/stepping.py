@@ -15,6 +15,7 @@ from stes.detection.source import Source
 from stes.model import checks
 from stes.model.arrays import Ints
 from stes.model.axis import Axis
+from stes.model.errors import listing, warn
 from stes.model.times import Duration
 
 How: TypeAlias = str | Mapping[str, str] | None
@@ -29,14 +30,14 @@ class Stepping:
 
     axis: Axis
     needed: Ints | None
-    """The fewest samples for each step. None where each sample is a step of its own."""
+    """The result of `Cadence.needed` for all steps. None where each sample is a step of its own."""
 
     @classmethod
-    def of(cls, cadence: Cadence, times: pd.Index) -> Self:
+    def of(cls, cadence: Cadence, times: pd.Index, sites: int) -> Self:
         """The steps for samples at `times`."""
         numbers = cadence.numbers(times)
         axis = Axis.along(cadence.ruler, times, numbers)
-        return cls(axis, cadence.needed(numbers[0] + np.arange(axis.steps)))
+        return cls(axis, cadence.needed(numbers[0] + np.arange(axis.steps), sites))
 
     def steps(self, samples: slice) -> slice:
         """The steps from the first of these samples up to the next sample's."""
@@ -44,13 +45,16 @@ class Stepping:
         stop = positions[samples.stop] if samples.stop < len(positions) else self.axis.steps
         return slice(int(positions[samples.start]), int(stop))
 
-    def place(self, readings: Readings, samples: slice, how: str | None) -> tuple[Readings, int]:
-        """Readings by step, and the number of steps that had samples, but too few."""
+    def place(
+        self, readings: Readings, sites: Ints, samples: slice, how: str | None
+    ) -> tuple[Readings, int]:
+        """Some sites' readings by step, and the number of steps that had samples, but too few."""
         steps = self.steps(samples)
         positions, incomplete = self.axis.positions[samples], 0
         if self.needed is not None:
             positions, firsts = np.unique(positions, return_index=True)
-            readings, incomplete = gather(readings, firsts, self.needed[positions], how)
+            needed = self.needed if len(self.needed) == 1 else self.needed[sites]
+            readings, incomplete = gather(readings, firsts, needed[:, positions], how)
         return readings.spaced(positions - steps.start, steps.stop - steps.start), incomplete
 
 
@@ -62,9 +66,11 @@ def stepping_of(
     if step is not None and len(source.site_table) * len(source.times) <= _SAMPLED_CELLS:
         blank = [np.isnan(source.field(name).read(source.whole).value) for name in source.names]
         observed = ~np.all(blank, axis=0)
-    return Stepping.of(
-        Cadence.of(source.times, observed, step, day_start, min_coverage), source.times
-    )
+    cadence = Cadence.of(source.times, observed, step, day_start, min_coverage)
+    if cadence.rhythms:
+        own = source.site_table.index[np.flatnonzero(cadence.rhythms)]
+        warn(f"Judged the steps of {listing(own)} complete by each site's own sampling interval.")
+    return Stepping.of(cadence, source.times, len(source.site_table))
 
 
 def how_for(how: How, name: str, labels: Sequence[str] | None) -> str | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stes.io.formulas import guard
+from stes.model.arrays import Floats
 from stes.model.errors import InputError
 from stes.model.files import PathLike, atomic
 from stes.model.times import Clock
@@ -22,6 +24,8 @@ from stes.model.work import slices, spread
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
 _CELLS_AT_ONCE = 1_000_000
+_WIDE = 200
+"""Past this many columns, Arrow's writer spends longer on each column than on its cells."""
 
 
 def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> None:
@@ -124,10 +128,15 @@ def _as_features(frame: pd.DataFrame, suffix: str) -> Any:
 
 
 def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
-    header = io.StringIO()
     names = guard(pa.array([str(name) for name in frame.columns], pa.string())).to_pylist()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names)
-    stream.write(header.getvalue().encode())
+    stream.write(_line(names, separator).encode())
+    blocks = slices(len(frame), max(1, _CELLS_AT_ONCE // max(1, len(names))))
+    if len(names) > _WIDE and (frame.dtypes.iloc[1:] == np.float64).all():
+        labels = _spell(frame.iloc[:, 0]).cast(pa.string()).to_pylist()
+        values = frame.iloc[:, 1:].to_numpy()
+        for text in spread(_wide_block, blocks, labels, values, separator, label="Writing"):
+            stream.write(text)
+        return
 
     columns = [_spell(column) for _, column in frame.items()]
     # Arrow quotes either all text or none, and most tables need none.
@@ -141,9 +150,24 @@ def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
         delimiter=separator,
         quoting_style="needed" if needs_quotes else "none",
     )
-    blocks = slices(len(frame), max(1, _CELLS_AT_ONCE // max(1, len(columns))))
     for text in spread(_block, blocks, pa.table(columns, names=names), options, label="Writing"):
         stream.write(text)
+
+
+def _line(cells: Sequence[str | None], separator: str) -> str:
+    line = io.StringIO()
+    csv.writer(line, delimiter=separator, lineterminator="\n").writerow(cells)
+    return line.getvalue()
+
+
+def _wide_block(rows: slice, labels: list[str | None], values: Floats, separator: str) -> bytes:
+    """Labelled rows of numbers. Similarities repeat, so each distinct value is spelled once."""
+    coded = pa.array(values[rows].ravel(), from_pandas=True).dictionary_encode()
+    cells = coded.dictionary.cast(pa.string()).take(coded.indices).fill_null("")
+    offsets = np.arange(0, len(cells) + 1, values.shape[1])
+    numbers = pc.binary_join(pa.ListArray.from_arrays(offsets, cells), separator).to_pylist()
+    starts = (_line([label, ""], separator).removesuffix("\n") for label in labels[rows])
+    return "".join(f"{start}{rest}\n" for start, rest in zip(starts, numbers, strict=True)).encode()
 
 
 def _block(rows: slice, table: pa.Table, options: pyarrow.csv.WriteOptions) -> pa.Buffer:

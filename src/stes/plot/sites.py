@@ -90,8 +90,16 @@ def network(
     ax, points = _site_map(sites, ax)
     max_links = min(5 * len(points), _MOST_LINKS) if max_links is None else max_links
     shown = pairs.nlargest(max_links, "similarity").iloc[::-1]
+    ends = link_ends(shown, points)
+    if Places.required(sites).lonlat:
+        # A link across the map's edge is drawn twice, leaving by each side.
+        turns = 360 * np.round((ends[:, 1, 0] - ends[:, 0, 0]) / 360)
+        across = np.abs(turns) > 0
+        ends[across, 1, 0] -= turns[across]
+        again = ends[across] + turns[across, None, None] * [1, 0]
+        ends, shown = np.concatenate([ends, again]), pd.concat([shown, shown[across]])
     lines = LineCollection(
-        list(link_ends(shown, points)),
+        list(ends),
         array=shown["similarity"],
         cmap=f"{style.SEQUENTIAL}_r",
         linewidths=np.interp(shown["similarity"].rank(pct=True), [0, 1], [0.5, 1.6]),

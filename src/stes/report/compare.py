@@ -28,6 +28,8 @@ class Findings:
     matrices: Sequence[EventMatrix]
     similarity: pd.DataFrame
     """Symmetric, and NaN for the pairs that are set aside."""
+    lag: int
+    tolerance: int
     min_union: int
     set_aside: int
     clusters: Clusters
@@ -96,15 +98,22 @@ def _record(found: Findings) -> Iterator[Section]:
 
 
 def _matrix_section(found: Findings) -> Section:
-    above = np.triu(np.nan_to_num(found.similarity.to_numpy()), 1)
-    row, column = np.unravel_index(above.argmax(), above.shape)
+    values = found.similarity.to_numpy()
+    above = ~np.tri(len(values), dtype=bool)
+    best = np.fmax.reduce(values, axis=None, where=above, initial=0)
+    row, column = np.unravel_index((above & (values == best)).argmax(), above.shape)
     first, second = sites.site_names(found.events, found.similarity.index[[row, column]])
     text = [
         "Of the steps at which either of two sites has an event, their similarity is the share at "
         "which both do, or less where the measure weighs unlike levels. Only steps observed at "
         "both count, so an outage does not make a site look different.",
-        f"The most alike are {first} and {second}, at {above.max():.2f}." if above.any() else "",
+        f"The most alike are {first} and {second}, at {best:.2f}." if best else "",
     ]
+    if found.tolerance:
+        text.insert(1, f"Here events up to {counted(found.tolerance, 'step')} apart are shared.")
+    if found.lag:
+        later = counted(abs(found.lag), "step")
+        text.insert(1, f"Here one site is taken {later} after the other, in the better direction.")
     if found.set_aside:
         text.append(
             f"Set aside, since a short overlap can score 1 by luck: "

@@ -66,7 +66,7 @@ def chance_section(
     text = [
         f"More alike than chance: {len(links):,} of {pairs}, with q at most {max_q:g}.",
         "Shared seasons and long spells make unrelated sites look alike, so each pair is held "
-        f"against surrogates that keep both: {tested.attrs['surrogates']}.",
+        f"against surrogates that keep what they can of both: {tested.attrs['surrogates']}.",
         "q is the false discovery rate: the expected share of these pairs that are there by luck.",
     ]
     pictures = []

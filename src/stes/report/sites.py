@@ -42,7 +42,7 @@ def record_facts(matrices: Sequence[EventMatrix]) -> dict[str, object]:
     return {
         "Sites": sites,
         "Record": f"{first} to {last}",
-        "Steps with an event": int(totals["events"]),
+        "Events, in site-steps": int(totals["events"]),
         "Missing": f"{100 * missing:.2g}%" if missing < 0.1 else f"{missing:.0%}",
     }
 

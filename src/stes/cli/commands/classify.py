@@ -54,7 +54,7 @@ def command(
     settings = vars(detecting) | vars(reading) | {"labels": labels, "label": label} | scoring
     inputs = [*files, *filter(None, [reading.sites, labels])]
     with job("classify", inputs, output, **settings, scheduler=scheduler) as run:
-        matrices = read_matrices(files, reading, detecting, client=run.client)
+        matrices = read_matrices(files, reading, detecting, run.client, measure)
         say(what_was_read(matrices))
         table = (
             matrices[0].site_table

@@ -92,6 +92,6 @@ def command(
     settings = vars(detecting) | vars(reading) | vars(scoring) | vars(asked) | {"seed": seed}
     inputs = [*files, *filter(None, [reading.sites])]
     with job("compare", inputs, output, **settings, scheduler=scheduler) as run:
-        matrices = read_matrices(files, reading, detecting, client=run.client)
+        matrices = read_matrices(files, reading, detecting, run.client, scoring.measure)
         page = Study(matrices, scoring, asked, seed, run).page()
         page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)

@@ -51,7 +51,7 @@ def command(
     settings = vars(detecting) | vars(reading) | scoring | asked
     inputs = [*files, *filter(None, [reading.sites])]
     with job("neighbors", inputs, output, **settings, scheduler=scheduler) as run:
-        matrices = read_matrices(files, reading, detecting, client=run.client)
+        matrices = read_matrices(files, reading, detecting, run.client, measure)
         say(what_was_read(matrices))
         shared = {**scoring, "client": run.client}
         pairs = stes.neighbors(matrices, k=k, min_similarity=min_similarity, **shared)
