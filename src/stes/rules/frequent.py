@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from stes.model.arrays import Array, Floats, Ints
 from stes.rules.cases import Cases
 from stes.rules.coded import BEGIN, END, ITEM, Patterns
-from stes.rules.search_kernels import FOUND
+from stes.rules.sweep_kernels import FOUND
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class _Search:
     def _batches(self, size: int) -> Iterator[Array]:
         """The patterns, numbered from 1 as they come. What tasks leave makes the next round."""
         # A task first retraces its trail, which must remain a small part of its work.
-        shared = size, max(_BUDGET, 20 * len(self.data[1])), self.data
+        shared = size, max(_BUDGET, 60 * len(self.data[1])), self.data
         trails, types = [np.empty((0, 3), np.int64)], [-1]
         for number in itertools.count(1):
             left: list[Ints] = []
@@ -107,7 +107,7 @@ class _Search:
             if not left:
                 return
             # Few tasks keep a small search quick. Each round that is needed shows it to be larger.
-            trails = _shared_out(left, work.threads(self.client) * 4 ** min(number, 4))
+            trails = _shared_out(left, work.threads(self.client) * 2 ** min(number + 1, 7))
 
     def _check(self, found: Array, at_least: int) -> None:
         if at_least > self.limit:
@@ -157,11 +157,12 @@ def _branches(trail: Ints) -> Iterator[Ints]:
 
 
 def _shared_out(branches: list[Ints], tasks: int) -> list[Ints]:
-    """Cut the branches' ranges of children into about so many tasks, the shallow ones first."""
-    trails = []
+    """About so many tasks. Only the shallowest branches are cut, since they hold most work."""
+    depths = sorted(map(len, branches))
+    trails, cuts = [], math.ceil(tasks / depths.count(depths[0]))
     for branch in sorted(branches, key=len):
         first, stop = branch[-1, NEXT], branch[-1, STOP]
-        pieces = min(stop - first, -(-tasks // len(branches)))
+        pieces = min(stop - first, cuts) if len(branch) == depths[0] else 1
         for bounds in itertools.pairwise(first + (stop - first) * np.arange(pieces + 1) // pieces):
             trails.append(branch.copy())
             trails[-1][-1, [NEXT, STOP]] = bounds
