@@ -233,3 +233,13 @@ def test_a_cluster_of_workers_gives_the_same_tables(run, files):
     assert done.code == 0, done.err
     for name in ("similarity", "clusters", "stability", "shifted_sites"):
         assert open_text(f"out/{name}.csv") == open_text(f"here/{name}.csv")
+
+
+def test_gauges_read_at_different_hours_are_led_to_common_days(run, files):
+    values = files[0].iloc[:, :2]
+    hours = [values.iloc[:, site].shift(7 + 2 * site, freq="h") for site in range(2)]
+    pd.concat(hours, axis=1, sort=True).to_csv("hours.csv")
+    assert "coarser --step" in " ".join(run("compare", "hours.csv", *RULE, "-o", "out").err.split())
+    run("compare", "hours.csv", *RULE, "--step", "1D", "-o", "out")
+    expected = stes.similarity(stes.detect(values, RULE[1]))
+    np.testing.assert_allclose(table("similarity", index_col=0), expected)

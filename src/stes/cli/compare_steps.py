@@ -73,6 +73,12 @@ class Study:
         if len(self._found.clusters.labels) > 2:
             typical = listing(self._found.clusters.typical, MOST_CLUSTERS)
             say(f"The most typical of each, and so the one to keep: {typical}.")
+        coverage = self.events.coverage()
+        if (coverage["missing"] > 2 * coverage["observed"]).all():
+            warn(
+                "Every site lacks most steps. If they are read at different hours or on different "
+                "days, gather their samples with a coarser `step=`."
+            )
         steps = self._shifts(), self._stability(), self._chance(), self._lags(), self._timing()
         return compare.page(self._found, [section for step in steps for section in step])
 
