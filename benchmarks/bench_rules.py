@@ -98,7 +98,7 @@ def _warm(function, *arguments, **options):
 def _beside_peer(name, options, expected, peer, run_peer):
     table = _intervals(name)
     patterns, seconds = _warm(stes.mine_patterns, table, **options)
-    plain = table[["case", "type", "start", "end"]].astype({"start": int, "end": int})
+    plain = table[["case", "type", "start", "end"]].dropna().astype({"start": int, "end": int})
     plain["case"] = pd.factorize(plain["case"])[0]
     plain = plain.sort_values(["case", "start", "end", "type"])
     if program := os.environ.get(f"STES_{peer.upper().replace('-', '')}"):
