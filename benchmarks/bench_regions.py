@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 import stes
-from benchmarks.harness import Row, Skipped, real, timed
+from benchmarks.harness import Row, real, timed
 from stes.datasets.regions import drifting_regions
 
 SOLAR = {"buffer": 25, "tail_validity": "4h"}
@@ -117,17 +117,3 @@ def bench_tenfold() -> Iterator[Row]:
     seconds = timed(lambda: stes.follow_regions(large, **SOLAR))
     workload = f"5,000 drifting regions, {len(large):,} polygons"
     yield Row("follow_regions", workload, seconds, "10 times 500 regions", 10 * base, 10 / 13)
-
-
-def bench_workers() -> Iterator[Row]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise Skipped("Dask distributed is not installed") from None
-    table, seconds = drifting_regions(regions=2000, per_day=250), []
-    for workers in 1, 2:
-        with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
-            stes.follow_regions(table, **SOLAR, client=client)
-            seconds.append(timed(lambda: stes.follow_regions(table, **SOLAR, client=client)))
-    workload = "2,000 crowded regions on two one-thread Dask workers"
-    yield Row("follow_regions", workload, seconds[1], "one worker", seconds[0], 1.7)

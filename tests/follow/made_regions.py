@@ -42,7 +42,7 @@ def any_shape(random, flat=False):
         case 0:
             return star(random, random.integers(3, 12), centre, 3)
         case 1:
-            return star(random, random.integers(40, 90), centre, 3)
+            return star(random, random.integers(80, 140), centre, 3)
         case 2:
             return star(random, 9, centre, 5) - star(random, 6, centre, 1.2)
         case 3:

@@ -135,3 +135,10 @@ def test_no_reports():
 def test_mistakes_are_named(options, message):
     with pytest.raises(InputError, match=message):
         track(reported((0, 0, 1)), **options)
+
+
+def test_tracks_can_be_tracked_again():
+    tracks = track(reported((0, 0, 2), (2, 1, 3), id=["p", "q"]), lifetime=2)
+    again = track(tracks, interpolate=1)
+    assert spans(again) == [[1, 0, 1], [1, 1, 2], [1, 2, 4]]
+    assert again["report_id"].tolist() == ["p", "p", "q"]

@@ -52,12 +52,7 @@ class FollowGraph:
     @property
     def crs(self) -> str | None:
         """The coordinate system of the instances' places, where it is known."""
-        rows = self.instances.rows
-        if rows.space.lonlat:
-            return "EPSG:4326"
-        name = getattr(rows.table, "active_geometry_name", None) or "geometry"
-        crs = getattr(rows.table[name].array, "crs", None) if name in rows.table else None
-        return None if crs is None else str(crs.to_wkt())
+        return self.instances.rows.crs
 
     def to_networkx(self) -> "nx.DiGraph[Any]":
         """A node for each instance, with its type, times and place, and an edge for each link.

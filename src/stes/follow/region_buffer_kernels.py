@@ -30,8 +30,8 @@ _ARC_STEP = math.pi / 2 / 12
 _STRAIGHT = 1e-8
 """A turn of fewer radians is a rounding error."""
 
-_CORNERS_AT_ONCE = 48
-_EDGES_PER_STRIP = 8
+_CORNERS_AT_ONCE = 100
+_EDGES_PER_STRIP = 20
 
 
 class Outlines(NamedTuple):

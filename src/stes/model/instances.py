@@ -31,13 +31,7 @@ class Instances:
         """Group rows, each of which has a start, into instances."""
         start = rows.ticks("start")
         end = np.fmax(start, rows.ticks("end"))
-
-        def tie_breaks(tied: Ints) -> list[Array]:
-            ids = [_ranks(rows.table["id"].iloc[tied])] if "id" in rows.table else []
-            sizes = [] if rows.shapes is None else [_areas(rows.shapes[tied])]
-            return [rows.types[tied], *ids, rows.x[tied], rows.y[tied], end[tied], *sizes]
-
-        order = _order(start, tie_breaks)
+        order = _order(rows, start, end)
         numbers = instance_numbers(rows.table)[order]
         of_row = np.empty(len(order), np.int32)
         if numbers.max(initial=-1) == len(order) - 1:
@@ -83,14 +77,21 @@ class Instances:
         )
 
 
-def _order(start: Floats, tie_breaks: Callable[[Ints], list[Array]]) -> Ints:
-    """Sort by start, and by the costlier keys only among rows that start together."""
+def _order(rows: Located, start: Floats, end: Floats) -> Ints:
+    """Sort by start, and by each further key only among the rows that still tie."""
+    keys: list[Callable[[Ints], Array]] = [rows.types.take, rows.x.take, rows.y.take, end.take]
+    if "id" in rows.table:
+        keys.insert(1, lambda tied: _ranks(rows.table["id"].iloc[tied]))
+    if (shapes := rows.shapes) is not None:
+        keys.append(lambda tied: _areas(shapes[tied]))
     order = np.argsort(start)
-    same = np.diff(start[order]) == 0
-    if same.any():
-        places = np.flatnonzero(np.append(same, False) | np.append(False, same))
-        tied = order[places]
-        order[places] = tied[np.lexsort([*reversed(tie_breaks(tied)), start[tied]])]
+    ties_before = np.diff(start[order], prepend=np.nan) == 0
+    for key in keys:
+        places = np.flatnonzero(ties_before | np.roll(ties_before, -1))
+        values = key(tied := order[places])
+        by_value = np.lexsort([values, np.cumsum(~ties_before[places])])
+        order[places] = tied[by_value]
+        ties_before[places[1:]] &= np.diff(values[by_value]) == 0
     return order
 
 

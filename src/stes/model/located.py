@@ -9,6 +9,7 @@ import pandas as pd
 from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.distances import Distance, Space, check_lonlat
 from stes.model.errors import InputError, counted, listing, warn
+from stes.model.projections import in_degrees, in_true_space
 from stes.model.table import clock_of, event_table
 from stes.model.times import Clock, as_number
 
@@ -51,6 +52,15 @@ class Located:
         timeless = np.isnan(rows.ticks("start")) & np.isnan(rows.ticks("earliest"))
         return rows.without(timeless, "no start")
 
+    @property
+    def crs(self) -> str | None:
+        """The coordinate system of `x`, `y` and `shapes`, where it is known."""
+        name = getattr(self.table, "active_geometry_name", None) or "geometry"
+        crs = None if self.shapes is None else getattr(self.table[name].array, "crs", None)
+        if self.space.lonlat and (crs is None or crs == "EPSG:4326" or not in_degrees(crs)):
+            return "EPSG:4326"
+        return None if crs is None else str(crs.to_wkt())
+
     def ticks(self, column: str) -> Floats:
         """A time column in the clock's ticks: NaN where it is blank or absent."""
         if column not in self.table:
@@ -77,28 +87,19 @@ class Located:
 
 def _places(table: pd.DataFrame, has_unit: bool) -> tuple[Floats, Floats, Array | None, Space]:
     # A GeoDataFrame's active geometry may go by any name.
-    if (name := getattr(table, "active_geometry_name", None) or "geometry") in table:
-        shapes, space = _in_true_space(table[name].array, has_unit)
+    geometry = getattr(table, "active_geometry_name", None) or "geometry"
+    options = [names for names in ([geometry], ["lon", "lat"], ["x", "y"]) if {*names} <= {*table}]
+    if not options:
+        raise InputError(
+            "This job needs places: the columns lon and lat, x and y, or geometry. "
+            f"The table has {listing(table.columns, 30)}."
+        )
+    names = next((names for names in options[:-1] if table[names[0]].notna().any()), options[-1])
+    if names == [geometry]:
+        shapes, space = in_true_space(table[geometry].array, has_unit)
         return *_centres(shapes, space), shapes, space
-    for x, y in (("lon", "lat"), ("x", "y")):
-        if x in table and y in table:
-            return table[x].to_numpy(), table[y].to_numpy(), None, Space(lonlat=x == "lon")
-    raise InputError(
-        "This job needs places: the columns lon and lat, x and y, or geometry. "
-        f"The table has {listing(table.columns, 30)}."
-    )
-
-
-def _in_true_space(geometry: Any, has_unit: bool) -> tuple[Array, Space]:
-    crs = getattr(geometry, "crs", None)
-    if crs is None:
-        return np.asarray(geometry), Space(lonlat=has_unit)
-    if crs.is_geographic:
-        return np.asarray(geometry), Space(lonlat=True)
-    # A web map's metre is a true one only at the equator.
-    if has_unit and "Mercator" in crs.name and "Transverse" not in crs.name:
-        return np.asarray(geometry.to_crs("EPSG:4326")), Space(lonlat=True)
-    return np.asarray(geometry), Space(False, crs.axis_info[0].unit_conversion_factor / 1000)
+    x, y = names
+    return table[x].to_numpy(), table[y].to_numpy(), None, Space(lonlat=x == "lon")
 
 
 def _centres(shapes: Array, space: Space) -> tuple[Floats, Floats]:

@@ -137,11 +137,12 @@ def _shapes(column: pd.Series) -> pd.Series:
     import shapely
 
     shapes = column.to_numpy(dtype=object, na_value=None, copy=True)
-    written = ~shapely.is_valid_input(shapes)
+    written = shapes[is_written := ~shapely.is_valid_input(shapes)]
+    is_binary = pd.api.types.infer_dtype(written) == "bytes"
     try:
-        shapes[written] = shapely.from_wkt(shapes[written])
+        shapes[is_written] = (shapely.from_wkb if is_binary else shapely.from_wkt)(written)
     except (TypeError, shapely.errors.ShapelyError) as error:
-        raise InputError(f"The column geometry must hold Shapely shapes or WKT: {error}") from None
+        raise InputError(f"The column geometry must hold shapes, WKT or WKB: {error}") from None
     return pd.Series(shapes, index=column.index)
 
 

@@ -108,7 +108,7 @@ def _points(places: list[complex]) -> list[tuple[float, float]]:
 
 def _node(ax: Axes, kind: str, place: complex, has_loop: bool) -> None:
     ax.plot(place.real, place.imag, "o", color=style.INK, markersize=9)
-    beyond = np.round(place * (1.49 if has_loop else 1.11), 3)
+    beyond = np.round(place * (1.53 if has_loop else 1.11), 3)
     ax.text(
         beyond.real,
         beyond.imag,

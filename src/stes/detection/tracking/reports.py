@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -45,12 +45,6 @@ class Reports:
         shapes = mended(shapes, rows.space.lonlat)
         columns: list[Array] = [rows.types, start, end, shapes, _grown(shapes, rows, buffer)]
         return cls(rows.table.iloc[order], rows, *(column[order] for column in columns))
-
-    @property
-    def crs(self) -> Any:
-        """That of the shapes."""
-        crs = getattr(self.table, "crs", None)
-        return "EPSG:4326" if self.rows.space.lonlat and not (crs and crs.is_geographic) else crs
 
 
 def _grown(shapes: Array, rows: Located, buffer: ByType[Distance]) -> Array:

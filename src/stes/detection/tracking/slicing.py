@@ -55,7 +55,9 @@ def slices_of(
     way = (starts[between] - start[origin]) / (end - start)[origin]
     shapes[between] = _on_the_way(reports, origin, following[origin], way)
 
-    table = pd.DataFrame(reports.table[kept]).rename(columns={"id": "report_id"})
+    table = pd.DataFrame(reports.table[kept])
+    if "report_id" not in table:  # Tracks that are tracked again keep the ids of their reports.
+        table = table.rename(columns={"id": "report_id"})
     table = table.drop(columns=getattr(reports.table, "active_geometry_name", None) or [])
     table = table.assign(**lineage.columns(kept, 1)).iloc[(np.cumsum(kept) - 1)[report]]
     table = table.reset_index(drop=True).assign(

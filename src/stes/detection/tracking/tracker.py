@@ -109,7 +109,7 @@ def track(
         reports = Reports.of(grid_or_table, lifetime, buffer)
         lineage = link_reports(reports, separate=separate, max_gap=max_gap, **linking)
         table = slices_of(reports, lineage, min_duration=min_duration, interpolate=interpolate)
-        crs = reports.crs
+        crs = reports.rows.crs
     else:
         # Only grids need xarray and Numba.
         from stes.detection.tracking.blocks import Criteria
