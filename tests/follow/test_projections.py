@@ -6,7 +6,7 @@ import shapely
 from shapely import Polygon, box
 
 import stes
-from stes.model.errors import StesWarning
+from stes.model.errors import InputError, StesWarning
 
 ROTATED_POLE = "+proj=ob_tran +o_proj=longlat +o_lat_p=39 +lon_0=18 +datum=WGS84"
 
@@ -35,6 +35,11 @@ def test_a_bare_number_is_in_the_unit_of_even_a_distorted_map():
     table = events(shapely.points([0, 900], [9e6, 9e6]), 4087)
     assert stes.follow_points(table, distance=500, within=1).links.empty
     assert len(stes.follow_points(table, distance="500m", within=1).links) == 1
+
+
+def test_projected_shapes_with_no_crs_are_told_what_would_help():
+    with pytest.raises(InputError, match=r"must be a bare number .* Or state their `crs=`"):
+        stes.follow_points(events(shapely.points([5e5], [4e6]), None), distance="1km", within=1)
 
 
 def test_edges_stay_straight_on_their_own_map():

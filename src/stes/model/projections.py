@@ -18,7 +18,7 @@ def in_true_space(geometry: Any, has_unit: bool) -> tuple[Array, Space]:
     """The shapes of a geometry column, and their space. `has_unit` is of the job's distance."""
     crs = getattr(geometry, "crs", None)
     if crs is None:
-        return np.asarray(geometry), Space(lonlat=has_unit)
+        return np.asarray(geometry), Space(lonlat=has_unit and not _looks_projected(geometry))
     if crs.is_geographic:
         plain = geometry if in_degrees(crs) else geometry.to_crs("EPSG:4326")
         return np.asarray(plain), Space(lonlat=True)
@@ -26,6 +26,14 @@ def in_true_space(geometry: Any, has_unit: bool) -> tuple[Array, Space]:
     if has_unit and crs.is_projected and _is_distorted(geometry, unit):
         return np.asarray(_on_the_globe(geometry, unit)), Space(lonlat=True)
     return np.asarray(geometry), Space(False, unit / 1000)
+
+
+def _looks_projected(geometry: Any) -> bool:
+    """Whether most shapes are far beyond any longitude, so that a missing CRS is the fault."""
+    import shapely
+
+    beyond = (np.abs(shapely.bounds(np.asarray(geometry))) > 360).any(axis=1)
+    return bool(2 * beyond.sum() > len(beyond))
 
 
 def in_degrees(crs: Any) -> bool:
