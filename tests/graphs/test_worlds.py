@@ -9,9 +9,9 @@ import pytest
 from graphs.made_cascades import random_rows, table_of
 from naive import graphs as naive
 
-from stes import InputError, LimitError, mine_graphs
+from stes import InputError, LimitError, StesWarning, mine_graphs, plot
 from stes.graphs.evidence import graph_cascades, graph_events
-from stes.graphs.export import graphs_to_networkx
+from stes.graphs.export import describe_graph, graphs_to_networkx
 from stes.graphs.listing import list_worlds
 
 LINKS = {"distance": 3, "within": 2}
@@ -123,3 +123,18 @@ def test_networkx_has_a_component_for_each_pattern():
         part = nx.convert_node_labels_to_integers(graph.subgraph(nodes), ordering="sorted")
         assert tuple(part.nodes[node]["type"] for node in sorted(part)) == row.nodes
         assert tuple(sorted(part.edges)) == row.edges
+
+
+def test_patterns_serve_after_parquet_and_with_repeated_labels(tmp_path):
+    table = pd.DataFrame({"type": list("ABB"), "start": [0, 1, 1], "x": 0, "y": 0})
+    mine_graphs(table, distance=1, within=1, min_support=1).to_parquet(tmp_path / "a.parquet")
+    patterns = pd.read_parquet(tmp_path / "a.parquet")
+    assert describe_graph(*patterns.iloc[-1][["nodes", "edges"]]) == "A → B #1; A → B #2"
+    assert graphs_to_networkx(pd.concat([patterns, patterns])).size() == 6
+    assert [bar.get_width() for bar in plot.component_sizes(patterns).patches] == [0, 0, 1]
+
+
+def test_rows_that_share_an_id_without_a_probability_are_counted():
+    table = pd.DataFrame({"id": 1, "type": "A", "start": [0, 1], "x": 0, "y": 0})
+    with pytest.warns(StesWarning, match="2 rows make 1 event"):
+        assert len(mine_graphs(table, distance=1, within=1, min_support=0)) == 1

@@ -49,7 +49,11 @@ class Locations:
         row, instance = order[by_instance], instance[by_instance]
         is_first = np.diff(instance, prepend=-1) > 0
         if "probability" not in table and not is_first.all():
-            warn("Each region or track stands at the centre of its first slice.")
+            warn(
+                "Rows that share a type and an id are one event, at the first of its places: "
+                f"{len(row):,} rows make {counted(int(is_first.sum()), 'event')}. If they are "
+                "alternatives, give each a probability."
+            )
             row, instance = row[is_first], instance[is_first]
         # An alternative with no place or time was left out, and the others share its chance.
         probability = probability[row] / np.bincount(instance, probability[row])[instance]

@@ -17,6 +17,7 @@ def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> st
     >>> describe_graph(["A", "B", "C", "C"], [(0, 2), (1, 2), (2, 3)])
     'A → C #1 → C #2; B → C #1'
     """
+    nodes = tuple(nodes)
     chains: list[list[int]] = []
     for leader, follower in edges:
         chain = next((chain for chain in chains if chain[-1] == leader), None)
@@ -47,10 +48,12 @@ def graphs_to_networkx(patterns: pd.DataFrame) -> "nx.DiGraph":
     import networkx as nx
 
     graph = nx.DiGraph()
-    for label, row in patterns.to_dict("index").items():
+    for label, row in zip(patterns.index, patterns.to_dict("records"), strict=True):
         first = len(graph)
         values = {name: row[name] for name in ("support", "expected_count", "error") if name in row}
         for node, name in enumerate(row["nodes"], first):
             graph.add_node(node, type=name, pattern=label, **values)
-        graph.add_edges_from((first + leader, first + other) for leader, other in row["edges"])
+        graph.add_edges_from(
+            (first + int(leader), first + int(other)) for leader, other in row["edges"]
+        )
     return graph

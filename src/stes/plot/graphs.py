@@ -50,7 +50,7 @@ def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None)
 @style.styled
 def component_sizes(patterns: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """The expected share of all vertices in event graphs of each size, from `stes.mine_graphs`."""
-    counts = pd.Series(patterns.attrs["sizes"])
+    counts = pd.Series(patterns.attrs["sizes"]).rename(int)  # Parquet keeps the keys as text
     sizes = counts.index.to_numpy()
     doublings = np.ceil(np.log2(sizes)).astype(int)
     shares = np.bincount(doublings, counts * sizes) / (counts @ sizes)
