@@ -235,3 +235,25 @@ def test_mutated_intervals_are_read_or_refused_with_a_line(tmp_path, text):
 def test_real_intervals(data, name, cases, first):
     table = stes.read_intervals(data / "intervals" / name)
     assert (table.case.nunique(), table.dropna().values[0].tolist()) == (cases, first)
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("1.0 7.0 0.0 5.0", "7"),
+        ("1,7,0,5E+00", "7"),
+        ('"1","7","0","5"', "7"),
+        ("1,heavy rain,0,5", "heavy rain"),
+        ('1 "heavy rain" 0 5', "heavy rain"),
+    ],
+)
+def test_intervals_as_other_programs_save_them(tmp_path, line, name):
+    (tmp_path / "a.csv").write_text(line)
+    table = stes.read_intervals(tmp_path / "a.csv")
+    assert table[["case", "type", "start", "end"]].to_numpy().tolist() == [[1, name, 0, 5]]
+
+
+def test_a_fifth_column_of_intervals_is_no_part_of_the_type(tmp_path):
+    (tmp_path / "a.txt").write_text("1 7 0 5 9")
+    with pytest.raises(stes.InputError, match="line 1"):
+        stes.read_intervals(tmp_path / "a.txt")

@@ -116,3 +116,15 @@ def test_bins_of_dates():
     table = pd.DataFrame({"type": "a", "start": days[[0, 4]], "end": days[[1, 8]]})
     assert stes.duration_bins(table, "2D")["type"].tolist() == ["a:short", "a:long"]
     assert stes.gap_bins(table).iloc[2].tolist() == ["a:gap", days[1], days[4]]
+
+
+@pytest.mark.parametrize("latest", [{}, {"latest": [2, None]}, {"latest": None}])
+@pytest.mark.parametrize("dated", [False, True])
+def test_an_event_with_only_an_earliest_time_is_no_item(latest, dated):
+    table = pd.DataFrame({"type": ["a", "b"], "earliest": [1, 3], **latest})
+    if dated:
+        times = {name: pd.to_datetime(table[name], unit="D") for name in table.columns[1:]}
+        table = table.assign(**times)
+    with pytest.warns(stes.StesWarning, match="Placed 2 events"):
+        patterns = stes.mine_patterns(table, min_support=1)
+    assert patterns["events"].iloc[-1] == (("a", 0, 0), ("b", 1, 1))

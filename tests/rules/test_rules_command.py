@@ -100,3 +100,47 @@ def test_basic_motions_conclude_the_activity(run, data, tmp_path):
     rules = written(tmp_path)
     assert len(rules) >= 10
     assert rules["consequent_items"].str.startswith("activity=").all()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [
+        ("a.arff", "@relation r\n@attribute a {x,y}\n@data\nx\ny\n", ["--where", "a=x"]),
+        ("a.txt", "0 1 0 5\n1 2 0 5\n", ["--types", "1"]),
+        ("a.csv", "ward,type,start\na,x,1\n", ["--site", "ward"]),
+        ("a.csv", "date,rain\n2024-01-01,1\n", ["--bbox", "0,0,1,1", "--when", ">0"]),
+    ],
+)
+def test_an_option_of_another_kind_of_file_is_refused(run, tmp_path, name, text, options):
+    (tmp_path / name).write_text(text)
+    result = run("rules", tmp_path / name, *options, "-o", tmp_path / "out")
+    assert (result.code, f"{options[0]} cannot be used" in result.err) == (2, True)
+
+
+def test_zeros_stay_no_items_in_several_sparse_files(run, tmp_path):
+    for name in "ab":
+        header = f"@relation {name}\n@attribute x {{0,1}}\n@attribute y {{0,1}}\n@data\n"
+        (tmp_path / f"{name}.arff").write_text(header + "{0 1}\n{1 1}\n")
+    run("rules", *tmp_path.glob("*.arff"), "--min-support", 0.1, "-o", tmp_path)
+    assert set(written(tmp_path, "patterns")["items"]) == {"x=1", "y=1"}
+
+
+def test_intervals_in_another_encoding_and_numbered_types(run, tmp_path):
+    (tmp_path / "a.txt").write_text("0 7 0 5\n0 grêle 6 8\n", encoding="cp1252")
+    result = run("rules", tmp_path / "a.txt", "--encoding", "cp1252", "-o", tmp_path)
+    assert "type 7 is followed by grêle" in result.err
+
+
+def test_blank_ends_of_a_lasting_type_are_counted(run, tmp_path):
+    (tmp_path / "a.csv").write_text("case,type,start,end\n1,flu,1,5\n2,flu,1,\n2,test,3,\n")
+    assert "Took 1 event with no end" in run("rules", tmp_path / "a.csv", "-o", tmp_path).err
+
+
+@pytest.mark.parametrize("use", [stes.describe_rules, stes.plot.rule_bars, stes.plot.pattern_bars])
+def test_rules_read_back_as_text_are_refused(run, tmp_path, use):
+    (tmp_path / "a.txt").write_text("0 a 0 5\n0 b 6 8\n")
+    run("rules", tmp_path / "a.txt", "-o", tmp_path)
+    with pytest.raises(stes.InputError, match="are text"):
+        use(written(tmp_path))
+    with pytest.raises(stes.InputError, match="are text"):
+        stes.count_patterns(stes.read_intervals(tmp_path / "a.txt"), written(tmp_path))

@@ -1,6 +1,6 @@
 """Events from whichever kind of file a user has: ARFF, interval benchmarks, tables or series."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +9,7 @@ import typer
 
 from stes.cli.detecting import DetectOptions, read_matrices
 from stes.cli.reading import AnyOptions
-from stes.model.errors import InputError
+from stes.model.errors import InputError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,15 +48,31 @@ class CaseOptions:
         from stes.model.matrix_storage import holds_matrices
 
         if all(paths.suffix(path) == ".arff" for path in files):
+            self._take_only(["kinds", "encoding", "time"], reading, "ARFF files")
             return self._from_arff(files, reading, detecting)
         detects = detecting != DetectOptions(bins=detecting.bins)
         if detects or any(map(holds_matrices, files)):
+            self._take_only(vars(reading.series), reading, "series")
             return read_matrices(files, reading.series, detecting, client)
         if self.classes is None and not holds_intervals(files[0]):
+            self._take_only(vars(reading.events), reading, "event tables")
             return reading.events.read(files)
+        self._take_only(["classes", "encoding", "skip_invalid"], reading, "files of intervals")
         if len(files) > 1:
             raise InputError("Give one file of intervals, and its labels with --classes.")
-        return read_intervals(files[0], classes=self.classes, skip_invalid=reading.skip_invalid)
+        return read_intervals(
+            files[0],
+            classes=self.classes,
+            encoding=reading.encoding or "utf-8-sig",
+            skip_invalid=reading.skip_invalid,
+        )
+
+    def _take_only(self, taken: Iterable[str], reading: AnyOptions, kind: str) -> None:
+        """Refuse the options of other kinds of file: an unheeded filter gives a wrong result."""
+        given = {name for name, value in (vars(self) | vars(reading)).items() if value}
+        if unused := sorted(given - {"bins", *taken}):
+            flags = listing([f"--{name.replace('_', '-')}" for name in unused])
+            raise InputError(f"{flags} cannot be used with {kind}.")
 
     def _from_arff(
         self, files: Sequence[Path], reading: AnyOptions, detecting: DetectOptions
@@ -76,4 +92,6 @@ class CaseOptions:
         if reading.bins:
             given["bins"] = as_number(reading.bins) or reading.bins
         options = {name: value for name, value in given.items() if value}
-        return arff_events(pd.concat(frames, ignore_index=True), **options)
+        instances = pd.concat(frames, ignore_index=True)
+        instances.attrs["sparse"] = any(frame.attrs["sparse"] for frame in frames)
+        return arff_events(instances, **options)

@@ -44,12 +44,23 @@ def in_cases(source: Source, asked: CuttingOptions) -> pd.DataFrame:
     elif asked.min_case_coverage or asked.own_spans:
         raise InputError("--min-case-coverage and --own-spans need a --period or a --window.")
     table = case_table(source)
+    _note_open_ends(table)
     types = table["type"][table["start"].notna()].unique().tolist()
     if asked.gap_bins:
         table = stes.gap_bins(table, _bins(asked.gap_bins))
     if asked.duration_bins:
         table = stes.duration_bins(table, _bins(asked.duration_bins), types=types)
     return table
+
+
+def _note_open_ends(table: pd.DataFrame) -> None:
+    """Where other events of its type last, a blank end may well mean one that goes on."""
+    lasting = table["type"].isin(table["type"][table["end"].notna()].unique())
+    if count := int((lasting & table["start"].notna() & table["end"].isna()).sum()):
+        warn(
+            f"Took {counted(count, 'event')} with no end as lasting no time. For one that still "
+            "goes on, fill in the end of the record."
+        )
 
 
 def _bins(text: str) -> Bins:

@@ -16,29 +16,41 @@ Interval = tuple[int, str, str | None, str | None, str | None]
 """A line's number, and a case, type, start and end."""
 
 _KARMALEGO = "starttoncepts"
-_NUMBER = r"[-+]?\d+(?:\.\d+)?"
-_ROW = re.compile(rf"([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+({_NUMBER})[\s,;]+({_NUMBER})")
+_NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_WORD, _BREAK = r'[^\s,;"]+', r'[\s,;"]+'
+_PHRASE = r'(?<=[\t,;"])[^\s,;"][^\t,;"]*+'
+"""A type may hold spaces where something else parts it from its neighbours."""
+_ROW = re.compile(
+    rf'"?({_WORD}){_BREAK}({_WORD}|{_PHRASE}){_BREAK}({_NUMBER}){_BREAK}({_NUMBER})"?'
+)
 _TRIPLE = re.compile(rf"\s*({_NUMBER})\s*,\s*({_NUMBER})\s*,\s*([^,\s]+)\s*(?:,.*)?")
 
 
 def read_intervals(
-    path: PathLike, *, classes: PathLike | None = None, skip_invalid: bool = False
+    path: PathLike,
+    *,
+    classes: PathLike | None = None,
+    encoding: str = "utf-8-sig",
+    skip_invalid: bool = False,
 ) -> pd.DataFrame:
     """Read an interval benchmark as an event table with `case`, `type`, `start` and `end`.
 
     The file has no header and the columns case, type, start and end; or it has KarmaLego's layout,
     a line with a case's id and then one of `start,end,type;` triples. `classes` is a file with a
     label on each line, for the cases in order; each becomes an item such as `class=3`.
+    `encoding` is that of both files, and `skip_invalid` leaves out impossible intervals.
     """
-    lines = _lines(Path(path))
+    lines = _lines(Path(path), encoding)
     karmalego = any(line.lower() == _KARMALEGO for _, line in lines[:1])
     rows = (_karmalego_rows if karmalego else _plain_rows)(Path(path), lines)
     table = pd.DataFrame(rows, columns=["line", "case", "type", "start", "end"]).set_index("line")
+    # A program that writes every column as floats makes 3.0 of the label 3.
+    table[["case", "type"]] = table[["case", "type"]].replace(r"^(\d+)\.0+$", r"\1", regex=True)
     if table["case"].str.fullmatch("0|[1-9][0-9]{0,17}").all():
         table["case"] = table["case"].astype(int)
     table = event_table(table.astype({"start": float, "end": float}), skip_invalid=skip_invalid)
     if classes is not None:
-        table = pd.concat([table, _class_items(Path(classes), table["case"])])
+        table = pd.concat([table, _class_items(Path(classes), encoding, table["case"])])
     return table.reset_index(drop=True)
 
 
@@ -50,15 +62,15 @@ def holds_intervals(path: Path) -> bool:
         first = paths.opener(path)().read(4096).decode("utf-8-sig", "replace").strip()
     first = first.partition("\n")[0].strip()
     # A wide table's header may be numbers too, but it begins with the name of its time column.
-    return first.lower() == _KARMALEGO or bool(first[:1].isdigit() and _ROW.fullmatch(first))
+    return first.lower() == _KARMALEGO or bool(
+        first.lstrip('"')[:1].isdigit() and _ROW.fullmatch(first)
+    )
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def _lines(path: Path, encoding: str) -> list[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    with paths.reading(path):
-        lines = [
-            line.strip(" \t\n,;") for line in io.TextIOWrapper(paths.opener(path)(), "utf-8-sig")
-        ]
+    with paths.reading(path, LookupError):
+        lines = [line.strip(" \t\n,;") for line in io.TextIOWrapper(paths.opener(path)(), encoding)]
     return [(number, line) for number, line in enumerate(lines, start=1) if line]
 
 
@@ -89,8 +101,8 @@ def _karmalego_rows(path: Path, lines: list[tuple[int, str]]) -> Iterator[Interv
             yield number, case, triple[3], triple[1], triple[2]
 
 
-def _class_items(path: Path, cases: pd.Series) -> pd.DataFrame:
-    labels = [label for _, label in _lines(path)]
+def _class_items(path: Path, encoding: str, cases: pd.Series) -> pd.DataFrame:
+    labels = [label for _, label in _lines(path, encoding)]
     distinct = (cases.sort_values() if cases.dtype.kind == "i" else cases).unique()
     if len(labels) != len(distinct):
         raise InputError(f"{path} has {len(labels):,} labels for {len(distinct):,} cases.")

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from stes.plot import style
+from stes.rules.coded import parts_of
 from stes.rules.wording import Event, describe_rules
 
 _LINE = 0.2
@@ -50,7 +51,7 @@ def pattern_bars(patterns: pd.DataFrame, *, top: int = 5, ax: Axes | None = None
             facts = (
                 f"in {pattern['support']:.0%} of it, and {pattern['other_support']:.0%} of others"
             )
-        panels.append((title, facts, [(part, 0) for part in pattern["events"] + pattern["items"]]))
+        panels.append((title, facts, [(part, 0) for part in parts_of(pattern)]))
     return _panels(panels, ax, "No pattern")
 
 

@@ -113,9 +113,10 @@ def _rule_sections(found: Findings) -> Iterator[Section]:
         text = (
             f"Every rule has a support of at least {found.min_support:.3g} and a confidence of at "
             f"least {found.min_confidence:.3g}. One with a lift near 1 may hold only because its "
-            "“then” side is in nearly every case. In long cases almost anything is followed by "
-            "anything, and --max-gap keeps to what follows soon."
+            "“then” side is in nearly every case."
         )
+        if found.events:
+            text += " In long cases almost anything follows anything, unless --max-gap is given."
         drawn = picture("All rules.", plot.support_confidence, found.rules)
         links = {"All rules": "rules.csv"}
         yield Section("How common, and how sure?", text, [drawn], links=links)
@@ -148,9 +149,11 @@ def _pattern_sections(found: Findings) -> Iterator[Section]:
         "Cases": larger["cases"],
         "Occurrences": larger["occurrences"],
     }
-    text = (
-        f"There are {by_size}. In rain[0,2] flood[1,3], the numbers put the begins and ends in "
-        "order, and equal times share a number."
-    )
+    text = f"There are {by_size}."
+    if found.events:
+        text += (
+            " In rain[0,2] flood[1,3], the numbers put the begins and ends in order, and equal "
+            "times share a number."
+        )
     links = {"All patterns": "patterns.csv"}
     yield Section("Which patterns are commonest?", text, table=pd.DataFrame(table), links=links)

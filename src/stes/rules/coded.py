@@ -1,9 +1,9 @@
 """Patterns as integer-coded arrays, and their way to and from the tuples and text of results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.model.arrays import Array, Bools, Floats, Ints
+from stes.model.errors import InputError
 
 TYPE, BEGIN, END = range(3)
 """The columns of a pattern's parts."""
@@ -105,6 +106,17 @@ def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:
     ('rain[0,2]', 'season=winter')
     """
     return name if begin == ITEM else f"{name}[{begin},{end}]"
+
+
+def parts_of(row: Mapping[Any, Any]) -> list[Any]:
+    """The events and items in one row of a result."""
+    cells = [row[name] for name in EVENT_COLUMNS + ITEM_COLUMNS if name in row]
+    if not all(isinstance(cell, tuple | list) for cell in cells):
+        raise InputError(
+            "These patterns are text, as a saved table has them. Use the result of mine_patterns "
+            "or mine_rules itself, which to_pickle and pandas.read_pickle keep as it is."
+        )
+    return [part for cell in cells for part in cell]
 
 
 def counts(occurrences: Floats) -> Array:

@@ -11,7 +11,7 @@ from stes.model.errors import InputError, LimitError
 from stes.model.times import Duration
 from stes.model.work import Client
 from stes.rules.cases import Cases
-from stes.rules.coded import BEGIN, EVENT_COLUMNS, ITEM, ITEM_COLUMNS, TYPE, Patterns, counts
+from stes.rules.coded import BEGIN, ITEM, TYPE, Patterns, counts, parts_of
 from stes.rules.lookup import case_counts, lookup_of
 from stes.rules.pattern_kernels import list_occurrences
 from stes.rules.tables import Source, case_table
@@ -103,8 +103,8 @@ def _coded(patterns: Iterable[Any], cases: Cases) -> Patterns:
 def _parts(pattern: Any) -> list[tuple[str, int, int]]:
     """A pattern's items and events in order, from any of the forms in which it may be given."""
     if hasattr(pattern, "_asdict") or isinstance(pattern, pd.Series):
-        row = pattern if isinstance(pattern, pd.Series) else pattern._asdict()
-        pattern = [part for name in EVENT_COLUMNS + ITEM_COLUMNS for part in row.get(name, ())]
+        row = pattern.to_dict() if isinstance(pattern, pd.Series) else pattern._asdict()
+        pattern = parts_of(row)
     elif isinstance(pattern, TimeLine):
         pattern = pattern.events
     given = pattern if isinstance(pattern, list | tuple) else []

@@ -30,7 +30,7 @@ def case_table(source: Source) -> pd.DataFrame:
     table = event_table(source)
     if "start" not in table:
         table = table.assign(start=np.nan)
-    if "earliest" in table and "latest" in table:
+    if "earliest" in table or "latest" in table:
         table = _with_middles(table)
     if "end" not in table:
         table = table.assign(end=table["start"])
@@ -106,12 +106,20 @@ def _refuse(table: pd.DataFrame, faulty: pd.Series, fault: str) -> None:
 
 
 def _with_middles(table: pd.DataFrame) -> pd.DataFrame:
-    """An event that is known only to lie between two times must not pass for a plain item."""
-    middle = table["earliest"] + (table["latest"] - table["earliest"]) / 2
+    """An event that has only an earliest or a latest time must not pass for a plain item."""
+    bounds = [table[name] for name in ("earliest", "latest") if name in table]
+    bounds = [bound for bound in bounds if bound.notna().any()]
+    if not bounds:
+        return table
+    earliest, latest = bounds[0].fillna(bounds[-1]), bounds[-1].fillna(bounds[0])
+    middle = earliest + (latest - earliest) / 2
     vague = table["start"].isna() & middle.notna()
     if not vague.any():
         return table
-    warn(f"Placed {counted(int(vague.sum()), 'event')} midway between earliest and latest.")
+    warn(
+        f"Placed {counted(int(vague.sum()), 'event')} midway between earliest and latest, or at "
+        "the one that is given."
+    )
     known = table["start"].notna().any()
     return table.assign(start=table["start"].mask(vague, middle) if known else middle)
 

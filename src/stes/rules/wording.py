@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from stes.model.times import Clock
-from stes.rules.coded import EVENT_COLUMNS, ITEM_COLUMNS, part_text
+from stes.rules.coded import EVENT_COLUMNS, ITEM_COLUMNS, part_text, parts_of
 
 Event: TypeAlias = tuple[str, int, int]
 
@@ -44,7 +44,7 @@ def spelled(result: pd.DataFrame) -> pd.DataFrame:
 
 def _sentence(rule: Any) -> str:
     given, follows = rule.antecedent, rule.consequent
-    names = _names(given + follows)
+    names = _names([part for part in parts_of(rule._asdict()) if not isinstance(part, str)])
     conditions = [*map(_item, rule.antecedent_items)]
     conclusions = []
     if given and follows:
@@ -59,14 +59,14 @@ def _sentence(rule: Any) -> str:
     return f"where {' and '.join(conditions)}, {conclusion}" if conditions else conclusion
 
 
-def _names(events: tuple[Event, ...]) -> dict[Event, str]:
+def _names(events: list[Event]) -> dict[Event, str]:
     """What to call each event. Those of one type are told apart by their order."""
     names = {}
     for name, group in itertools.groupby(sorted(events), key=lambda event: event[0]):
-        alike = list(group)
+        alike, called = list(group), f"type {name}" if name.isdecimal() else name
         for position, event in enumerate(alike):
             ordinal = _ORDINALS[position] if position < len(_ORDINALS) else f"{position + 1}th"
-            names[event] = name if len(alike) == 1 else f"the {ordinal} {name}"
+            names[event] = called if len(alike) == 1 else f"the {ordinal} {called}"
     return names
 
 
