@@ -48,8 +48,8 @@ def read_dly(path: Path, keep_flagged: bool) -> Observations:
     months = ((lines["year"].astype(int) - 1970) * 12 + lines["month"].astype(int) - 1).astype(
         "M8[M]"
     )
-    days = months.astype("M8[D]")[:, None] + np.arange(31)
-    exists = days < (months + 1).astype("M8[D]")[:, None]
+    days = months.astype("M8[D]")[:, None] + np.arange(31, dtype="m8[D]")
+    exists = days < (months + np.timedelta64(1, "M")).astype("M8[D]")[:, None]
     values = _integers(slots["value"])
     values = np.where(values == _MISSING, np.nan, values)
     if not keep_flagged:

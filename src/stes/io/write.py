@@ -116,7 +116,9 @@ def _as_features(frame: pd.DataFrame, suffix: str) -> Any:
     else:
         raise InputError(f"The table has no places, so write it as .csv, not as {suffix}.")
     if suffix != ".geojson":
-        return features
+        # A GeoPackage's times are in UTC.
+        zoned = features.select_dtypes("datetimetz")
+        return features.assign(**{name: zoned[name].dt.tz_convert("UTC") for name in zoned})
     if features.crs is not None:
         return features.to_crs("EPSG:4326")
     if (np.abs(features.total_bounds) > [360, 90, 360, 90]).any():
