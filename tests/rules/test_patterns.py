@@ -183,3 +183,10 @@ def test_time_line():
         line.add("rain", 2, 1)
     with pytest.raises(stes.InputError, match="one kind of time"):
         line.add("rain", pd.Timestamp("2024"))
+
+
+def test_the_limit_is_exact_when_small_patterns_are_counted_first():
+    items = pd.DataFrame({"case": 1, "type": [f"i{item}" for item in range(15)]})
+    assert len(stes.mine_patterns(items, min_support=1, max_patterns=2**15 - 1)) == 2**15 - 1
+    with pytest.raises(stes.LimitError):
+        stes.mine_patterns(items, min_support=1, max_patterns=2**15 - 2)

@@ -82,7 +82,13 @@ class _Search:
         """
         counts = [1]
         for smaller in range(2, size):
-            counts.append(sum(map(len, self._batches(smaller))))
+            count, at_least = 0, counts[-1]
+            for batch in self._batches(smaller):
+                count += len(batch)
+                # The smaller ones were counted before, and need not be waited for again.
+                at_least += int(np.count_nonzero(batch["size"] == smaller))
+                self._check(batch, at_least)
+            counts.append(count)
             if counts[-1] < 3 * counts[-2]:
                 return
 
