@@ -144,3 +144,9 @@ def test_rules_read_back_as_text_are_refused(run, tmp_path, use):
         use(written(tmp_path))
     with pytest.raises(stes.InputError, match="are text"):
         stes.count_patterns(stes.read_intervals(tmp_path / "a.txt"), written(tmp_path))
+
+
+def test_series_without_a_rule_are_asked_for_one(run, tmp_path):
+    (tmp_path / "a.dly").write_text("XX000000001200001PRCP" + "    0  0" * 31)
+    result = run("rules", tmp_path / "a.dly", "-o", tmp_path / "out")
+    assert (result.code, "--when" in result.err) == (2, True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from stes.model.matrix import EventMatrix
 
 _PANEL = "ARFF and interval files"
+_SERIES_ONLY = (".dly", ".nc", ".zarr")
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,11 @@ class CaseOptions:
         from stes.model.matrix_storage import holds_matrices
 
         if all(paths.suffix(path) == ".arff" for path in files):
-            self._take_only(["kinds", "encoding", "time"], reading, "ARFF files")
+            self._take_only(["kinds", "bins", "encoding", "time"], reading, "ARFF files")
             return self._from_arff(files, reading, detecting)
         detects = detecting != DetectOptions(bins=detecting.bins)
-        if detects or any(map(holds_matrices, files)):
-            self._take_only(vars(reading.series), reading, "series")
+        if detects or paths.suffix(files[0]) in _SERIES_ONLY or any(map(holds_matrices, files)):
+            self._take_only([*vars(reading.series), "bins"], reading, "series")
             return read_matrices(files, reading.series, detecting, client)
         if self.classes is None and not holds_intervals(files[0]):
             self._take_only(vars(reading.events), reading, "event tables")
@@ -70,7 +71,7 @@ class CaseOptions:
     def _take_only(self, taken: Iterable[str], reading: AnyOptions, kind: str) -> None:
         """Refuse the options of other kinds of file: an unheeded filter gives a wrong result."""
         given = {name for name, value in (vars(self) | vars(reading)).items() if value}
-        if unused := sorted(given - {"bins", *taken}):
+        if unused := sorted(given.difference(taken)):
             flags = listing([f"--{name.replace('_', '-')}" for name in unused])
             raise InputError(f"{flags} cannot be used with {kind}.")
 

@@ -33,6 +33,11 @@ class Study:
 
     def page(self, further: FurtherOptions) -> Page:
         """Write the tables, and return the report."""
+        if not {"probability", "position_error", "latest"} & set(self.table):
+            say(
+                "Places and times are taken as certain. To state doubt, name the columns "
+                "position_error, or earliest and latest, with --columns."
+            )
         if further.list_worlds:
             listed = list_worlds(self.table, **vars(self.links))
             for name, frame in vars(listed).items():

@@ -58,8 +58,8 @@ def _note_open_ends(table: pd.DataFrame) -> None:
     lasting = table["type"].isin(table["type"][table["end"].notna()].unique())
     if count := int((lasting & table["start"].notna() & table["end"].isna()).sum()):
         warn(
-            f"Took {counted(count, 'event')} with no end as lasting no time. For one that still "
-            "goes on, fill in the end of the record."
+            f"Took {counted(count, 'event')} with no end as instants, which patterns tell apart "
+            "from events that last. For one that still goes on, fill in the end of the record."
         )
 
 
