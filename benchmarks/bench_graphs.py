@@ -88,7 +88,7 @@ def bench_certain():
 
 
 def bench_exact():
-    table = stes.datasets.hazard_reports(500, others=8_000)
+    table = stes.datasets.hazard_reports(cascades=500, others=8_000)
     options = {"distance": "3km", "within": "3h", "min_support": 0.001}
     merged = {"merge_distance": "1km", "merge_within": "1h"}
     for name, merging in (("exact", {}), ("exact, microclusters", merged)):

@@ -19,6 +19,7 @@ PUBLIC = {
     if getattr(package, name) not in PACKAGES
 }
 FUNCTIONS = {name: thing for name, thing in PUBLIC.items() if inspect.isfunction(thing)}
+OPTIONAL_DATA = {"other", "when", "sites", "clusters", "bins", "Y"}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -32,7 +33,7 @@ def test_options_are_keyword_only(name):
     optional = [
         p.name for p in parameters if p.kind is not p.KEYWORD_ONLY and p.default is not p.empty
     ]
-    assert set(optional) <= {"other", "when", "sites", "clusters", "Y"}  # data, not options
+    assert set(optional) <= OPTIONAL_DATA
 
 
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)

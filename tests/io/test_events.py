@@ -9,6 +9,7 @@ import pytest
 import shapely
 
 from stes.io.events import read_events
+from stes.io.write import write_table
 from stes.model.errors import InputError, StesWarning
 
 QUAKES = """
@@ -209,3 +210,18 @@ def test_a_column_that_is_text_in_one_file_is_text_in_all(save):
 def test_degrees_as_people_write_them(save, lon):
     events = read_events(save(f"type,start,lon,lat\nA,1,{lon},5N\nA,2,3,"))
     np.testing.assert_allclose(events[["lon", "lat"]], [[-70.5, 5], [3, np.nan]])
+
+
+def test_a_patient_history_has_its_cases_and_types(tmp_path):
+    path = tmp_path / "history.csv"
+    path.write_text("Patient ID,Diagnosis,Start Date\n007,flu,2020-01-13\n008,gout,2020-01-14\n")
+    table = read_events(path)
+    assert table[["case", "type"]].values.tolist() == [["007", "flu"], ["008", "gout"]]
+
+
+def test_projected_shapes_keep_their_crs_in_text(tmp_path):
+    shapes = gpd.GeoSeries.from_wkt(["POINT (500000 4000000)", None], crs=32618)
+    table = gpd.GeoDataFrame({"type": "a", "start": [1, 2]}, geometry=shapes)
+    write_table(table, tmp_path / "a.csv")
+    again = read_events(tmp_path / "a.csv")
+    assert (again.crs, again.geometry.tolist()) == (table.crs, shapes.tolist())

@@ -24,7 +24,10 @@ def _print_version(wanted: bool) -> None:
 
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+        bool,
+        typer.Option(
+            "--version", metavar="", callback=_print_version, help="Show the version and exit."
+        ),
     ] = False,
 ) -> None:
     """Find events in observations, tell which places behave alike, and mine what follows what.

@@ -1,21 +1,15 @@
 """The options that the commands about sites share."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from stes.cli.groups import option
 from stes.model.errors import counted
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from stes.model.matrix import EventMatrix
-
-
-def option(panel: str, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
-    """An option under a heading of the help."""
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
 
 
 Measure = Annotated[

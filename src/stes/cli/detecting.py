@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from stes.cli.groups import option
 from stes.cli.reading import SeriesOptions
 from stes.model.errors import InputError
 
@@ -15,32 +14,31 @@ if TYPE_CHECKING:
     from stes.model.matrix import EventMatrix
 
 
-def _option(metavar: str, help: str, panel: str = "Events") -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
-
-
 _STEPS, _PERCENTILES = "Coarser steps", "Percentiles"
 
 When = Annotated[
     list[str] | None,
-    _option(
+    option(
+        "Events",
         "RULE",
         """What an event is: ">= 25.4", "< p10", "== 'fog'", "prcp >= 1 and not tmax > p90". """
         'Repeat it for several types of event, and name them if you like: "wet: prcp >= 1".',
     ),
 ]
 MinDuration = Annotated[
-    str, _option("LENGTH", "The shortest run that is an event, in steps or such as 5D.")
+    str, option("Events", "LENGTH", "The shortest run that is an event, in steps or such as 5D.")
 ]
 JoinGap = Annotated[
-    str, _option("LENGTH", "Join events at most this far apart, in steps or such as 6h.")
+    str, option("Events", "LENGTH", "Join events at most this far apart, in steps or such as 6h.")
 ]
 Bins = Annotated[
-    str | None, _option("EDGES", "Ordinal levels: the lower edges of the classes, such as 1,2,4.")
+    str | None,
+    option("Events", "EDGES", "Ordinal levels: the lower edges of the classes, such as 1,2,4."),
 ]
 Level = Annotated[
     str,
-    _option(
+    option(
+        "Events",
         "NAME",
         "An event's level: its value (the default), log, log1p, share of the site's maximum, "
         "label, or none to save memory.",
@@ -48,36 +46,37 @@ Level = Annotated[
 ]
 Combine = Annotated[
     list[str] | None,
-    _option(
+    option(
+        "Events",
         "RULE",
         'Use complex events made of the named ones: "wet and not hot", "wet then hot within 3".',
     ),
 ]
 Step = Annotated[
     str | None,
-    _option("LENGTH", "Gather samples into steps first: 6h, 1D, W, MS or YS-OCT.", _STEPS),
+    option(_STEPS, "LENGTH", "Gather samples into steps first: 6h, 1D, W, MS or YS-OCT."),
 ]
 How = Annotated[
     list[str] | None,
-    _option(
+    option(
+        _STEPS,
         "WAY",
         "By sum, mean, min, max, median, first, last or mode. For each variable: prcp=sum.",
-        _STEPS,
     ),
 ]
 DayStart = Annotated[
-    str | None, _option("TIME", "When in the day a step begins, such as 09:00.", _STEPS)
+    str | None, option(_STEPS, "TIME", "When in the day a step begins, such as 09:00.")
 ]
 MinCoverage = Annotated[
-    float, _option("SHARE", "The share of its samples that a step needs (all).", _STEPS)
+    float, option(_STEPS, "SHARE", "The share of its samples that a step needs (all).")
 ]
 DayWindow = Annotated[
     str | None,
-    _option("DAYS", "Take them from this many days around the day of the year.", _PERCENTILES),
+    option(_PERCENTILES, "DAYS", "Take them from this many days around the day of the year."),
 ]
 Among = Annotated[
     str | None,
-    _option("RULE", 'Take them among the values that meet this, such as ">= 1".', _PERCENTILES),
+    option(_PERCENTILES, "RULE", 'Take them among the values that meet this, such as ">= 1".'),
 ]
 
 
@@ -88,7 +87,8 @@ class DetectOptions:
     when: When = None
     shape: Annotated[
         list[str] | None,
-        _option(
+        option(
+            "Events",
             "SHAPE",
             "A shape to find: increase, decrease, sustain, peak, trough or template, as in "
             '"peak in flow prominence=2". Repeatable.',
@@ -96,14 +96,16 @@ class DetectOptions:
     ] = None
     detector: Annotated[
         list[str] | None,
-        _option(
+        option(
+            "Events",
             "NAME",
             'Find events without a threshold: "anomaly", or a scikit-learn outlier detector or '
             'classifier, as in "IsolationForest in flow window=5 contamination=0.01". Repeatable.',
         ),
     ] = None
     known_events: Annotated[
-        Path | None, _option("FILE", "Saved events (.nc), to train a classifier in --detector.")
+        Path | None,
+        option("Events", "FILE", "Saved events (.nc), to train a classifier in --detector."),
     ] = None
     min_duration: MinDuration = "1"
     join_gap: JoinGap = "0"
@@ -116,7 +118,7 @@ class DetectOptions:
     min_coverage: MinCoverage = 1.0
     baseline: Annotated[
         str | None,
-        _option("FIRST,LAST", "Take them from this period, such as 1991,2020.", _PERCENTILES),
+        option(_PERCENTILES, "FIRST,LAST", "Take them from this period, such as 1991,2020."),
     ] = None
     day_window: DayWindow = None
     among: Among = None

@@ -6,6 +6,13 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import typer
+
+
+def option(panel: str | None, metavar: str | None, text: str, *names: str, **more: Any) -> Any:
+    """An option under a heading of the help. A flag has no `metavar`."""
+    return typer.Option(*names, metavar=metavar or "", help=text, rich_help_panel=panel, **more)
+
 
 def flatten(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each field of a dataclass parameter as an option, and regroup them on the call.

@@ -15,8 +15,10 @@ from stes.cli.talk import for_shell, say
 from stes.model.errors import InputError, StesWarning
 from stes.model.files import staged
 
-Output = Annotated[Path, typer.Option("-o", "--output", help="The folder to write to.")]
-Seed = Annotated[int, typer.Option(min=0, help="The seed of everything random.")]
+Output = Annotated[
+    Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write to.")
+]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The seed of everything random.")]
 Scheduler = Annotated[
     str | None,
     typer.Option(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from stes.cli.groups import option
 from stes.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,20 +13,16 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def _option(metavar: str | None, text: str, *flag: str) -> Any:
-    return typer.Option(*flag, metavar=metavar, help=text, rich_help_panel="Reading")
-
-
-def _pairs(option: str, given: Sequence[str] | None, example: str) -> dict[str, str]:
+def _pairs(flag: str, given: Sequence[str] | None, example: str) -> dict[str, str]:
     """Options such as NAME=VALUE. In NAME>=VALUE the sign stays with the value."""
     pairs: dict[str, str] = {}
     for text in given or ():
         cut = min((text.index(sign) for sign in "=<>" if sign in text), default=0)
         name = text[:cut].strip()
         if not name:
-            raise InputError(f"--{option} takes the form {example}, not {text!r}.")
+            raise InputError(f"--{flag} takes the form {example}, not {text!r}.")
         if name in pairs:
-            raise InputError(f"--{option} names {name} twice. A range is LOW..HIGH, a list A,B,C.")
+            raise InputError(f"--{flag} names {name} twice. A range is LOW..HIGH, a list A,B,C.")
         pairs[name] = text[cut:].lstrip("=").strip()
     return pairs
 
@@ -42,25 +37,32 @@ class FileOptions:
 
     where: Annotated[
         list[str] | None,
-        _option("CONDITION", "Keep rows with net=pr, net=pr,us, mag>=2 or mag=2..4. Repeatable."),
+        option(
+            "Reading",
+            "CONDITION",
+            "Keep rows with net=pr, net=pr,us, mag>=2 or mag=2..4. Repeatable.",
+        ),
     ] = None
     na_values: Annotated[
-        list[str] | None, _option("LIST", "Numbers or words that mean missing, such as -9999,M.")
+        list[str] | None,
+        option("Reading", "LIST", "Numbers or words that mean missing, such as -9999,M."),
     ] = None
     date_format: Annotated[
-        str | None, _option("FORM", "The dates' form, such as %d/%m/%Y; or excel, unix, unix_ms.")
+        str | None,
+        option("Reading", "FORM", "The dates' form, such as %d/%m/%Y; or excel, unix, unix_ms."),
     ] = None
     timezone: Annotated[
-        str | None, _option("ZONE", "The zone to give zoned times in, if not UTC.")
+        str | None, option("Reading", "ZONE", "The zone to give zoned times in, if not UTC.")
     ] = None
     calendar: Annotated[
-        str | None, _option("NAME", "The calendar of a table's dates, such as 360_day.")
+        str | None, option("Reading", "NAME", "The calendar of a table's dates, such as 360_day.")
     ] = None
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark, . or ,")] = None
+    decimal: Annotated[str | None, option("Reading", "MARK", "The decimal mark, . or ,")] = None
     encoding: Annotated[
-        str | None, _option("NAME", "The encoding of text that is not UTF-8, such as cp1252.")
+        str | None,
+        option("Reading", "NAME", "The encoding of text that is not UTF-8, such as cp1252."),
     ] = None
-    sheet: Annotated[str | None, _option("NAME", "Read only this sheet or layer.")] = None
+    sheet: Annotated[str | None, option("Reading", "NAME", "Read only this sheet or layer.")] = None
 
     def _of(self, group: type) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(group)}
@@ -75,28 +77,35 @@ class FileOptions:
 class SeriesOptions(FileOptions):
     """The options of `read_series`."""
 
-    sites: Annotated[Path | None, _option("FILE", "A table of the sites' ids and positions.")] = (
-        None
-    )
-    site: Annotated[str | None, _option("COLUMN", "The column of site ids.")] = None
+    sites: Annotated[
+        Path | None, option("Reading", "FILE", "A table of the sites' ids and positions.")
+    ] = None
+    site: Annotated[str | None, option("Reading", "COLUMN", "The column of site ids.")] = None
     time: Annotated[
-        str | None, _option("COLUMN", "The column of times, or several, such as year,month,day.")
+        str | None,
+        option("Reading", "COLUMN", "The column of times, or several, such as year,month,day."),
     ] = None
     variables: Annotated[
-        list[str] | None, _option("NAME", "Read only this variable. Repeatable.")
+        list[str] | None, option("Reading", "NAME", "Read only this variable. Repeatable.")
     ] = None
     layout: Annotated[
-        str | None, _option("NAME", "long, wide, per-file or transposed, if not recognised.")
+        str | None,
+        option("Reading", "NAME", "long, wide, per-file or transposed, if not recognised."),
     ] = None
     duplicates: Annotated[
         str | None,
-        _option("HOW", "Settle two values at one time: mean, min, max, sum, first, last, missing."),
+        option(
+            "Reading",
+            "HOW",
+            "Settle two values at one time: mean, min, max, sum, first, last, missing.",
+        ),
     ] = None
     keep_flagged: Annotated[
-        bool, _option(None, "Keep values that the agency flags as faulty.", "--keep-flagged")
+        bool,
+        option("Reading", None, "Keep values that the agency flags as faulty.", "--keep-flagged"),
     ] = False
     keep_sentinels: Annotated[
-        bool, _option(None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
+        bool, option("Reading", None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
     ] = False
 
     def read(self, files: Sequence[Path]) -> "xr.Dataset":
@@ -120,20 +129,27 @@ class EventOptions(FileOptions):
 
     columns: Annotated[
         list[str] | None,
-        _option("ROLE=COLUMN", "The column for a role, such as type=OFFENSE. Repeatable."),
+        option(
+            "Reading", "ROLE=COLUMN", "The column for a role, such as type=OFFENSE. Repeatable."
+        ),
     ] = None
     bins: Annotated[
-        str | None, _option("EDGES", "Cut a numeric type column into classes, such as 2,3,4.")
+        str | None,
+        option("Reading", "EDGES", "Cut a numeric type column into classes, such as 2,3,4."),
     ] = None
     types: Annotated[
-        list[str] | None, _option("LIST", "Keep only these types, such as Hail,Tornado.")
+        list[str] | None, option("Reading", "LIST", "Keep only these types, such as Hail,Tornado.")
     ] = None
-    bbox: Annotated[str | None, _option("W,S,E,N", "Keep only what touches this box.")] = None
+    bbox: Annotated[
+        str | None, option("Reading", "W,S,E,N", "Keep only what touches this box.")
+    ] = None
     crs: Annotated[
-        str | None, _option("CODE", "What the coordinates mean, such as EPSG:32618, or planar.")
+        str | None,
+        option("Reading", "CODE", "What the coordinates mean, such as EPSG:32618, or planar."),
     ] = None
     skip_invalid: Annotated[
-        bool, _option(None, "Leave out impossible rows, and count them.", "--skip-invalid")
+        bool,
+        option("Reading", None, "Leave out impossible rows, and count them.", "--skip-invalid"),
     ] = False
 
     def read(self, files: Sequence[Path]) -> "pd.DataFrame":

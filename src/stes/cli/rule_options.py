@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from stes.cli.comparing import option
+from stes.cli.groups import option
 
 _CASES, _PATTERNS, _RULES, _FURTHER = "Cases", "Patterns", "Rules", "Further questions"
 

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Annotated, Any
 
-from stes.cli.comparing import option
+from stes.cli.groups import option
 
 _POINTS, _REGIONS = "Links between points", "Links between regions"
 _SEARCH, _FURTHER = "Search", "Trials, chance and evidence"

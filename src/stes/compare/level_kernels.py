@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stes.compare.vector_kernels import lowest_bit, unsigned
 from stes.model.arrays import Array, Floats, Ints, Words
 from stes.model.compiled import inlined, kernel
+from stes.model.vector_kernels import lowest_bit, unsigned
 
 RATIO, RATIO_RECIPROCAL, ORDINAL, NOMINAL = range(4)
 

@@ -1,8 +1,8 @@
 """Sifting each row for its best few values."""
 
-from stes.compare.vector_kernels import unsigned
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import inlined, kernel
+from stes.model.vector_kernels import unsigned
 
 _SPAN = 64
 """The values that are tested together for one that is good enough. Few are."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stes.compare.vector_kernels import count_bits, unsigned
 from stes.model.arrays import Array, Floats, Ints, Words
 from stes.model.compiled import kernel
+from stes.model.vector_kernels import count_bits, unsigned
 
 ROUNDING = 1e-13
 """Similarities this close are equal, but for the order in which their scores were added."""

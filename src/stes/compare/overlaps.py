@@ -5,8 +5,8 @@ import numpy as np
 from stes.compare import overlap_kernels, panel_kernels
 from stes.compare.panel_kernels import AHEAD, BATCH, COUNTER
 from stes.compare.transpose_kernels import WIDTH, transpose
-from stes.compare.vector_kernels import LANES
 from stes.model.arrays import Array, Ints, Words
+from stes.model.vector_kernels import LANES
 from stes.model.work import slices
 
 _FEW = 100

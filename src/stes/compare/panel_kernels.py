@@ -12,7 +12,9 @@ are set there, and the members share that pattern's sum. A sparse row is a team 
 import numpy as np
 
 from stes.compare.transpose_kernels import WIDTH
-from stes.compare.vector_kernels import (
+from stes.model.arrays import Array, Ints, Words
+from stes.model.compiled import inlined, kernel
+from stes.model.vector_kernels import (
     LANES,
     add_to,
     count_bits,
@@ -23,8 +25,6 @@ from stes.compare.vector_kernels import (
     store,
     unsigned,
 )
-from stes.model.arrays import Array, Ints, Words
-from stes.model.compiled import inlined, kernel
 
 BATCH = 16
 """The picks that are added at once. Lists of picks are padded to a multiple, with a blank step."""

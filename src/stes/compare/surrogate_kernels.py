@@ -7,9 +7,9 @@ earlier, round a circle. Steps outside those blocks stay.
 
 import numpy as np
 
-from stes.compare.vector_kernels import count_bits, unsigned
 from stes.model.arrays import Floats, Ints, Words
 from stes.model.compiled import inlined, kernel
+from stes.model.vector_kernels import count_bits, unsigned
 
 
 @kernel

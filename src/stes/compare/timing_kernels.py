@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stes.compare.vector_kernels import unsigned
 from stes.model.arrays import Ints, Words
 from stes.model.compiled import inlined, kernel
+from stes.model.vector_kernels import unsigned
 
 _NEVER = 2**30
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stes.compare.vector_kernels import add_to, digits, lowest_bit, unsigned
 from stes.model.arrays import Ints, Words
 from stes.model.compiled import kernel
+from stes.model.vector_kernels import add_to, digits, lowest_bit, unsigned
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stes.compare.vector_kernels import LANES, load, prefetch, store, unsigned
 from stes.model.arrays import Array, Words
 from stes.model.compiled import inlined, kernel
+from stes.model.vector_kernels import LANES, load, prefetch, store, unsigned
 
 WIDTH = 64 * LANES
 """The columns in a panel."""

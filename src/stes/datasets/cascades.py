@@ -12,13 +12,13 @@ _WEST, _SOUTH, _DEGREES = 12.7, 42.2, 0.9
 _NEAR, _FAR = 0.006, 0.08
 
 
-def hazard_reports(cascades: int = 150, *, others: int = 1_500, seed: int = 0) -> pd.DataFrame:
+def hazard_reports(*, cascades: int = 150, others: int = 1_500, seed: int = 0) -> pd.DataFrame:
     """An event table of `cascades` planted cascades among `others` unrelated reports, in a year.
 
     Each report has its true place, with a probability from 0.7 to 0.95, and another some
     kilometres off. Mine it with `distance="3km"` and `within="6h"` to find `PLANTED`.
 
-    >>> hazard_reports(1, others=0)[["id", "type"]].head(3)
+    >>> hazard_reports(cascades=1, others=0)[["id", "type"]].head(3)
        id   type
     0   0  quake
     1   0  quake

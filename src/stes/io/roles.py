@@ -17,10 +17,11 @@ ROLES = ("id", "case", "type", *TIME_COLUMNS, *NUMBER_COLUMNS, "geometry")
 
 _USUAL = {
     "id": names.keys("id event_id instance_id track_id"),
-    "case": ("case",),
+    "case": names.keys("case case_id patient patient_id subject subject_id person_id"),
     "type": names.keys(
         "type event_type primary_type crime_type incident_type offense offence offense_type "
-        "offense_category category phenomena phenomenon hazard event kind class label"
+        "offense_category category phenomena phenomenon hazard event diagnosis activity kind "
+        "class label"
     ),
     "lon": names.LON + names.keys("begin_lon start_lon"),
     "lat": names.LAT + names.keys("begin_lat start_lat"),

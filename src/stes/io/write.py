@@ -34,9 +34,9 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
     `path` ends in .csv or .tsv (also with .gz), .parquet, .geojson or .gpkg, or is "-" for CSV on
     standard output. With `index`, the row labels are the first column.
 
-    In text, a geometry is WKT, and a label that a spreadsheet would run as a formula gets a leading
-    apostrophe, which stes's readers take off. Dates in a CF calendar become ISO text beside a
-    `calendar` column.
+    In text, a geometry is WKT, after `SRID=n;` if it is projected, and a label that a spreadsheet
+    would run as a formula gets a leading apostrophe, which stes's readers take off. Dates in a CF
+    calendar become ISO text beside a `calendar` column.
 
     >>> import tempfile
     >>> peaks = pd.DataFrame({"site": ["007", "=1+1"], "peak": [-2.5, 1]})
@@ -188,6 +188,9 @@ def _spell(column: pd.Series) -> pa.Array:
         import shapely
 
         wkt = shapely.to_wkt(column.to_numpy(), rounding_precision=-1)
+        crs = column.array.crs
+        if crs and crs.is_projected and (code := crs.to_epsg()):
+            wkt = f"SRID={code};" + pd.array(wkt, dtype="str")
         return pa.array(wkt, pa.large_string())
     return guard(pa.array(column.astype("str"), pa.large_string(), from_pandas=True))
 

@@ -36,13 +36,13 @@ def subroutine(function: Function) -> Function:
 
     In return Numba keeps no count of the references to them, which would cost more than the work.
     """
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 def inlined(function: Function) -> Function:
     """A `subroutine` that becomes part of each caller."""
     options = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
-    return cast(Function, register_jitable(**options)(function))
+    return register_jitable(**options)(function)
 
 
 class _Cache(caching.FunctionCache):

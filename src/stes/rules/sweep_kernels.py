@@ -18,7 +18,7 @@ import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.compiled import inlined, kernel, subroutine
-from stes.rules.cache_kernels import prefetch
+from stes.model.vector_kernels import prefetch
 
 # A `relation` is 4 * (the end's slot) + 2 * (begins on an open time) + (is an instant). Slot 2i
 # lies just before open time i, and slot 2i + 1 on it.

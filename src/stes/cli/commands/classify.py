@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import stes
-from stes.cli.comparing import Measure, MinUnion, Weights, option, what_was_read
+from stes.cli.comparing import Measure, MinUnion, Weights, what_was_read
 from stes.cli.detecting import DetectOptions, read_matrices
+from stes.cli.groups import option
 from stes.cli.job import Output, Scheduler, job
 from stes.cli.reading import SeriesOptions
 from stes.cli.talk import say
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(help="Series of the labelled and new sites.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES", help="Series of the labelled and new sites.")
+    ],
     detecting: DetectOptions,
     reading: SeriesOptions,
     labels: Annotated[

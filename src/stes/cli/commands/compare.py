@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from stes.cli.comparing import Linkage, MinUnion, SimilarityOptions, option
+from stes.cli.comparing import Linkage, MinUnion, SimilarityOptions
 from stes.cli.detecting import DetectOptions, read_matrices
+from stes.cli.groups import option
 from stes.cli.job import Output, Scheduler, Seed, job
 from stes.cli.reading import SeriesOptions
 
@@ -74,7 +75,9 @@ class CompareOptions:
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(help="Series of one or more sites.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES", help="Series of one or more sites.")
+    ],
     detecting: DetectOptions,
     reading: SeriesOptions,
     scoring: SimilarityOptions,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stes.cli.comparing import option
+from stes.cli.groups import option
 from stes.cli.job import Output, Scheduler, Seed, job
 from stes.cli.reading import EventOptions
 
@@ -87,7 +87,7 @@ class FurtherOptions:
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(help="Event tables.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILES", help="Event tables.")],
     links: LinkOptions,
     search: SearchOptions,
     further: FurtherOptions,

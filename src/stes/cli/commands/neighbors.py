@@ -6,15 +6,18 @@ from typing import Annotated, Any
 import typer
 
 import stes
-from stes.cli.comparing import Linkage, Measure, MinUnion, Weights, option, what_was_read
+from stes.cli.comparing import Linkage, Measure, MinUnion, Weights, what_was_read
 from stes.cli.detecting import DetectOptions, read_matrices
+from stes.cli.groups import option
 from stes.cli.job import Output, Scheduler, job
 from stes.cli.reading import SeriesOptions
 from stes.cli.talk import say
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(help="Series of many sites, or a grid.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES", help="Series of many sites, or a grid.")
+    ],
     detecting: DetectOptions,
     reading: SeriesOptions,
     k: Annotated[

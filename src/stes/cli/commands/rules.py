@@ -14,7 +14,8 @@ from stes.cli.rule_options import CuttingOptions, MiningOptions
 
 def command(
     files: Annotated[
-        list[Path], typer.Argument(help="ARFF, event tables, a file of intervals, or series.")
+        list[Path],
+        typer.Argument(metavar="FILES", help="ARFF, event tables, a file of intervals, or series."),
     ],
     mining: MiningOptions,
     cutting: CuttingOptions,

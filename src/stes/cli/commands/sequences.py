@@ -19,7 +19,9 @@ from stes.cli.sequence_options import (
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(help="Event tables, or one saved graph.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES", help="Event tables, or one saved graph.")
+    ],
     points: PointOptions,
     regions: RegionOptions,
     strength: StrengthOptions,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stes.cli.detecting import Among, DayWindow, DetectOptions, When
+from stes.cli.groups import option
 from stes.cli.job import Scheduler, connected, keep_inputs, noting
 from stes.cli.reading import AnyOptions
 from stes.cli.talk import say
@@ -18,12 +19,6 @@ if TYPE_CHECKING:
 _TRACKS, _GRIDS, _REPORTS = "Tracks", "Grids", "Reports (a value for all, or such as AR,CH=4h)"
 
 
-def _option(metavar: str | None, help: str, panel: str, *flag: str) -> Any:
-    return typer.Option(
-        *flag, metavar=metavar, help=help, rich_help_panel=panel, show_default=False
-    )
-
-
 @dataclass(frozen=True)
 class RuleOptions:
     """The options of `stes.detect` that say which cells of a grid are in a region."""
@@ -31,14 +26,14 @@ class RuleOptions:
     when: When = None
     baseline: Annotated[
         str | None,
-        _option("FIRST,LAST", "Take them from this period, such as 1991,2020.", "Percentiles"),
+        option("Percentiles", "FIRST,LAST", "Take them from this period, such as 1991,2020."),
     ] = None
     day_window: DayWindow = None
     among: Among = None
     step: Annotated[
-        str | None, _option("LENGTH", "Gather the fields into steps first: 1D, W or MS.", _GRIDS)
+        str | None, option(_GRIDS, "LENGTH", "Gather the fields into steps first: 1D, W or MS.")
     ] = None
-    how: Annotated[list[str] | None, _option("WAY", "By sum, mean, min or max.", _GRIDS)] = None
+    how: Annotated[list[str] | None, option(_GRIDS, "WAY", "By sum, mean, min or max.")] = None
 
 
 @dataclass(frozen=True)
@@ -46,35 +41,35 @@ class TrackOptions:
     """The options of `stes.track`."""
 
     min_overlap: Annotated[
-        float, _option("SHARE", "The share of the smaller region that a link needs (any).", _TRACKS)
+        float, option(_TRACKS, "SHARE", "The share of the smaller region that a link needs (any).")
     ] = 0
     min_duration: Annotated[
         list[str] | None,
-        _option("LENGTH", "The shortest track to keep, such as 3D, or in a grid's steps.", _TRACKS),
+        option(_TRACKS, "LENGTH", "The shortest track to keep, such as 3D, or in a grid's steps."),
     ] = None
     track_id: Annotated[
         list[str] | None,
-        _option("COLUMN", "What names a track: a column, label, or none for overlap.", _TRACKS),
+        option(_TRACKS, "COLUMN", "What names a track: a column, label, or none for overlap."),
     ] = None
-    min_cells: Annotated[int, _option("N", "The smallest region, in cells (1).", _GRIDS)] = 1
-    min_area: Annotated[float, _option("KM2", "The smallest region, by area.", _GRIDS)] = 0
+    min_cells: Annotated[int, option(_GRIDS, "N", "The smallest region, in cells (1).")] = 1
+    min_area: Annotated[float, option(_GRIDS, "KM2", "The smallest region, by area.")] = 0
     diagonal: Annotated[
-        bool, _option(None, "Connect cells that meet only at a corner.", _GRIDS, "--diagonal")
+        bool, option(_GRIDS, None, "Connect cells that meet only at a corner.", "--diagonal")
     ] = False
     lifetime: Annotated[
-        list[str] | None, _option("LENGTH", "How long a report with no end holds.", _REPORTS)
+        list[str] | None, option(_REPORTS, "LENGTH", "How long a report with no end holds.")
     ] = None
     max_gap: Annotated[
-        list[str] | None, _option("LENGTH", "How long after that the next may come.", _REPORTS)
+        list[str] | None, option(_REPORTS, "LENGTH", "How long after that the next may come.")
     ] = None
     buffer: Annotated[
-        list[str] | None, _option("DISTANCE", "Link them as if grown by this much.", _REPORTS)
+        list[str] | None, option(_REPORTS, "DISTANCE", "Link them as if grown by this much.")
     ] = None
     separate: Annotated[
-        list[str] | None, _option("TYPES", "Types of which each report is a whole event.", _REPORTS)
+        list[str] | None, option(_REPORTS, "TYPES", "Types of which each report is a whole event.")
     ] = None
     interpolate: Annotated[
-        list[str] | None, _option("LENGTH", "Add a slice this often between reports.", _REPORTS)
+        list[str] | None, option(_REPORTS, "LENGTH", "Add a slice this often between reports.")
     ] = None
 
     def arguments(self) -> dict[str, Any]:

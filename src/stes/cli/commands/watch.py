@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stes.cli import detecting
+from stes.cli.groups import option
 from stes.cli.job import keep_inputs
 from stes.cli.reading import FileOptions, SeriesOptions
 from stes.cli.talk import say
@@ -19,19 +20,15 @@ if TYPE_CHECKING:
     from stes.io.rows import RowReader
 
 
-def _option(metavar: str | None, help: str, panel: str | None = "Stream", *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel)
-
-
 @dataclasses.dataclass(frozen=True)
 class RowOptions(FileOptions):
     """The options of `read_series` that make sense for rows as they come."""
 
-    site: Annotated[str | None, _option("COLUMN", "The column of site ids.", "Reading")] = None
-    time: Annotated[str | None, _option("COLUMN", "The column of times.", "Reading")] = None
-    layout: Annotated[str | None, _option("NAME", "long or wide.", "Reading")] = None
+    site: Annotated[str | None, option("Reading", "COLUMN", "The column of site ids.")] = None
+    time: Annotated[str | None, option("Reading", "COLUMN", "The column of times.")] = None
+    layout: Annotated[str | None, option("Reading", "NAME", "long or wide.")] = None
     keep_sentinels: Annotated[
-        bool, _option(None, "Keep an undeclared -9999 as a value.", "Reading", "--keep-sentinels")
+        bool, option("Reading", None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
     ] = False
 
     def reader(self, scratch: Path) -> "RowReader":
@@ -46,30 +43,31 @@ class StreamOptions:
     """The options of `SimilarityStream`."""
 
     when: Annotated[
-        str, _option("RULE", 'What an event is, such as ">= 25.4" or "wet: prcp >= 1".', "Events")
+        str, option("Events", "RULE", 'What an event is, such as ">= 25.4" or "wet: prcp >= 1".')
     ]
     min_duration: detecting.MinDuration = "1"
     join_gap: detecting.JoinGap = "0"
     bins: detecting.Bins = None
     level: detecting.Level = "value"
     measure: Annotated[
-        str, _option("NAME", "binary, ratio, ratio-reciprocal, ordinal or nominal.")
+        str, option("Stream", "NAME", "binary, ratio, ratio-reciprocal, ordinal or nominal.")
     ] = "binary"
     window: Annotated[
-        str | None, _option("LENGTH", "Compare only the latest steps, such as 365 or 30D.")
+        str | None, option("Stream", "LENGTH", "Compare only the latest steps, such as 365 or 30D.")
     ] = None
     min_union: Annotated[
-        int, _option("STEPS", "A pair with fewer steps with an event at either site is null.")
+        int,
+        option("Stream", "STEPS", "A pair with fewer steps with an event at either site is null."),
     ] = 1
     max_delay: Annotated[
-        str, _option("LENGTH", "Take rows this far behind the latest time, such as 2h.")
+        str, option("Stream", "LENGTH", "Take rows this far behind the latest time, such as 2h.")
     ] = "0"
     step: detecting.Step = None
     how: detecting.How = None
     day_start: detecting.DayStart = None
     min_coverage: detecting.MinCoverage = 1.0
     baseline: Annotated[
-        Path | None, _option("FILE", "Earlier observations, to freeze them from.", "Percentiles")
+        Path | None, option("Percentiles", "FILE", "Earlier observations, to freeze them from.")
     ] = None
     day_window: detecting.DayWindow = None
     among: detecting.Among = None
@@ -93,14 +91,14 @@ def command(
     options: StreamOptions,
     reading: RowOptions,
     checkpoint: Annotated[
-        Path | None, _option("FILE", "Save the state here, and resume from it.", None)
+        Path | None, option(None, "FILE", "Save the state here, and resume from it.")
     ] = None,
     output: Annotated[
         Path | None,
-        _option(
+        option(
+            None,
             "FILE",
             "Add the lines to this file. With a checkpoint, none comes twice.",
-            None,
             "-o",
             "--output",
         ),
@@ -112,10 +110,10 @@ def command(
         ),
     ] = 1.0,
     final: Annotated[
-        bool, _option(None, "No more data will come: write the open events too.", None, "--final")
+        bool, option(None, None, "No more data will come: write the open events too.", "--final")
     ] = False,
     skip_invalid: Annotated[
-        bool, _option(None, "Pass over rows that cannot be read.", "Reading", "--skip-invalid")
+        bool, option("Reading", None, "Pass over rows that cannot be read.", "--skip-invalid")
     ] = False,
 ) -> None:
     """Follow rows on standard input, and write events and similarities as JSON lines.
