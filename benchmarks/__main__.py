@@ -2,26 +2,13 @@
 
 import importlib
 import multiprocessing
-import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.harness import Row, Skipped
+from benchmarks.harness import Row, Skipped, measure
 
 HEADER = ("Feature", "Workload", "stes", "Peak", "Peer or baseline", "Its time", "Ratio", "Target")
-
-
-def measure(module: str, case: str) -> list[Row]:
-    rows = getattr(importlib.import_module(module), case)()
-    return [replace(row, peak_gb=row.peak_gb or peak_gb()) for row in rows]
-
-
-def peak_gb() -> float:
-    processes = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    peak = max(resource.getrusage(who).ru_maxrss for who in processes)
-    return peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
 
 
 def spell(seconds: float | None) -> str:

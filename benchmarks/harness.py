@@ -4,13 +4,15 @@ A module `bench_<topic>.py` has functions `bench_<case>`, each of which yields r
 runs in a process of its own, whose peak memory is reported.
 """
 
+import importlib
 import math
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -69,3 +71,15 @@ def timed_command(*arguments: object, output: str | None = "out") -> float:
             repeats=2,
             budget=math.inf,
         )
+
+
+def measure(module: str, case: str) -> list[Row]:
+    """The rows of one benchmark function, each with the peak memory so far."""
+    rows = getattr(importlib.import_module(module), case)()
+    return [replace(row, peak_gb=row.peak_gb or peak_gb()) for row in rows]
+
+
+def peak_gb() -> float:
+    processes = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    peak = max(resource.getrusage(who).ru_maxrss for who in processes)
+    return peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
