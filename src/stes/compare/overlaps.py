@@ -11,9 +11,8 @@ from stes.model.work import slices
 
 _FEW = 100
 """With no more rows or columns than this, a panel does not repay its making."""
-_PANEL_WORDS = 120
-"""The longest panel, of 480 kB, which stays in a core's second-level cache."""
-_TEAM = 6
+_PANEL_WORDS = 240
+"""The longest panel, of 960 kB, about a core's second-level cache."""
 _TEAM_DENSITY, _TEAM_STEPS = 0.22, 4096
 """Rows go in teams from this share of set bits, in panels long enough to fill their patterns."""
 
@@ -65,7 +64,8 @@ def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) ->
     if not total:
         return
     dense = total >= _TEAM_DENSITY * steps * len(rows) and steps >= _TEAM_STEPS
-    team = _TEAM if dense else 1
+    # The largest team that has 64 steps for each of its patterns.
+    team = (steps // 64).bit_length() - 1 if dense else 1
     lists = -(-len(rows) // team) * (2**team - 1)
     picks = np.empty((total // BATCH + lists + 2) * BATCH + AHEAD, np.uint16)
     starts = np.zeros(lists + 1, np.int64)
