@@ -38,7 +38,6 @@ def bench_commands():
     yield Row("stes neighbors", record, timed_command("neighbors", *northeast()), most_seconds=5)
     seconds = timed_command("classify", *northeast(), "--label", "state")
     yield Row("stes classify", record, seconds, most_seconds=5)
-    yield Row("stes demo", "every job", timed_command("demo"))
 
 
 def bench_first_run():

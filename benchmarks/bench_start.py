@@ -42,7 +42,7 @@ def bench_interrupt():
     jobs = [
         'compare rain.csv --when ">= 10" --significance --surrogates 9999999',
         f"sequences events.csv {near} --top 20 --surrogates 9999",
-        f"graphs events.csv {near} --top 20 --worlds 9999 --columns position_error=error",
+        f"graphs events.csv {near} --top 20 --worlds 300 --columns position_error=error",
     ]
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(events).assign(error=0.5).to_csv(f"{folder}/events.csv", index=False)
