@@ -164,11 +164,25 @@ def test_neighbors_writes_pairs_clusters_and_a_degree_map(run, files, rain):
     expected = stes.neighbors(stes.detect(rain, RULE[1]), k=3)
     assert table("neighbors")["neighbor"].tolist() == expected["neighbor"].tolist()
     assert len(table("clusters")) == 16
-    assert table("site_summary")["degree"].tolist() == stes.degree(expected).tolist()
+    least = sorted(expected.groupby("site")["similarity"].min())[7]
+    others = (stes.similarity(stes.detect(rain, RULE[1])) >= least).sum() - 1
+    assert table("site_summary")["degree"].tolist() == others.tolist()
     assert any("Degree" in labels for labels in open_report("out/report.html").figures)
 
     run("neighbors", "rain.csv", *RULE, "--min-similarity", "0", "-o", "out")
     assert len(table("neighbors")) == 16 * 15
+
+
+def test_ties_make_no_hubs_and_notes_name_no_folder(run, tmp_path):
+    folder = tmp_path / "private"
+    folder.mkdir()
+    days = pd.date_range("2020", periods=40, name="date")
+    same = pd.DataFrame({f"g{n}": [0, 5] * 19 + ["Eqp", -9999] for n in range(12)}, days)
+    same.to_csv(folder / "same.csv")
+    done = run("neighbors", folder / "same.csv", "--when", ">= 1", "--k", 2, "-o", tmp_path)
+    assert pd.read_csv(tmp_path / "site_summary.csv")["degree"].tolist() == [11] * 12
+    assert str(folder) in done.err
+    assert "private" not in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("option", ["--labels", "--sites"])

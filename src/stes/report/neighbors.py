@@ -7,7 +7,6 @@ import pandas as pd
 from stes import plot
 from stes.compare.clusters import Grouping
 from stes.compare.graph_clusters import MAX_SITES
-from stes.compare.network import degree
 from stes.compare.places import Places
 from stes.model.errors import counted
 from stes.model.matrix import EventMatrix
@@ -15,21 +14,20 @@ from stes.report import sites
 from stes.report.page import Page, Picture, Section, picture
 
 
-def site_measures(events: EventMatrix, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each site's `degree`, and its mean `neighbor_similarity`. Links of 0 add no degree."""
+def site_measures(degrees: pd.Series, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each site's `degree`, and its mean `neighbor_similarity`."""
     means = pairs.groupby("site")["similarity"].mean()
-    return pd.DataFrame(
-        {
-            "degree": degree(pairs[pairs["similarity"] > 0], events),
-            "neighbor_similarity": means.reindex(events.sites).to_numpy(),
-        }
-    )
+    return degrees.to_frame().assign(neighbor_similarity=means.reindex(degrees.index).to_numpy())
 
 
 def page(
-    matrices: Sequence[EventMatrix], pairs: pd.DataFrame, measures: pd.DataFrame, clusters: Grouping
+    matrices: Sequence[EventMatrix],
+    pairs: pd.DataFrame,
+    measures: pd.DataFrame,
+    least: float,
+    clusters: Grouping,
 ) -> Page:
-    """The whole report, from `neighbors`, `site_measures` and `cluster_neighbors`."""
+    """The whole report. `least` is the similarity from which a pair adds to the degrees."""
     events = matrices[0]
     facts = sites.record_facts(matrices) | {"Pairs kept": len(pairs)}
     finding = "No two sites are alike enough, on enough events, to be neighbours."
@@ -40,7 +38,7 @@ def page(
         if len(clusters.labels) > 2:
             finding = f"{sites.grouping(clusters)}, and a site’s {alike}."
             sections.append(sites.cluster_section(events, clusters, _method(events)))
-        sections += [_degree_section(events, measures), _likeness_section(events, measures)]
+        sections += [_degree_section(events, measures, least), _likeness_section(events, measures)]
     if len(clusters.excluded):
         sections.append(sites.excluded_section(events, clusters))
     title = f"Each site’s nearest neighbours in events of {sites.rule(matrices)}"
@@ -57,11 +55,11 @@ def _method(events: EventMatrix) -> str:
     )
 
 
-def _degree_section(events: EventMatrix, measures: pd.DataFrame) -> Section:
+def _degree_section(events: EventMatrix, measures: pd.DataFrame, least: float) -> Section:
     degrees = measures["degree"]
     hubs = measures.nlargest(5, "degree")
     text = [
-        "A site’s degree is the number of sites that are its neighbours or have it as theirs. "
+        f"A site’s degree is the number of sites with a similarity of {least:.3g} or more to it. "
         "A hub, of high degree, stands for many others.",
         f"The median degree is {degrees.median():,.0f}, and the highest {degrees.max():,}. "
         f"Without any link: {counted(int((degrees == 0).sum()), 'site')}.",
@@ -71,7 +69,9 @@ def _degree_section(events: EventMatrix, measures: pd.DataFrame) -> Section:
         "Degree": hubs["degree"],
         "Similarity to its neighbours": hubs["neighbor_similarity"],
     }
-    drawn = _shown(events, degrees[degrees > 0], "Degree", "The degree of each linked site.")
+    drawn = _shown(
+        events, degrees[measures["neighbor_similarity"].notna()], "Degree", "Each site’s degree."
+    )
     return Section("Where are the hubs?", text, [drawn], pd.DataFrame(table))
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -82,7 +83,7 @@ class Page:
         text = templates.get_template("page.html").render(
             page=self,
             inputs=[path.name for path in inputs],
-            notes=notes,
+            notes=[_without_folders(note, inputs) for note in notes],
             settings={
                 name.replace("_", "-"): value
                 for name, value in (settings or {}).items()
@@ -91,6 +92,13 @@ class Page:
             version=stes.__version__,
         )
         path.write_text(text, encoding="utf-8", errors="replace")
+
+
+def _without_folders(note: str, inputs: Sequence[Path]) -> str:
+    """A report is sent to others, who should not learn where its author keeps things."""
+    for folder in sorted({path.parent for path in inputs if path.parent.name}, reverse=True):
+        note = note.replace(f"{folder}{os.sep}", "")
+    return note
 
 
 def picture(

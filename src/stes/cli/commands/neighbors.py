@@ -43,6 +43,7 @@ def command(
     """
     from stes.cli.site_tables import write_clusters
     from stes.compare.clusters import LINKAGES
+    from stes.compare.hubs import hub_degrees
     from stes.io.write import write_table
     from stes.model.checks import choice
     from stes.report import neighbors as report
@@ -60,8 +61,9 @@ def command(
         pairs = stes.neighbors(matrices, k=k, min_similarity=min_similarity, **shared)
         write_table(pairs, run.folder / "neighbors.csv")
         groups = stes.cluster_neighbors(matrices, pairs, k=clusters, linkage=linkage, **shared)
-        measures = report.site_measures(matrices[0], pairs)
+        degrees, least = hub_degrees(matrices, pairs, k, **shared)
+        measures = report.site_measures(degrees, pairs)
         write_clusters(run.folder, matrices[0], groups, measures)
-        page = report.page(matrices, pairs, measures, groups)
+        page = report.page(matrices, pairs, measures, least, groups)
         say(page.finding)
         page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)
