@@ -57,6 +57,8 @@ def bench_neighbors():
 
 
 def bench_region_links():
-    table = stes.datasets.drifting_regions(regions=2000, per_day=250)
-    job = partial(stes.follow_regions, table, **SOLAR)
-    yield two_against_one("follow_regions, two workers", "2,000 crowded regions", job)
+    for regions, per_day in (2000, 250), (5000, 25):
+        table = stes.datasets.drifting_regions(regions=regions, per_day=per_day)
+        job = partial(stes.follow_regions, table, **SOLAR)
+        workload = f"{regions:,} regions, {per_day} a day"
+        yield two_against_one("follow_regions, two workers", workload, job)

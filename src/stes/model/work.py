@@ -1,6 +1,8 @@
 """The one way in which work is spread: over threads, or over a Dask cluster."""
 
+import ctypes
 import os
+import platform
 import threading
 import warnings
 from collections import deque
@@ -8,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
@@ -89,6 +92,24 @@ def _run(task: _Sealed, job: _Sealed) -> Any:
         _inside.task = False
 
 
+def _run_on_worker(task: _Sealed, job: _Sealed) -> Any:
+    _reuse_freed_memory()
+    return _run(task, job)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Give glibc back its usual limits, unless the user has set others than Dask's.
+
+    Under Dask's, every scratch array is new memory from the system, which halves our speed.
+    """
+    if os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536" and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 64 << 20)
+        libc.mallopt(mmap_threshold, 32 << 20)
+
+
 def _wait(future: Any, progress: Progress) -> Any:
     """Wait in short spells, between which the progress bar and Ctrl-C get their turn."""
     while True:
@@ -119,7 +140,7 @@ def _on_cluster(job: _Sealed, client: Client) -> Iterator[Callable[[Any], Any]]:
         warnings.filterwarnings("ignore", "Sending large graph")
         held = client.submit(_hold, job, pure=False)
     try:
-        yield lambda task: client.submit(_run, _Sealed(task), held, pure=False)
+        yield lambda task: client.submit(_run_on_worker, _Sealed(task), held, pure=False)
     finally:
         held.cancel()
 
