@@ -30,5 +30,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev,$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -24,7 +24,7 @@ from stes.model.work import Client, slices, spread
 
 _LEADERS_PER_SEARCH = 2048
 _BYTES_PER_PAIR = 150
-_TASKS = 16
+_TASKS = 40
 _CORNERS_PER_TASK = 50_000, 1_000_000
 _MOST_KEPT_CORNERS = 10_000_000
 """Windows with more, about a gigabyte, are built again each time rather than kept."""
