@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +14,9 @@ import stes
 from stes.cli.talk import for_shell, say
 from stes.model.errors import InputError, StesWarning
 from stes.model.files import staged
+
+if TYPE_CHECKING:
+    from stes.report.page import Page
 
 Output = Annotated[
     Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write to.")
@@ -31,6 +34,7 @@ Scheduler = Annotated[
 class Job:
     """A job under way."""
 
+    inputs: Sequence[Path]
     folder: Path
     """Where to write. The files move to the output folder when the job has succeeded."""
     notes: list[str]
@@ -38,6 +42,12 @@ class Job:
     client: Any
     settings: dict[str, Any]
     """What goes into `run.json`. A job adds the defaults that it settles as it runs."""
+
+    def report(self, page: "Page") -> None:
+        """Write the job's report. It is sent to others, so it does not name the scheduler."""
+        shown = {name: value for name, value in self.settings.items() if name != "scheduler"}
+        path = self.folder / "report.html"
+        page.write(path, inputs=self.inputs, notes=self.notes, settings=shown)
 
 
 @contextmanager
@@ -55,7 +65,7 @@ def job(name: str, inputs: Sequence[Path], output: Path, **settings: Any) -> Ite
         staged(output) as folder,
     ):
         settings = _flat(settings)
-        yield Job(folder, notes, client, settings)
+        yield Job(inputs, folder, notes, client, settings)
         written = sorted(path.name for path in folder.iterdir())
         record = {
             "version": stes.__version__,

@@ -68,7 +68,7 @@ def command(
         write_table(found, run.folder / "predictions.csv", index=True)
         page = report.page(matrices, found)
         say(page.finding)
-        page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)
+        run.report(page)
 
 
 def _labels(table: "pd.DataFrame", column: str | None) -> "pd.Series":

@@ -97,4 +97,4 @@ def command(
     with job("compare", inputs, output, **settings, scheduler=scheduler) as run:
         matrices = read_matrices(files, reading, detecting, run.client, scoring.measure)
         page = Study(matrices, scoring, asked, seed, run).page()
-        page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)
+        run.report(page)

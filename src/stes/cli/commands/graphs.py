@@ -107,4 +107,4 @@ def command(
     settings = vars(links) | vars(search) | vars(further) | vars(reading) | {"seed": seed}
     with job("graphs", files, output, **settings, scheduler=scheduler) as run:
         page = Study(reading.read(files), links, search, seed, run).page(further)
-        page.write(run.folder / "report.html", inputs=files, notes=run.notes, settings=settings)
+        run.report(page)

@@ -66,4 +66,4 @@ def command(
         write_clusters(run.folder, matrices[0], groups, measures)
         page = report.page(matrices, pairs, measures, least, groups)
         say(page.finding)
-        page.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)
+        run.report(page)

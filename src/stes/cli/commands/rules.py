@@ -39,5 +39,4 @@ def command(
     inputs = [*files, *filter(None, [reading.sites, cases.classes])]
     with job("rules", inputs, output, **settings, scheduler=scheduler) as run:
         table = in_cases(cases.read(files, reading, detecting, run.client), cutting)
-        report = page(mine(table, mining, run))
-        report.write(run.folder / "report.html", inputs=inputs, notes=run.notes, settings=settings)
+        run.report(page(mine(table, mining, run)))

@@ -50,4 +50,4 @@ def command(
     ) as run:
         linked = link(files, reading, points, regions, worlds, seed, run.client)
         page = Study(strength, search, thinning, further, seed, run).page(linked)
-        page.write(run.folder / "report.html", inputs=files, notes=run.notes, settings=run.settings)
+        run.report(page)
