@@ -10,6 +10,7 @@ from stes.compare.comparison import Comparison
 from stes.compare.measures import Sums
 from stes.compare.nearest_kernels import sift
 from stes.compare.request import Events, Weights, id_order, request
+from stes.compare.square import MIN_UNION
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.checks import fits_in_memory, share, whole
 from stes.model.errors import InputError
@@ -39,7 +40,7 @@ def neighbors(
     other: Events | None = None,
     *,
     k: int | None = 10,
-    min_union: int = 5,
+    min_union: int = MIN_UNION,
     min_similarity: float | None = None,
     measure: str = "binary",
     lag: Duration = 0,

@@ -11,6 +11,7 @@ import pandas as pd
 from stes.model import checks
 from stes.model.arrays import Array, Bools, Ints
 from stes.model.axis import REGULAR_SHARE, commonest, infer_ruler, regular_ruler
+from stes.model.checks import NEARLY
 from stes.model.errors import InputError
 from stes.model.ruler import DAY, Ruler
 from stes.model.times import Clock, Duration
@@ -90,7 +91,7 @@ class Cadence:
         gaps = np.full((sites if self.rhythms else 1, 1), gap)
         own = np.flatnonzero(self.rhythms)
         gaps[own, 0] = np.take(self.rhythms, own)
-        needed = np.maximum(1, np.ceil(lengths // gaps * self.min_coverage * (1 - 1e-12)))
+        needed = np.maximum(1, np.ceil(lengths // gaps * self.min_coverage * NEARLY))
         return np.asarray(needed, np.int64)
 
 

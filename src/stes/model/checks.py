@@ -12,6 +12,9 @@ from stes.model.errors import InputError, LimitError
 MEMORY_SHARE = 0.5
 """The share of the machine's memory that one result may take."""
 
+NEARLY = 1 - 1e-12
+"""Times a lower bound, keeps it inclusive where either side was computed, as 3 * 0.1 is."""
+
 
 def whole(option: str, value: Any, *, least: int | None = 1) -> int:
     """`value` as an integer of at least `least`."""
@@ -45,7 +48,7 @@ def least_count(share: float, total: int) -> int:
     >>> least_count(0.28, 25)  # although 0.28 * 25 > 7 in floating point
     7
     """
-    return math.ceil(share * total * (1 - 1e-12))
+    return math.ceil(share * total * NEARLY)
 
 
 def inclusive(bound: float, magnitude: float) -> float:

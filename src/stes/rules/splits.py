@@ -9,6 +9,7 @@ import numpy as np
 
 from stes.model import work
 from stes.model.arrays import Array, Bools, Ints
+from stes.model.checks import NEARLY
 from stes.model.errors import LimitError
 from stes.rules.cases import Cases
 from stes.rules.coded import BEGIN, ITEM, TYPE
@@ -104,7 +105,7 @@ def _split(rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted
     timed = (masks & events != 0) & (~masks & events != 0)
     holds = np.where(timed, frequent.occurrences[whole], frequent.cases[whole])
     tried = np.where(timed, frequent.occurrences[antecedent], frequent.cases[antecedent])
-    needed = wanted.min_confidence * tried * (1 - 1e-12)
+    needed = wanted.min_confidence * tried * NEARLY
     # Each antecedent that extends takes an occurrence of its own, so most splits need no search.
     possible, delay = np.flatnonzero(timed & (holds >= needed)), np.full(len(masks), np.nan)
     for some in (possible[part] for part in work.slices(len(possible), _SPLITS_A_TASK)):

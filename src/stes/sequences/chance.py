@@ -11,14 +11,14 @@ from stes.follow.graph import FollowGraph
 from stes.follow.links import Linker, Links
 from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import whole
+from stes.model.checks import NEARLY, whole
 from stes.model.errors import InputError
 from stes.model.work import Client, spread
 from stes.sequences.discoveries import false_discovery_rates
 from stes.sequences.focus import Codes, sequence_list
 from stes.sequences.joins import find
 from stes.sequences.layers import Versions, stable_order
-from stes.sequences.options import ROUNDING, Participation, Strength, is_exact, limit, population_of
+from stes.sequences.options import Participation, Strength, is_exact, limit, population_of
 from stes.sequences.search import MAX_SEQUENCES, Level, Query, Search
 
 SURROGATES = 199
@@ -126,7 +126,7 @@ def _floors(codes: list[Codes], observed: Floats) -> tuple[float, ...]:
     """For each length, the lowest index of a given sequence that is at least so long."""
     lowest = np.ones(max(map(len, codes)) + 1)
     np.minimum.at(lowest, list(map(len, codes)), observed)
-    return tuple(accumulate(lowest[::-1] * ROUNDING, min))[::-1][2:]
+    return tuple(accumulate(lowest[::-1] * NEARLY, min))[::-1][2:]
 
 
 def _with_highest(index: Floats) -> Floats:

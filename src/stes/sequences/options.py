@@ -8,16 +8,13 @@ import numpy as np
 from stes.follow.graph import FollowGraph
 from stes.follow.links import Links
 from stes.model.arrays import Bools, Ints
-from stes.model.checks import choice, least_count, share, whole
+from stes.model.checks import NEARLY, choice, least_count, share, whole
 from stes.model.errors import InputError, warn
 from stes.sequences.focus import Focus
 from stes.sequences.layers import Population
 from stes.sequences.search import Query
 
 Participation: TypeAlias = Literal["exact", "forward"]
-
-ROUNDING = 1 - 1e-12
-"""Keeps a bound inclusive where it was computed, as 3 * 0.1 is, and not typed."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Strength:
 
     def kept(self, links: Links) -> Links:
         """The links that count. Those that tie with the weakest of the strongest all do."""
-        least, total = self.min_strength * ROUNDING, len(links.strengths)
+        least, total = self.min_strength * NEARLY, len(links.strengths)
         if self.strongest < 1 and total:
             weaker = total - least_count(self.strongest, total)
             least = max(least, np.partition(links.strengths, weaker)[weaker])
@@ -87,7 +84,7 @@ def query_of(
     return Query(
         exact=is_exact(participation),
         max_length=limit("max_length", max_length, least=2),
-        floors=(least * ROUNDING,),
+        floors=(least * NEARLY,),
         top=limit("top", top),
         focus=Focus.of(type_names, **focus),
         closed=bool(closed),

@@ -13,7 +13,7 @@ from stes.detection.tracking.lineage import NONE, groups
 from stes.detection.tracking.mesh import Mesh
 from stes.detection.tracking.patch_kernels import number_patches, trace_rings
 from stes.model.arrays import Array, Bools, Ints
-from stes.model.checks import whole
+from stes.model.checks import NEARLY, whole
 from stes.model.errors import InputError
 
 
@@ -80,7 +80,7 @@ def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> 
         region = pd.factorize(step * len(labels) + code)[0]
 
     sizes, areas = np.bincount(region), np.bincount(region, mesh.areas.take(place))
-    large = (sizes >= criteria.min_cells) & (areas >= criteria.min_area * (1 - 1e-12))
+    large = (sizes >= criteria.min_cells) & (areas >= criteria.min_area * NEARLY)
     a_cell = np.empty(len(large), np.int64)
     a_cell[region] = np.arange(len(region))
     before = large & (step[a_cell] < steps.start - first)

@@ -15,7 +15,7 @@ from stes.detection.tracking.lineage import Lineage, lifetimes
 from stes.detection.tracking.mesh import Mesh
 from stes.model.arrays import Bools, Ints
 from stes.model.axis import infer_ruler
-from stes.model.checks import fits_in_memory, whole
+from stes.model.checks import NEARLY, fits_in_memory, whole
 from stes.model.errors import InputError, warn
 from stes.model.times import Clock, Duration, as_number
 from stes.model.work import Client, slices, spread
@@ -100,7 +100,7 @@ def _lineage(regions: pd.DataFrame, overlaps: Ints, min_overlap: float) -> Linea
     """The best overlap has the most cells; among equals, the largest regions."""
     sizes = regions["cells"].to_numpy()[overlaps[:2]]
     order = np.lexsort([-sizes.sum(axis=0), -overlaps[2]])
-    enough = overlaps[2] >= min_overlap * sizes.min(axis=0) * (1 - 1e-12)
+    enough = overlaps[2] >= min_overlap * sizes.min(axis=0) * NEARLY
     earlier, later, _ = overlaps[:, order[enough[order]]]
     return Lineage.of(len(regions), earlier, later)
 

@@ -11,7 +11,7 @@ from stes.detection.tracking.by_type import ByType, by_type
 from stes.detection.tracking.lineage import NONE, Lineage, groups
 from stes.detection.tracking.reports import Reports
 from stes.model.arrays import Array, Bools, Floats, Ints
-from stes.model.checks import inclusive
+from stes.model.checks import NEARLY, inclusive
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.shapes import shifted
 from stes.model.table import instance_numbers
@@ -114,7 +114,7 @@ def _overlaps_of(task: _Task, lonlat: bool, min_overlap: float) -> Floats:
         soon = (start[one] < start[other]) & (start[other] <= reach[one])
         one, other = one[soon], other[soon]
         shared = shapely.area(shapely.intersection(moved[one], shapes[other]))
-        least = max(min_overlap * (1 - 1e-12), 1e-12) * np.minimum(sizes[one], sizes[other])
+        least = max(min_overlap * NEARLY, 1e-12) * np.minimum(sizes[one], sizes[other])
         enough = (shared >= least) & (shared > 0)
         found.append(np.stack([numbers[one], numbers[other], shared])[:, enough])
     return np.concatenate(found, axis=1)

@@ -8,7 +8,7 @@ from stes.detection.tracking.by_type import ByType, durations
 from stes.detection.tracking.lineage import NONE, Lineage, lifetimes
 from stes.detection.tracking.reports import Reports
 from stes.model.arrays import Array, Floats, Ints
-from stes.model.checks import fits_in_memory
+from stes.model.checks import NEARLY, fits_in_memory
 from stes.model.errors import InputError
 from stes.model.shapes import shifted
 from stes.model.times import Duration
@@ -28,7 +28,7 @@ def slices_of(
     following = _following(lineage.track, start)
     end = np.where(following == NONE, reports.end, start[following])
     least = durations("min_duration", min_duration, rows)[reports.types]
-    kept = ~(lifetimes(lineage.track, start, end) < least * (1 - 1e-12))
+    kept = ~(lifetimes(lineage.track, start, end) < least * NEARLY)
 
     steps = durations("interpolate", interpolate, rows)[reports.types]
     if (steps == 0).any():
