@@ -68,7 +68,7 @@ def test_no_site_votes_for_itself_and_no_label_is_invented():
 
 def test_letter_case_makes_no_new_class():
     events = EventMatrix.from_array(np.ones((3, 9)))
-    with pytest.warns(StesWarning, match="letter case: Coast"):
+    with pytest.warns(StesWarning, match="Took .Coast. as .coast."):
         found = stes.classify(events, {0: "Coast", 1: "coast", 2: "coast"})
     assert set(found["predicted"]) == set(found["given"]) == {"coast"}
 

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from stes import InputError, LimitError, StesWarning
-from stes.model.axis import infer_axis, periods, regular_axis
+from stes.model.axis import infer_axis, periods, regular_ruler
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from stes.model.axis import infer_axis, periods, regular_axis
 )
 def test_each_time_lies_in_its_step_and_absent_steps_keep_their_place(times, step):
     kept = np.delete(np.arange(len(times)), [3, 7, 8])
-    axis = regular_axis(times[kept])
+    axis = infer_axis(times[kept])
     assert (str(axis.ruler), axis.steps) == (step, len(times))
     assert axis.positions.tolist() == kept.tolist()
     if times.dtype.kind != "f":
@@ -38,9 +38,7 @@ def test_each_time_lies_in_its_step_and_absent_steps_keep_their_place(times, ste
 
 
 def test_a_time_in_mid_month_stands_for_the_month():
-    axis = regular_axis(
-        pd.to_datetime(["2001-01-16 12:00", "2001-02-15 00:00", "2001-03-16 12:00"])
-    )
+    axis = infer_axis(pd.to_datetime(["2001-01-16 12:00", "2001-02-15 00:00", "2001-03-16 12:00"]))
     assert list(axis.edges) == list(pd.date_range("2001", periods=4, freq="MS"))
 
 
@@ -49,7 +47,7 @@ def test_a_time_in_mid_month_stands_for_the_month():
 def test_a_loggers_jitter_is_forgiven(seed, jitter, unit):
     exact = pd.date_range("2020", periods=500, freq="15min")
     noise = np.random.default_rng(seed).integers(-jitter, jitter + 1, 500)
-    axis = regular_axis(exact + pd.to_timedelta(noise, unit))
+    axis = infer_axis(exact + pd.to_timedelta(noise, unit))
     assert list(axis.edges[:-1]) == list(exact)
 
 
@@ -57,24 +55,24 @@ def test_one_stray_time_is_named():
     times = pd.date_range("2020", periods=50, freq="h").union([pd.Timestamp("2020-01-01 05:30")])
     assert infer_axis(times) is None
     with pytest.raises(InputError, match="2020-01-01 05:30:00 comes 30 min after"):
-        regular_axis(times)
+        regular_ruler(times)
 
 
 @pytest.mark.parametrize("stray", ["2201-05-01", "1021-05-01"])
 def test_a_mistyped_year_is_refused(stray):
     times = pd.date_range("2021", periods=500, freq="min").union([pd.Timestamp(stray)])
     with pytest.raises(InputError, match=f"{stray}.*mistyped"):
-        regular_axis(times)
+        infer_axis(times)
 
 
 def test_a_nearer_stray_is_noted():
     with pytest.warns(StesWarning, match="2012-05-01"):
-        regular_axis(pd.date_range("2021", periods=500).union([pd.Timestamp("2012-05-01")]))
+        infer_axis(pd.date_range("2021", periods=500).union([pd.Timestamp("2012-05-01")]))
 
 
 def test_an_endless_axis_is_refused():
     with pytest.raises(LimitError, match="steps"):
-        regular_axis(pd.Index([0, 1, 2, 10**10, 10**10 + 1]))
+        infer_axis(pd.Index([0, 1, 2, 10**10, 10**10 + 1]))
 
 
 @pytest.mark.parametrize("period", ["YS", "YS-OCT", "QS-DEC", "MS", "2MS", "10D"])

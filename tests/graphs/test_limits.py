@@ -74,7 +74,7 @@ def test_worlds_that_would_not_fit_are_refused(monkeypatch):
         ({"worlds": 1}, "at least 2"),
         ({"min_edges": 5}, "`max_edges=` must be a whole number of at least 5"),
         ({"merge_distance": 1}, "both"),
-        ({"contain": "Z"}, "The types are A, B"),
+        ({"contain": "Z"}, "the types in use are A, B"),
         ({"distance": "5km"}, "bare number"),
     ],
 )

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 import stes
-from stes.plot import maps, shores, style
+from stes.plot import maps, shores
 from stes.report.page import Page, Section, picture
 
 
@@ -92,8 +92,6 @@ def test_a_chain_of_many_sites_gives_small_figures():
 
 def test_text_on_the_callers_own_axes_is_no_maths(ax):
     stes.plot.site_histogram(pd.Series([1, 2], name="$a_{b$"), ax=ax)
-    ax.set_yscale("log")
-    style.log_ticks(ax.yaxis)
     ax.figure.draw_without_rendering()
     assert ax.get_xlabel() == "$a_{b$"
     assert "1" in [label.get_text() for label in ax.get_yticklabels()]

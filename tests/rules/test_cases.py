@@ -98,7 +98,10 @@ def test_duration_bins():
     assert stes.duration_bins(table, 2)["type"].tolist() == ["a:long", "a:short", "b:short", "k=v"]
     named = stes.duration_bins(table, [1, 5], labels=["x", "y", "z"], types="b")
     assert named["type"].tolist() == ["a", "a", "b:z", "k=v"]
-    for options, message in [({"bins": [2, 1]}, "rising"), ({"bins": 2, "types": "c"}, "names c")]:
+    for options, message in [
+        ({"bins": [2, 1]}, "rising"),
+        ({"bins": 2, "types": "c"}, "names the type 'c'"),
+    ]:
         with pytest.raises(stes.InputError, match=message):
             stes.duration_bins(table, **options)
 

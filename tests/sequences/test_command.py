@@ -132,7 +132,7 @@ def test_names_stay_text(mine, tmp_path):
         ([], "For points, give both --distance 10 and --within 5"),
         (["--buffer", 1], "must be. For regions, give both --buffer"),
         (["--buffer", 1, *NEAR], "--distance, --within cannot be used with links between regions"),
-        ([*NEAR, "--chains", "A -> Z"], "The types are A, B, C, D, E"),
+        ([*NEAR, "--chains", "A -> Z"], "the types in use are A, B, C, D, E"),
         ([*NEAR, "--worlds", 5, "--chains", 1], "--chains cannot be used with uncertain"),
         ([*NEAR, "--max-sequences", 9], "lower --max-length"),
     ],

@@ -168,7 +168,7 @@ def test_types_may_be_named_in_any_case_or_as_numbers():
         ({"max_length": 1}, "at least 2"),
         ({"strongest": 0}, "above 0"),
         ({"participation": "both"}, "exact, forward"),
-        ({"end_with": "Z"}, "The types are A, B"),
+        ({"end_with": "Z"}, "the types in use are A, B"),
     ],
 )
 def test_wrong_options_are_explained(options, message):

@@ -124,7 +124,7 @@ def test_no_reports():
     ("options", "message"),
     [
         ({}, "Give them a `lifetime=`"),
-        ({"lifetime": {"B": 1}}, "names B, but the types are A"),
+        ({"lifetime": {"B": 1}}, "names the type 'B', but the types in use are A"),
         ({"lifetime": np.inf}, "finite"),
         ({"lifetime": "4h"}, "plain numbers"),
         ({"lifetime": 1, "track_id": "name"}, "the columns are"),

@@ -10,9 +10,10 @@ import pandas as pd
 import xarray as xr
 
 from stes.model.axis import infer_axis
+from stes.model.distances import place_columns
 from stes.model.errors import counted, listing
 from stes.model.table import TIME_COLUMNS, clock_of, instance_numbers
-from stes.model.times import Clock
+from stes.model.times import Clock, time_text
 
 _MOST_LISTED = 12
 _MOST_COMPARED = 20_000
@@ -42,13 +43,7 @@ def describe_series(series: xr.Dataset) -> Description:
     facts = {
         "Layout": series.attrs["layout"],
         "Sites": _sites(series),
-        "Places": _extent(
-            {
-                name: series[name].to_numpy()
-                for name in ("lon", "lat", "x", "y")
-                if name in series.coords
-            }
-        ),
+        "Places": _extent({name: series[name].to_numpy() for name in place_columns(series.coords)}),
         "Span": _span(times[0], times[-1]) + (f" ({clock})" if clock else ""),
         "Step": step,
         "Variables": "\n".join(f"{name}: {text}" for name, (text, _) in variables.items()),
@@ -159,9 +154,7 @@ def _durations(events: pd.DataFrame, clock: Clock) -> str:
 def _places(events: pd.DataFrame) -> dict[str, np.ndarray]:
     """A point for each row. Shapes with no CRS count as lon/lat where they can be."""
     if "geometry" not in events:
-        return {
-            name: events[name].to_numpy() for name in ("lon", "lat", "x", "y") if name in events
-        }
+        return {name: events[name].to_numpy() for name in place_columns(events)}
     west, south, east, north = events.bounds.to_numpy().T
     x, y = (west + east) / 2, (south + north) / 2
     fits = not ((np.abs(x) > 360) | (np.abs(y) > 90)).any()
@@ -179,9 +172,8 @@ def _extent(places: dict[str, np.ndarray]) -> str:
     return ", ".join(spans) + (f"; {unplaced.sum():,} with no place" if unplaced.any() else "")
 
 
-def _span(first: Any, last: Any) -> str:
-    ends = (f"{end:g}" if isinstance(end, float) else str(end) for end in (first, last))
-    return " to ".join(end.removesuffix(" 00:00:00") for end in ends)
+def _span(*ends: Any) -> str:
+    return " to ".join(f"{end:g}" if isinstance(end, float) else time_text(end) for end in ends)
 
 
 def _usual_gap(ticks: np.ndarray) -> float:

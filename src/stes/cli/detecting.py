@@ -188,7 +188,7 @@ class DetectOptions:
         return found
 
     def _detectors(self) -> dict[str, Any]:
-        from stes.detection.catalogue import parse_detector
+        from stes.detection.by_name import parse_detector
         from stes.model.matrix import EventMatrix
 
         if self.known_events and not self.detector:

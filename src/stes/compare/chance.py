@@ -10,10 +10,9 @@ from stes.compare.request import Events, Weights, forward_steps, id_order, reque
 from stes.compare.surrogates import MIN_YEARS, Shuffler
 from stes.compare.trials import Trials
 from stes.model.arrays import Floats
-from stes.model.checks import fits_in_memory, share, whole
+from stes.model.checks import fits_in_memory, seed_of, share, whole, whole_or_none
 from stes.model.errors import InputError, counted, warn
-from stes.model.ruler import DAY
-from stes.model.times import Clock, Duration
+from stes.model.times import DAY, Clock, Duration
 from stes.model.work import Client
 
 _PAIR_BYTES = 160
@@ -77,7 +76,7 @@ def significance(
         events, measure=measure, lag=lag, tolerance=tolerance, min_union=min_union, weights=weights
     )
     matrix, surrogates = asked.rows, whole("surrogates", surrogates)
-    most = math.inf if max_surrogates is None else whole("max_surrogates", max_surrogates)
+    most = whole_or_none("max_surrogates", max_surrogates) or math.inf
     max_q = None if max_q is None else share("max_q", max_q, zero=False)
     cycle = None if period is None else forward_steps(matrix, "period", period, 2)
     sites = matrix.sites[order := id_order(matrix.sites)]
@@ -98,7 +97,7 @@ def significance(
             f"{counted(shuffler.variety, 'surrogate')}. If it has {MIN_YEARS} or more independent "
             "pieces, such as days, give their length as `period=`."
         )
-    trials = Trials(replace(comparison, min_union=1), shuffler, whole("seed", seed, least=0))
+    trials = Trials(replace(comparison, min_union=1), shuffler, seed_of(seed))
     pairs = _first_round(comparison.square(client), trials, surrogates, client)
     while max_q is not None and _another_round(pairs, trials, most, max_q, client):
         pass

@@ -121,7 +121,7 @@ def cluster(
     {'e': 'it has no event'}
     """
     linkage = checks.choice("linkage", linkage, LINKAGES)
-    k = None if k is None else checks.whole("k", k)
+    k = checks.whole_or_none("k", k)
     values, sites = square(similarity, min_union=min_union, client=client, **options)
     advice = "For so many sites, use `neighbors` and `cluster_neighbors`."
     checks.fits_in_memory(3 * values.nbytes, f"Clustering {len(sites):,} sites", advice)

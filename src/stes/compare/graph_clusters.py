@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from stes.compare.clusters import Grouping, by_size, cluster, explained
 from stes.compare.network import link_positions
@@ -14,6 +13,7 @@ from stes.compare.request import Events, id_order
 from stes.compare.square import MIN_UNION, both_ways, first, select
 from stes.model import checks
 from stes.model.arrays import Floats, Ints
+from stes.model.components import label_components
 from stes.model.work import Client
 
 MAX_SITES = 2_000
@@ -111,8 +111,7 @@ def _patches(graph: Any, wanted: int) -> Ints:
         joining = joining[densities[joining] > 0]
         if not len(joining):
             break
-        joins = sparse.coo_array((densities[joining], (joining, partners[joining])), links.shape)
-        patches = connected_components(joins, directed=False)[1].astype(np.int64)[patches]
+        patches = label_components(len(sizes), joining, partners[joining])[patches]
     return patches
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from stes.compare.places import Places, site_table
 from stes.model import checks
 from stes.model.arrays import Floats, Ints
+from stes.model.distances import wrapped
 from stes.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def to_lines(pairs: pd.DataFrame, sites: Any) -> "gpd.GeoDataFrame":
     import shapely
 
     places = Places.required(sites)
-    points = pd.DataFrame({"x": (places.x + 180) % 360 - 180 if places.lonlat else places.x})
+    points = pd.DataFrame({"x": wrapped(places.x) if places.lonlat else places.x})
     points["y"] = places.y
     corners = link_ends(pairs, points)
     placed = np.isfinite(corners).all(axis=(1, 2))

@@ -145,7 +145,7 @@ def _offset(rows: EventMatrix, columns: EventMatrix) -> int:
     numbered = all(
         isinstance(each.edges, pd.RangeIndex) and each.edges[0] == 0 for each in (rows, columns)
     )
-    if _kind(clock) == _kind(their_clock) and not numbered:
+    if clock.kind == their_clock.kind and not numbered:
         ours, theirs = clock.ticks(rows.edges), clock.ticks(columns.edges)
         common, here, there = np.intersect1d(ours, theirs, return_indices=True)
         if len(common) > 1 and here[-1] - here[0] == there[-1] - there[0] == len(common) - 1:
@@ -157,12 +157,7 @@ def _offset(rows: EventMatrix, columns: EventMatrix) -> int:
 
 
 def _same_times(ours: pd.Index, theirs: pd.Index) -> bool:
-    return _kind(Clock.of(ours)) == _kind(Clock.of(theirs)) and bool(ours.equals(theirs))
-
-
-def _kind(clock: Clock) -> tuple[str | None, bool]:
-    """Times can be matched within one calendar, if both or neither have a zone."""
-    return clock.calendar, clock.zone is None
+    return Clock.of(ours).kind == Clock.of(theirs).kind and bool(ours.equals(theirs))
 
 
 def _span(matrix: EventMatrix) -> str:

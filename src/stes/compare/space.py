@@ -116,7 +116,7 @@ def mantel(
     """
     ranked = checks.choice("method", method, ("spearman", "pearson")) == "spearman"
     permutations = checks.whole("permutations", permutations)
-    seed = checks.whole("seed", seed, least=0)
+    seed = checks.seed_of(seed)
     values, ids, places = _placed(similarity, sites, min_union)
     alike, apart = _pairs(values), _pair_distances(places, ids)
     known = ~np.isnan(alike)

@@ -72,7 +72,7 @@ def cluster_stability(
     1            3        1.0  1.0   1.0        0.0
     2            2        1.0  1.0   1.0        0.0
     """
-    trials, seed = checks.whole("trials", trials), checks.whole("seed", seed, least=0)
+    trials, seed = checks.whole("trials", trials), checks.seed_of(seed)
     period = usual_window(first(events)) if period is None else period
     if not calendar_months(period):
         period = forward_steps(first(events), "period", period, 1)

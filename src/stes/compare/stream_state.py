@@ -21,7 +21,7 @@ from stes.detection.harvest import Harvest
 from stes.detection.intake import Column, Intake
 from stes.model.arrays import Array, Floats
 from stes.model.errors import InputError
-from stes.model.files import PathLike, atomic
+from stes.model.files import PathLike, atomic, check_version
 from stes.model.ruler import Ruler
 from stes.model.times import Clock
 
@@ -97,16 +97,14 @@ def load_state(path: PathLike) -> State:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file))
             record = json.loads(arrays["record"].tobytes())
-            version = record["version"] if record["format"] == FORMAT else None
-            if version == VERSION:
+            if record["format"] == FORMAT:
+                check_version(path, record["version"], VERSION)
                 return _state(record, arrays)
+        except InputError:
+            raise
         except (zipfile.BadZipFile, ValueError, LookupError, TypeError, EOFError):
-            version = None
-    if version is None:
-        raise InputError(f"{path} is no checkpoint of a stream, or it is damaged.")
-    raise InputError(
-        f"{path} is in format version {version}, and this stes reads up to {VERSION}. Upgrade stes."
-    )
+            pass
+    raise InputError(f"{path} is no checkpoint of a stream, or it is damaged.")
 
 
 def _feed_record(feed: Feed, arrays: dict[str, Array]) -> dict[str, Any]:

@@ -15,8 +15,7 @@ from stes.model import bits
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.errors import counted
 from stes.model.matrix import EventMatrix
-from stes.model.ruler import DAY
-from stes.model.times import Clock
+from stes.model.times import DAY, Clock
 
 MIN_YEARS = 8
 """The fewest years that have enough orders to be permuted."""

@@ -13,6 +13,7 @@ from stes.compare.square import MIN_UNION, first, select
 from stes.model import checks
 from stes.model.arrays import Floats, Ints
 from stes.model.errors import InputError, listing, warn
+from stes.model.names import one_spelling
 from stes.model.work import Client
 
 
@@ -90,7 +91,8 @@ def vote(rows: Any, classes: Ints, weights: Any, shape: tuple[int, int]) -> Floa
 def _known(labels: pd.Series, sites: pd.Index) -> pd.Series:
     """The labels that are not blank, of sites that exist."""
     labels = labels[labels.notna() & (labels.astype(str).str.strip() != "")]
-    labels = _one_spelling(labels)
+    if pd.api.types.infer_dtype(labels) == "string":
+        labels = one_spelling(labels, shortest_word=1)
     if (kinds := labels.groupby(level=0).nunique()).max() > 1:
         raise InputError(f"Site {listing(kinds.index[kinds > 1])} has two labels. Keep one.")
     labels = labels[~labels.index.duplicated()]
@@ -103,13 +105,3 @@ def _known(labels: pd.Series, sites: pd.Index) -> pd.Series:
     if not present.all():
         warn(f"Labels of sites that have no series are unused: {listing(labels.index[~present])}.")
     return labels[present].convert_dtypes()
-
-
-def _one_spelling(labels: pd.Series) -> pd.Series:
-    """Labels that differ only in letter case are one class, under its commonest spelling."""
-    if not pd.api.types.is_string_dtype(labels):
-        return labels
-    usual = labels.groupby(labels.str.casefold().to_numpy()).transform(lambda same: same.mode()[0])
-    if len(odd := labels[labels != usual].unique()):
-        warn(f"Taken as the label that differs only in letter case: {listing(odd)}.")
-    return usual

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from stes.model import checks
+
 PLANTED = ("quake", "rain", "landslide", "road closed"), ((0, 2), (1, 2), (2, 3))
 """A landslide follows a quake and rain, and closes a road."""
 
@@ -24,7 +26,7 @@ def hazard_reports(*, cascades: int = 150, others: int = 1_500, seed: int = 0) -
     1   0  quake
     2   1   rain
     """
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(checks.seed_of(seed))
     sizes = np.repeat([len(_HOURS), 1], [cascades, others])
     count = sizes.sum()
     origins = np.repeat(random.random((len(sizes), 3)), sizes, axis=0)

@@ -21,7 +21,7 @@ def catchment_events(*, catchments: int = 20, seed: int = 0) -> pd.DataFrame:
     ['alarm', 'flood', 'fog', 'rain', 'soil=clay', 'soil=sand', 'wind']
     """
     catchments = checks.whole("catchments", catchments)
-    random = np.random.default_rng(checks.whole("seed", seed, least=0))
+    random = np.random.default_rng(checks.seed_of(seed))
     tables = []
     for number in range(catchments):
         soil = ("clay", "sand")[number % 2]

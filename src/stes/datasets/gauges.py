@@ -28,7 +28,7 @@ def gauge_network(*, sites: int = 48, years: int = 10, seed: int = 0) -> xr.Data
     ({'site': 8, 'time': 366}, ['west', 'north', 'east', 'south', 'west'])
     """
     sites, years = checks.whole("sites", sites), checks.whole("years", years)
-    random = np.random.default_rng(checks.whole("seed", seed, least=0))
+    random = np.random.default_rng(checks.seed_of(seed))
     days = pd.date_range(f"{2021 - years}-01-01", "2020-12-31")
     regions = np.arange(sites) % len(_CENTRES)
     angles, radii = random.uniform(0, 2 * np.pi, sites), np.sqrt(random.uniform(0.02, 1, sites))

@@ -36,7 +36,7 @@ def drifting_regions(*, regions: int = 250, per_day: int = 25, seed: int = 0) ->
     import shapely
 
     regions, per_day = checks.whole("regions", regions), checks.whole("per_day", per_day)
-    random = np.random.default_rng(checks.whole("seed", seed, least=0))
+    random = np.random.default_rng(checks.seed_of(seed))
     kinds, steps, outlines = [], [], []
     heir = None
     for _ in range(regions):

@@ -13,8 +13,8 @@ from stes.model.arrays import Array, Bools, Ints
 from stes.model.axis import REGULAR_SHARE, commonest, infer_ruler, regular_ruler
 from stes.model.checks import NEARLY
 from stes.model.errors import InputError
-from stes.model.ruler import DAY, Ruler
-from stes.model.times import Clock, Duration
+from stes.model.ruler import Ruler
+from stes.model.times import DAY, Clock, Duration
 
 _RHYTHM_GAPS, _RHYTHM_SHARE = 10, 0.8
 """A site has a schedule of its own where, of at least this many gaps, this share are equal."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stes.detection.judging import Verdict
-from stes.model import bits, runs
+from stes.model import bits, ragged, runs
 from stes.model.arrays import Array, Words
 
 
@@ -39,7 +39,7 @@ class Cells:
 
     def split(self, parts: Sequence[slice]) -> list["Cells"]:
         """Cut into groups of sites."""
-        offsets = np.concatenate([[0], np.cumsum(bits.count(self.kept))])
+        offsets = ragged.bounds(bits.count(self.kept))
         return [
             Cells(
                 self.steps,

@@ -18,9 +18,9 @@ from stes.detection.stepping import how_for
 from stes.model import runs
 from stes.model.arrays import Bools, Ints
 from stes.model.axis import infer_ruler
+from stes.model.distances import PLACE_COLUMNS
 from stes.model.matrix import EventMatrix
-from stes.model.ruler import DAY
-from stes.model.times import Clock
+from stes.model.times import DAY, Clock
 
 LEARNING_TIMES = 64
 """The step is fixed from this many first times. Until then it is inferred afresh, as in a batch."""
@@ -81,7 +81,7 @@ class Feed:
         """An empty feed for series like this first chunk."""
         clock = Clock.of(source.times)
         columns = {name: Column(labels) for name, labels in settings.columns(source.names).items()}
-        places = source.site_table.filter(["lon", "lat", "x", "y"])
+        places = source.site_table.filter(PLACE_COLUMNS)
         return cls(settings, thresholds, Intake(clock, gate_for(settings, clock), columns, places))
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from stes.detection.readings import Readings
 from stes.model.arrays import Array, Ints
 from stes.model.errors import InputError
+from stes.model.precision import narrowed
 
 HOWS = ("sum", "mean", "min", "max", "median", "first", "last", "mode")
 
@@ -65,8 +66,7 @@ def _is_single_precision(values: Array) -> bool:
     """Some files hold float32 readings as float64, so that 0.2 is 0.20000000298."""
     if values.dtype != np.float64:
         return True
-    with np.errstate(over="ignore"):
-        return bool((values.astype(np.float32) == values).all() and np.modf(values * 1024)[0].any())
+    return bool(narrowed(values).dtype == np.float32 and np.modf(values * 1024)[0].any())
 
 
 def _median(ordered: Array) -> Array:

@@ -100,7 +100,7 @@ class Intake:
 
     def _ticks(self, source: Source) -> Floats:
         clock = Clock.of(source.times)
-        if (clock.calendar, not clock.zone) != (self.clock.calendar, not self.clock.zone):
+        if clock.kind != self.clock.kind:
             raise InputError(
                 f"The time {source.times[0]} is not of the same kind as the stream's: all must be "
                 "numbers, or dates in one calendar, with a zone or without."

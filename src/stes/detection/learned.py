@@ -198,7 +198,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
     settings = estimator.get_params()
     unset = [name for name in settings if name.endswith("random_state") and settings[name] is None]
-    return clone(estimator).set_params(**dict.fromkeys(unset, checks.whole("seed", seed, least=0)))
+    return clone(estimator).set_params(**dict.fromkeys(unset, checks.seed_of(seed)))
 
 
 def _known(labels: EventMatrix, source: Source, axis: Axis) -> Array:

@@ -33,7 +33,7 @@ class Leveller:
         level = level if callable(level) else checks.choice("level", level, LEVELS)
         if level == "none" and bins is not None:
             raise InputError('`bins=` sorts levels into classes, but `level="none"` keeps none.')
-        return cls(level, None if bins is None else _edges(bins))
+        return cls(level, None if bins is None else np.array(checks.rising("bins", bins)))
 
     def scaled(self, events: EventMatrix, labels: Sequence[str] | None) -> EventMatrix:
         """Give finished events their scale. `labels` are those of the variable, if it has any."""
@@ -103,19 +103,6 @@ class Leveller:
                 + (' For values from 0 up, use `level="log1p"`.' if self.level == "log" else "")
             )
         return levels
-
-
-def _edges(bins: Any) -> Floats:
-    try:
-        edges = np.asarray(bins, dtype=np.float64)
-    except (TypeError, ValueError):
-        edges = np.empty(0)
-    if edges.ndim != 1 or not len(edges) or np.isnan(edges).any() or (np.diff(edges) <= 0).any():
-        raise InputError(
-            f"`bins=` must be the rising lower edges of the classes, as in `bins=[1, 2, 4]`, not "
-            f"{bins!r}."
-        )
-    return edges
 
 
 def _label(code: float, labels: Sequence[str] | None) -> str:

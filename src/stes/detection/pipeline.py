@@ -15,7 +15,7 @@ from stes.detection.readings import Block
 from stes.detection.source import Field, Region
 from stes.detection.stepping import Stepping
 from stes.detection.survey import Survey, Tally, surveyed
-from stes.model import bits, checks, runs
+from stes.model import bits, checks, ragged, runs
 from stes.model.arrays import Array, Ints, Words
 from stes.model.matrix import EventMatrix
 from stes.model.ruler import Ruler, calendar_months
@@ -114,7 +114,7 @@ def assemble(
     counts = np.zeros(len(site_table), np.int64)
     for part in found:
         counts[part.sites] = bits.count(part.events)
-    ends = np.cumsum(counts)
+    offsets = ragged.bounds(counts)
     shape = len(site_table), found[0].events.shape[1]
     events, missing = np.zeros(shape, np.uint64), np.zeros(shape, np.uint64)
     levels = np.empty(sum(len(part.levels) for part in found))
@@ -124,8 +124,7 @@ def assemble(
         if part.missing.any():  # zeros that are never written take no memory
             missing[part.sites] = part.missing
         if len(part.levels):
-            moves = np.repeat(ends[part.sites] - np.cumsum(counts[part.sites]), counts[part.sites])
-            levels[moves + np.arange(len(moves))] = part.levels
+            levels[ragged.take(offsets, part.sites)[0]] = part.levels
     return EventMatrix(
         event_bits=events,
         missing_bits=missing,

@@ -15,8 +15,8 @@ from stes.model import bits, checks
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.axis import Axis, days_of_year
 from stes.model.errors import InputError, warn
-from stes.model.ruler import DAY, wall_ticks
-from stes.model.times import as_number
+from stes.model.ruler import wall_ticks
+from stes.model.times import DAY, as_number
 
 SIDES = ("both", "high", "low")
 

@@ -1,6 +1,5 @@
 """Events by their shape: rises, falls, plateaus, peaks, troughs and matches of an example."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -8,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from stes.detection.syntax import check_options, name_and_options
 from stes.model import checks
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.errors import InputError
@@ -71,15 +71,10 @@ class Shape:
         >>> Shape.parse("peak in flow prominence=2").type_in("flow")
         'flow_peak'
         """
-        head, *pairs = re.split(r"\s+([a-z_-]+)\s*=\s*", text.strip())
-        kind, _, variable = head.partition(" in ")
-        options: dict[str, Any] = {"variable": variable.strip(" `") or None}
-        for key, value in zip(pairs[::2], pairs[1::2], strict=True):
-            name = key.replace("-", "_")
-            if name not in _OPTIONS:
-                raise InputError(f"A shape's options are {', '.join(_OPTIONS)}, not {key}.")
-            options[name] = _OPTIONS[name](value)
-        return cls(kind.strip(), **options)
+        kind, variable, texts = name_and_options(text)
+        check_options("a shape", texts, _OPTIONS)
+        options = {key: _OPTIONS[key](value) for key, value in texts.items()}
+        return cls(kind, variable=variable or None, **options)
 
     @property
     def __name__(self) -> str:

@@ -13,6 +13,7 @@ from stes.detection.layout import as_dataset, in_time_order, site_table, time_di
 from stes.detection.readings import Readings
 from stes.model.arrays import Array, Ints
 from stes.model.errors import InputError
+from stes.model.precision import packed_decimals
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty")
 
@@ -116,9 +117,5 @@ def _floats(cells: Array, encoding: dict[Any, Any]) -> Array:
     """Floats at the precision that was stored: 3 tenths are 0.3, not 0.30000000000000004."""
     if cells.dtype.kind != "f":
         return cells.astype(np.float64)
-    if "scale_factor" in encoding and np.dtype(encoding.get("dtype", "f")).kind in "iu":
-        packing = (encoding["scale_factor"], encoding.get("add_offset", 0))
-        decimals = max(len(np.format_float_positional(x).partition(".")[2]) for x in packing)
-        if decimals <= 6:
-            return np.round(cells, decimals)
-    return cells
+    decimals = packed_decimals(encoding)
+    return cells if decimals is None else np.round(cells, decimals)

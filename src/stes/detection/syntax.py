@@ -1,8 +1,8 @@
-"""The words and the logic that rules and complex events share."""
+"""The words and the logic that rules, complex events, shapes and detectors share."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, NoReturn, TypeVar
 
@@ -43,6 +43,25 @@ def _tokens(text: str) -> Iterator[Token]:
             kind = _SPELLINGS.get(word, word.lower())
         yield Token(kind, word)
     yield Token("end", "")
+
+
+def name_and_options(text: str) -> tuple[str, str, dict[str, str]]:
+    """The parts of a shape or a detector as the command takes it.
+
+    >>> name_and_options("peak in flow min-length=3")
+    ('peak', 'flow', {'min_length': '3'})
+    """
+    head, *pairs = re.split(r"\s+(\w[\w-]*)\s*=\s*", text.strip())
+    name, _, variables = head.partition(" in ")
+    keys = (key.replace("-", "_") for key in pairs[::2])
+    return name.strip(), variables.strip(" `"), dict(zip(keys, pairs[1::2], strict=True))
+
+
+def check_options(name: str, options: Iterable[str], allowed: Collection[str]) -> None:
+    """Refuse an option that a shape or a detector does not have."""
+    for key in options:
+        if key not in allowed:
+            raise InputError(f"The options of {name} are {', '.join(allowed)}, not {key}.")
 
 
 class Parser(Generic[Node], ABC):

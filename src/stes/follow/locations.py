@@ -11,7 +11,7 @@ from stes.model.arrays import Floats, Ints
 from stes.model.distances import EARTH_RADIUS_KM
 from stes.model.errors import counted, warn
 from stes.model.located import Located
-from stes.model.table import instance_numbers
+from stes.model.table import id_ranks, instance_numbers
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Locations:
         probability = np.ones(len(table))
         if "probability" in table:
             probability = table["probability"].to_numpy()
-        keys = [errors, spans, probability, _id_ranks(table), rows.types, rows.y, rows.x, times]
+        ids = id_ranks(table["id"]) if "id" in table else np.zeros(len(table))
+        keys = [errors, spans, probability, ids, rows.types, rows.y, rows.x, times]
         order = np.lexsort([key for key in keys if key.any()] or keys)
         order = order[probability[order] > 0]
         instance = pd.factorize(instance_numbers(table)[order])[0]
@@ -127,10 +128,3 @@ def _position_errors(table: pd.DataFrame) -> Floats:
     if blank := int(table["position_error"].isna().sum()):
         warn(f"Took the place as certain in {counted(blank, 'row')} with no position error.")
     return np.asarray(table["position_error"].fillna(0))
-
-
-def _id_ranks(table: pd.DataFrame) -> Ints:
-    if "id" not in table:
-        return np.zeros(len(table), np.int64)
-    ids = table["id"].astype("str") if table["id"].dtype == object else table["id"]
-    return np.asarray(pd.factorize(ids, sort=True)[0])

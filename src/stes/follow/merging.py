@@ -10,7 +10,7 @@ import pandas as pd
 from stes.follow.merge_kernels import gather
 from stes.model.arrays import Floats, Ints
 from stes.model.checks import choice, fits_in_memory, inclusive, whole
-from stes.model.distances import EARTH_RADIUS_KM, Distance
+from stes.model.distances import Distance, Space
 from stes.model.errors import InputError
 from stes.model.located import Located
 from stes.model.times import Duration
@@ -31,7 +31,7 @@ class Merging:
     """In ticks."""
     method: str
     min_points: int
-    lonlat: bool
+    space: Space
     decimals: int
     """Mean times are rounded to these, or rounding error could link two that are equal."""
 
@@ -58,7 +58,7 @@ class Merging:
             rows.clock.duration("merge_within", merge_within),
             method,
             whole("merge_min_points", merge_min_points),
-            rows.space.lonlat,
+            rows.space,
             max(0, _TIME_DIGITS - digits) if rows.clock.numeric else 0,
         )
 
@@ -82,14 +82,7 @@ class Merging:
         means[groups] = values
         for axis, differences in enumerate((values - means[groups]).T):
             means[:, axis] += np.bincount(groups, differences) / sizes
-        return self.on_ground(means[:, :3]), means[:, 3].round(self.decimals)
-
-    def on_ground(self, points: Floats) -> Floats:
-        """Lift means, which lie under the surface of a sphere, back on to it."""
-        if not self.lonlat:
-            return np.ascontiguousarray(points)
-        lengths = np.linalg.norm(points, axis=1, keepdims=True)
-        return np.asarray(points * (EARTH_RADIUS_KM / lengths))
+        return self.space.on_ground(means[:, :3]), means[:, 3].round(self.decimals)
 
 
 def _dbscan(

@@ -8,7 +8,7 @@ import numpy as np
 from stes.follow.links import Links
 from stes.follow.point_kernels import sweep
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import inclusive, whole
+from stes.model.checks import inclusive, whole_or_none
 from stes.model.distances import Distance
 from stes.model.errors import LimitError
 from stes.model.instances import Instances
@@ -41,7 +41,7 @@ class PointLinker:
             rows.space.cartesian(rows.x[first], rows.y[first]),
             rows.space.chord(rows.space.distance("distance", distance)),
             rows.clock.duration("within", within),
-            None if max_links is None else whole("max_links", max_links),
+            whole_or_none("max_links", max_links),
         )
 
     def links(self, start: Floats, client: Client = None) -> Links:

@@ -7,6 +7,7 @@ import shapely
 from shapely import GeometryType
 
 from stes.follow.region_buffer_kernels import Outlines, orient
+from stes.model import ragged
 from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.distances import EARTH_RADIUS_KM, Distance
 from stes.model.errors import InputError, counted, warn
@@ -25,7 +26,7 @@ def outlines_of(rows: Located, buffer: Distance) -> tuple[Outlines, Floats]:
         _check_areas(shapes)
     rings, owners, is_hole = _rings(shapes)
     points = shapely.get_coordinates(rings)
-    first_point = np.append(0, np.cumsum(shapely.get_num_coordinates(rings), dtype=np.int64))
+    first_point = ragged.bounds(shapely.get_num_coordinates(rings))
     first_ring = np.searchsorted(owners, np.arange(len(shapes) + 1))
     orient(points, first_point, is_hole)
     boxes = _widened(shapely.bounds(shapes), reach, lonlat)

@@ -7,6 +7,7 @@ import numpy as np
 
 from stes.follow.region_buffer_kernels import Outlines
 from stes.follow.region_window_kernels import Holds
+from stes.model import ragged
 from stes.model.arrays import Floats, Ints
 
 _ARC_CORNERS = 48
@@ -52,7 +53,7 @@ class Side:
         since, until = np.full(len(distinct), np.inf), np.full(len(distinct), -np.inf)
         np.minimum.at(since, places, times[:, 0])
         np.maximum.at(until, places, times[:, 1])
-        chosen, bounds = _members(self.holds.first_slice, distinct)
+        chosen, bounds = ragged.take(self.holds.first_slice, distinct)
         opens = np.maximum(self.holds.opens[chosen], np.repeat(since, np.diff(bounds)))
         closes = np.minimum(self.holds.closes[chosen], np.repeat(until, np.diff(bounds)))
         kept = np.flatnonzero(opens < closes)
@@ -60,22 +61,11 @@ class Side:
             np.searchsorted(kept, bounds), np.arange(len(kept)), opens[kept], closes[kept]
         )
 
-        rings, first_ring = _members(self.outlines.first_ring, self.holds.shapes[chosen[kept]])
-        points, first_point = _members(self.outlines.first_point, rings)
+        rings, first_ring = ragged.take(self.outlines.first_ring, self.holds.shapes[chosen[kept]])
+        points, first_point = ragged.take(self.outlines.first_point, rings)
         outlines = self.outlines._replace(
             points=self.outlines.points.take(points, axis=0),
             first_point=first_point,
             first_ring=first_ring,
         )
         return Part(outlines, holds, places)
-
-
-def _members(first: Ints, groups: Ints) -> tuple[Ints, Ints]:
-    """The members of some groups of neighbours, and where each group begins among them.
-
-    >>> _members(np.array([0, 2, 3, 6]), np.array([2, 0]))
-    (array([3, 4, 5, 0, 1]), array([0, 3, 5]))
-    """
-    sizes = first[groups + 1] - first[groups]
-    bounds = np.append(0, np.cumsum(sizes))
-    return np.arange(bounds[-1]) + np.repeat(first[groups] - bounds[:-1], sizes), bounds

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from stes.follow.links import Linker, Links
 from stes.model.distances import Space
 from stes.model.errors import InputError
-from stes.model.files import PathLike, atomic
+from stes.model.files import PathLike, atomic, check_version
 from stes.model.instances import Instances
 from stes.model.located import Located
 from stes.model.table import TIME_COLUMNS
@@ -78,14 +78,12 @@ def stored_fields(path: PathLike) -> tuple[Any, ...]:
         raise InputError(f"{path} holds no saved follow graph. To read events, use read_events.")
     try:
         about = json.loads(pq.read_schema(path).metadata[_KEY])
-        if about["version"] <= VERSION:
-            return _fields(pq.ParquetFile(path).read(), about)
+        check_version(path, about["version"], VERSION)
+        return _fields(pq.ParquetFile(path).read(), about)
+    except InputError:
+        raise
     except (pa.ArrowException, OSError, LookupError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error}). Link the events again.") from None
-    raise InputError(
-        f"{path} is in format version {about['version']}, and this stes reads up to {VERSION}. "
-        "Upgrade stes."
-    )
 
 
 def _plain(rows: Located) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from stes.follow.locations import Locations
 from stes.follow.merging import Merging
 from stes.follow.point_links import MAX_LINKS, PointLinker
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import whole
+from stes.model.checks import seed_of, whole
 from stes.model.distances import Distance
 from stes.model.errors import LimitError
 from stes.model.located import Located
@@ -78,7 +78,7 @@ class Worlds:
 
     def ensemble(self, worlds: int | None, seed: int) -> "Ensemble":
         """`worlds` samples. With None: every world where they are few, else `DEFAULT_SAMPLES`."""
-        seed = whole("seed", seed, least=0)
+        seed = seed_of(seed)
         samples = DEFAULT_SAMPLES if worlds is None else whole("worlds", worlds, least=2)
         if self.count <= (MAX_LISTED if worlds is None else 1):
             return Ensemble(self, self.instances, int(self.count), None)

@@ -8,9 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from stes.follow.worlds import MAX_LISTED, Worlds
-from stes.graphs.components import label_components, split
+from stes.graphs.components import split
+from stes.model import ragged
 from stes.model.arrays import Floats, Ints
 from stes.model.checks import inclusive
+from stes.model.components import label_components
 from stes.model.work import Client
 
 
@@ -65,7 +67,7 @@ def count_layers(numbers: range, blocks: Blocks) -> tuple[pa.Array, pd.DataFrame
     chances = np.multiply.reduceat(
         blocks.worlds.locations.probability[chosen], np.flatnonzero(is_first)
     )
-    bases = np.cumsum([0, *(len(world.types) for world in worlds)])
+    bases = ragged.bounds([len(world.types) for world in worlds])
     cell_of_vertex = np.empty(bases[-1], np.int64)
     vertices = np.concatenate([world.vertex for world in worlds]) + bases[layer]
     cell_of_vertex[vertices] = np.cumsum(is_first) - 1
@@ -128,7 +130,7 @@ def _reach(worlds: Worlds, clusters: Ints) -> tuple[Floats, Floats, Floats, Floa
     anchors = anchors.fillna(values)
     pull = (np.bincount(clusters, ~is_sure) / np.bincount(clusters))[clusters] * ~is_sure
     corners = (anchors + (values - anchors).mul(pull, axis=0)).to_numpy()
-    points, times = merging.on_ground(corners[:, :3]), corners[:, 3]
+    points, times = merging.space.on_ground(corners[:, :3]), corners[:, 3]
     centres, _ = merging.means(clusters, points, times)
     radii = pd.Series(np.linalg.norm(points - centres[clusters], axis=1)).groupby(clusters).max()
     # A mean of several is rounded, which may carry it just past these bounds.

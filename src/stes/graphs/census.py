@@ -13,6 +13,7 @@ from stes.graphs.components import collect, pool, split
 from stes.graphs.match_kernels import Graphs
 from stes.graphs.support_kernels import Weights
 from stes.graphs.worth import worth
+from stes.model import ragged
 from stes.model.arrays import Floats, Ints
 from stes.model.work import Client
 
@@ -92,7 +93,7 @@ def _weights(
     values = np.zeros((count, 3))
     values[:, 0] = np.bincount(graph, copies * (chances * scales)[world], count)
     values[:, 1] = np.bincount(graph, copies * chances[world], count)
-    firsts = np.append(0, np.cumsum(np.bincount(graph, minlength=count)))
+    firsts = ragged.bounds(np.bincount(graph, minlength=count))
     credits, copies = _by_vertex(graphs, values[:, 0]), copies.astype(np.float64)
     return Weights(False, sampled, values, credits, firsts, world, copies, chances, scales[:, None])
 

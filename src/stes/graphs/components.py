@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from stes.follow.worlds import World
 from stes.graphs.match_kernels import MASK_BITS, Graphs
+from stes.model import ragged
 from stes.model.arrays import Ints
 from stes.model.checks import fits_in_memory
+from stes.model.components import label_components
 from stes.model.work import Client, spread
 
 _ITEMS_PER_TASK = 200_000
@@ -41,15 +41,9 @@ class Split(NamedTuple):
     """Each component's first vertex."""
 
 
-def label_components(count: int, one: Ints, other: Ints) -> Ints:
-    """Number the weakly connected components of `count` vertices, in order of first vertex."""
-    links = coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count))
-    return np.asarray(connected_components(links, directed=False)[1])
-
-
 def side_by_side(worlds: Sequence[World]) -> tuple[Ints, Ints, Ints]:
     """Each world's first vertex, and all the leaders and followers, counted through the worlds."""
-    bases = np.cumsum([0, *(len(world.types) for world in worlds)])
+    bases = ragged.bounds([len(world.types) for world in worlds])
     links = [len(world.links.leaders) for world in worlds]
     fits_in_memory(sum(links) * _BYTES_PER_ITEM, "The event graphs", _ADVICE)
     shift = np.repeat(bases[:-1], links)
@@ -66,10 +60,10 @@ def split(worlds: Sequence[World]) -> Split:
     order = np.argsort(component, kind="stable")
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
-    firsts = np.append(0, np.cumsum(np.bincount(component)))
+    firsts = ragged.bounds(np.bincount(component))
     followers, leaders = np.divmod(np.sort(place[followers] << 32 | place[leaders]), 1 << 32)
     tokens = (leaders - firsts[component[order[leaders]]]).astype(np.int32)
-    before = np.append(0, np.cumsum(np.bincount(followers, minlength=len(order))))
+    before = ragged.bounds(np.bincount(followers, minlength=len(order)))
     tokens = np.insert(tokens, before[:-1], -1 - types[order])
     buffers = [None, pa.py_buffer(4 * (firsts + before[firsts])), pa.py_buffer(tokens)]
     encoded = pa.Array.from_buffers(pa.large_binary(), len(firsts) - 1, buffers).dictionary_encode()
@@ -121,7 +115,7 @@ def unpack(records: pa.Array) -> Graphs:
     edges = np.frombuffer(offsets, np.int64, len(records) + 1) // 4
     tokens = np.frombuffer(data, np.int32, edges[-1])
     is_vertex = tokens < 0
-    seen = np.append(0, np.cumsum(is_vertex))
+    seen = ragged.bounds(is_vertex)
     bases, followers = seen[edges], seen[1:][~is_vertex] - 1
     leaders = tokens[~is_vertex] + np.repeat(bases[:-1], np.diff(bases))[followers]
     return adjacency(bases, -1 - tokens[is_vertex], leaders, followers)
@@ -129,9 +123,8 @@ def unpack(records: pa.Array) -> Graphs:
 
 def adjacency(bases: Ints, types: Ints, leaders: Ints, followers: Ints) -> Graphs:
     """Graphs whose vertices begin at `bases`, from their types and links."""
-    sizes = np.diff(bases)
-    local = np.arange(len(types)) - np.repeat(bases[:-1], sizes)
-    kinds, largest = 2 * (int(types.max(initial=0)) + 1), int(sizes.max(initial=1))
+    local = ragged.places(bases)
+    kinds, largest = 2 * (int(types.max(initial=0)) + 1), int(np.diff(bases).max(initial=1))
     keys = np.concatenate(
         [
             (near.astype(np.int64) * kinds + 2 * types[far] + leads) * largest + local[far]
@@ -142,7 +135,7 @@ def adjacency(bases: Ints, types: Ints, leaders: Ints, followers: Ints) -> Graph
     keys, neighbors = np.divmod(keys, largest)
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     owners, run_kinds = np.divmod(keys[starts], kinds)
-    runs = np.append(0, np.cumsum(np.bincount(owners, minlength=len(types))))
+    runs = ragged.bounds(np.bincount(owners, minlength=len(types)))
     arrays = bases, types, runs, run_kinds, np.append(starts, len(keys)), neighbors
     masks = np.bitwise_or.reduceat(1 << np.minimum(neighbors, MASK_BITS - 1), starts)
     return Graphs._make([*(array.astype(np.int32) for array in arrays), masks])

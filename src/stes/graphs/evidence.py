@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.follow.type_codes import type_codes
 from stes.follow.worlds import Ensemble, World
 from stes.graphs.code_kernels import MAX_EDGES, blank_pattern
-from stes.graphs.components import adjacency, label_components
+from stes.graphs.components import adjacency
 from stes.graphs.match_kernels import GAVE_UP, blank_matcher, cover_graph
 from stes.graphs.scene import Scene
 from stes.graphs.search import TOO_TANGLED
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import whole
+from stes.model.checks import seed_of
+from stes.model.components import label_components
 from stes.model.distances import Distance
 from stes.model.errors import InputError, LimitError
+from stes.model.names import type_codes
 from stes.model.times import Duration
 from stes.model.work import Client, slices, spread
 
@@ -89,7 +90,7 @@ def graph_cascades(
     """
     scene = Scene.of(table, distance, within, **merging)
     types, edges = _shape(pattern, scene.rows.type_names)
-    world = scene.worlds.sample(scene.worlds.instances, whole("seed", seed, least=0), 0)
+    world = scene.worlds.sample(scene.worlds.instances, seed_of(seed), 0)
     found = _cover(world, types, edges)
     component = label_components(len(world.types), world.links.leaders, world.links.followers)
     found = found[np.lexsort([*found.T[::-1], component[found[:, 0]]])]

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.worlds import MAX_LISTED
-from stes.graphs.components import label_components, side_by_side
+from stes.graphs.components import side_by_side
 from stes.graphs.scene import Scene
 from stes.model.checks import fits_in_memory
+from stes.model.components import label_components
 from stes.model.distances import Distance
 from stes.model.errors import LimitError
 from stes.model.times import Duration

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from stes.follow.type_codes import Types, type_codes
 from stes.follow.worlds import Worlds
 from stes.graphs.census import Census
 from stes.graphs.code_kernels import MAX_EDGES
@@ -10,9 +9,10 @@ from stes.graphs.piles import edge_counts, take
 from stes.graphs.results import Selection, to_frame
 from stes.graphs.scene import Scene
 from stes.graphs.search import Search
-from stes.model.checks import choice, share, whole
+from stes.model.checks import choice, share, whole, whole_or_none
 from stes.model.distances import Distance
 from stes.model.errors import InputError, LimitError
+from stes.model.names import Types, type_codes
 from stes.model.times import Duration
 from stes.model.work import Client
 
@@ -78,8 +78,8 @@ def mine_graphs(
     if min_support is None and top is None:
         raise InputError("Say which patterns are wanted, with `min_support=` or `top=`.")
     min_support = 0 if min_support is None else share("min_support", min_support)
-    top = None if top is None else whole("top", top)
-    max_patterns = None if max_patterns is None else whole("max_patterns", max_patterns)
+    top = whole_or_none("top", top)
+    max_patterns = whole_or_none("max_patterns", max_patterns)
     min_edges = whole("min_edges", min_edges, least=0)
     most = MAX_EDGES if max_edges is None else whole("max_edges", max_edges, least=min_edges)
     support = choice("support", support, SUPPORTS)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stes.graphs.code_kernels import END, KIND_BITS, blank_pattern, shrink
 from stes.graphs.search_kernels import Pile
-from stes.model.arrays import Array, Floats, Ints
+from stes.model.arrays import Array, Floats, Ints, row_keys
 
 TOLERANCE = 1e-11
 """Supports are sums of probabilities, and this much of one may be rounding error."""
@@ -46,11 +46,6 @@ def node_types(codes: Ints) -> Ints:
     return types
 
 
-def as_bytes(codes: Ints) -> Array:
-    """Each code as one value, which sorts as the code does."""
-    return codes.astype(">i4").view(f"V{4 * codes.shape[1]}").ravel()
-
-
 def level(supports: Floats) -> Floats:
     """Supports without their rounding error, so that equal ones compare equal."""
     fraction, exponent = np.frexp(supports)
@@ -63,10 +58,10 @@ def parts(codes: Ints, known: Ints) -> Iterator[tuple[Ints, Ints]]:
 
     All such parts come, in batches in which no row of `codes` repeats.
     """
-    index, edges = pd.Index(as_bytes(known).tolist()), edge_counts(codes)
+    index, edges = pd.Index(row_keys(known).tolist()), edge_counts(codes)
 
     def find(smaller: Ints) -> Ints:
-        return np.asarray(index.get_indexer(as_bytes(smaller).tolist()))
+        return np.asarray(index.get_indexer(row_keys(smaller).tolist()))
 
     pairs = np.flatnonzero(edges == 1)
     for end in node_types(codes[pairs])[:, :2].T:

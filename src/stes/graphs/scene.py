@@ -9,10 +9,12 @@ import pandas as pd
 
 from stes.follow.merging import Merging
 from stes.follow.worlds import World, Worlds
+from stes.model import ragged
 from stes.model.arrays import Floats, Ints
 from stes.model.distances import Distance
 from stes.model.errors import InputError
 from stes.model.located import Located
+from stes.model.table import ids_at
 from stes.model.times import Duration
 
 
@@ -34,28 +36,24 @@ class Scene:
 
     def ids(self, locations: Ints) -> pd.Index:
         """The id of each location's instance, or else its row's label."""
-        table = self.rows.table.iloc[self.worlds.locations.row[locations]]
-        labels = table.index.to_flat_index()
-        ids = pd.Index(table.get("id", labels))
-        return ids.astype(object).where(ids.notna(), labels) if ids.hasnans else ids
+        return ids_at(self.rows.table, self.worlds.locations.row[locations])
 
     def describe(self, types: Ints, points: Floats, times: Floats) -> dict[str, Any]:
         """The columns type, start, and lon and lat or x and y."""
-        x, y, z = points.T
-        places = {"x": x, "y": y}
-        if self.worlds.lonlat:
-            lon, lat = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).round(10)
-            places = {"lon": lon, "lat": lat}
+        space = self.rows.space
+        coordinates = np.array(space.coordinates(points))
+        # The way to three dimensions and back leaves an error in the last digits.
+        coordinates = coordinates.round(10) if space.lonlat else coordinates
+        places = dict(zip(space.columns, coordinates, strict=True))
         names = pd.array(self.rows.type_names, dtype="str")[types]
         return {"type": names, "start": self.rows.clock.times(times), **places}
 
     def vertices(self, worlds: Sequence[World]) -> pd.DataFrame:
         """A row for each vertex of some worlds, with the `ids` of the instances in it."""
-        bases = np.cumsum([0, *(len(world.types) for world in worlds)])
+        bases = ragged.bounds([len(world.types) for world in worlds])
         vertex = np.concatenate([w.vertex + base for w, base in zip(worlds, bases, strict=False)])
         chosen = np.concatenate([world.chosen for world in worlds])
-        ids = self.ids(chosen[np.argsort(vertex, kind="stable")]).tolist()
-        stops = np.cumsum(np.bincount(vertex)).tolist()
-        members = [tuple(ids[start:stop]) for start, stop in zip([0, *stops], stops, strict=False)]
+        ids = self.ids(chosen[np.argsort(vertex, kind="stable")]).to_numpy(object)
+        members = ragged.tuples(ids, ragged.bounds(np.bincount(vertex)))
         parts = zip(*((world.types, world.points, world.times) for world in worlds), strict=True)
         return pd.DataFrame({"ids": members, **self.describe(*map(np.concatenate, parts))})

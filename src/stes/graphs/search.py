@@ -14,7 +14,6 @@ from stes.graphs.list_kernels import FULL, HEADER, Lists
 from stes.graphs.match_kernels import GAVE_UP, Graphs, blank_matcher
 from stes.graphs.piles import (
     TOLERANCE,
-    as_bytes,
     edge_counts,
     joined,
     level,
@@ -26,7 +25,7 @@ from stes.graphs.piles import (
 from stes.graphs.search_kernels import Pile, Scratch, explore
 from stes.graphs.support_kernels import SHARES, SUPPORT, Weights, blank_tally
 from stes.graphs.survey_kernels import blank_survey
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Floats, Ints, row_keys
 from stes.model.checks import fits_in_memory
 from stes.model.errors import LimitError
 from stes.model.work import Client, slices, spread, threads
@@ -126,7 +125,7 @@ class Search:
                 return found
             order = np.lexsort([edges, -bounds])
             order = order[hopeful[order]][: max(top // 4, 16, len(found.codes) // 4)]
-            self._round(order[np.argsort(as_bytes(self._waiting.codes[order]))])
+            self._round(order[np.argsort(row_keys(self._waiting.codes[order]))])
 
     def _bounds(self) -> Floats:
         """The most support that each candidate can have: 0 until all its parts have been found."""

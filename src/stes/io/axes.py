@@ -13,6 +13,7 @@ from stes.io.tables import names
 from stes.io.tables.files import from_frame
 from stes.io.tables.table import Spelling
 from stes.io.tables.where import keep_rows
+from stes.model.distances import place_columns
 from stes.model.errors import InputError, listing, warn
 
 _AXES = {
@@ -157,9 +158,9 @@ def _space(data: xr.Dataset, source: str, site: str | None) -> tuple[Any, ...]:
                 f"`site=` names {site!r}, but {source} has {listing(list(data.variables), 30)}."
             )
         return data[site].dims[:1]
-    for across, along in (("lon", "lat"), ("x", "y")):
-        if across in data.coords and along in data.coords:
-            return tuple(dict.fromkeys(data[along].dims + data[across].dims))
+    if places := place_columns(data.coords):
+        across, along = places
+        return tuple(dict.fromkeys(data[along].dims + data[across].dims))
     timed = [array.dims for array in data.data_vars.values() if "time" in array.dims]
     if (ragged := _ragged(data)) is not None:
         return (ragged.attrs.get("instance_dimension", ragged.dims[0]),)

@@ -20,7 +20,9 @@ from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.times import read_times
 from stes.io.tables.where import keep_rows
 from stes.io.tables.zones import on_one_clock, zone_option
+from stes.model.checks import rising
 from stes.model.errors import InputError, counted, listing, warn
+from stes.model.names import one_spelling
 from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS, event_table
 
 
@@ -98,7 +100,7 @@ def read_events(
     )
     zone = zone_option(timezone)
     given = check_roles(columns or {})
-    edges = None if bins is None else kinds.check_bins(bins)
+    edges = None if bins is None else rising("bins", as_texts(bins))
     box = None if bbox is None else places.check_bbox(bbox)
 
     tables, parts, layouts = [], [], []
@@ -116,7 +118,7 @@ def read_events(
         events = events[places.inside(events, box)]
     if edges is not None:
         events = kinds.with_classes(events, roles.plain["type"], edges)
-    events = events.assign(type=kinds.one_spelling(events["type"]))
+    events = events.assign(type=one_spelling(events["type"]))
     if types is not None:
         events = kinds.keep_types(events, as_texts(types))
     if events.empty:

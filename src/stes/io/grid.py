@@ -19,7 +19,9 @@ from stes.io.tables.numbers import without_declared
 from stes.io.tables.table import as_texts
 from stes.io.tables.zones import on_one_clock
 from stes.model.arrays import Array
+from stes.model.distances import PLACE_COLUMNS, place_columns
 from stes.model.errors import InputError
+from stes.model.precision import packed_decimals
 
 LAZY_BYTES = 200_000_000
 """Files that hold more than this stay on disk, and are read a chunk at a time."""
@@ -126,7 +128,7 @@ def _check_alike(parts: Mapping[str, xr.Dataset]) -> None:
 
 def _places(data: xr.Dataset) -> xr.Dataset:
     sizes = [size for dim, size in sorted(data.sizes.items()) if dim != "time"]
-    known = [name for name in ("site", "lon", "lat", "x", "y") if name in data.coords]
+    known = [name for name in ("site", *PLACE_COLUMNS) if name in data.coords]
     return xr.Dataset({name: data[name].variable for name in known} | {"sizes": ("axis", sizes)})
 
 
@@ -143,7 +145,13 @@ def _chunked(array: xr.DataArray) -> xr.DataArray:
 def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool) -> xr.DataArray:
     kind = array.dtype if array.dtype == np.float32 else np.dtype(np.float64)
     kind = kind if array.dtype.kind in "biuf" else np.dtype(object)
-    options = (kind, str(array.name), netcdf.decimals(array), tuple(na_values), keep_sentinels)
+    options = (
+        kind,
+        str(array.name),
+        packed_decimals(array.encoding),
+        tuple(na_values),
+        keep_sentinels,
+    )
     if array.chunks:
         meta = np.empty((0,) * array.ndim, kind)
         values = array.data.map_blocks(_clean, *options, meta=meta)
@@ -165,7 +173,7 @@ def _clean(
     if kind.hasobject:
         labels = values.astype(str)
         return np.where(pd.isna(values) | np.isin(labels, ["", *na_values]), np.array(None), labels)
-    if decimals is not None:  # 3 tenths must be 0.3, which 3 * 0.1 is not
+    if decimals is not None:
         values = values.astype(np.float64).round(decimals)
     values = without_declared(values.astype(kind, copy=False), na_values)
     return values if keep_sentinels else without_sentinels(values, name)
@@ -202,10 +210,9 @@ def stack(grid: xr.Dataset) -> xr.Dataset:
     ids = "r" + pd.Series(row).astype("str") + "c" + pd.Series(column).astype("str")
     coords: dict[str, Any] = {"site": ids.to_numpy(object), "time": grid["time"].variable}
     frame = xr.DataArray(cells, dims=("y", "x"))
-    for name in ("lon", "lat") if {"lon", "lat"} <= set(grid.coords) else ("x", "y"):
-        if name in grid.coords:
-            places = grid[name].broadcast_like(frame).transpose("y", "x").to_numpy()
-            coords[name] = ("site", places[row, column].astype(np.float64))
+    for name in place_columns(grid.coords):
+        places = grid[name].broadcast_like(frame).transpose("y", "x").to_numpy()
+        coords[name] = ("site", places[row, column].astype(np.float64))
     data = {}
     for variable, array in grid.items():
         parts = [array.data[:, *tile].reshape(len(array), -1).T for tile in tiles]

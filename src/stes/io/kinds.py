@@ -1,29 +1,13 @@
-"""The types of events: from labels, or from classes of a number."""
+"""The types of events: made from classes of a number, and picked by name."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stes.io.tables.table import as_texts
 from stes.model.errors import InputError, counted, listing, warn
-from stes.model.times import as_number
-
-_SHORTEST_WORD = 4
-"""Shorter labels are codes, in which case may matter."""
-
-
-def check_bins(bins: Any) -> list[float]:
-    """The option `bins`, as rising numbers."""
-    edges = [as_number(text) for text in as_texts(bins)]
-    numbers = [edge for edge in edges if edge is not None and not np.isnan(edge)]
-    if not edges or numbers != edges or any(low >= high for low, high in pairwise(numbers)):
-        raise InputError(f"`bins=` must be rising numbers, as in `bins=[2, 3, 4]`, not {bins!r}.")
-    return numbers
+from stes.model.names import meant
 
 
 def with_classes(events: pd.DataFrame, name: str, edges: Sequence[float]) -> pd.DataFrame:
@@ -38,35 +22,15 @@ def with_classes(events: pd.DataFrame, name: str, edges: Sequence[float]) -> pd.
     return events[reached].assign(type=pd.array(labels, dtype="str").take(classes))
 
 
-def _plain(label: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFKC", label).split())
-    is_word = len(re.findall(r"[^\W\d_]", plain)) >= _SHORTEST_WORD
-    return plain.casefold().rstrip(".") if is_word else plain
-
-
-def one_spelling(types: pd.Series) -> pd.Series:
-    """Spellings such as "Hail", "HAIL" and "hail." as the commonest of them."""
-    counts = types.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    usual: dict[str, str] = {}
-    respelled = {label: usual.setdefault(_plain(label), label) for label in counts.index}
-    changed = {label: spelling for label, spelling in respelled.items() if label != spelling}
-    if not changed:
-        return types
-    warn(f"Took {listing([f'{label!r} as {spelling!r}' for label, spelling in changed.items()])}.")
-    return types.replace(changed)
-
-
 def keep_types(events: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
     """Only the events of some types. Every case stays declared, since it counts in supports."""
     present = sorted(events["type"].dropna().unique())
     kept: list[str] = []
     for given in wanted:
-        whole = any(label.casefold() == given.casefold() for label in present)
-        for name in [given] if whole else map(str.strip, given.split(",")):
-            alike = [label for label in present if label.casefold() == name.casefold()]
-            if not alike:
+        for name in [given] if meant(given, present) else map(str.strip, given.split(",")):
+            if not (alike := meant(name, present)):
                 raise InputError(f"`types=` names {name!r}, but there are {listing(present, 40)}.")
-            kept += [name] if name in alike else alike
+            kept += alike
     chosen = events["type"].isin(kept)
     if "case" not in events:
         return events[chosen]

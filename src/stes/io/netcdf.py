@@ -1,10 +1,8 @@
 """Opening NetCDF files and Zarr stores."""
 
-import math
 import warnings
 from pathlib import Path
 
-import numpy as np
 import xarray as xr
 
 from stes.io.paths import is_zarr, reading
@@ -46,17 +44,3 @@ def _mend_missing_value(variable: xr.Variable) -> None:
         del variable.attrs["missing_value"]
         if (number := as_number(given)) is not None and variable.dtype.kind in "iuf":
             variable.attrs["missing_value"] = number
-
-
-def decimals(array: xr.DataArray) -> int | None:
-    """The decimals of values that were packed as integers, such as 1 for tenths."""
-    scale, offset = array.encoding.get("scale_factor"), array.encoding.get("add_offset", 0)
-    if not scale or scale < 0 or np.dtype(array.encoding.get("dtype", float)).kind == "f":
-        return None
-    for places in range(7):
-        if all(
-            math.isclose(n * 10**places, round(n * 10**places), rel_tol=2e-7)
-            for n in map(float, (scale, offset))
-        ):
-            return places
-    return None

@@ -15,6 +15,7 @@ from stes.io.tables.zones import on_one_clock, to_standard_time, zone_option
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.checks import fits_in_memory
 from stes.model.errors import InputError, counted, listing, warn
+from stes.model.times import time_text
 
 _DIMS = ("site", "time")
 
@@ -202,7 +203,7 @@ def _fill(
     censored = any(part.low is not None for part in parts)
 
     def describe(cell: int) -> str:
-        time = str(times[cell % len(times)]).removesuffix(" 00:00:00")
+        time = time_text(times[cell % len(times)])
         return f"{variable.name} at site {sites[cell // len(times)]} and time {time}"
 
     seen = np.zeros(len(sites) * len(times), bool)

@@ -9,6 +9,7 @@ import pandas as pd
 from stes.io.tables.numbers import BLANKS
 from stes.io.tables.table import Table, as_texts
 from stes.model.arrays import Array, Bools
+from stes.model.distances import place_columns
 from stes.model.errors import InputError, counted, warn
 from stes.model.times import as_number
 
@@ -92,7 +93,7 @@ def in_one_crs(parts: Sequence[pd.DataFrame], sources: Sequence[str]) -> list[pd
 def _form(events: pd.DataFrame) -> str:
     if "geometry" in events:
         return "shapes with a CRS" if events.crs else "shapes with no CRS"
-    return "lon and lat" if "lon" in events else "x and y" if "x" in events else ""
+    return " and ".join(place_columns(events))
 
 
 def check_bbox(bbox: Any) -> list[float]:

@@ -142,8 +142,6 @@ class RowReader:
             timezone=self.spelling.timezone,
             keep_sentinels=self.keep_sentinels,
         )
-        if self.keep_sentinels:
-            series.attrs["keep_sentinels"] = 1
         blank = ("site", "time"), np.full((series.sizes["site"], series.sizes["time"]), np.nan)
         names = [piece.name for piece in found.pieces if piece.name not in series.variables]
         return series.assign(dict.fromkeys(names, blank)), late

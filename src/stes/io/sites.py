@@ -14,7 +14,7 @@ from stes.io.tables.header import UNNAMED
 from stes.io.tables.numbers import BLANKS, as_found, measures
 from stes.io.tables.table import Table, extract
 from stes.model.arrays import Floats
-from stes.model.distances import check_lonlat
+from stes.model.distances import PLACE_COLUMNS, check_lonlat
 from stes.model.errors import InputError, counted, listing, warn
 
 HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
@@ -130,7 +130,7 @@ def _match(texts: pd.Series, ids: pd.Index) -> pd.Series:
 
 
 def _check_one_place(known: pd.DataFrame, source: str) -> None:
-    places = known.filter(["lon", "lat", "x", "y"]).groupby(level=0).nunique()
+    places = known.filter(PLACE_COLUMNS).groupby(level=0).nunique()
     if len(moved := places.index[(places > 1).any(axis=1)]):
         raise InputError(
             f"{source} gives several positions for {listing(moved)}. Keep one row each."

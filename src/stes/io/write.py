@@ -16,6 +16,7 @@ import pyarrow.csv
 
 from stes.io.formulas import guard
 from stes.model.arrays import Floats
+from stes.model.distances import place_columns
 from stes.model.errors import InputError
 from stes.model.files import PathLike, atomic
 from stes.model.times import Clock
@@ -108,9 +109,9 @@ def _as_features(frame: pd.DataFrame, suffix: str) -> Any:
 
     if "geometry" in frame:
         features = gpd.GeoDataFrame(frame)
-    elif {"lon", "lat"} <= set(frame) or {"x", "y"} <= set(frame):
-        x, y, crs = ("lon", "lat", "EPSG:4326") if "lon" in frame else ("x", "y", None)
-        points = gpd.GeoSeries.from_xy(frame[x], frame[y], crs=crs)
+    elif places := place_columns(frame):
+        x, y = places
+        points = gpd.GeoSeries.from_xy(frame[x], frame[y], crs="EPSG:4326" if x == "lon" else None)
         placed = points.where(frame[x].notna() & frame[y].notna())
         features = gpd.GeoDataFrame(frame.drop(columns=[x, y]), geometry=placed)
     else:

@@ -1,4 +1,4 @@
-"""Names for the array types that the methods pass around."""
+"""The types of array that the methods pass around, and rows of them as single values."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Words: TypeAlias = NDArray[np.uint64]
+
+
+def row_keys(rows: Ints) -> Array:
+    """A string of bytes for each row of codes from 0. The strings sort as the rows do."""
+    return np.ascontiguousarray(rows, ">i4").view(f"S{4 * rows.shape[1]}")[:, 0]

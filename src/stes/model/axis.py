@@ -9,8 +9,8 @@ import pandas as pd
 
 from stes.model.arrays import Floats, Ints
 from stes.model.errors import InputError, LimitError, warn
-from stes.model.ruler import DAY, Ruler, month_and_day, wall_ticks
-from stes.model.times import Clock, Duration
+from stes.model.ruler import Ruler, month_and_day, wall_ticks
+from stes.model.times import DAY, Clock, Duration
 
 MAX_STEPS = 100_000_000
 REGULAR_SHARE = 0.25
@@ -23,7 +23,7 @@ _DAYS_BEFORE_MONTH = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 class Axis:
     """Regular steps, and where some times lie on them. Steps that hold no time are absent.
 
-    >>> axis = regular_axis(pd.to_datetime(["2024-05-01", "2024-05-02", "2024-05-05"]))
+    >>> axis = infer_axis(pd.to_datetime(["2024-05-01", "2024-05-02", "2024-05-05"]))
     >>> str(axis.ruler), axis.steps, axis.positions
     ('1 day', 5, array([0, 1, 4]))
     """
@@ -45,12 +45,6 @@ class Axis:
     def steps(self) -> int:
         """How many steps there are, absent ones included."""
         return len(self.edges) - 1
-
-
-def regular_axis(times: pd.Index) -> Axis:
-    """The axis of sorted, distinct times. Irregular times are refused with a plea for `step`."""
-    ruler = regular_ruler(times)
-    return Axis.along(ruler, times, ruler.nearest(times))
 
 
 def regular_ruler(times: pd.Index) -> Ruler:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from stes.model import ragged
 from stes.model.arrays import Array, Bools, Floats, Ints, Words
 from stes.model.work import slices, spread
 
@@ -62,7 +63,7 @@ def pack_levels(cells: Array) -> tuple[Words, Words, Floats | None]:
     events, missing = _empty(cells), _empty(cells)
     if all(_by_rows(_pack_numbers, cells, events, missing)):
         return events, missing, None
-    offsets = np.concatenate([[0], np.cumsum(count(events))])
+    offsets = ragged.bounds(count(events))
     levels = np.empty(offsets[-1])
     _by_rows(_gather_levels, cells, events, offsets, levels)
     return events, missing, levels

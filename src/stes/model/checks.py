@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Collection
+from itertools import pairwise, starmap
 from numbers import Integral, Real
+from operator import lt
 from typing import Any
 
 import psutil
@@ -23,6 +25,30 @@ def whole(option: str, value: Any, *, least: int | None = 1) -> int:
         bound = "" if least is None else f" of at least {least}"
         raise InputError(f"`{option}=` must be a whole number{bound}, not {value!r}.")
     return int(value)
+
+
+def whole_or_none(option: str, value: Any, *, least: int = 1) -> int | None:
+    """As `whole`, for an option that may be left open."""
+    return None if value is None else whole(option, value, least=least)
+
+
+def seed_of(value: Any) -> int:
+    """The option `seed`."""
+    return whole("seed", value, least=0)
+
+
+def rising(option: str, values: Any) -> list[float]:
+    """`values` as numbers, of which each is above the last."""
+    try:
+        numbers = [] if isinstance(values, str) else [float(value) for value in values]
+    except (TypeError, ValueError):
+        numbers = []
+    if not numbers or math.isnan(numbers[0]) or not all(starmap(lt, pairwise(numbers))):
+        raise InputError(
+            f"`{option}=` must be the rising lower edges of the classes, as in "
+            f"`{option}=[1, 2, 4]`, not {values!r}."
+        )
+    return numbers
 
 
 def share(option: str, value: Any, *, zero: bool = True) -> float:

@@ -1,9 +1,10 @@
-"""Distances on the plane and on the sphere."""
+"""Coordinates and distances, on the plane and on the sphere."""
 
 import math
 import re
+from collections.abc import Container
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from stes.model.times import as_number
 Distance: TypeAlias = str | float
 
 EARTH_RADIUS_KM = 6371.0088
+PLACE_COLUMNS = ("lon", "lat", "x", "y")
 
 _KM_PER_UNIT = {"km": 1.0, "m": 0.001, "mi": 1.609344, "nmi": 1.852, "ft": 0.0003048}
 
@@ -29,6 +31,11 @@ class Space:
     lonlat: bool
     unit_km: float | None = None
     """The length of a planar unit, where a CRS states it."""
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        """The names of the two coordinates."""
+        return ("lon", "lat") if self.lonlat else ("x", "y")
 
     def distance(self, option: str, value: Distance) -> float:
         """An option's distance in this space's unit."""
@@ -69,6 +76,20 @@ class Space:
         height = EARTH_RADIUS_KM * np.sin(lat)
         return np.column_stack([width * np.cos(lon), width * np.sin(lon), height])
 
+    def coordinates(self, points: Floats) -> tuple[Floats, Floats]:
+        """The inverse of `cartesian`."""
+        x, y, z = np.moveaxis(points, -1, 0)
+        if not self.lonlat:
+            return x, y
+        return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+    def on_ground(self, points: Floats) -> Floats:
+        """Lift means of `cartesian` points, which lie under a sphere's surface, back on to it."""
+        if not self.lonlat:
+            return np.ascontiguousarray(points)
+        lengths = np.linalg.norm(points, axis=-1, keepdims=True)
+        return np.asarray(points * (EARTH_RADIUS_KM / lengths))
+
     def chord(self, distance: float) -> float:
         """The straight line between two `cartesian` points that are `distance` apart."""
         if not self.lonlat:
@@ -85,6 +106,17 @@ def _kilometres(option: str, value: Distance) -> float:
             f"{', '.join(_KM_PER_UNIT)}), or a bare number on planar data, not {value!r}."
         )
     return number * _KM_PER_UNIT[parts[2]]
+
+
+def place_columns(names: Container[Any]) -> list[str]:
+    """Which of some columns are the coordinates: lon and lat, else x and y, else none."""
+    pairs = (list(Space(lonlat).columns) for lonlat in (True, False))
+    return next((pair for pair in pairs if all(name in names for name in pair)), [])
+
+
+def wrapped(lon: Any) -> Any:
+    """Longitudes, or differences of them, from -180 up to 180."""
+    return (lon + 180) % 360 - 180
 
 
 def check_lonlat(lon: Floats, lat: Floats) -> None:

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Stored files: they appear whole or not at all, and state the version of their format."""
 
 import os
 import shutil
@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
+
+from stes.model.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -33,3 +35,12 @@ def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` if the block ends without an error."""
     with staged(Path(path).parent) as scratch:
         yield scratch / Path(path).name
+
+
+def check_version(path: PathLike, version: int, newest: int) -> None:
+    """Refuse a stored file that a later release wrote."""
+    if version > newest:
+        raise InputError(
+            f"{path} is in format version {version}, and this stes reads up to {newest}. "
+            "Upgrade stes."
+        )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.located import Located
-from stes.model.table import instance_numbers
+from stes.model.table import id_ranks, ids_at, instance_numbers
 
 
 @dataclass(frozen=True)
@@ -54,17 +54,12 @@ class Instances:
     @cached_property
     def ids(self) -> pd.Index:
         """Each instance's id, or else its row's label."""
-        table = self.rows.table
-        labels = table.index.to_flat_index()[self.first_row]
-        if "id" not in table:
-            return labels
-        ids = pd.Index(table["id"].iloc[self.first_row])
-        return ids.astype(object).where(ids.notna(), labels) if ids.hasnans else ids
+        return ids_at(self.rows.table, self.first_row)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each instance, in order: id, type, start, end, and lon and lat or x and y."""
         rows = self.rows
-        x, y = ("lon", "lat") if rows.space.lonlat else ("x", "y")
+        x, y = rows.space.columns
         return pd.DataFrame(
             {
                 "id": self.ids,
@@ -81,7 +76,7 @@ def _order(rows: Located, start: Floats, end: Floats) -> Ints:
     """Sort by start, and by each further key only among the rows that still tie."""
     keys: list[Callable[[Ints], Array]] = [rows.types.take, rows.x.take, rows.y.take, end.take]
     if "id" in rows.table:
-        keys.insert(1, lambda tied: _ranks(rows.table["id"].iloc[tied]))
+        keys.insert(1, lambda tied: id_ranks(rows.table["id"].iloc[tied]))
     if (shapes := rows.shapes) is not None:
         keys.append(lambda tied: _areas(shapes[tied]))
     order = np.argsort(start)
@@ -93,10 +88,6 @@ def _order(rows: Located, start: Floats, end: Floats) -> Ints:
         order[places] = tied[by_value]
         ties_before[places[1:]] &= np.diff(values[by_value]) == 0
     return order
-
-
-def _ranks(ids: pd.Series) -> Ints:
-    return np.asarray(pd.factorize(ids.astype("str") if ids.dtype == object else ids, sort=True)[0])
 
 
 def _areas(shapes: Array) -> Floats:

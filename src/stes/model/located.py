@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model.arrays import Array, Bools, Floats, Ints
-from stes.model.distances import Distance, Space, check_lonlat
+from stes.model.distances import Distance, Space, check_lonlat, wrapped
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.projections import in_degrees, in_true_space
 from stes.model.table import clock_of, event_table
@@ -111,7 +111,7 @@ def _centres(shapes: Array, space: Space) -> tuple[Floats, Floats]:
         check_lonlat(np.concatenate([west, east]), np.concatenate([south, north]))
         for row in np.flatnonzero(east - west > 180):
             lon = np.unwrap(shapely.get_coordinates(shapes[row])[:, 0], period=360)
-            x[row] = ((lon.min() + lon.max()) / 2 + 180) % 360 - 180
+            x[row] = wrapped((lon.min() + lon.max()) / 2)
     return x, (south + north) / 2
 
 

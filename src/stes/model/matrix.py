@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from stes.model import bits, matrix_algebra, matrix_export, matrix_storage
+from stes.model import bits, matrix_algebra, matrix_export, matrix_storage, ragged
 from stes.model.arrays import Array, Bools, Floats, Ints, Words
 from stes.model.axis import ruler_of
 from stes.model.errors import InputError, listing
@@ -115,7 +115,7 @@ class EventMatrix:
     @cached_property
     def offsets(self) -> Ints:
         """Where each site's events begin in `levels`, and then their total."""
-        return np.concatenate([[0], np.cumsum(bits.count(self.event_bits))])
+        return ragged.bounds(bits.count(self.event_bits))
 
     def is_event(self, rows: slice | Ints = slice(None)) -> Bools:
         """A site-by-time array, true at events. `rows` picks sites by position."""
@@ -147,7 +147,7 @@ class EventMatrix:
         0  event      1    3  event/0/1     0      2   2.5     1.0    3.5  False
         1  event      4    5  event/0/4     0      1   4.0     4.0    4.0   True
         """
-        return matrix_export.event_table(self)
+        return matrix_export.run_table(self)
 
     def to_frame(self, *, drop_empty: bool = False) -> pd.DataFrame:
         """`to_array` with labels, a row per step and a column per site.
@@ -205,10 +205,7 @@ class EventMatrix:
         rows = self.sites.get_indexer(sites)
         if (rows < 0).any():
             raise InputError(f"There is no site {listing(pd.Index(sites)[rows < 0])}.")
-        levels = self.levels
-        if levels is not None:
-            parts = [levels[self.offsets[row] : self.offsets[row + 1]] for row in rows]
-            levels = np.concatenate([levels[:0], *parts])
+        levels = None if self.levels is None else self.levels[ragged.take(self.offsets, rows)[0]]
         return replace(
             self,
             event_bits=self.event_bits[rows],

@@ -91,7 +91,7 @@ def _aligned(a: "EventMatrix", b: "EventMatrix") -> tuple["EventMatrix", "EventM
 
 def _shared_edges(a: "EventMatrix", b: "EventMatrix") -> pd.Index:
     one, other = Clock.of(a.edges), Clock.of(b.edges)
-    if one.calendar == other.calendar and bool(one.zone) == bool(other.zone):
+    if one.kind == other.kind:
         edges = a.edges.union(b.edges.tz_convert(one.zone) if one.zone else b.edges)
         adjoining = all((np.diff(edges.get_indexer(m.edges)) == 1).all() for m in (a, b))
         if adjoining and len(edges) < len(a.edges) + len(b.edges):

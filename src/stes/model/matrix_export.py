@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from stes.model import checks, runs
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Ints
+from stes.model.distances import place_columns
+from stes.model.precision import as_written, narrowed
+from stes.model.times import time_text
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
     from stes.model.matrix import EventMatrix
 
 
-def event_table(events: "EventMatrix") -> pd.DataFrame:
+def run_table(events: "EventMatrix") -> pd.DataFrame:
     """A row for each run of event cells."""
     rows, firsts, stops = runs.extents(events.event_bits)
     cut = (firsts == 0) | (stops == events.shape[1])
@@ -37,9 +40,8 @@ def identified(
     name: str, site_table: pd.DataFrame, rows: Ints, starts: pd.Index, ends: pd.Index
 ) -> dict[str, Any]:
     """The columns that say what, when and where. No other type, site or start shares an id."""
-    position = next((xy for xy in (["lon", "lat"], ["x", "y"]) if set(xy) <= set(site_table)), [])
     codes, distinct = starts.factorize()
-    texts = pd.array([str(start).removesuffix(" 00:00:00") for start in distinct], "str")
+    texts = pd.array(list(map(time_text, distinct)), "str")
     prefixes = f"{name}/" + site_table.index.astype("str") + "/"
     return {
         "type": pd.array([name], "str").take(np.zeros(len(rows), np.intp)),
@@ -47,7 +49,7 @@ def identified(
         "end": ends.array,
         "id": prefixes.array[rows] + texts[codes],
         "case": site_table.index.array[rows],
-        **{column: site_table[column].array[rows] for column in position},
+        **{column: site_table[column].array[rows] for column in place_columns(site_table)},
     }
 
 
@@ -78,24 +80,13 @@ def dataset(events: "EventMatrix") -> "xr.Dataset":
     )
 
 
-def as_written(values: Floats) -> Floats:
-    """Values that came from float32, as their decimals read: 25.4 and not 25.399999618530273."""
-    import pyarrow as pa
-
-    with np.errstate(over="ignore"):
-        narrow = values.astype(np.float32)
-    if not np.array_equal(narrow, values, equal_nan=True):
-        return values
-    return np.asarray(pa.array(narrow).cast(pa.string()).cast(pa.float64()))
-
-
 def _level_columns(events: "EventMatrix", lengths: Ints) -> dict[str, Any]:
     levels = np.ones(lengths.sum()) if events.levels is None else events.levels
     firsts = np.cumsum(lengths) - lengths
     if events.scale == "nominal":
         labels = pd.array(list(events.classes), "str")[levels[firsts].astype(np.intp) - 1]
         return {"label": labels, "peak": np.nan, "lowest": np.nan, "total": np.nan}
-    levels = as_written(levels)
+    levels = as_written(narrowed(levels))
     return {
         "peak": np.fmax.reduceat(levels, firsts),
         "lowest": np.fmin.reduceat(levels, firsts),

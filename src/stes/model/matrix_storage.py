@@ -11,7 +11,8 @@ import pandas as pd
 from stes.model import bits
 from stes.model.arrays import Array
 from stes.model.errors import InputError
-from stes.model.files import PathLike, atomic
+from stes.model.files import PathLike, atomic, check_version
+from stes.model.precision import narrowed
 from stes.model.times import Clock
 
 if TYPE_CHECKING:
@@ -56,11 +57,7 @@ def stored_fields(path: PathLike) -> list[dict[str, Any]]:
         if not holds_matrices(path):
             raise InputError(f"{path} holds no saved events. To read series, use read_series.")
         with netCDF4.Dataset(path) as root:
-            if root.format_version > VERSION:
-                raise InputError(
-                    f"{path} is in format version {root.format_version}, and this stes reads up "
-                    f"to {VERSION}. Upgrade stes."
-                )
+            check_version(path, root.format_version, VERSION)
             root.set_auto_mask(False)
             return [_read(group) for group in (root, *root.groups.values())]
     except (OSError, RuntimeError, LookupError, AttributeError) as error:
@@ -101,9 +98,7 @@ def _write(events: "EventMatrix", group: Any) -> None:
     if events.missing_bits is not None:
         put("missing_bits", ("site", "word"), events.missing_bits, comment=_BIT_LAYOUT)
     if events.levels is not None:
-        with np.errstate(over="ignore"):
-            narrow = events.levels.astype(np.float32)
-        levels = narrow if (narrow == events.levels).all() else events.levels
+        levels = narrowed(events.levels)
         put("levels", ("event",), levels, comment="One for each event, site by site in time order.")
 
 

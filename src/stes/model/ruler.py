@@ -10,10 +10,7 @@ import pandas as pd
 
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.errors import InputError
-from stes.model.times import Clock, Duration, as_number
-
-DAY = 86_400e6
-"""A day, in ticks."""
+from stes.model.times import DAY, Clock, Duration, as_number
 
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _MONTHS_IN = {

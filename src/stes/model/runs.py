@@ -18,9 +18,7 @@ def span(start: int, stop: int, steps: int) -> Words:
 
 def shift(words: Words, by: int) -> Words:
     """Move each bit `by` steps later, or earlier if negative. It may pass the last step."""
-    whole, part = divmod(by, 64)
-    moved = _shift_words(words, whole) << np.uint64(part)
-    return moved | _shift_words(words, whole + 1) >> np.uint64(64 - part) if part else moved
+    return bits.between(words, -by, 64 * words.shape[1] - by)
 
 
 def smear(words: Words, by: int) -> Words:
@@ -101,14 +99,3 @@ def among(marked: Words, cells: Words) -> Bools:
     used = cells != 0
     chosen = np.flatnonzero(bits.unpack(cells[used][:, None], 64))
     return bits.unpack(marked[used][:, None], 64).ravel()[chosen]
-
-
-def _shift_words(words: Words, by: int) -> Words:
-    if by == 0:
-        return words
-    moved = np.zeros_like(words)
-    if by > 0:
-        moved[:, by:] = words[:, :-by]
-    else:
-        moved[:, :by] = words[:, -by:]
-    return moved

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from stes.model.arrays import Bools, Ints
-from stes.model.distances import check_lonlat
+from stes.model.distances import PLACE_COLUMNS, check_lonlat
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.times import Clock
 
 TIME_COLUMNS = ("start", "end", "earliest", "latest")
-NUMBER_COLUMNS = ("lon", "lat", "x", "y", "probability", "position_error")
+NUMBER_COLUMNS = (*PLACE_COLUMNS, "probability", "position_error")
 
 _ROUNDING = 0.005
 """How far a probability written with two decimals may be from the one that was meant."""
@@ -64,6 +64,28 @@ def instance_numbers(table: pd.DataFrame) -> Ints:
     return np.asarray(pd.factorize(keys)[0])
 
 
+def ids_at(table: pd.DataFrame, rows: Ints) -> pd.Index:
+    """The id of each of some rows, or else its label."""
+    labels = table.index.to_flat_index()[rows]
+    if "id" not in table:
+        return labels
+    ids = pd.Index(table["id"].iloc[rows])
+    return ids.astype(object).where(ids.notna(), labels) if ids.hasnans else ids
+
+
+def id_ranks(ids: pd.Series) -> Ints:
+    """Numbers that sort as the ids do, or as their text does where they are of several kinds."""
+    return np.asarray(pd.factorize(ids.astype("str") if ids.dtype == object else ids, sort=True)[0])
+
+
+def rows_with(table: pd.DataFrame, faulty: Bools, fault: str) -> str:
+    """Count some rows, say what they have, and name the first few."""
+    rows = f"{table.index.name or 'row'} {listing(table.index[faulty])}"
+    if "id" in table:
+        rows += f"; id {listing(table['id'][faulty].unique())}"
+    return f"{counted(int(faulty.sum()), 'row')} with {fault} ({rows})"
+
+
 def _check_columns(table: Any) -> None:
     if not isinstance(table, pd.DataFrame):
         raise InputError(
@@ -103,7 +125,7 @@ def _times(table: pd.DataFrame) -> dict[str, pd.Series]:
     """The time columns, all of one kind. A blank column takes the kind of the others."""
     columns = {name: _time_column(table[name]) for name in TIME_COLUMNS if name in table}
     clocks = {name: Clock.of(times) for name, times in columns.items() if times.notna().any()}
-    if len({(clock.calendar, clock.zone is None) for clock in clocks.values()}) > 1:
+    if len({clock.kind for clock in clocks.values()}) > 1:
         kinds = ", ".join(f"{name} is {columns[name].dtype}" for name in clocks)
         raise InputError(f"Times must be all numbers, all zoned or all unzoned, but {kinds}.")
     for name in columns.keys() - clocks.keys() if clocks else ():
@@ -199,10 +221,7 @@ def _with_whole_probabilities(table: pd.DataFrame, skip_invalid: bool) -> pd.Dat
 def _without(table: pd.DataFrame, faulty: Bools, fault: str, skip_invalid: bool) -> pd.DataFrame:
     if not faulty.any():
         return table
-    rows = f"{table.index.name or 'row'} {listing(table.index[faulty])}"
-    if "id" in table:
-        rows += f"; id {listing(table['id'][faulty].unique())}"
-    found = f"{counted(int(faulty.sum()), 'row')} with {fault} ({rows})"
+    found = rows_with(table, faulty, fault)
     if not skip_invalid:
         raise InputError(
             f"There {'is' if faulty.sum() == 1 else 'are'} {found}. Correct them, or leave them "

@@ -15,8 +15,11 @@ from stes.model.errors import InputError
 
 Duration: TypeAlias = str | float | timedelta | np.timedelta64
 
+DAY = 86_400e6
+"""A day, in ticks."""
+
 _EPOCH = "microseconds since 1970-01-01"
-_UNITS = (("days", 86_400e6), ("h", 3_600e6), ("min", 60e6), ("s", 1e6))
+_UNITS = (("days", DAY), ("h", 3_600e6), ("min", 60e6), ("s", 1e6))
 
 
 def as_number(value: object) -> float | None:
@@ -55,6 +58,15 @@ def _spelling(unit: str) -> str:
     return unit if unit == "M" else usual.get(unit.lower(), unit.lower())
 
 
+def time_text(time: object) -> str:
+    """A time as text, without its time of day at midnight.
+
+    >>> time_text(pd.Timestamp("2024-05-21")), time_text(pd.Timestamp("2024-05-21 14:00"))
+    ('2024-05-21', '2024-05-21 14:00:00')
+    """
+    return str(time).removesuffix(" 00:00:00")
+
+
 @dataclass(frozen=True)
 class Clock:
     """Turns one kind of time into ticks, the float64 numbers that kernels work on, and back.
@@ -82,6 +94,11 @@ class Clock:
     def numeric(self) -> bool:
         """Whether times are plain numbers."""
         return self.calendar is None
+
+    @property
+    def kind(self) -> tuple[str | None, bool]:
+        """Times can be compared within one calendar, if both or neither have a zone."""
+        return self.calendar, self.zone is None
 
     def ticks(self, times: Any) -> Floats:
         """The ticks of a Series or Index of times; NaN where one is blank."""

@@ -12,6 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from stes.graphs.evidence import nodes_and_edges
 from stes.model.arrays import Floats
+from stes.model.distances import place_columns
 from stes.model.errors import InputError
 from stes.plot import style
 from stes.plot.maps import basemap
@@ -72,7 +73,7 @@ def cascade_map(cascades: pd.DataFrame, pattern: Any, *, ax: Axes | None = None)
         raise InputError("There are no cascades to map.")
     nodes, edges = nodes_and_edges(pattern)
     lonlat = "lon" in cascades
-    x, y = cascades[["lon", "lat"] if lonlat else ["x", "y"]].to_numpy().T
+    x, y = cascades[place_columns(cascades)].to_numpy().T
     ax, view = basemap(x, y, lonlat=lonlat, ax=ax)
     points = np.column_stack([view.x(x), y])
     lines = np.unique(points.reshape(-1, len(nodes), 2)[:, edges].reshape(-1, 2, 2), axis=0)

@@ -12,6 +12,7 @@ from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from stes.model.arrays import Floats
+from stes.model.distances import wrapped
 from stes.plot import shores, style
 
 WATER, LAND, SHORE = "#e3edf5", "#fbfaf6", "#93a5b3"
@@ -84,7 +85,7 @@ def basemap(
     ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 5, 6, 10]))
     if lonlat:
         _draw_ground(ax, view)
-        ax.xaxis.set_major_formatter(lambda lon, _: _degrees((lon + 180) % 360 - 180, "WE"))
+        ax.xaxis.set_major_formatter(lambda lon, _: _degrees(wrapped(lon), "WE"))
         ax.yaxis.set_major_formatter(lambda lat, _: _degrees(lat, "SN"))
     else:
         ax.set(xlabel="x", ylabel="y")
@@ -102,7 +103,7 @@ def clear_land(ax: Axes) -> None:
 
 def _narrowest(lon: Floats) -> tuple[float, float]:
     """The ends of the shortest arc that holds all longitudes."""
-    ring = np.unique((lon + 180) % 360 - 180)
+    ring = np.unique(wrapped(lon))
     gaps = np.diff(ring, prepend=ring[-1] - 360)
     # Points all round the world keep the usual map, with Greenwich in the middle.
     first = int(gaps.argmax()) if gaps.max() > 45 else 0

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from stes.follow.graph import FollowGraph
-from stes.follow.type_codes import Types
 from stes.model.arrays import Floats
+from stes.model.names import Types
 from stes.plot import style
 from stes.sequences.chains import Chains
 from stes.sequences.focus import sequence_list

@@ -11,11 +11,9 @@ import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from stes.model.arrays import Floats
 
@@ -148,14 +146,6 @@ def legend(ax: Axes, handles: list[Any], names: list[str], *, title: str | None 
         handlelength=1.1,
         columnspacing=0.8,
     )
-
-
-def log_ticks(axis: Axis) -> None:
-    """Label a logarithmic axis in plain numbers, since Matplotlib's own labels are maths."""
-    low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
-    axis.set_major_formatter("{x:,.10g}")
-    axis.set_minor_formatter(NullFormatter())
 
 
 def time_axis(ax: Axes, times: pd.Index) -> Floats:

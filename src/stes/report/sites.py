@@ -8,8 +8,10 @@ import pandas as pd
 from stes import plot
 from stes.compare.clusters import Grouping, total_coverage
 from stes.compare.places import Places
+from stes.model.distances import place_columns
 from stes.model.errors import counted
 from stes.model.matrix import EventMatrix
+from stes.model.times import time_text
 from stes.report.page import Section, picture
 
 _STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "loose"))
@@ -18,7 +20,7 @@ _STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "loose"))
 def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
     """Each site's id, after its name where it has one. A grid's cell is named by its position."""
     table = events.site_table
-    spot = [column for column in ("lon", "lat", "x", "y") if column in table][:2]
+    spot = place_columns(table)
     names = []
     for site in sites:
         name = table.at[site, "name"] if "name" in table else None
@@ -37,7 +39,7 @@ def record_facts(matrices: Sequence[EventMatrix]) -> dict[str, object]:
     """The size of the record, and of what was found in it."""
     sites, steps = matrices[0].shape
     totals = total_coverage(matrices).sum()
-    first, last = (str(time).removesuffix(" 00:00:00") for time in matrices[0].time[[0, -1]])
+    first, last = map(time_text, matrices[0].time[[0, -1]])
     missing = totals["missing"] / (sites * steps * len(matrices))
     return {
         "Sites": sites,

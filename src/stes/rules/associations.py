@@ -1,6 +1,7 @@
 """`mine_rules`."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.model import checks
+from stes.model import checks, ragged
 from stes.model.arrays import Array, Bools
 from stes.model.errors import InputError, listing
+from stes.model.names import meant
 from stes.model.times import Duration
 from stes.model.work import Client
 from stes.rules.cases import Cases
@@ -81,23 +83,23 @@ def wanted_rules(
         predictive,
         None if concludes is None else named_types(cases.names, concludes, "concludes"),
         closed,
-        math.inf if max_rules is None else checks.whole("max_rules", max_rules),
+        checks.whole_or_none("max_rules", max_rules) or math.inf,
     )
 
 
 def named_types(names: Array, asked: str | Sequence[str], option: str) -> Bools:
     """Which of some types and items are meant by a name, an attribute, or a list of those."""
-    types, meant = pd.Index(names, dtype="str"), np.zeros(len(names), bool)
+    stems = [{name, *(name[: cut.start()] for cut in re.finditer("[=:]", name))} for name in names]
+    chosen: set[str] = set()
     for name in map(str, np.ravel(np.array(asked, object))):
-        matches = (types == name) | types.str.startswith((f"{name}=", f"{name}:"))
-        if not matches.any():
-            known = types.str.split("=").str[0].unique()
+        if not (matches := meant(name, set().union(*stems))):
+            known = dict.fromkeys(each.partition("=")[0] for each in names)
             raise InputError(
                 f"`{option}=` names {name!r}, which is no type, item or attribute. "
                 f"The data has {listing(known, 20)}."
             )
-        meant |= matches
-    return meant
+        chosen.update(matches)
+    return np.array([not chosen.isdisjoint(own) for own in stems], bool)
 
 
 def rule_frame(frequent: Frequent, cases: Cases, wanted: Wanted, client: Client) -> pd.DataFrame:
@@ -110,7 +112,7 @@ def rule_frame(frequent: Frequent, cases: Cases, wanted: Wanted, client: Client)
     rules = rules.take(order)
 
     whole = frequent.patterns.take(rules["pattern"])
-    positions = np.arange(len(whole.parts)) - np.repeat(whole.bounds[:-1], whole.sizes)
+    positions = ragged.places(whole.bounds)
     in_antecedent = np.repeat(rules["mask"], whole.sizes) >> positions & 1 == 1
     antecedent, consequent = whole.where(in_antecedent), whole.where(~in_antecedent)
     arrow = pa.scalar(" => ", pa.large_string())

@@ -9,7 +9,8 @@ import pandas as pd
 
 from stes.model import checks
 from stes.model.arrays import Bools, Floats
-from stes.model.errors import InputError, listing
+from stes.model.errors import InputError
+from stes.model.names import type_codes
 from stes.model.table import clock_of
 from stes.model.times import Clock, Duration
 from stes.rules.tables import Source, case_codes, case_table, spans, stacked
@@ -91,11 +92,8 @@ def _chosen(table: pd.DataFrame, types: str | Sequence[str] | None) -> Bools:
     timed = table["start"].notna()
     if types is None:
         return np.asarray(timed)
-    asked, known = pd.Index(np.ravel(types), dtype="str"), table["type"][timed].unique()
-    if len(unknown := asked.difference(known)):
-        raise InputError(
-            f"`types=` names {listing(unknown)}, but the events' types are {listing(known, 20)}."
-        )
+    known = tuple(table["type"][timed].unique())
+    asked = [known[code] for code in type_codes("`types=`", types, known)]
     return np.asarray(timed & table["type"].isin(asked))
 
 

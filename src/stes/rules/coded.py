@@ -1,6 +1,6 @@
 """Patterns as integer-coded arrays, and their way to and from the tuples and text of results."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stes.model import ragged
 from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.errors import InputError
 
@@ -38,7 +39,7 @@ class Patterns:
         """From arrays that each hold patterns of one size."""
         sizes = np.repeat([block.shape[1] for block in blocks], [len(block) for block in blocks])
         parts = np.concatenate([block.reshape(-1, 3) for block in blocks])
-        return cls(parts, _bounds(sizes), names)
+        return cls(parts, ragged.bounds(sizes), names)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -50,26 +51,24 @@ class Patterns:
 
     def take(self, rows: Ints) -> Self:
         """These patterns, in this order."""
-        sizes = self.sizes[rows]
-        bounds = _bounds(sizes)
-        places = np.arange(bounds[-1]) + np.repeat(self.bounds[rows] - bounds[:-1], sizes)
+        places, bounds = ragged.take(self.bounds, rows)
         return replace(self, parts=self.parts.take(places, axis=0), bounds=bounds)
 
     def where(self, kept: Bools) -> Self:
         """Every pattern with only some of its parts, which keep their numbers."""
         parts = self.parts.compress(kept, axis=0)
-        return replace(self, parts=parts, bounds=_bounds(kept)[self.bounds])
+        return replace(self, parts=parts, bounds=ragged.bounds(kept)[self.bounds])
 
     def events(self) -> Array:
         """Each pattern's tuple of (type, begin, end)."""
         timed = self.where(self.parts[:, BEGIN] != ITEM)
         codes, distinct = timed._distinct_parts()
-        return timed._tuples(_objects(distinct)[codes])
+        return ragged.tuples(np.fromiter(distinct, object)[codes], timed.bounds)
 
     def items(self) -> Array:
         """Each pattern's tuple of items."""
         plain = self.where(self.parts[:, BEGIN] == ITEM)
-        return plain._tuples(self.names[plain.parts[:, TYPE]])
+        return ragged.tuples(self.names[plain.parts[:, TYPE]], plain.bounds)
 
     def text(self) -> pa.Array:
         """Each pattern as it is written: its events, and then its items."""
@@ -87,16 +86,6 @@ class Patterns:
         codes, keys = pd.factorize(types << 32 | (begins - ITEM) << 16 | (ends - ITEM))
         columns = self.names[keys >> 32], (keys >> 16 & 0xFFFF) + ITEM, (keys & 0xFFFF) + ITEM
         return codes, list(zip(*(column.tolist() for column in columns), strict=True))
-
-    def _tuples(self, values: Array) -> Array:
-        """Group a value for each part by pattern. Zipping those of one size is the quick way."""
-        tuples = np.empty(len(self), object)
-        tuples.fill(())
-        for size in np.flatnonzero(np.bincount(self.sizes)[1:]) + 1:
-            rows = np.flatnonzero(self.sizes == size)
-            columns = values[self.bounds[rows] + np.arange(size)[:, None]]
-            tuples[rows] = _objects(zip(*columns.tolist(), strict=True))
-        return tuples
 
 
 def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:
@@ -122,11 +111,3 @@ def parts_of(row: Mapping[Any, Any]) -> list[Any]:
 def counts(occurrences: Floats) -> Array:
     """Counts as integers, unless one is too large for a float to hold exactly."""
     return occurrences if occurrences.max(initial=0) >= 2**53 else occurrences.astype(np.int64)
-
-
-def _bounds(sizes: Array) -> Ints:
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-
-
-def _objects(values: Iterable[object]) -> Array:
-    return np.fromiter(values, object)

@@ -37,8 +37,8 @@ def search(
 ) -> Frequent:
     """All patterns that are frequent in the cases, or `among` some of them."""
     share = checks.share("min_support", min_support)
-    size = MOST_PARTS + 1 if max_size is None else checks.whole("max_size", max_size)
-    limit = math.inf if max_patterns is None else checks.whole("max_patterns", max_patterns)
+    size = checks.whole_or_none("max_size", max_size) or MOST_PARTS + 1
+    limit = checks.whole_or_none("max_patterns", max_patterns) or math.inf
     if not len(cases):
         raise InputError("There is no case to mine: the table is empty, or nothing was observed.")
     total = len(cases) if among is None else int(among.sum())

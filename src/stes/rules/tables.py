@@ -10,7 +10,7 @@ import pandas as pd
 from stes.model.arrays import Floats, Ints
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.matrix import EventMatrix
-from stes.model.table import clock_of, event_table
+from stes.model.table import clock_of, event_table, rows_with
 from stes.model.times import Clock
 
 Source: TypeAlias = pd.DataFrame | EventMatrix | Sequence[EventMatrix] | Mapping[str, EventMatrix]
@@ -58,8 +58,7 @@ def matrices_of(source: Source) -> list[EventMatrix]:
             "Each matrix is a type of event, and needs a `name=` of its own. These are named "
             f"{listing([events.name for events in matrices])}."
         )
-    clocks = {Clock.of(events.edges) for events in matrices}
-    if len({(clock.calendar, clock.zone is None) for clock in clocks}) > 1:
+    if len({Clock.of(events.edges).kind for events in matrices}) > 1:
         raise InputError("The matrices' times must be all numbers, all zoned or all unzoned.")
     return matrices
 
@@ -98,11 +97,8 @@ def case_codes(table: pd.DataFrame) -> tuple[Ints, pd.Index]:
 
 def _refuse(table: pd.DataFrame, faulty: pd.Series, fault: str) -> None:
     if faulty.any():
-        rows = f"{table.index.name or 'row'} {listing(table.index[faulty])}"
-        raise InputError(
-            f"The table has {counted(int(faulty.sum()), 'row')} with {fault} ({rows}). "
-            "Fill that in, or remove the rows."
-        )
+        found = rows_with(table, faulty.to_numpy(), fault)
+        raise InputError(f"The table has {found}. Fill that in, or remove the rows.")
 
 
 def _with_middles(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,16 +9,16 @@ import pandas as pd
 
 from stes.follow.graph import FollowGraph
 from stes.follow.links import Linker, Links
-from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import NEARLY, whole
+from stes.model.checks import NEARLY, seed_of, whole, whole_or_none
 from stes.model.errors import InputError
+from stes.model.names import Types
 from stes.model.work import Client, spread
 from stes.sequences.discoveries import false_discovery_rates
 from stes.sequences.focus import Codes, sequence_list
 from stes.sequences.joins import find
 from stes.sequences.layers import Versions, stable_order
-from stes.sequences.options import Participation, Strength, is_exact, limit, population_of
+from stes.sequences.options import Participation, Strength, is_exact, population_of
 from stes.sequences.search import MAX_SEQUENCES, Level, Query, Search
 
 SURROGATES = 199
@@ -65,7 +65,7 @@ def sequence_chance(
     strength = Strength.of(graph, min_strength, strongest)
     query = Query(is_exact(participation), None, max_sequences=None, advice=_ADVICE)
     given, codes = _given(sequences, graph.instances.rows.type_names)
-    surrogates, seed = whole("surrogates", surrogates), whole("seed", seed, least=0)
+    surrogates, seed = whole("surrogates", surrogates), seed_of(seed)
     if not codes:
         return given.assign(participation=0.0, expected=0.0, lift=0.0, p=0.0, q=0.0)
 
@@ -86,7 +86,7 @@ def sequence_chance(
             query,
             max_length=max(map(len, codes)),
             floors=_floors(codes, claimed),
-            max_sequences=limit("max_sequences", max_sequences),
+            max_sequences=whole_or_none("max_sequences", max_sequences),
         )
         family = Search(versions, query, _with_highest).run(client)
     family = [Level(level.sequences, level.columns[:, 1:]) for level in family]

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.graph import FollowGraph
-from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import fits_in_memory
+from stes.model.checks import fits_in_memory, whole_or_none
 from stes.model.errors import warn
+from stes.model.names import Types
 from stes.sequences.chains import Chains
 from stes.sequences.focus import sequence_list
-from stes.sequences.options import Strength, limit
+from stes.sequences.options import Strength
 from stes.sequences.results import spell
 
 MAX_CHAINS = 10_000
@@ -51,7 +51,7 @@ def sequence_chains(
     3      2         2   2    2.0       4.0
     """
     links = Strength.of(graph, min_strength, strongest).kept(graph.arrays)
-    most, names = limit("max_chains", max_chains), graph.instances.rows.type_names
+    most, names = whole_or_none("max_chains", max_chains), graph.instances.rows.type_names
     events = graph.instances.to_frame().assign(instance=np.arange(len(graph.instances)))
     parts = []
     for codes in dict.fromkeys(sequence_list(sequences, names)):

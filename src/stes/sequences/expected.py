@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.links import Links
-from stes.follow.type_codes import Types
 from stes.follow.worlds import Ensemble, Worlds
 from stes.model.arrays import Floats
 from stes.model.distances import Distance
 from stes.model.located import Located
+from stes.model.names import Types
+from stes.model.table import ids_at
 from stes.model.times import Duration
 from stes.model.work import Client, slices, spread
 from stes.sequences.layers import Population, Versions
@@ -109,8 +110,7 @@ class LinkedWorlds:
         links = self.versions.weighed_links(self.population, self.ensemble.weights())
         order = np.argsort(-links.strengths.round(_DECIMALS), kind="stable")
         locations = self.ensemble.worlds.locations
-        first_rows = self.rows.table.iloc[locations.row[locations.firsts]]
-        ids = pd.Index(first_rows.get("id", first_rows.index))
+        ids = ids_at(self.rows.table, locations.row[locations.firsts])
         types = pd.array(self.rows.type_names, dtype="str")[self.population.types]
         leaders, followers = links.leaders[order], links.followers[order]
         return pd.DataFrame(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stes.follow.graph import FollowGraph
 from stes.model.arrays import Array, Floats, Ints
+from stes.model.distances import place_columns
 from stes.model.errors import InputError, StesWarning
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame"
 
 def places(chains: pd.DataFrame) -> tuple[Floats, Floats]:
     """The coordinates of the events of some chains."""
-    x, y = ("lon", "lat") if "lon" in chains else ("x", "y")
+    x, y = place_columns(chains)
     return chains[x].to_numpy(), chains[y].to_numpy()
 
 

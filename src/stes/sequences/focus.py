@@ -8,9 +8,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from stes.follow.type_codes import Types, type_codes
 from stes.model.arrays import Bools, Ints
 from stes.model.errors import InputError
+from stes.model.names import Types, type_codes
 
 Codes: TypeAlias = tuple[int, ...]
 """Types, as positions among the sorted names."""

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from stes.model.arrays import Array, Ints
+from stes.model import ragged
+from stes.model.arrays import Ints, row_keys
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class Join:
     def of(cls, left: Ints, right: Ints) -> Self:
         """Join so that the candidates are one longer than the longer of the two."""
         overlap = min(left.shape[1], right.shape[1]) - 1
-        ends, beginnings = _keys(left[:, -overlap:]), _keys(right[:, :overlap])
+        ends, beginnings = row_keys(left[:, -overlap:]), row_keys(right[:, :overlap])
         first = beginnings.searchsorted(ends, side="left")
         counts = beginnings.searchsorted(ends, side="right") - first
-        return cls(left, right[:, overlap:], first, np.append(0, counts.cumsum()))
+        return cls(left, right[:, overlap:], first, ragged.bounds(counts))
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
@@ -48,11 +49,6 @@ class Join:
 
 def find(rows: Ints, wanted: Ints) -> Ints:
     """Where each wanted sequence is among `rows`, or -1."""
-    keys, wanted_keys = _keys(rows), _keys(wanted)
+    keys, wanted_keys = row_keys(rows), row_keys(wanted)
     first = keys.searchsorted(wanted_keys, side="left")
     return np.where(keys.searchsorted(wanted_keys, side="right") > first, first, -1)
-
-
-def _keys(rows: Ints) -> Array:
-    """A string of bytes for each row, which sort as the rows do."""
-    return np.ascontiguousarray(rows, ">i4").view(f"S{4 * rows.shape[1]}")[:, 0]

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from stes.follow.links import Links
+from stes.model import ragged
 from stes.model.arrays import Floats, Ints, Words
 from stes.model.checks import fits_in_memory
 from stes.sequences import kernels
@@ -32,9 +33,7 @@ class Population:
         """From each instance's type, as a position in `type_names`."""
         sizes = np.bincount(types, minlength=len(type_names))
         members = np.empty(len(types), np.uint32)
-        members[stable_order(types)] = np.arange(len(types)) - np.repeat(
-            sizes.cumsum() - sizes, sizes
-        )
+        members[stable_order(types)] = ragged.places(ragged.bounds(sizes))
         return cls(type_names, types, sizes, members)
 
 
@@ -144,7 +143,7 @@ class Versions:
     def weighed_links(self, population: Population, weights: Floats) -> Links:
         """The links of all versions. A link's strength is the weight of those that have it."""
         count, instances = len(population.types), stable_order(population.types)
-        first_member, keys, sums = self.sizes.cumsum() - self.sizes, [], []
+        first_member, keys, sums = ragged.bounds(self.sizes), [], []
         for number, layer in enumerate(self.layers):
             types = np.divmod(np.repeat(layer.pairs, np.diff(layer.bounds)), len(self.sizes))
             leaders = instances[first_member[types[0]] + layer.leaders]

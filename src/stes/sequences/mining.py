@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stes.follow.graph import FollowGraph
-from stes.follow.type_codes import Types
+from stes.model.names import Types
 from stes.model.work import Client
 from stes.sequences.layers import Versions
 from stes.sequences.options import Participation, Strength, population_of, query_of

@@ -8,7 +8,7 @@ import numpy as np
 from stes.follow.graph import FollowGraph
 from stes.follow.links import Links
 from stes.model.arrays import Bools, Ints
-from stes.model.checks import NEARLY, choice, least_count, share, whole
+from stes.model.checks import NEARLY, choice, least_count, share, whole_or_none
 from stes.model.errors import InputError, warn
 from stes.sequences.focus import Focus
 from stes.sequences.layers import Population
@@ -63,11 +63,6 @@ def is_exact(participation: str) -> bool:
     return choice("participation", participation, ("exact", "forward")) == "exact"
 
 
-def limit(option: str, value: int | None, least: int = 1) -> int | None:
-    """Check a `max_*` option."""
-    return None if value is None else whole(option, value, least=least)
-
-
 def query_of(
     type_names: tuple[str, ...],
     *,
@@ -83,12 +78,12 @@ def query_of(
     least = 0.0 if min_participation is None else share("min_participation", min_participation)
     return Query(
         exact=is_exact(participation),
-        max_length=limit("max_length", max_length, least=2),
+        max_length=whole_or_none("max_length", max_length, least=2),
         floors=(least * NEARLY,),
-        top=limit("top", top),
+        top=whole_or_none("top", top),
         focus=Focus.of(type_names, **focus),
         closed=bool(closed),
-        max_sequences=limit("max_sequences", max_sequences),
+        max_sequences=whole_or_none("max_sequences", max_sequences),
         advice="Raise `min_participation=`, ask for the `top=` few, lower `max_length=`, or focus "
         "with `start_with=` or `end_with=`.",
     )

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.graph import FollowGraph
-from stes.follow.type_codes import Types
 from stes.model.arrays import Floats, Words
-from stes.model.checks import fits_in_memory, share, whole
+from stes.model.checks import fits_in_memory, seed_of, share, whole
+from stes.model.names import Types
 from stes.model.work import Client, slices, spread
 from stes.sequences.kernels import draw
 from stes.sequences.layers import VERSIONS_PER_LAYER, Layer, Versions
@@ -71,7 +71,7 @@ def resample_sequences(
         closed=closed,
         max_sequences=max_sequences,
     )
-    trials, seed = whole("trials", trials), whole("seed", seed, least=0)
+    trials, seed = whole("trials", trials), seed_of(seed)
     total = len(links.leaders)
     kept = min(total, max(1, round(share("ratio", ratio, zero=False) * total)))
     fits_in_memory((total / 8 + 1000) * trials, f"{trials:,} trials", "Lower `trials=`.")

@@ -73,12 +73,15 @@ def command(
 
 def _labels(table: "pd.DataFrame", column: str | None) -> "pd.Series":
     """The named column, or else the one called label or class, or the only one that could be."""
-    others = [str(name) for name in table if name not in ("lon", "lat", "x", "y", "name")]
+    from stes.model.distances import PLACE_COLUMNS
+    from stes.model.names import meant
+
+    table = table.rename(columns=str)
+    others = [name for name in table if name not in (*PLACE_COLUMNS, "name")]
     wanted = [column] if column else ["label", "class", *(others if len(others) == 1 else [])]
-    names = {str(name).casefold(): name for name in table}
     for name in wanted:
-        if name.casefold() in names:
-            return table[names[name.casefold()]]
+        if found := meant(name, table.columns):
+            return table[found[0]]
     if not others:
         raise InputError("The sites have no labels. Give `labels=`, a table of sites and labels.")
     raise InputError(f"Name the column of labels with `label=`: one of {listing(others, 12)}.")

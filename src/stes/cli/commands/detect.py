@@ -86,6 +86,7 @@ def _find(
 def _summary(events: "EventMatrix") -> str:
     from stes.model import bits, runs
     from stes.model.axis import ruler_of
+    from stes.model.times import time_text
 
     sites, steps = events.shape
     cells = events.coverage()
@@ -95,6 +96,6 @@ def _summary(events: "EventMatrix") -> str:
         f"{counted(cells['events'].sum(), 'cell')}, "
         f"at {(cells['events'] > 0).sum():,} of {counted(sites, 'site')}, in "
         f"{counted(steps, 'step')} of {ruler_of(events.edges)} from "
-        f"{str(events.edges[0]).removesuffix(' 00:00:00')}; "
+        f"{time_text(events.edges[0])}; "
         f"{cells['missing'].sum() / (sites * steps):.1%} of cells are missing."
     )

@@ -9,11 +9,12 @@ import pandas as pd
 import shapely
 
 from stes.detection.tracking.frames import Frames
-from stes.detection.tracking.lineage import NONE, groups
+from stes.detection.tracking.lineage import NONE
 from stes.detection.tracking.mesh import Mesh
 from stes.detection.tracking.patch_kernels import number_patches, trace_rings
 from stes.model.arrays import Array, Bools, Ints
 from stes.model.checks import NEARLY, whole
+from stes.model.components import label_components
 from stes.model.errors import InputError
 
 
@@ -75,7 +76,7 @@ def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> 
     step, place = np.divmod(cells, mesh.sites.size)
     patch, code = patches.take(cells) - 1, values.take(cells)
     if labels is None:
-        region = groups(count, *_touching(patches, mesh.wraps, criteria.diagonal))[patch]
+        region = label_components(count, *_touching(patches, mesh.wraps, criteria.diagonal))[patch]
     else:
         region = pd.factorize(step * len(labels) + code)[0]
 

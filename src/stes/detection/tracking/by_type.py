@@ -6,8 +6,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from stes.model.arrays import Floats
-from stes.model.errors import InputError, listing
+from stes.model.errors import InputError
 from stes.model.located import Located
+from stes.model.names import type_codes
 from stes.model.times import Duration
 
 Value = TypeVar("Value")
@@ -19,15 +20,9 @@ def by_type(option: str, value: Any, rows: Located, default: Any = None) -> list
     """An option's value for each type. A type may be named in any letter case."""
     if not isinstance(value, Mapping):
         return [value] * len(rows.type_names)
-    folded = {str(name).casefold(): name for name in value if name is not None}
-    known = {name.casefold() for name in rows.type_names}
-    if unknown := [name for key, name in folded.items() if key not in known]:
-        raise InputError(
-            f"`{option}=` names {listing(unknown)}, but the types are "
-            f"{listing(rows.type_names, 30)}."
-        )
-    keys = (name if name in value else folded.get(name.casefold()) for name in rows.type_names)
-    return [value.get(key, default) for key in keys]
+    named = [name for name in value if name is not None]
+    keys = dict(zip(type_codes(f"`{option}=`", named, rows.type_names), named, strict=True))
+    return [value.get(keys.get(code), default) for code in range(len(rows.type_names))]
 
 
 def durations(option: str, value: ByType[Duration], rows: Located) -> Floats:

@@ -13,6 +13,7 @@ from stes.detection.tracking.blocks import Block, Criteria, find_block
 from stes.detection.tracking.frames import Frames, LabelFrames, frames_of
 from stes.detection.tracking.lineage import Lineage, lifetimes
 from stes.detection.tracking.mesh import Mesh
+from stes.model import ragged
 from stes.model.arrays import Bools, Ints
 from stes.model.axis import infer_ruler
 from stes.model.checks import NEARLY, fits_in_memory, whole
@@ -63,7 +64,7 @@ def _track_frames(
         raise InputError('On a grid, `track_id=` can only be "label", where it holds labels.')
     blocks = _blocks(frames, mesh, criteria, client)
     regions = pd.concat([block.regions for block in blocks], ignore_index=True)
-    bounds = np.cumsum([0, *(len(block.regions) for block in blocks)])
+    bounds = ragged.bounds([len(block.regions) for block in blocks])
     overlaps = np.concatenate([block.overlaps for block in blocks], axis=1)
     overlaps[:2] += np.repeat(bounds[:-1], [block.overlaps.shape[1] for block in blocks])
     lineage = _lineage(regions, overlaps, min_overlap)

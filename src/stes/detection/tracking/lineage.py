@@ -4,10 +4,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from stes.model.arrays import Bools, Ints
+from stes.model.components import label_components
 
 NONE = -1
 
@@ -29,7 +28,7 @@ class Lineage(NamedTuple):
         before, after = _best(count, later, earlier), _best(count, earlier, later)
         mutual = (before[later] == earlier) & (after[earlier] == later)
         before[later[mutual]] = after[earlier[mutual]] = NONE
-        return cls(groups(count, earlier[mutual], later[mutual]), before, after)
+        return cls(label_components(count, earlier[mutual], later[mutual]), before, after)
 
     @classmethod
     def given(cls, track: Ints) -> Self:
@@ -55,12 +54,6 @@ class Lineage(NamedTuple):
             "split_from": of_whole_track(self.split_from),
             "merged_into": of_whole_track(self.merged_into),
         }
-
-
-def groups(count: int, one: Ints, other: Ints) -> Ints:
-    """Number the groups that some pairs join, in the order of their first members."""
-    graph = coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def lifetimes(track: Ints, start: Any, end: Any) -> Any:

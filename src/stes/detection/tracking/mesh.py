@@ -7,8 +7,9 @@ import numpy as np
 
 from stes.detection.source import Source
 from stes.model.arrays import Floats, Ints
-from stes.model.distances import EARTH_RADIUS_KM, Space, check_lonlat
+from stes.model.distances import EARTH_RADIUS_KM, Space, check_lonlat, place_columns, wrapped
 from stes.model.errors import InputError, listing, warn
+from stes.model.precision import as_written
 
 _LONGEST_EDGE = 90
 """In degrees. An edge of more than 180 would be read as going the other way round."""
@@ -41,10 +42,11 @@ class Mesh:
                 "levels choose one."
             )
         sites, table = np.arange(shape[0] * shape[1]).reshape(shape), source.site_table
-        lonlat = {"lon", "lat"} <= set(table)
+        places = place_columns(table)
+        lonlat = "lon" in places
         crs = "EPSG:4326" if lonlat else source.dataset.attrs.get("crs")
-        if lonlat or {"x", "y"} <= set(table):
-            x, y = (table[name].to_numpy()[sites] for name in (("lon", "lat") if lonlat else "xy"))
+        if places:
+            x, y = (table[name].to_numpy()[sites] for name in places)
         else:
             warn("The grid has no lon and lat, nor x and y, so places are column and row numbers.")
             y, x = np.indices(shape)
@@ -55,7 +57,7 @@ class Mesh:
         if (x == x[:, :1]).all() and (y == y[:1]).all():
             sites, x, y = sites.T, x.T, y.T
         if (x == x[:1]).all() and (y == y[:, :1]).all():
-            return cls._straight(sites, _as_typed(x[0]), _as_typed(y[:, 0]), crs, lonlat)
+            return cls._straight(sites, as_written(x[0]), as_written(y[:, 0]), crs, lonlat)
         return cls._curved(sites, x.astype(np.float64), y.astype(np.float64), crs, lonlat)
 
     @classmethod
@@ -80,23 +82,14 @@ class Mesh:
     @classmethod
     def _curved(cls, sites: Ints, x: Floats, y: Floats, crs: Any, lonlat: bool) -> Self:
         """Corners are found in three dimensions, where there is no date line and no pole."""
-        centres = Space(lonlat).cartesian(x.ravel(), y.ravel()).reshape(*x.shape, 3)
-        points = _between(_between(centres).swapaxes(0, 1)).swapaxes(0, 1)
-        corners = points[..., :2]
-        if lonlat:
-            points *= EARTH_RADIUS_KM / np.linalg.norm(points, axis=-1, keepdims=True)
-            lon = np.arctan2(points[..., 1], points[..., 0])
-            lat = np.arctan2(points[..., 2], np.hypot(points[..., 0], points[..., 1]))
-            corners = np.degrees(np.stack([lon, lat], axis=-1))
+        space = Space(lonlat)
+        centres = space.cartesian(x.ravel(), y.ravel()).reshape(*x.shape, 3)
+        points = space.on_ground(_between(_between(centres).swapaxes(0, 1)).swapaxes(0, 1))
+        corners = np.stack(space.coordinates(points), axis=-1)
         normals = np.cross(points[1:, 1:] - points[:-1, :-1], points[1:, :-1] - points[:-1, 1:])
         return cls(
             sites, corners, np.linalg.norm(normals, axis=-1) / 2, crs, lonlat and _joins(centres)
         )
-
-
-def _as_typed(axis: Any) -> Floats:
-    """A float32 0.1 is 0.1, not 0.10000000149."""
-    return np.asarray(axis.astype(str).astype(np.float64))
 
 
 def _tidy(axis: Floats) -> Floats:
@@ -106,7 +99,7 @@ def _tidy(axis: Floats) -> Floats:
 
 def _eastward(lon: Floats) -> tuple[Floats, Ints, bool]:
     """Distinct longitudes from west to east, their columns, and whether they close a circle."""
-    lon, columns = np.unique(((lon + 180) % 360 - 180).round(10), return_index=True)
+    lon, columns = np.unique(wrapped(lon).round(10), return_index=True)
     gaps = np.diff(lon, prepend=lon[-1] - 360)
     if len(lon) > 2 and gaps.max() < 1.5 * np.sort(gaps)[-2]:
         return lon, columns, True

@@ -8,10 +8,11 @@ import pandas as pd
 import shapely
 
 from stes.detection.tracking.by_type import ByType, by_type
-from stes.detection.tracking.lineage import NONE, Lineage, groups
+from stes.detection.tracking.lineage import NONE, Lineage
 from stes.detection.tracking.reports import Reports
 from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.checks import NEARLY, inclusive
+from stes.model.components import label_components
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.shapes import shifted
 from stes.model.table import instance_numbers
@@ -45,7 +46,7 @@ def link_reports(
     named = named[np.argsort(ids[named], kind="stable")]
     earlier, later = named[:-1], named[1:]
     same = (ids[earlier] == ids[later]) & (reports.start[later] <= reach[earlier])
-    joined = groups(len(ids), lineage.track[earlier[same]], lineage.track[later[same]])
+    joined = label_components(len(ids), lineage.track[earlier[same]], lineage.track[later[same]])
     return lineage._replace(track=joined[lineage.track])
 
 

@@ -9,6 +9,7 @@ from stes.detection.tracking.lineage import NONE, Lineage, lifetimes
 from stes.detection.tracking.reports import Reports
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.checks import NEARLY, fits_in_memory
+from stes.model.distances import wrapped
 from stes.model.errors import InputError
 from stes.model.shapes import shifted
 from stes.model.times import Duration
@@ -85,7 +86,7 @@ def _on_the_way(reports: Reports, origin: Ints, goal: Ints, way: Floats) -> Arra
     centres = np.column_stack([shapely.get_x(middles), shapely.get_y(middles)])
     nearer, move = np.where(way <= 0.5, origin, goal), centres[goal] - centres[origin]
     if reports.rows.space.lonlat:
-        move[:, 0] = (move[:, 0] + 180) % 360 - 180
+        move[:, 0] = wrapped(move[:, 0])
     centre = centres[origin] + way[:, None] * move
     area = areas[origin] + way * (areas[goal] - areas[origin])
     scale = np.sqrt(np.divide(area, areas[nearer], np.ones(len(way)), where=areas[nearer] > 0))

@@ -11,6 +11,7 @@ import pyarrow as pa
 from stes.io.tables.table import Spelling, extract
 from stes.io.tables.zones import find_zone, mixed_zones, to_utc, zone_option
 from stes.model.errors import InputError, warn
+from stes.model.times import DAY
 
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?P<date>[^:]*?)"
@@ -27,7 +28,7 @@ _REWRITES = {
 _PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y-%m", "%b-%Y", "%m-%Y")
 _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
 _EPOCHS = {
-    "excel": ("1899-12-30", 86_400e6, "a spreadsheet's day numbers"),
+    "excel": ("1899-12-30", DAY, "a spreadsheet's day numbers"),
     "unix": ("1970-01-01", 1e6, "seconds since 1970"),
     "unix_ms": ("1970-01-01", 1e3, "milliseconds since 1970"),
 }

@@ -17,7 +17,7 @@ from stes.io.tables.header import HEAD, find_header
 from stes.io.tables.table import Spelling, Table
 from stes.io.tables.text import from_records, read_text
 from stes.model.errors import InputError, listing
-from stes.model.times import Clock
+from stes.model.times import Clock, time_text
 
 _TEXT = (".csv", ".tsv", ".txt", ".tab", ".rdb", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -103,8 +103,7 @@ def _read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) ->
 def _spell(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
         # A spreadsheet keeps times as fractions of a day, a hair off the second.
-        moment = pd.Timestamp(cell).round("10ms")
-        return str(moment).removesuffix(" 00:00:00")
+        return time_text(pd.Timestamp(cell).round("10ms"))
     if isinstance(cell, float):
         return f"{cell:.15g}"
     if isinstance(cell, datetime.timedelta):  # a time of day formatted as [h]:mm

@@ -16,7 +16,7 @@ from stes.io.tables.times import mostly, read_times, with_clock
 from stes.io.tables.zones import to_utc, zone_option
 from stes.model.arrays import Bools
 from stes.model.errors import InputError, listing, warn
-from stes.model.times import Clock, as_number
+from stes.model.times import DAY, Clock, as_number
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _WHOLE_DAY = r"\d{4}-\d\d-\d\d"
@@ -82,7 +82,7 @@ def _is_within(table: Table, column: str, bounds: list[tuple[str, str]]) -> Bool
             kind = "number" if clock.numeric else "date such as 2020-01-31"
             raise InputError(f"`where=` compares {column} with {end!r}, which is no {kind}.")
         if is_time and sign in ("<=", ">") and re.fullmatch(_WHOLE_DAY, end):
-            limit += 86_400e6 - 1
+            limit += DAY - 1
         met &= _COMPARISONS[sign](values, limit)
     return met
 

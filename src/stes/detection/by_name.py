@@ -7,6 +7,7 @@ from typing import Any
 
 from stes.detection.learned import Detector, Learned
 from stes.detection.seasonal import Anomalies
+from stes.detection.syntax import check_options, name_and_options
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
 
@@ -17,18 +18,14 @@ def parse_detector(text: str, known_events: EventMatrix | None = None) -> Detect
     >>> parse_detector("anomaly in tmax side=high min_score=3")
     Anomalies(min_score=3, side='high', variable='tmax')
     """
-    head, *pairs = re.split(r"\s+(\w[\w-]*)\s*=\s*", text.strip())
-    name, _, named = head.partition(" in ")
+    name, named, texts = name_and_options(text)
     variables = [variable.strip(" `") for variable in named.split(",")] if named else None
-    options = {
-        key.replace("-", "_"): _value(value)
-        for key, value in zip(pairs[::2], pairs[1::2], strict=True)
-    }
+    options = {key: _value(value) for key, value in texts.items()}
     if name.lower() in ("anomaly", "anomalies"):
-        _check_options(name, options, ["min_score", "side"])
-        return Anomalies(variable=named.strip(" `") or None, **options)
+        check_options(name, options, ["min_score", "side"])
+        return Anomalies(variable=named or None, **options)
     estimator = _estimator(name)
-    _check_options(name, options, ["window", "seed", *estimator.get_params()])
+    check_options(name, options, ["window", "seed", *estimator.get_params()])
     ours = {key: options.pop(key) for key in ("window", "seed") if key in options}
     return Learned(
         estimator.set_params(**options), known_events=known_events, variables=variables, **ours
@@ -46,12 +43,6 @@ def _estimator(name: str) -> Any:
         f"There is no detector {name}. Name anomaly, or a scikit-learn class such as "
         "IsolationForest, LocalOutlierFactor, OneClassSVM or RandomForestClassifier."
     )
-
-
-def _check_options(name: str, options: dict[str, Any], allowed: list[str]) -> None:
-    for key in options:
-        if key not in allowed:
-            raise InputError(f"The options of {name} are {', '.join(allowed)}, not {key}.")
 
 
 def _value(text: str) -> Any:
