@@ -8,9 +8,9 @@ from types import SimpleNamespace
 from distributed import Client
 
 import stes
-from benchmarks.bench_regions import SOLAR
-from benchmarks.bench_similarity import STEPS, random_cells
-from benchmarks.harness import Row, timed
+from benchmarks.costs import Cost, timed
+from benchmarks.harness import Row
+from benchmarks.inputs import SOLAR, STEPS, random_cells
 
 
 class Weighing:
@@ -47,7 +47,7 @@ def two_against_one(feature, workload, job):
         with Client(n_workers=workers, threads_per_worker=1, **loopback) as client:
             job(client=(weighing := Weighing(client)))
             seconds[workers] = timed(partial(job, client=client), repeats=2, budget=30)
-    return Row(feature, f"{workload}: {weighing}", seconds[2], "one worker", seconds[1], 1.7)
+    return Row(feature, f"{workload}: {weighing}", Cost(seconds[2]), "one worker", seconds[1], 1.7)
 
 
 def bench_neighbors():

@@ -1,18 +1,19 @@
 """Region links, beside the paper's method in vectorised Shapely."""
 
-import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import shapely
 
 import stes
-from benchmarks.harness import Row, real, timed
-from stes.datasets.regions import drifting_regions
+from benchmarks.costs import measure, timed
+from benchmarks.harness import Feature, Peer, Row, floor, real, tenfold
+from benchmarks.inputs import SOLAR, regions
 
-SOLAR = {"buffer": 25, "tail_validity": "4h"}
 HEAD, TAIL, BUFFER, VALIDITY = 0.2, 0.5, 25, 4 * 3600
 BASELINE = "eager Shapely"
 
@@ -57,63 +58,69 @@ def _frames(opens: np.ndarray, closes: np.ndarray, shapes: np.ndarray) -> Iterat
             yield since, until, held[0] if len(held) == 1 else shapely.union_all(held)
 
 
-def solar_reports() -> pd.DataFrame:
+def solar_reports():
     """AR and CH tracked by their own ids; each SG and FL report an instance."""
-    with warnings.catch_warnings(action="ignore"):
-        reports = stes.read_events(real("regions/hek_2012_02"), types=["AR", "CH", "SG", "FL"])
-        return stes.track(
-            reports[["type", "start", "frm_specificid", "geometry"]],
-            track_id="frm_specificid",
-            separate=["SG", "FL"],
-            lifetime={"AR": "4h", "CH": "4h", "SG": "1.5h", "FL": "0.5h"},
-        )
+    reports = stes.read_events(real("regions/hek_2012_02"), types=["AR", "CH", "SG", "FL"])
+    return stes.track(
+        reports[["type", "start", "frm_specificid", "geometry"]],
+        track_id="frm_specificid",
+        separate=["SG", "FL"],
+        lifetime={"AR": "4h", "CH": "4h", "SG": "1.5h", "FL": "0.5h"},
+    )
 
 
-def _beside_shapely(table: pd.DataFrame, workload: str, least_ratio: float) -> Row:
-    links = stes.follow_regions(table, **SOLAR).links.set_index(["leader", "follower"])
-    results = []
+def strengths(graph):
+    return graph.links.set_index(["leader", "follower"])["strength"].rename_axis([None, None])
+
+
+def beside_shapely(table, workload, least_ratio):
+    link = partial(stes.follow_regions, table, **SOLAR)
+    ours, results = strengths(link()), []
     peer_seconds = timed(lambda: results.append(eager_shapely(table)), repeats=1)
-    errors = links["strength"].rename_axis([None, None]).sub(results[0], fill_value=0).abs()
-    close = (errors <= 0.01).mean()
+    close = (ours.sub(results[0], fill_value=0).abs() <= 0.01).mean()
     assert close >= 0.99, f"only {close:.1%} of strengths are within 0.01"
-    workload += f": {len(table):,} polygons, {len(links):,} links, {close:.1%} within 0.01"
-    seconds = timed(lambda: stes.follow_regions(table, **SOLAR))
-    return Row("follow_regions", workload, seconds, BASELINE, peer_seconds, least_ratio)
+    workload += f": {len(table):,} polygons, {len(ours):,} links, {close:.1%} within 0.01"
+    return Row("follow_regions", workload, measure(link), BASELINE, peer_seconds, least_ratio)
 
 
-def bench_dense() -> Iterator[Row]:
-    yield _beside_shapely(drifting_regions(), "250 drifting regions", 15)
+def bench_dense():
+    yield beside_shapely(stes.datasets.drifting_regions(), "250 drifting regions", 15)
+    yield beside_shapely(stes.datasets.drifting_regions(per_day=250), "250 regions in one day", 15)
 
 
-def bench_crowded() -> Iterator[Row]:
-    yield _beside_shapely(drifting_regions(per_day=250), "250 regions in one day", 15)
+def bench_solar():
+    yield beside_shapely(solar_reports(), "a month of solar reports", 3)
 
 
-def bench_solar() -> Iterator[Row]:
-    yield _beside_shapely(solar_reports(), "a month of solar reports", 3)
+def in_lon_lat(count):
+    table = regions(count)
+    return table.set_geometry(shapely.transform(table.geometry.values, lambda xy: xy / 100 + 50))
 
 
-def bench_again() -> Iterator[Row]:
-    graph = stes.follow_regions(drifting_regions(), **SOLAR)
-    random = np.random.default_rng(0)
-    starts = [random.permutation(graph.instances.start) for _ in range(100)]
-    seconds = timed(lambda: [graph.linker.links(start) for start in starts], repeats=1)
-    yield Row("follow_regions", "250 drifting regions, linked again at 100 other times", seconds)
+def bench_more_regions():
+    workload = "regions of about 66 outlines"
+    peer = Peer(
+        BASELINE,
+        lambda table: eager_shapely(table).to_dict(),
+        lambda graph: strengths(graph).to_dict(),
+        tolerance=0.01,
+    )
+    link = partial(stes.follow_regions, **SOLAR)
+    yield from tenfold(workload, regions, 50, Feature("follow_regions", link, peer))
+    growing = floor("Shapely buffers each outline", lambda table: table.buffer(0.25, 8))
+    link = partial(stes.follow_regions, buffer="25km", tail_validity="4h")
+    yield from tenfold(workload, in_lon_lat, 200, Feature("follow_regions, lon/lat", link, growing))
 
 
-def bench_sphere() -> Iterator[Row]:
-    table = drifting_regions()
-    table = table.set_geometry(shapely.transform(table.geometry.values, lambda xy: xy / 100 + 50))
-    options = {"buffer": "25km", "tail_validity": "4h"}
-    stes.follow_regions(table, **options)
-    seconds = timed(lambda: stes.follow_regions(table, **options))
-    yield Row("follow_regions", "250 drifting regions in lon/lat", seconds)
+def bench_chance():
+    def chance(given):
+        pair = "emergence", "spot"
+        return stes.sequence_chance(given.graph, [pair], surrogates=9, planned=True)
 
+    def linked(count):
+        table = regions(count)
+        return SimpleNamespace(table=table, graph=stes.follow_regions(table, **SOLAR))
 
-def bench_tenfold() -> Iterator[Row]:
-    small, large = drifting_regions(regions=500), drifting_regions(regions=5000)
-    stes.follow_regions(small, **SOLAR)
-    base = timed(lambda: stes.follow_regions(small, **SOLAR))
-    seconds = timed(lambda: stes.follow_regions(large, **SOLAR))
-    workload = f"5,000 drifting regions, {len(large):,} polygons"
-    yield Row("follow_regions", workload, seconds, "10 times 500 regions", 10 * base, 10 / 13)
+    once = floor("linking once", lambda given: stes.follow_regions(given.table, **SOLAR))
+    feature = Feature("sequence_chance, 9 surrogates", chance, once)
+    yield from tenfold("regions of about 66 outlines", linked, 80, feature)

@@ -1,6 +1,6 @@
-"""Interval patterns and rules.
+"""Interval patterns and rules, on the published workloads.
 
-Peers are run where the environment has their paths. Each prints its own time for the mining.
+Peers are run where the environment has their full paths. Each prints its own time for the mining.
 
 - STES_TIRPCLO: TIRPClo's complete miner, taking `FILE_STEM CASES PERCENT GAP`
 - STES_VERTTIRP: vertTIRP_c, taking `FILE SUPPORT` with whole-number times, and printing `COUNT n`
@@ -14,15 +14,16 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 import stes
-from benchmarks.harness import Row, real, timed, timed_command
+from benchmarks.costs import measure, timed
+from benchmarks.harness import Row, Tenfold, real
 
 DENSE = {"min_support": 0.5, "max_size": 4}
 
@@ -83,65 +84,60 @@ def _intervals(name):
     return stes.read_intervals(real(f"intervals/{name}"))
 
 
-def _flags(options):
-    return [
-        word for name, value in options.items() for word in (f"--{name}".replace("_", "-"), value)
-    ]
-
-
-def _warm(function, *arguments, **options):
-    """The result of a first call, and the time of later ones."""
-    result = function(*arguments, **options)
-    return result, timed(lambda: function(*arguments, **options), repeats=10, budget=1.0)
-
-
 def _beside_peer(name, options, expected, peer, run_peer):
     table = _intervals(name)
-    patterns, seconds = _warm(stes.mine_patterns, table, **options)
+    mine = partial(stes.mine_patterns, table, **options)
+    patterns, cost = mine(), measure(mine, repeats=10)
     plain = table[["case", "type", "start", "end"]].dropna().astype({"start": int, "end": int})
     plain["case"] = pd.factorize(plain["case"])[0]
     plain = plain.sort_values(["case", "start", "end", "type"])
     if program := os.environ.get(f"STES_{peer.upper().replace('-', '')}"):
-        with tempfile.TemporaryDirectory() as folder:
-            count, peer_seconds = run_peer(program, plain, Path(folder), **options)
+        count, peer_seconds = run_peer(program, plain, Path.cwd(), **options)
     else:
         peer, (count, peer_seconds) = "listing in Python", _listing(plain, **options)
     assert len(patterns) == count == expected, (len(patterns), count)
-    workload = f"{name} {' '.join(map(str, _flags(options)))}"
-    yield Row(
-        "mine_patterns", f"{workload}: {count:,}", seconds, peer, peer_seconds, least_ratio=20
-    )
-    rules, seconds = _warm(stes.mine_rules, table, min_confidence=0.7, **options)
-    yield Row("mine_rules", f"{workload}: {len(rules):,}", seconds)
-    whole = timed_command("rules", real(f"intervals/{name}"), *_flags(options))
-    yield Row("stes rules", workload, whole, most_seconds=5)
+    asked = ", ".join(f"{option}={value}" for option, value in options.items())
+    workload = f"{name}, {asked}: {count:,} patterns"
+    return Row("mine_patterns", workload, cost, peer, peer_seconds, least_ratio=20)
 
 
 def bench_signs_within_a_gap():
     options = {"min_support": 0.005, "max_gap": 499}
-    yield from _beside_peer("ASL_BU_1.txt", options, 6540, "TIRPClo", _tirpclo)
+    yield _beside_peer("ASL_BU_1.txt", options, 6540, "TIRPClo", _tirpclo)
 
 
 def bench_signs():
-    yield from _beside_peer("ASL_BU_1.txt", {"min_support": 0.01}, 6661, "vertTIRP", _verttirp)
+    yield _beside_peer("ASL_BU_1.txt", {"min_support": 0.01}, 6661, "vertTIRP", _verttirp)
 
 
 def bench_smart_home():
     options = {"min_support": 0.6, "max_gap": 29}
-    yield from _beside_peer("smarthome.csv", options, 333, "Z-Miner", _zminer)
+    yield _beside_peer("smarthome.csv", options, 333, "Z-Miner", _zminer)
+
+
+def _pairs(table):
+    events = table[["case", "start", "end"]].assign(type=table["type"].astype("category"))
+    pairs = events.merge(events, on="case")
+    return pairs[pairs["end_x"] < pairs["start_y"]].groupby(["type_x", "type_y"])["case"].nunique()
 
 
 def _dense(name):
     table, limits = _intervals(name), {"most_seconds": 15, "most_gb": 2}
-    patterns, seconds = _warm(stes.mine_patterns, table, **DENSE)
-    workload = f"{name}, support 0.5, size 4"
-    yield Row("mine_patterns", f"{workload}: {len(patterns):,}", seconds, **limits)
-    copies = [table.assign(case=table["case"].astype(str) + f"/{copy}") for copy in range(10)]
-    more, tenfold = _warm(stes.mine_patterns, pd.concat(copies), **DENSE)
-    assert more["occurrences"].equals(10 * patterns["occurrences"])
-    yield Row("mine_patterns", f"{name}, ten times the cases", tenfold, most_seconds=12 * seconds)
-    rules, seconds = _warm(stes.mine_rules, table, min_confidence=0.8, **DENSE)
-    yield Row("mine_rules", f"{workload}: {len(rules):,}", seconds, **limits)
+    mine, workload = partial(stes.mine_patterns, **DENSE), f"{name}, min_support=0.5, max_size=4"
+    patterns, cost = mine(table), measure(partial(mine, table))
+    copies = pd.concat(table.assign(case=table["case"].astype(str) + f"/{n}") for n in range(10))
+    more = []
+    growth = Tenfold(measure(lambda: more.append(mine(copies)["occurrences"])), allowed=1.2)
+    assert more[0].equals(10 * patterns["occurrences"])
+    cases = f"{table['case'].nunique()} cases of {workload}: {len(patterns):,} patterns"
+    baseline = "floor: pandas counts the pairs, in one relation", timed(partial(_pairs, table))
+    yield Row("mine_patterns", cases, cost, *baseline, tenfold=growth, **limits)
+
+    counts, mine = [], partial(stes.mine_rules, table, min_confidence=0.8)
+    mine(min_support=0.5, max_size=2)
+    rules_cost = measure(lambda: counts.append(len(mine(**DENSE))))
+    baseline = "floor: mine_patterns", cost.seconds
+    yield Row("mine_rules", f"{workload}: {counts[0]:,} rules", rules_cost, *baseline, **limits)
 
 
 def bench_context():
@@ -150,36 +146,3 @@ def bench_context():
 
 def bench_hepatitis():
     yield from _dense("HEPATITIS.txt")
-
-
-def bench_first_look():
-    motions = real("arff/BasicMotions_TRAIN.arff")
-    yield Row(
-        "stes rules", "BasicMotions, no option", timed_command("rules", motions), most_seconds=5
-    )
-    rain = real("stations/northeast_prcp_mm.csv"), "--when", "wet: >= 1", "--when", "heavy: >= 25"
-    seconds = timed_command("rules", *rain, "--period", "MS")
-    yield Row("stes rules", "53 gauges by month", seconds, most_seconds=5)
-
-
-def bench_catchments():
-    """Each further feature, on 146,000 simulated events in 24,000 months."""
-    events = stes.datasets.catchment_events(catchments=2000)
-    workload, bounds = f"{events['start'].count():,} simulated events", {"max_gap": "1D"}
-    cases, seconds = _warm(stes.cut_cases, events, period="MS")
-    yield Row("cut_cases", workload, seconds)
-    yield Row("duration_bins", workload, _warm(stes.duration_bins, cases, 3)[1])
-    yield Row("gap_bins", workload, _warm(stes.gap_bins, cases, ["2D"])[1])
-    patterns, seconds = _warm(stes.mine_patterns, cases, min_support=0.01, closed=True, **bounds)
-    yield Row("mine_patterns, closed", workload, seconds)
-    rules, seconds = _warm(stes.mine_rules, cases, min_support=0.01, min_confidence=0.7, **bounds)
-    yield Row("mine_rules", workload, seconds)
-    yield Row("count_patterns", workload, _warm(stes.count_patterns, cases, patterns, **bounds)[1])
-    seconds = _warm(stes.find_occurrences, cases, rules.iloc[0], **bounds)[1]
-    yield Row("find_occurrences", workload, seconds)
-    seconds = _warm(stes.contrast_patterns, cases, label="soil", min_support=0.01, **bounds)[1]
-    yield Row("contrast_patterns", workload, seconds)
-    yield Row("PatternCounter", workload, _warm(stes.PatternCounter().fit_transform, cases)[1])
-    with tempfile.TemporaryDirectory() as folder:
-        stes.write_table(events, path := Path(folder, "events.csv"))
-        yield Row("stes rules", workload, timed_command("rules", path, "--period", "MS"))

@@ -1,60 +1,60 @@
 """Starting and stopping: help, the demo's first and later runs, and Ctrl-C."""
 
-import os
 import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import stes
-from benchmarks.harness import Row, timed, timed_command
+from benchmarks import TESTS
+from benchmarks.commands import REPORTS, command_row, importing, run_once
+from benchmarks.costs import Cost, timed
+from benchmarks.harness import Row
 
-STES = [sys.executable, "-m", "stes"]
 
-
-def bench_help():
-    yield Row("stes --help", "", timed_command("--help", output=None), most_seconds=0.5)
+def bench_smallest():
+    yield command_row("--help", "", most_seconds=0.5)
+    example = shlex.quote(str(TESTS / "examples" / "maciag_table1.csv"))
+    line = f"graphs {example} --distance 24 --within 4 -o out"
+    yield command_row(line, "the paper's 8 instances", most_seconds=5)
 
 
 def bench_demo():
-    with tempfile.TemporaryDirectory() as folder:
-        fresh = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache"}
-
-        def demo():
-            subprocess.run(
-                [*STES, "demo", "-o", folder], env=fresh, check=True, capture_output=True
-            )
-
-        yield Row("stes demo", "first run, compiling", timed(demo, repeats=1), most_seconds=90)
-        yield Row("stes demo", "later runs", timed(demo, repeats=1))
+    cache = str(Path("cache").resolve())
+    first, later = (run_once("demo -o out", NUMBA_CACHE_DIR=cache) for _ in range(2))
+    workload = "four simulated jobs"
+    yield Row("stes demo", workload, later, "floor: importing its libraries", importing(REPORTS))
+    baseline = "floor: a later run", later.seconds
+    yield Row("stes demo, first run", workload, first, *baseline, most_seconds=90)
 
 
 def bench_interrupt():
-    rng = np.random.default_rng(0)
-    x, y, start = rng.uniform(0, 100, (3, 50_000))
-    events = {"type": rng.choice(list("ABCD"), len(x)), "x": x, "y": y, "start": start}
+    random = np.random.default_rng(0)
+    x, y, start = random.uniform(0, 100, (3, 50_000))
+    events = {"type": random.choice(list("ABCD"), len(x)), "x": x, "y": y, "start": start}
+    pd.DataFrame(events).assign(error=0.5).to_csv("events.csv", index=False)
+    stes.datasets.gauge_network()["rain"].T.to_pandas().to_csv("rain.csv")
+    asleep = time_to_stop("-c 'import time; time.sleep(60)'", after=0.5, status=-signal.SIGINT)
     near = "--distance 2 --within 2"
-    jobs = [
-        'compare rain.csv --when ">= 10" --significance --surrogates 9999999',
+    for line in (
+        "compare rain.csv --when '>= 10' --significance --surrogates 9999999",
         f"sequences events.csv {near} --top 20 --surrogates 9999",
         f"graphs events.csv {near} --top 20 --worlds 300 --columns position_error=error",
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        pd.DataFrame(events).assign(error=0.5).to_csv(f"{folder}/events.csv", index=False)
-        stes.datasets.gauge_network()["rain"].T.to_pandas().to_csv(f"{folder}/rain.csv")
-        for job in jobs:
-            yield Row("Ctrl-C", f"stes {job.split()[0]}", time_to_stop(job, folder), most_seconds=2)
+    ):
+        cost = Cost(time_to_stop(f"-m stes {line}", after=4, status=130))
+        baseline = "floor: a sleeping Python stops", asleep
+        yield Row("Ctrl-C", f"stes {line.split()[0]}", cost, *baseline, most_seconds=2)
 
 
-def time_to_stop(job, folder):
-    command = subprocess.Popen([*STES, *shlex.split(job)], cwd=folder, stderr=subprocess.DEVNULL)
-    time.sleep(6)
-    command.send_signal(signal.SIGINT)
-    seconds = timed(command.wait, repeats=1)
-    assert command.returncode == 130, job
+def time_to_stop(line, after, status):
+    program = subprocess.Popen([sys.executable, *shlex.split(line)], stderr=subprocess.DEVNULL)
+    time.sleep(after)
+    program.send_signal(signal.SIGINT)
+    seconds = timed(program.wait, repeats=1)
+    assert program.returncode == status, line
     return seconds

@@ -1,63 +1,99 @@
 """Tracking on grids and in reports."""
 
-import tempfile
-import warnings
-from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
+from itertools import pairwise
 
 import netCDF4
 import numpy as np
+import shapely
+import xarray as xr
+from naive import tracking
 from scipy import ndimage
 
 import stes
-from benchmarks.harness import Row, real, timed, timed_command
+from benchmarks.commands import command_row
+from benchmarks.costs import measure, timed
+from benchmarks.harness import Feature, Peer, Row, floor, tenfold
+from benchmarks.inputs import regions, weather
 
 ROWS, COLUMNS, STEPS = 180, 360, 3650
 
 
-def write_weather(path: Path, steps: int = STEPS) -> None:
+def write_globe(path):
     """A global field of smooth anomalies, some 15 cells across, that drift east and fade."""
-    random = np.random.default_rng(0)
+    random, field = np.random.default_rng(0), np.zeros((ROWS, COLUMNS))
+    axes = {"time": np.arange(STEPS), "lat": np.arange(ROWS) - 89.5, "lon": np.arange(COLUMNS)}
     with netCDF4.Dataset(path, "w") as file:
-        axes = {"time": np.arange(steps), "lat": np.arange(ROWS) - 89.5, "lon": np.arange(COLUMNS)}
         for name, values in axes.items():
             file.createDimension(name, len(values))
             file.createVariable(name, "f8", name)[:] = values
         file["time"].units = "days since 2001-01-01"
-        anomaly, field = (
-            file.createVariable("anomaly", "f4", tuple(axes)),
-            np.zeros((ROWS, COLUMNS)),
-        )
-        for step in range(steps):
+        anomaly = file.createVariable("anomaly", "f4", tuple(axes))
+        for step in range(STEPS):
             fresh = ndimage.gaussian_filter(random.normal(size=field.shape), 4, mode="wrap")
             field = 0.9 * np.roll(field, 2, axis=1) + 0.436 * fresh / fresh.std()
             anomaly[step] = field
 
 
-def bench_globe() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        write_weather(path := Path(folder, "weather.nc"))
-        stes.track(stes.read_grid(path).isel(time=slice(9)), "> 1")
-        sizes = []
-        seconds = timed(lambda: sizes.append(len(stes.track(stes.read_grid(path), "> p90"))))
-        workload = f"360 by 180 cells by 3,650 steps, above p90: {sizes[0]:,} regions"
-        yield Row("track", workload, seconds, most_seconds=60, most_gb=2)
-        seconds = timed_command("track", path, "--when", "> p90", output="tracks.parquet")
-        yield Row("stes track", workload, seconds, most_seconds=60)
+def labelled(field):
+    return [ndimage.label(frame)[1] for frame in np.asarray(field) > 1.3]
 
 
-def bench_rain() -> Iterator[Row]:
-    path = real("netcdf/pr_day_HadGEM2-CC_360day_2095.nc")
-    rules = "--when", "wet: > p90", "--when", "dry: < p20"
-    seconds = timed_command("track", path, *rules, output="tracks.csv")
-    yield Row("stes track", "36 by 36 cells by 360 days, wet and dry", seconds)
+def bench_globe():
+    write_globe("globe.nc")
+    stes.track(stes.read_grid("globe.nc").isel(time=slice(9)), "> 1")
+    sizes = []
+    cost = measure(lambda: sizes.append(len(stes.track(stes.read_grid("globe.nc"), "> p90"))))
+    workload = f"360 by 180 cells by 3,650 steps, above p90: {sizes[0]:,} regions"
+    yield Row(
+        "track",
+        workload,
+        cost,
+        "floor: SciPy labels each step above a value",
+        timed(lambda: labelled(xr.load_dataarray("globe.nc")), repeats=1),
+        most_seconds=60,
+        most_gb=2,
+    )
+    yield command_row("track globe.nc --when '> p90' -o tracks.parquet", workload, most_seconds=60)
 
 
-def bench_reports() -> Iterator[Row]:
-    path = real("regions/hek_2012_02")
-    reports = stes.read_events(path)
-    with warnings.catch_warnings(action="ignore"):
-        yield Row("track", "3,415 solar reports, by overlap", timed(lambda: stes.track(reports)))
-        seconds = timed(lambda: stes.track(reports, interpolate="1h"))
-    yield Row("track", "3,415 solar reports, interpolated hourly", seconds)
-    yield Row("stes track", "3,415 solar reports", timed_command("track", path, output="t.csv"))
+def track_sizes(field):
+    tracks = tracking.tracks(field.to_numpy() > 1.3)
+    return sorted(sum(len(cells) for _, cells in track) for track in tracks)
+
+
+def bench_grids():
+    yield from tenfold(
+        "steps of 90 by 120 cells",
+        weather,
+        100,
+        Feature(
+            "track, a grid",
+            partial(stes.track, when="> 1.3"),
+            Peer("naive twin", track_sizes, lambda ours: sorted(ours.groupby("id")["cells"].sum())),
+        ),
+    )
+
+
+def overlaps(table):
+    """The areas that each report shares with those of the next time."""
+    shapes, times = table.geometry.to_numpy(), table["start"].dt.floor("10min")
+    by_time = [shapes[rows] for _, rows in sorted(table.groupby(times).indices.items())]
+    for earlier, later in pairwise(by_time):
+        before, after = shapely.STRtree(later).query(earlier)
+        shapely.area(shapely.intersection(earlier[before], later[after]))
+
+
+def bench_reports():
+    intersecting = floor("Shapely intersects each time with the next", overlaps)
+    yield from tenfold(
+        "regions of about 66 reports",
+        lambda count: regions(count).drop(columns=["id", "end"]),
+        40,
+        Feature("track, reports", partial(stes.track, lifetime="10min"), intersecting),
+        Feature(
+            "track, reports interpolated",
+            partial(stes.track, lifetime="10min", interpolate="5min"),
+            intersecting,
+        ),
+    )
