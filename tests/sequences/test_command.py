@@ -8,8 +8,8 @@ from browser import open_report
 from sequence_cases import district, random_points
 
 import stes
-from stes.cli import sequence_steps
 from stes.cli.demos import sequences as demo
+from stes.cli.steps import sequences as sequence_steps
 
 NEAR = "--distance", 0.05, "--within", 0.01
 

@@ -11,7 +11,7 @@ import typer
 
 import stes
 from stes.cli import commands
-from stes.cli.groups import flatten
+from stes.cli.options.groups import flatten
 from stes.cli.talk import say
 from stes.model.errors import InputError
 

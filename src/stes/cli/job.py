@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -51,11 +51,16 @@ class Job:
 
 
 @contextmanager
-def job(name: str, inputs: Sequence[Path], output: Path, **settings: Any) -> Iterator[Job]:
+def job(
+    name: str, files: Sequence[Path], output: Path, *groups: Any, **options: Any
+) -> Iterator[Job]:
     """Run a job whose files appear together under `output`, or not at all.
 
-    `settings` go into `run.json`, with groups of options flattened. `scheduler` is also connected.
+    The `groups` of options, and the other `options`, go into `run.json`. Those that name a file are
+    inputs too, and `scheduler` is connected.
     """
+    settings = _settings(*groups) | options
+    inputs = [*files, *_files_among(settings)]
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, but -o must name a folder.")
     earlier_outputs = _outputs(output)
@@ -64,7 +69,6 @@ def job(name: str, inputs: Sequence[Path], output: Path, **settings: Any) -> Ite
         connected(settings.get("scheduler")) as client,
         staged(output) as folder,
     ):
-        settings = _flat(settings)
         yield Job(inputs, folder, notes, client, settings)
         written = sorted(path.name for path in folder.iterdir())
         record = {
@@ -77,7 +81,8 @@ def job(name: str, inputs: Sequence[Path], output: Path, **settings: Any) -> Ite
         }
         text = json.dumps(record, indent=2, default=str, ensure_ascii=False)
         (folder / "run.json").write_text(text + "\n", encoding="utf-8")
-        keep_inputs(inputs, [output / name for name in (*written, "run.json")])
+        for file in (*written, "run.json"):
+            keep_inputs(output / file, inputs)
     say(f"Wrote {', '.join(written)} and run.json in {output}")
     if earlier := sorted(earlier_outputs - set(written)):
         say(f"note: {', '.join(earlier)} in {output} came from an earlier run, not from this one.")
@@ -92,12 +97,28 @@ def _outputs(folder: Path) -> set[str]:
         return set()
 
 
-def keep_inputs(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
-    """Refuse to write over a file that the job reads."""
-    read = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in read:
-            raise InputError(f"Writing {path} would replace an input. Give another -o.")
+def keep_inputs(output: Path, files: Sequence[Path], *groups: Any) -> None:
+    """Refuse to write over one of the `files`, which may be folders or patterns, or an option's."""
+    from stes.io.paths import matches
+
+    if not output.is_file():
+        return
+    for given in (*files, *_files_among(_settings(*groups))):
+        for path in matches(given):
+            if any(map(output.samefile, filter(Path.exists, _with_contents(path)))):
+                raise InputError(f"Writing {output} would replace an input. Give another -o.")
+
+
+def _with_contents(path: Path) -> Iterable[Path]:
+    return path.iterdir() if path.is_dir() else [path]
+
+
+def _settings(*groups: Any) -> dict[str, Any]:
+    return {name: value for group in groups for name, value in vars(group).items()}
+
+
+def _files_among(settings: dict[str, Any]) -> list[Path]:
+    return [value for value in settings.values() if isinstance(value, Path)]
 
 
 @contextmanager
@@ -135,10 +156,3 @@ def connected(scheduler: str | None) -> Iterator[Any]:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from None
     with client:
         yield client
-
-
-def _flat(settings: dict[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in settings.items():
-        flat |= vars(value) if dataclasses.is_dataclass(value) else {name: value}
-    return flat

@@ -8,6 +8,11 @@ _OPTION = re.compile(r"`([a-z][a-z_]*)=([^`]*)`")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def flag(option: str) -> str:
+    """An option's name as the command takes it."""
+    return "--" + option.replace("_", "-")
+
+
 def for_shell(message: str) -> str:
     """Spell the options that a message names as the command takes them.
 
@@ -16,7 +21,7 @@ def for_shell(message: str) -> str:
     """
 
     def spell(match: re.Match[str]) -> str:
-        option, value = "--" + match[1].replace("_", "-"), match[2].strip("\"'")
+        option, value = flag(match[1]), match[2].strip("\"'")
         if value.startswith("{"):  # a mapping is one option for each key
             pairs = re.findall(r'"([^"]*)": "?([^",}]*)', value)
             return " ".join(f"{option} {shlex.quote(f'{key}={item}')}" for key, item in pairs)

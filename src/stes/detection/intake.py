@@ -19,7 +19,8 @@ from stes.model.errors import InputError, warn
 from stes.model.times import Clock, as_number
 
 LEFT_OUT = {
-    "late": "Left out rows that came after a later time. To wait for them, give `max_delay=`.",
+    "late": "Left out rows that came after a later time. To wait for them, give `max_delay=`. A "
+    "table that is sorted by site must first be sorted by time.",
     "repeated": "Left out values for a site and time that had another already. The first stands.",
     "far ahead": "Left out a time far ahead of those around it, as mistyped.",
     "between steps": "Left out times that fall between the steps. To gather them, give `step=`.",

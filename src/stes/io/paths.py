@@ -26,10 +26,8 @@ def expand(paths: Paths, suffixes: Collection[str]) -> list[Path]:
     """The files named, matched by a pattern, or in a folder and ending in one of `suffixes`."""
     files: list[Path] = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        path = Path(given).expanduser()
-        found = [path] if path.exists() else map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
         before = len(files)
-        for match in found:
+        for match in matches(given):
             is_folder = match.is_dir() and not is_zarr(match)
             files.extend(_inside(match, suffixes) if is_folder else [match])
         if len(files) == before:
@@ -37,6 +35,14 @@ def expand(paths: Paths, suffixes: Collection[str]) -> list[Path]:
     if not files:
         raise InputError("No file was given.")
     return list({file.resolve(): file for file in files}.values())
+
+
+def matches(given: PathLike) -> list[Path]:
+    """The file or folder of this name, or else those that it matches as a pattern."""
+    path = Path(given).expanduser()
+    if path.exists():
+        return [path]
+    return [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
 
 
 def _inside(folder: Path, suffixes: Collection[str]) -> list[Path]:

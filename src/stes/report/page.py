@@ -62,6 +62,12 @@ class Page:
     """A few key figures, each under its name."""
     sections: Sequence[Section] = ()
 
+    @property
+    def summary(self) -> str:
+        """The facts on one line, and the finding on the next."""
+        facts = (f"{name.lower()}: {cell(value)}" for name, value in self.facts.items())
+        return f"{', '.join(facts)}\n{self.finding}"
+
     def write(
         self,
         path: Path,

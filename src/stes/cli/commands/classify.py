@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import stes
-from stes.cli.comparing import Measure, MinUnion, Weights, what_was_read
-from stes.cli.detecting import DetectOptions, read_matrices
-from stes.cli.groups import option
 from stes.cli.job import Output, Scheduler, job
-from stes.cli.reading import SeriesOptions
+from stes.cli.options.comparing import Measure, MinUnion, Weights
+from stes.cli.options.detecting import DetectOptions, read_matrices
+from stes.cli.options.groups import option
+from stes.cli.options.reading import SeriesOptions
 from stes.cli.talk import say
 from stes.model.errors import InputError, listing
 
@@ -43,6 +43,7 @@ def command(
 
     For example: stes classify rain.csv --when ">= 25" --labels regions.csv -o out
     """
+    from stes.cli.steps.sites import what_was_read
     from stes.io.labels import read_labels
     from stes.io.tables.table import Spelling
     from stes.io.write import write_table
@@ -54,9 +55,8 @@ def command(
         "weights": weights,
         "min_union": min_union,
     }
-    settings = vars(detecting) | vars(reading) | {"labels": labels, "label": label} | scoring
-    inputs = [*files, *filter(None, [reading.sites, labels])]
-    with job("classify", inputs, output, **settings, scheduler=scheduler) as run:
+    options = {"labels": labels, "label": label, **scoring, "scheduler": scheduler}
+    with job("classify", files, output, detecting, reading, **options) as run:
         matrices = read_matrices(files, reading, detecting, run.client, measure)
         say(what_was_read(matrices))
         table = (

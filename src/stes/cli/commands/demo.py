@@ -8,7 +8,7 @@ from stes.cli.talk import say
 
 def command(output: Output = Path("stes-demo"), seed: Seed = 0) -> None:
     """Run every job on simulated data with planted answers, under one index page."""
-    from stes.cli.demo_index import index_page, run_demos
+    from stes.cli.steps.demo_index import index_page, run_demos
 
     with job("demo", [], output, seed=seed) as run:
         outcomes = run_demos(run.folder, seed)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stes.cli.cases import CaseOptions
-from stes.cli.detecting import DetectOptions, read_matrices
 from stes.cli.job import Scheduler, connected, keep_inputs, noting
-from stes.cli.reading import AnyOptions, SeriesOptions
+from stes.cli.options.cases import CaseOptions
+from stes.cli.options.detecting import DetectOptions, read_matrices
+from stes.cli.options.reading import AnyOptions, SeriesOptions
 from stes.cli.talk import say
 from stes.model.errors import InputError, counted
 
@@ -46,9 +46,7 @@ def command(
     packed = output.suffix.lower() == ".nc"
     if not packed:
         check_table_path(output)
-    keep_inputs(
-        [*files, *filter(None, [reading.sites, detecting.known_events, cases.classes])], [output]
-    )
+    keep_inputs(output, files, reading, detecting, cases)
     with noting(), connected(scheduler) as client:
         found = _find(files, reading, detecting, cases, client)
         if isinstance(found, list):

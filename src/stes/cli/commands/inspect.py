@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stes.cli.job import noting
-from stes.cli.reading import AnyOptions, EventOptions, SeriesOptions
-from stes.cli.talk import say
+from stes.cli.options.groups import given
+from stes.cli.options.reading import AnyOptions, EventOptions, SeriesOptions
+from stes.cli.talk import flag, say
 from stes.model.errors import InputError, counted, listing, warn
 
 if TYPE_CHECKING:
-    from stes.cli.describing import Description
+    from stes.cli.steps.describing import Description
 
 _INDENT = 11
 
@@ -41,19 +42,15 @@ def command(
                 say(heading.ljust(_INDENT) + text.replace("\n", "\n" + " " * _INDENT))
 
 
-def _kind(files: list[Path], reading: AnyOptions, given: str | None) -> str:
+def _kind(files: list[Path], reading: AnyOptions, named: str | None) -> str:
     from stes.io.survey import kind_of
     from stes.io.tables.table import Spelling
     from stes.model.checks import choice
 
     shared = set(vars(SeriesOptions())) & set(vars(EventOptions()))
     groups = {"series": reading.series, "events": reading.events}
-    kinds = {
-        name
-        for name, group in groups.items()
-        if any(value for key, value in vars(group).items() if key not in shared)
-    }
-    kinds |= {choice("as", given, groups)} if given else set()
+    kinds = {name for name, group in groups.items() if given(group).keys() - shared}
+    kinds |= {choice("as", named, groups)} if named else set()
     if len(kinds) > 1:
         raise InputError(
             "Some of these options are for series and others for events. Give one kind."
@@ -67,7 +64,7 @@ def _describe(
     files: list[Path], reading: AnyOptions, kind: str
 ) -> tuple["Description", SeriesOptions | EventOptions | None]:
     """A description, and the options with which the files could be read."""
-    from stes.cli.describing import describe_events, describe_series
+    from stes.cli.steps.describing import describe_events, describe_series
     from stes.io.duplicates import DuplicatesError
 
     if kind == "series":
@@ -92,7 +89,7 @@ def _describe(
 
 
 def _describe_other(path: Path, reading: AnyOptions, kind: str) -> "Description":
-    from stes.cli.describing import Description, describe_events
+    from stes.cli.steps.describing import Description, describe_events
 
     if kind == "intervals":
         from stes.io.intervals import read_intervals
@@ -132,8 +129,7 @@ def _describe_other(path: Path, reading: AnyOptions, kind: str) -> "Description"
 def _typed(options: SeriesOptions | EventOptions | None) -> list[str]:
     """Options as they are typed."""
     words: list[str] = []
-    for name, value in vars(options).items() if options else ():
-        flag = "--" + name.replace("_", "-")
-        for item in value if isinstance(value, list) else [value] if value else []:
-            words += [flag] if item is True else [flag, str(item)]
+    for name, value in given(options).items() if options else ():
+        for item in value if isinstance(value, list) else [value]:
+            words += [flag(name)] if item is True else [flag(name), str(item)]
     return words

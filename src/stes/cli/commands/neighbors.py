@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 import stes
-from stes.cli.comparing import Linkage, Measure, MinUnion, Weights, what_was_read
-from stes.cli.detecting import DetectOptions, read_matrices
-from stes.cli.groups import option
 from stes.cli.job import Output, Scheduler, job
-from stes.cli.reading import SeriesOptions
+from stes.cli.options.comparing import ClusterCount, Linkage, Measure, MinUnion, Weights
+from stes.cli.options.detecting import DetectOptions, read_matrices
+from stes.cli.options.groups import option
+from stes.cli.options.reading import SeriesOptions
 from stes.cli.talk import say
 
 
@@ -30,9 +30,7 @@ def command(
     measure: Measure = "binary",
     weights: Weights = None,
     min_union: MinUnion = 5,
-    clusters: Annotated[
-        int | None, option("Clusters", "N", "How many. By default, the best of 2 to 10.", min=1)
-    ] = None,
+    clusters: ClusterCount = None,
     linkage: Linkage = "ward",
     output: Output = Path("stes-neighbors"),
     scheduler: Scheduler = None,
@@ -41,7 +39,7 @@ def command(
 
     For example: stes neighbors grid.nc --when "> p95" -o out
     """
-    from stes.cli.site_tables import write_clusters
+    from stes.cli.steps.sites import what_was_read, write_clusters
     from stes.compare.clusters import LINKAGES
     from stes.compare.hubs import hub_degrees
     from stes.io.write import write_table
@@ -52,9 +50,8 @@ def command(
     k = 10 if k is None and min_similarity is None else k
     scoring: dict[str, Any] = {"measure": measure, "weights": weights, "min_union": min_union}
     asked = {"k": k, "min_similarity": min_similarity, "clusters": clusters, "linkage": linkage}
-    settings = vars(detecting) | vars(reading) | scoring | asked
-    inputs = [*files, *filter(None, [reading.sites])]
-    with job("neighbors", inputs, output, **settings, scheduler=scheduler) as run:
+    options = scoring | asked | {"scheduler": scheduler}
+    with job("neighbors", files, output, detecting, reading, **options) as run:
         matrices = read_matrices(files, reading, detecting, run.client, measure)
         say(what_was_read(matrices))
         shared = {**scoring, "client": run.client}

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from stes.cli.cases import CaseOptions
-from stes.cli.detecting import DetectOptions
 from stes.cli.job import Output, Scheduler, job
-from stes.cli.reading import AnyOptions
-from stes.cli.rule_options import CuttingOptions, MiningOptions
+from stes.cli.options.cases import CaseOptions
+from stes.cli.options.detecting import DetectOptions
+from stes.cli.options.reading import AnyOptions
+from stes.cli.options.rules import CuttingOptions, MiningOptions
 
 
 def command(
@@ -31,12 +31,10 @@ def command(
 
     From series: stes rules daily.csv --when "wet: prcp >= 10" --shape "peak in flow" --period MS
     """
-    from stes.cli.rule_steps import in_cases, mine
+    from stes.cli.steps.rules import in_cases, mine
     from stes.report.rules import page
 
     groups = mining, cutting, detecting, cases, reading
-    settings = {name: value for group in groups for name, value in vars(group).items()}
-    inputs = [*files, *filter(None, [reading.sites, cases.classes])]
-    with job("rules", inputs, output, **settings, scheduler=scheduler) as run:
+    with job("rules", files, output, *groups, scheduler=scheduler) as run:
         table = in_cases(cases.read(files, reading, detecting, run.client), cutting)
         run.report(page(mine(table, mining, run)))

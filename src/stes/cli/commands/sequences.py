@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from stes.cli.job import Output, Scheduler, Seed, job
-from stes.cli.reading import EventOptions
-from stes.cli.sequence_options import (
+from stes.cli.options.reading import EventOptions
+from stes.cli.options.sequences import (
     FurtherOptions,
     PointOptions,
     RegionOptions,
@@ -40,14 +40,11 @@ def command(
 
     For regions: stes sequences warnings.csv --buffer 10km --tail-validity 30min -o out
     """
-    from stes.cli.sequence_links import link
-    from stes.cli.sequence_steps import Study
+    from stes.cli.steps.links import link
+    from stes.cli.steps.sequences import Study
 
     groups = points, regions, strength, search, thinning, further, reading
-    settings = {name: value for group in groups for name, value in vars(group).items()}
-    with job(
-        "sequences", files, output, **settings, worlds=worlds, seed=seed, scheduler=scheduler
-    ) as run:
+    options = {"worlds": worlds, "seed": seed, "scheduler": scheduler}
+    with job("sequences", files, output, *groups, **options) as run:
         linked = link(files, reading, points, regions, worlds, seed, run.client)
-        page = Study(strength, search, thinning, further, seed, run).page(linked)
-        run.report(page)
+        run.report(Study(strength, search, thinning, further, seed, run).page(linked))

@@ -11,7 +11,8 @@ import pandas as pd
 
 import stes
 from stes.cli.job import Job
-from stes.cli.rule_options import CuttingOptions, MiningOptions
+from stes.cli.options.groups import listed
+from stes.cli.options.rules import CuttingOptions, MiningOptions
 from stes.cli.talk import say
 from stes.io.write import write_table
 from stes.model.errors import InputError, LimitError, counted, warn
@@ -66,7 +67,7 @@ def _note_open_ends(table: pd.DataFrame) -> None:
 def _bins(text: str) -> Bins:
     """A bare number is a length, so a number of classes has to say that it is one."""
     classes = re.fullmatch(r"(\d+)\s*classes", text.strip())
-    return int(classes[1]) if classes else [edge for edge in text.split(",") if edge.strip()]
+    return int(classes[1]) if classes else listed(text) or []
 
 
 def mine(table: pd.DataFrame, asked: MiningOptions, run: Job) -> Findings:
@@ -126,7 +127,7 @@ def _search(cases: Cases, asked: MiningOptions, run: Job) -> tuple[Frequent, flo
     looks = [(max(support, least), asked.max_size or size) for support, size in _FIRST_LOOKS]
     for support, size in dict.fromkeys(looks):
         with suppress(LimitError):
-            frequent = find(support, size, min(_FEW_PATTERNS, asked.max_patterns))
+            frequent = find(support, size, min(_FEW_PATTERNS, asked.max_patterns or _FEW_PATTERNS))
             break
     else:
         frequent = find(support, size, asked.max_patterns)

@@ -1,11 +1,12 @@
 """The options that say how to read series and event tables."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from stes.cli.groups import option
+from stes.cli.options.groups import listed, option
 from stes.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,8 +28,19 @@ def _pairs(flag: str, given: Sequence[str] | None, example: str) -> dict[str, st
     return pairs
 
 
-def _listed(given: Sequence[str] | None) -> list[str] | None:
-    return [item.strip() for text in given for item in text.split(",")] if given else None
+def edges(bins: str | None) -> Any:
+    """The numbers of `--bins`, however they are parted. They are checked where they are used."""
+    return bins and re.split(r"[,;\s]+", bins.strip("[]() "))
+
+
+Site = Annotated[str | None, option("Reading", "COLUMN", "The column of site ids.")]
+Time = Annotated[
+    str | None,
+    option("Reading", "COLUMN", "The column of times, or several, such as year,month,day."),
+]
+KeepSentinels = Annotated[
+    bool, option("Reading", None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +82,7 @@ class FileOptions:
     def _arguments(self, group: type) -> dict[str, Any]:
         """The options of one group, as its reader takes them."""
         where = _pairs("where", self.where, "COLUMN=VALUE")
-        return self._of(group) | {"where": where, "na_values": _listed(self.na_values)}
+        return self._of(group) | {"where": where, "na_values": listed(*self.na_values or ())}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,11 +92,8 @@ class SeriesOptions(FileOptions):
     sites: Annotated[
         Path | None, option("Reading", "FILE", "A table of the sites' ids and positions.")
     ] = None
-    site: Annotated[str | None, option("Reading", "COLUMN", "The column of site ids.")] = None
-    time: Annotated[
-        str | None,
-        option("Reading", "COLUMN", "The column of times, or several, such as year,month,day."),
-    ] = None
+    site: Site = None
+    time: Time = None
     variables: Annotated[
         list[str] | None, option("Reading", "NAME", "Read only this variable. Repeatable.")
     ] = None
@@ -104,9 +113,7 @@ class SeriesOptions(FileOptions):
         bool,
         option("Reading", None, "Keep values that the agency flags as faulty.", "--keep-flagged"),
     ] = False
-    keep_sentinels: Annotated[
-        bool, option("Reading", None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
-    ] = False
+    keep_sentinels: KeepSentinels = False
 
     def read(self, files: Sequence[Path]) -> "xr.Dataset":
         """The series in `files`."""
@@ -158,7 +165,7 @@ class EventOptions(FileOptions):
 
         parsed: dict[str, Any] = {
             "columns": _pairs("columns", self.columns, "ROLE=COLUMN"),
-            "bins": _listed([self.bins] if self.bins else None),
+            "bins": edges(self.bins),
         }
         return read_events(files, **self._arguments(EventOptions) | parsed)
 

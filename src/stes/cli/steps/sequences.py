@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 
 import stes
 from stes.cli.job import Job
-from stes.cli.sequence_links import refuse
-from stes.cli.sequence_options import FurtherOptions, SearchOptions, StrengthOptions, TrialOptions
+from stes.cli.options.groups import given, refuse
+from stes.cli.options.sequences import FurtherOptions, SearchOptions, StrengthOptions, TrialOptions
 from stes.cli.talk import say
 from stes.follow.graph import FollowGraph
 from stes.io.write import write_table
 from stes.model.errors import LimitError, counted, warn
 from stes.model.work import slices
 from stes.report import sequences as report
-from stes.report.page import Page, cell
+from stes.report.page import Page
 from stes.sequences.chance import SURROGATES
 from stes.sequences.expected import LinkedWorlds
 from stes.sequences.features import in_minutes
@@ -50,8 +50,7 @@ class Study:
     def page(self, linked: FollowGraph | LinkedWorlds) -> Page:
         """Do all that was asked, and return the report."""
         page = self._certain(linked) if isinstance(linked, FollowGraph) else self._uncertain(linked)
-        say(", ".join(f"{name.lower()}: {cell(value)}" for name, value in page.facts.items()))
-        say(page.finding)
+        say(page.summary)
         return page
 
     def _certain(self, graph: FollowGraph) -> Page:
@@ -67,23 +66,23 @@ class Study:
             self._write_chains(graph, [*found["sequence"].head(best), *named])
         if self.further.save_graph:
             graph.save(self.run.folder / "graph.parquet")
-        return report.page(graph, found, strength, self.search.participation.lower())
+        return report.page(graph, found, strength, self.search.participation)
 
     def _uncertain(self, worlds: LinkedWorlds) -> Page:
-        unused = self.strength.given() | self.thinning.given() | self.further.given()
+        unused = given(self.strength, self.thinning, self.further)
         refuse([name for name in unused if unused[name]], "uncertain events")
         self.run.settings["worlds"] = worlds.ensemble.size
-        query = query_of(worlds.rows.type_names, **self.search.arguments())
+        query = query_of(worlds.rows.type_names, **vars(self.search))
         found, links = worlds.sequences(query, self.run.client), worlds.links()
         self._write(found, links)
-        return report.uncertain_page(worlds, found, len(links), self.search.participation.lower())
+        return report.uncertain_page(worlds, found, len(links), self.search.participation)
 
     def _mined(self, graph: FollowGraph) -> pd.DataFrame:
-        options = self.search.arguments() | self.strength.given() | {"client": self.run.client}
+        options = vars(self.search) | given(self.strength) | {"client": self.run.client}
         has_threshold = self.search.min_participation is not None or self.search.top is not None
-        if has_threshold and not self.thinning.given():
+        if has_threshold and not given(self.thinning):
             return stes.mine_sequences(graph, **options)
-        thinning: dict[str, Any] = {"trials": TRIALS, "ratio": RATIO} | self.thinning.given()
+        thinning: dict[str, Any] = {"trials": TRIALS, "ratio": RATIO} | given(self.thinning)
         self.run.settings.update(thinning)
         return stes.resample_sequences(graph, **thinning, seed=self.seed, **options)
 
@@ -95,11 +94,11 @@ class Study:
         self.run.settings["surrogates"] = surrogates
         if surrogates == 0 or found.empty:
             return found
-        options: dict[str, Any] = self.strength.given() | {
+        options: dict[str, Any] = given(self.strength) | {
             "surrogates": surrogates,
             "seed": self.seed,
             "participation": self.search.participation,
-            "max_sequences": self.search.arguments()["max_sequences"] if is_asked else _MOST_RIVALS,
+            "max_sequences": self.search.max_sequences if is_asked else _MOST_RIVALS,
             "client": self.run.client,
         }
         best = found.groupby("length").head(_TESTED)
@@ -126,7 +125,7 @@ class Study:
         write_table(links, self.run.folder / "links.csv")
 
     def _write_chains(self, graph: FollowGraph, sequences: list[str | tuple[str, ...]]) -> None:
-        options = self.strength.given()
+        options = given(self.strength)
         if self.further.max_chains is not None:
             options["max_chains"] = self.further.max_chains
         chains = stes.sequence_chains(graph, sequences, **options)

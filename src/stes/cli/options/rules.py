@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from stes.cli.groups import option
+from stes.cli.options.groups import limit, option
 
 _CASES, _PATTERNS, _RULES, _FURTHER = "Cases", "Patterns", "Rules", "Further questions"
 
@@ -64,9 +64,9 @@ class MiningOptions:
         bool,
         option(_PATTERNS, None, "Drop a pattern if a larger one has the same cases.", "--closed"),
     ] = False
-    max_patterns: Annotated[
-        int, option(_PATTERNS, "N", "Stop with an error beyond this many patterns.", min=1)
-    ] = 1_000_000
+    max_patterns: Annotated[int | None, limit(_PATTERNS, "Refuse a search that finds more")] = (
+        1_000_000
+    )
     min_confidence: Annotated[
         float, option(_RULES, "SHARE", "How often the consequent must come with the antecedent.")
     ] = 0.7
@@ -79,9 +79,7 @@ class MiningOptions:
             _RULES, "NAME", "Only rules that conclude this type, item or attribute. Repeatable."
         ),
     ] = None
-    max_rules: Annotated[
-        int, option(_RULES, "N", "Stop with an error beyond this many rules.", min=1)
-    ] = 2_000_000
+    max_rules: Annotated[int | None, limit(_RULES, "Refuse a search that finds more")] = 2_000_000
     label: Annotated[
         str | None,
         option(

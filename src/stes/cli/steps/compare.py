@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import stes
-from stes.cli.comparing import SimilarityOptions, what_was_read
 from stes.cli.job import Job
-from stes.cli.site_tables import write_clusters
+from stes.cli.options.comparing import CompareOptions, SimilarityOptions
+from stes.cli.steps.sites import what_was_read, write_clusters
 from stes.cli.talk import say
 from stes.compare import network
 from stes.compare.clusters import LINKAGES, MOST_CLUSTERS, explained
@@ -29,9 +29,6 @@ from stes.report import compare, compare_further
 from stes.report.compare import Findings
 from stes.report.page import Page, Section
 
-if TYPE_CHECKING:
-    from stes.cli.commands.compare import CompareOptions
-
 _TABLES_HELD = 6
 """How many site-by-site tables a comparison holds at its peak."""
 _BYTES_IN_ROW = 100
@@ -47,7 +44,7 @@ class Study:
 
     matrices: list[EventMatrix]
     scoring: SimilarityOptions
-    asked: "CompareOptions"
+    asked: CompareOptions
     seed: int
     run: Job
 

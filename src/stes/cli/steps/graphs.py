@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from stes.cli.commands.graphs import FurtherOptions, LinkOptions, SearchOptions
 from stes.cli.job import Job
+from stes.cli.options.graphs import FurtherOptions, LinkOptions, SearchOptions
 from stes.cli.talk import say
 from stes.graphs.evidence import graph_cascades, graph_events
 from stes.graphs.export import describe_graph, graphs_to_networkx
@@ -18,7 +18,7 @@ from stes.io.markup import write_graphml
 from stes.io.write import write_table
 from stes.model.errors import warn
 from stes.report import graphs as report
-from stes.report.page import Page, cell
+from stes.report.page import Page
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,11 @@ class Study:
         if mapped := report.to_map(patterns):
             cascades = graph_cascades(self.table, mapped, **vars(self.links), seed=self.seed)
         page = report.page(patterns, cascades, f"{self.links.distance} and {self.links.within}")
-        say(", ".join(f"{name.lower()}: {cell(value)}" for name, value in page.facts.items()))
-        say(page.finding)
+        say(page.summary)
         return page
 
     def _mine(self) -> pd.DataFrame:
         options = vars(self.links) | vars(self.search)
-        options |= {name: options[name] or None for name in ("max_edges", "max_patterns")}
         patterns = mine_graphs(self.table, **options, seed=self.seed, client=self.run.client)
         if advice := report.crowding(patterns):
             warn(advice)

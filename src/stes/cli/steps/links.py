@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stes.cli.reading import EventOptions
-from stes.cli.sequence_options import PointOptions, RegionOptions
+from stes.cli.options.groups import given, refuse
+from stes.cli.options.reading import EventOptions
+from stes.cli.options.sequences import PointOptions, RegionOptions
+from stes.cli.talk import flag
 from stes.follow.graph import FollowGraph
 from stes.follow.points import follow_points, is_uncertain
 from stes.follow.regions import follow_regions
@@ -34,35 +36,27 @@ def link(
     if any(map(holds_graph, files)):
         if len(files) > 1:
             raise InputError("A saved graph is linked already, so give it alone.")
-        chosen = [name for name, value in vars(reading).items() if value]
-        refuse([*points.given(), *regions.given(), *sampling, *chosen], "a saved graph")
+        refuse([*given(points, regions, reading), *sampling], "a saved graph")
         return FollowGraph.load(files[0])
-    if regions.given():
-        refuse([*points.given(), *sampling], f"links between regions ({_named(regions.given())})")
+    if given(regions):
+        refuse(
+            [*given(points), *sampling],
+            f"links between regions ({listing([*map(flag, given(regions))])})",
+        )
     table = reading.read(files)
     if regions.buffer is not None and regions.tail_validity is not None:
-        return follow_regions(table, **regions.given(), client=client)
+        return follow_regions(table, **given(regions), client=client)
     if points.distance is None or points.within is None:
-        raise InputError(_what_follows(table, [*points.given(), *regions.given()]))
+        raise InputError(_what_follows(table, given(points, regions)))
     if worlds is None and not is_uncertain(table):
-        return follow_points(table, **points.given(), client=client)
-    refuse(points.given().keys() & {"max_links"}, "uncertain events")
+        return follow_points(table, **given(points), client=client)
+    refuse(given(points).keys() & {"max_links"}, "uncertain events")
     rows = Located.of(table, points.distance)
     possible = Worlds.of(rows, distance=points.distance, within=points.within)
     return LinkedWorlds.of(rows, possible.ensemble(worlds, seed), client)
 
 
-def refuse(options: Collection[str], subject: str) -> None:
-    """Stop at options that would have no effect."""
-    if options:
-        raise InputError(f"{_named(options)} cannot be used with {subject}.")
-
-
-def _named(options: Collection[str]) -> str:
-    return listing([f"`{name}=`" for name in options])
-
-
-def _what_follows(table: pd.DataFrame, given: Collection[str]) -> str:
+def _what_follows(table: pd.DataFrame, named: Collection[str]) -> str:
     """Ask for the pair of options that suits the table, in its own kind of units."""
     import shapely
 
@@ -74,7 +68,7 @@ def _what_follows(table: pd.DataFrame, given: Collection[str]) -> str:
     points = f'For points, give both `distance="{near}"` and `within="{soon}"`'
     regions = f'For regions, give both `buffer="{near}"` and `tail_validity="{soon}"`'
     has_areas = (shapely.area(shapes) > 0).any()
-    wants_regions = not {"distance", "within"} & set(given) and (has_areas or bool(given))
+    wants_regions = not {"distance", "within"} & set(named) and (has_areas or bool(named))
     first, second = (regions, points) if wants_regions else (points, regions)
     return (
         f"Say how near and how soon a follower must be. {first}, with values that suit your "

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from stes.cli.groups import option
-from stes.cli.reading import SeriesOptions
+from stes.cli.options.groups import given, option
+from stes.cli.options.reading import SeriesOptions, edges
 from stes.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,6 +70,10 @@ DayStart = Annotated[
 MinCoverage = Annotated[
     float, option(_STEPS, "SHARE", "The share of its samples that a step needs (all).")
 ]
+Baseline = Annotated[
+    str | None,
+    option(_PERCENTILES, "FIRST,LAST", "Take them from this period, such as 1991,2020."),
+]
 DayWindow = Annotated[
     str | None,
     option(_PERCENTILES, "DAYS", "Take them from this many days around the day of the year."),
@@ -116,10 +120,7 @@ class DetectOptions:
     how: How = None
     day_start: DayStart = None
     min_coverage: MinCoverage = 1.0
-    baseline: Annotated[
-        str | None,
-        option(_PERCENTILES, "FIRST,LAST", "Take them from this period, such as 1991,2020."),
-    ] = None
+    baseline: Baseline = None
     day_window: DayWindow = None
     among: Among = None
 
@@ -218,7 +219,7 @@ def read_matrices(
         if measure == "binary" and detecting.level == "value" and detecting.bins is None:
             detecting = replace(detecting, level="none")
         return detecting.detect(reading.read(files), client)
-    unused = (reading, detecting) != (SeriesOptions(), DetectOptions(combine=detecting.combine))
+    unused = given(reading, detecting).keys() - {"combine"}
     if unused or len(saved) < len(files):
         raise InputError(
             f"{saved[0]} holds events that are already detected. Give it without series, --when "
@@ -251,8 +252,3 @@ def ways(how: Sequence[str] | None) -> str | dict[str, str] | None:
     if len(parts) > 1:
         raise InputError("Give --how once, or once for each variable, as in --how prcp=sum.")
     return parts[0][2]
-
-
-def edges(bins: str | None) -> Any:
-    """The items of `--bins`, which `detect` checks."""
-    return None if bins is None else re.split(r"[,;\s]+", bins.strip("[]() "))

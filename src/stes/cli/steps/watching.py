@@ -38,12 +38,12 @@ class Watch:
     skip_invalid: bool
     counts: Counter[str] = field(default_factory=Counter)
 
-    def follow(self, every: float, *, final: bool) -> None:
-        """Read standard input to its end. A faulty row ends it sooner, and loses no other."""
+    def follow(self, descriptor: int, every: float, *, final: bool) -> None:
+        """Read the input to its end. A faulty row ends it sooner, and loses no other."""
         self._save()
         due, reported = -math.inf, 0
         try:
-            for lines in arrivals(sys.stdin.fileno(), _IDLE_SECONDS):
+            for lines in arrivals(descriptor, _IDLE_SECONDS):
                 if rows := self.reader.rows(lines):
                     self._take(rows)
                     self._write_events(final=False)

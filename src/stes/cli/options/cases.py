@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stes.cli.detecting import DetectOptions, read_matrices
-from stes.cli.reading import AnyOptions
-from stes.model.errors import InputError, listing
+from stes.cli.options.detecting import DetectOptions, read_matrices
+from stes.cli.options.groups import given, refuse
+from stes.cli.options.reading import AnyOptions
+from stes.model.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +52,7 @@ class CaseOptions:
         if all(paths.suffix(path) == ".arff" for path in files):
             self._take_only(["kinds", "bins", "encoding", "time"], reading, "ARFF files")
             return self._from_arff(files, reading, detecting)
-        detects = detecting != DetectOptions(bins=detecting.bins)
+        detects = given(detecting).keys() - {"bins"}
         if detects or paths.suffix(files[0]) in _SERIES_ONLY or any(map(holds_matrices, files)):
             self._take_only([*vars(reading.series), "bins"], reading, "series")
             return read_matrices(files, reading.series, detecting, client)
@@ -69,11 +70,7 @@ class CaseOptions:
         )
 
     def _take_only(self, taken: Iterable[str], reading: AnyOptions, kind: str) -> None:
-        """Refuse the options of other kinds of file: an unheeded filter gives a wrong result."""
-        given = {name for name, value in (vars(self) | vars(reading)).items() if value}
-        if unused := sorted(given.difference(taken)):
-            flags = listing([f"--{name.replace('_', '-')}" for name in unused])
-            raise InputError(f"{flags} cannot be used with {kind}.")
+        refuse(sorted(given(self, reading).keys() - set(taken)), kind)
 
     def _from_arff(
         self, files: Sequence[Path], reading: AnyOptions, detecting: DetectOptions
@@ -84,15 +81,15 @@ class CaseOptions:
         from stes.io.arff.reader import read_arff
         from stes.model.times import as_number
 
-        if detecting != DetectOptions(shape=detecting.shape, bins=detecting.bins):
+        if given(detecting).keys() - {"shape", "bins"}:
             raise InputError("The events in ARFF sequences are found by --shape alone.")
         kinds = dict(text.rpartition("=")[::2] for text in self.kinds or ())
         encoding = reading.encoding or "utf-8-sig"
         frames = [read_arff(path, kinds=kinds, encoding=encoding) for path in files]
-        given: dict[str, Any] = {"time": reading.time, "shapes": detecting.shape}
+        typed: dict[str, Any] = {"time": reading.time, "shapes": detecting.shape}
         if reading.bins:
-            given["bins"] = as_number(reading.bins) or reading.bins
-        options = {name: value for name, value in given.items() if value}
+            typed["bins"] = as_number(reading.bins) or reading.bins
+        options = {name: value for name, value in typed.items() if value}
         instances = pd.concat(frames, ignore_index=True)
         instances.attrs["sparse"] = any(frame.attrs["sparse"] for frame in frames)
         return arff_events(instances, **options)

@@ -1,12 +1,23 @@
-"""The tables that every clustering writes."""
+"""The steps that the commands about sites share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from stes.compare.clusters import Grouping
 from stes.io.write import write_table
+from stes.model.errors import counted
 from stes.model.matrix import EventMatrix
+
+
+def what_was_read(matrices: Sequence[EventMatrix]) -> str:
+    """A line about the record and its events."""
+    sites, steps = matrices[0].shape
+    rules = "; ".join(
+        f"{counted(int(matrix.offsets[-1]), 'cell')} with {matrix.name}" for matrix in matrices
+    )
+    return f"Read {counted(sites, 'site')} by {counted(steps, 'step')}: {rules}."
 
 
 def write_clusters(

@@ -1,28 +1,16 @@
 """The options of `stes sequences`."""
 
 import dataclasses
-from typing import Annotated, Any
+from typing import Annotated
 
-from stes.cli.groups import option
+from stes.cli.options.groups import limit, option
 
 _POINTS, _REGIONS = "Links between points", "Links between regions"
 _SEARCH, _FURTHER = "Search", "Trials, chance and evidence"
 
 
-class Group:
-    """Options that are None, or False, unless the user gave them."""
-
-    def given(self) -> dict[str, Any]:
-        """Those that the user gave. The others keep the library's defaults."""
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if value is not None and value is not False
-        }
-
-
 @dataclasses.dataclass(frozen=True)
-class PointOptions(Group):
+class PointOptions:
     """The options of `follow_points`."""
 
     distance: Annotated[
@@ -37,7 +25,7 @@ class PointOptions(Group):
 
 
 @dataclasses.dataclass(frozen=True)
-class RegionOptions(Group):
+class RegionOptions:
     """The options of `follow_regions`."""
 
     buffer: Annotated[
@@ -61,7 +49,7 @@ class RegionOptions(Group):
 
 
 @dataclasses.dataclass(frozen=True)
-class StrengthOptions(Group):
+class StrengthOptions:
     """Which links count."""
 
     min_strength: Annotated[
@@ -80,9 +68,15 @@ class SearchOptions:
         float | None, option(_SEARCH, "SHARE", "Find every sequence with at least this index.")
     ] = None
     top: Annotated[int | None, option(_SEARCH, "K", "Find the K best sequences.")] = None
-    max_length: Annotated[int, option(_SEARCH, "N", "The most types; 0 for no bound.", min=0)] = 4
+    max_length: Annotated[int | None, limit(_SEARCH, "The most types")] = 4
     participation: Annotated[
-        str, option(_SEARCH, "NAME", "exact counts complete chains; forward, any that are reached.")
+        str,
+        option(
+            _SEARCH,
+            "NAME",
+            "exact counts complete chains; forward, any that are reached.",
+            callback=lambda name: name.lower(),
+        ),
     ] = "exact"
     start_with: Annotated[
         list[str] | None,
@@ -98,21 +92,13 @@ class SearchOptions:
     closed: Annotated[
         bool, option(_SEARCH, None, "Drop a sequence if a longer one scores the same.", "--closed")
     ] = False
-    max_sequences: Annotated[
-        int, option(_SEARCH, "N", "Refuse a search that would hold more; 0 for no limit.", min=0)
-    ] = 2_000_000
-
-    def arguments(self) -> dict[str, Any]:
-        """As the miners take them."""
-        bounds = {
-            "max_length": self.max_length or None,
-            "max_sequences": self.max_sequences or None,
-        }
-        return vars(self) | bounds | {"participation": self.participation.lower()}
+    max_sequences: Annotated[int | None, limit(_SEARCH, "Refuse a search that would hold more")] = (
+        2_000_000
+    )
 
 
 @dataclasses.dataclass(frozen=True)
-class TrialOptions(Group):
+class TrialOptions:
     """The options of `resample_sequences`."""
 
     trials: Annotated[
@@ -127,7 +113,7 @@ class TrialOptions(Group):
 
 
 @dataclasses.dataclass(frozen=True)
-class FurtherOptions(Group):
+class FurtherOptions:
     """What else to work out and write."""
 
     surrogates: Annotated[

@@ -1,0 +1,77 @@
+"""The options of `stes watch`."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from stes.cli.options import detecting
+from stes.cli.options.comparing import Measure
+from stes.cli.options.groups import option
+from stes.cli.options.reading import FileOptions, KeepSentinels, SeriesOptions, Site, Time, edges
+
+if TYPE_CHECKING:
+    from stes.compare.stream import SimilarityStream
+    from stes.io.rows import RowReader
+
+
+@dataclasses.dataclass(frozen=True)
+class RowOptions(FileOptions):
+    """The options of `read_series` that make sense for rows as they come."""
+
+    site: Site = None
+    time: Time = None
+    layout: Annotated[str | None, option("Reading", "NAME", "long or wide.")] = None
+    keep_sentinels: KeepSentinels = False
+
+    def reader(self, scratch: Path) -> "RowReader":
+        """A reader that may use this folder."""
+        from stes.io.rows import RowReader
+
+        return RowReader.of(scratch, **self._arguments(RowOptions))
+
+
+@dataclasses.dataclass(frozen=True)
+class StreamOptions:
+    """The options of `SimilarityStream`."""
+
+    when: Annotated[
+        str, option("Events", "RULE", 'What an event is, such as ">= 25.4" or "wet: prcp >= 1".')
+    ]
+    min_duration: detecting.MinDuration = "1"
+    join_gap: detecting.JoinGap = "0"
+    bins: detecting.Bins = None
+    level: detecting.Level = "value"
+    measure: Measure = "binary"
+    window: Annotated[
+        str | None, option("Stream", "LENGTH", "Compare only the latest steps, such as 365 or 30D.")
+    ] = None
+    min_union: Annotated[
+        int,
+        option("Stream", "STEPS", "A pair with fewer steps with an event at either site is null."),
+    ] = 1
+    max_delay: Annotated[
+        str, option("Stream", "LENGTH", "Take rows this far behind the latest time, such as 2h.")
+    ] = "0"
+    step: detecting.Step = None
+    how: detecting.How = None
+    day_start: detecting.DayStart = None
+    min_coverage: detecting.MinCoverage = 1.0
+    baseline: Annotated[
+        Path | None, option("Percentiles", "FILE", "Earlier observations, to freeze them from.")
+    ] = None
+    day_window: detecting.DayWindow = None
+    among: detecting.Among = None
+
+    def stream(self, reading: RowOptions) -> "SimilarityStream":
+        """A new stream."""
+        from stes.compare.stream import SimilarityStream
+
+        ((name, rule),) = detecting.named_rules([self.when]).items()
+        parsed = {
+            "when": rule,
+            "bins": edges(self.bins),
+            "how": detecting.ways(self.how),
+            "baseline": self.baseline and SeriesOptions(**vars(reading)).read([self.baseline]),
+        }
+        options: dict[str, Any] = vars(self) | parsed
+        return SimilarityStream(name=name, keep_events=True, **options)
