@@ -152,3 +152,94 @@ def test_a_short_year_may_come_first(times):
         times("date", "20-01-13", "20-01-14")
     assert times("date", "20-01-13", date_format="%y-%m-%d") == ["2020-01-13"]
     assert times("date", "13-01-20", "14-01-20") == ["2020-01-13", "2020-01-14"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Incident Date,Incident Time", "2020/01/13,22:30"),
+        ("occurred_time,occurred_date", "22:30,2020-01-13"),
+        ("CMPLNT_FR_DT,CMPLNT_FR_TM", "01/13/2020,22:30:00"),
+        ("DATE OCC,TIME OCC", "01/13/2020 12:00:00 AM,2230"),
+        ("obsDate,obsTime", "2020-01-13T00:00:00.000,223000"),
+        ("Datum,Uhrzeit", "13.01.2020,22.30"),
+        ("date,heure", "13/01/2020,22h30"),
+        ("date,time,AM/PM", "2020-01-13,10:30,PM"),
+        ("date,AM/PM", "2020-01-13 10:30,p.m."),
+        ("year,month,day,time,half", "2020,1,13,10:30,pm"),
+        ("date,Time of day", "43843,22:30"),
+    ],
+)
+def test_a_time_of_day_joins_its_date(times, save, header, row):
+    assert times(header, row) == ["2020-01-13 22:30:00"]
+    events = read_events(save(f"type,{header}\nA,{row}"))
+    assert events["start"][0] == pd.Timestamp("2020-01-13 22:30")
+
+
+def test_a_series_guesses_only_the_clock_beside_its_date(times, save):
+    with pytest.warns(StesWarning, match='Took read as the time of day of date.*`time="date,"`'):
+        assert times("date,read", "2020-01-13,22:30") == ["2020-01-13 22:30:00"]
+    path = save("site,date,gust,time of gust\nA,2020-01-13,31,22:30")
+    with pytest.warns(StesWarning, match='no time of day.*`time="date,time of gust"`'):
+        assert read_series(path).indexes["time"][0] == pd.Timestamp("2020-01-13")
+    assert read_series(path, time="date,").indexes["time"][0] == pd.Timestamp("2020-01-13")
+    assert read_series(path, time="date,time of gust").indexes["time"][0].hour == 22
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("is_stated", [False, True])
+def test_dates_that_a_spreadsheet_half_converted(tmp_path, form, is_stated):
+    days = pd.date_range("2020-01-01", "2020-03-31")
+    cells = [pd.Timestamp(2020, d.day, d.month) if d.day <= 12 else f"{d:{form}}" for d in days]
+    pd.DataFrame({"date": cells, "A": 1}).to_excel(tmp_path / "a.xlsx", index=False)
+    with pytest.raises(InputError, match=r"row 14 .* row 3 .* takes the day for the month"):
+        read_series(tmp_path / "a.xlsx", date_format=form if is_stated else None)
+
+
+def test_dates_in_two_forms(times):
+    assert times("date", "2020-01-02", "2020-01-13", "14/01/2020")[0] == "2020-01-02"
+
+
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%Y%j", "%y%m%d", "%d%m%y"])
+def test_dates_whose_digits_run_together(times, form):
+    days = pd.date_range("2019-12-01", "2020-02-10")
+    rows = days.strftime(form).str.lstrip("0")
+    with pytest.raises(InputError, match=f'`date_format="{form}"`'):
+        times("date", *rows)
+    with pytest.warns(StesWarning, match=f'`date_format="{form}"`'):
+        times("time", *rows)
+    assert times("date", *rows, date_format=form) == days.strftime("%Y-%m-%d").tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ('"Date Time, GMT-05:00"', "2020-01-13 10:00"),
+        ("time (UTC+1)", "2020-01-13 16:00"),
+        ("time [Europe/Rome]", "2020-01-13 16:00"),
+        ("date,time (EST)", "2020-01-13,10:00"),
+        ("date (EST),time", "2020-01-13,10:00"),
+        ("time (EST)", "2020-01-13 15:00Z"),
+    ],
+)
+def test_a_zone_in_the_header(times, header, row):
+    assert times(header, row) == ["2020-01-13 15:00:00"]
+
+
+def test_each_header_has_its_own_zone(times, save):
+    assert times("date (EST)", "2020-01-13") == ["2020-01-13"]
+    row = "A,2020-01-13 10:00,2020-01-13 11:00"
+    events = read_events(save(f"type,start (UTC),end (EST)\n{row}"))
+    assert events["end"][0] == pd.Timestamp("2020-01-13 16:00Z")
+    with pytest.raises(InputError, match=r"zone in start \(EST\) .* none in end .*`timezone="):
+        read_events(save(f"type,start (EST),end\n{row}"))
+
+
+def test_a_blank_time_of_day_is_pointed_out(times):
+    with pytest.warns(StesWarning, match="Where time of .* is blank, the time is taken as midn"):
+        found = times("date,time", "2020-01-13,9:00", "2020-01-14,")
+    assert found == ["2020-01-13 09:00:00", "2020-01-14"]
+
+
+def test_a_mean_temperature_is_no_time_of_day(times):
+    assert times("date,TM", "2020-01-13,15") == ["2020-01-13"]

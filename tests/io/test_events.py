@@ -225,3 +225,87 @@ def test_projected_shapes_keep_their_crs_in_text(tmp_path):
     write_table(table, tmp_path / "a.csv")
     again = read_events(tmp_path / "a.csv")
     assert (again.crs, again.geometry.tolist()) == (table.crs, shapes.tolist())
+
+
+def clock_times(events, *roles):
+    return [f"{events[role][0]:%d %H:%M}" for role in roles]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("From,To", "1/13/2020 10:30 PM,1/13/2020 11:15 PM"),
+        ("To Time,From Time,From Date,To Date", "23:15,22:30,2020-01-13,2020-01-13"),
+        ("Date,From,To", "2020-01-13,22:30,23:15"),
+        ("Date,Start,AM/PM,End,End AM/PM", "2020-01-13,10:30,PM,11:15,PM"),
+    ],
+)
+def test_from_and_to(save, header, row):
+    events = read_events(save(f"type,{header}\nA,{row}"))
+    assert clock_times(events, "start", "end") == ["13 22:30", "13 23:15"]
+
+
+def test_from_and_to_may_be_places(save):
+    events = read_events(save("type,time,from,to\nA,7,1,2"))
+    assert events.iloc[0].to_dict() == {"type": "A", "start": 7, "from": 1, "to": 2}
+
+
+@pytest.mark.parametrize("roles", [("start", "end"), ("earliest", "latest")])
+def test_named_dates_find_their_times_of_day(save, roles):
+    path = save("type,FR_DT,TO_DT,FR_TM,TO_TM,RPT_DT\nA,1/13/2020,1/14/2020,22:30,1:15,1/15/2020")
+    events = read_events(path, columns=dict(zip(roles, ["FR_DT", "TO_DT"], strict=True)))
+    assert clock_times(events, *roles) == ["13 22:30", "14 01:15"]
+    assert clock_times(read_events(path, columns={"start": "RPT_DT"}), "start") == ["15 00:00"]
+
+
+def test_the_only_time_of_day_is_the_dates(save):
+    path = save("date,type,duration,called\n2020-01-13,A,0:45,22:30")
+    with pytest.warns(StesWarning, match="Took called as the time of day of date"):
+        assert clock_times(read_events(path), "start") == ["13 22:30"]
+    assert clock_times(read_events(path, columns={"start": "date,"}), "start") == ["13 00:00"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("called,arrived", "22:30,22:41"), ("end time", "22:30"), ("time", "22.75")],
+)
+def test_a_doubtful_time_of_day_is_refused(save, header, row):
+    with pytest.raises(InputError, match=f'no time of day.*"date,{header.split(",")[0]}"'):
+        read_events(save(f"type,date,{header}\nA,2020-01-13,{row}"))
+
+
+STORMS = "type,start,scale,width\nHail,1,,\nWind,2,,\nTornado,3,EF0,10\nTornado,4,EF2,90"
+
+
+def test_types_that_a_condition_removes_for_their_blanks_are_named(save):
+    with pytest.warns(StesWarning, match="every Hail, Wind .* whose scale is blank"):
+        assert read_events(save(STORMS), where={"scale": "EF2,EF3"})["start"].tolist() == [4]
+
+
+@pytest.mark.parametrize(
+    "where", [{"scale": "EF2,EF3,"}, {"scale": ["EF2", None]}, {"width": ">= 50,"}]
+)
+def test_a_condition_may_keep_blanks(save, where):
+    assert read_events(save(STORMS), where=where)["start"].tolist() == [1, 2, 4]
+
+
+def test_files_that_each_number_their_events(save):
+    files = [
+        save(f"id,type,start\n1,A,{year}-01-05\n2,A,{year}-07-01", f"{year}.csv")
+        for year in (2019, 2020)
+    ]
+    with pytest.warns(StesWarning, match="each file's ids are taken as its own"):
+        assert read_events(files)["id"].tolist() == ["2019:1", "2019:2", "2020:1", "2020:2"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        pytest.param("1,A,1\n1,A,2", "1,A,3\n2,A,4", id="a track runs on"),
+        pytest.param("1,A,1\n2,A,1", "1,A,2\n2,A,2", id="snapshots"),
+        pytest.param("2,A,0\n1,A,900", "1,A,901\n3,A,2000", id="a revised time"),
+    ],
+)
+def test_ids_that_hold_across_files(save, first, second):
+    files = [save(f"id,type,start\n{rows}", f"{n}.csv") for n, rows in enumerate((first, second))]
+    assert read_events(files)["id"].tolist() == [row[0] for row in f"{first}\n{second}".split()]

@@ -111,3 +111,9 @@ def test_every_real_file(run, data):
     folders = ("agencies", "netcdf", "points", "regions", "stations", "arff")
     for path in (path for folder in folders for path in (data / folder).iterdir()):
         assert "Layout" in facts(run("inspect", path)), path
+
+
+def test_offences_from_one_time_to_another_are_events(run, save):
+    path = save("Offence,Lat,Long,From,To\nTHEFT,38.8,-77,2/13/2024 1:19 PM,2/13/2024 2:36 PM")
+    found = facts(run("inspect", path))
+    assert (found["Events"], found["Types"]) == ("1", "1: THEFT (1)")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from stes.io.tables.clocks import mostly
 from stes.io.tables.header import WKT
 from stes.io.tables.table import Table
-from stes.io.tables.times import mostly
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from stes.io import kinds, places
 from stes.io.catalogues import recognise
+from stes.io.joining import joined
 from stes.io.paths import Paths, expand
 from stes.io.roles import HEADER_NAMES, ROLES, Roles, check_roles, find_roles
 from stes.io.sites import coordinates
@@ -18,12 +19,12 @@ from stes.io.tables.header import UNNAMED
 from stes.io.tables.numbers import as_found, measures
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.times import read_times
-from stes.io.tables.where import keep_rows
-from stes.io.tables.zones import on_one_clock, zone_option
+from stes.io.tables.where import blanks, keep_rows
+from stes.io.tables.zones import zone_option
 from stes.model.checks import rising
-from stes.model.errors import InputError, counted, listing, warn
+from stes.model.errors import InputError, listing, warn
 from stes.model.names import one_spelling
-from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS, event_table
+from stes.model.table import NUMBER_COLUMNS, event_table
 
 
 def read_events(
@@ -53,8 +54,9 @@ def read_events(
     columns
         The file's column for each role whose name is not a usual one, as in `{"type": "OFFENSE"}`.
         The roles are id, case, type, start, end, earliest, latest, lon, lat, x, y, geometry,
-        probability and position_error. A time may be a list of columns, and None leaves a role
-        unfilled. Without a type, the events take the name of their file or sheet.
+        probability and position_error. None leaves a role unfilled. A time may be a list of
+        columns, and "DATE," is that column without any other's time of day. Without a type, the
+        events take the name of their file or sheet.
     crs
         What the coordinates mean, whatever the file says: "EPSG:32618", say, or "planar".
     bins
@@ -65,7 +67,9 @@ def read_events(
     where
         Keep only the rows that meet a condition on each of the file's columns named. A condition is
         a value, a list of values, a comparison such as ">= 2.5", or an inclusive range of numbers
-        or dates: `(2, 4)`, `("2020-01-07", None)` or "2..4".
+        or dates: `(2, 4)`, `("2020-01-07", None)` or "2..4". Blank cells meet none, unless a list
+        has None or a text ends in a comma: "EF2,EF3," keeps strong tornadoes and all that has no
+        such rating.
     bbox
         Keep only what touches this box: west, south, east, north.
     skip_invalid
@@ -109,11 +113,13 @@ def read_events(
         roles = find_roles(table, given, catalogue.columns)
         _check(table, roles, is_binned=edges is not None)
         tables.append(keep_rows(table, where or {}))
+        if where and edges is None and "type" in roles.plain:
+            _note_lost_types(table, tables[-1], roles.plain["type"], where)
         part = _events(tables[-1], roles, edges is not None, skip_invalid)
         parts.append(part if crs is None else places.in_crs(part, crs))
         layouts.append(catalogue.name)
 
-    events = _joined(parts, [table.source for table in tables], timezone)
+    events = joined(parts, tables, timezone)
     if box is not None:
         events = events[places.inside(events, box)]
     if edges is not None:
@@ -162,6 +168,12 @@ def _check(table: Table, roles: Roles, is_binned: bool) -> None:
         raise InputError(
             f'Name the column of times, as in `columns={{"start": "NAME"}}`. {table.contents()}'
         )
+    for role, time in roles.times.items():
+        if time.doubtful:
+            doubt = time.doubt(f'`columns={{"{role}": "NAME"}}`')
+            if not time.clock:
+                raise InputError(doubt)
+            warn(doubt)
     if "type" in roles.plain:
         return
     if is_binned:
@@ -171,6 +183,18 @@ def _check(table: Table, roles: Roles, is_binned: bool) -> None:
             "No column is known to hold the events' types, so they take the name of their file or "
             'sheet. Name one with `columns={"type": "NAME"}`.'
         )
+
+
+def _note_lost_types(table: Table, kept: Table, column: str, where: Mapping[str, Any]) -> None:
+    """A condition on what only one type has, such as a tornado's rating, removes all the others."""
+    types, left = table.text(column), kept.text(column).unique()
+    for name in where:
+        blank = blanks(table, table.named("where", name))
+        if lost := sorted(set(types[blank].dropna().unique()) - {*types[~blank].unique(), *left}):
+            warn(
+                f"`where=` left out every {listing(lost)} of {table.source}, whose {name} is "
+                "blank. To keep blanks too, end the condition with a comma, or add None to a list."
+            )
 
 
 def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> pd.DataFrame:
@@ -212,41 +236,6 @@ def _labels(table: Table, name: str, as_text: bool) -> pd.Series:
         return table.cells[name].to_pandas()
     texts = table.text(name)
     return texts.mask(texts.isin(table.spelling.na_values)) if table.spelling.na_values else texts
-
-
-def _joined(parts: list[pd.DataFrame], sources: list[str], timezone: str | None) -> pd.DataFrame:
-    """The files' events in one table, whose index counts through all their rows."""
-    if len(parts) == 1:
-        return parts[0]
-    parts = places.in_one_crs(parts, sources)
-    slots = [(n, role) for n, part in enumerate(parts) for role in TIME_COLUMNS if role in part]
-    times = [pd.Index(parts[n][role]) for n, role in slots]
-    aligned = on_one_clock(times, [sources[n] for n, _ in slots], timezone)
-    for (n, role), column in zip(slots, aligned, strict=True):
-        parts[n][role] = column
-    events = pd.concat(_in_one_kind(parts), ignore_index=True)
-    events = events[
-        [*(r for r in ROLES[:-1] if r in events), *(c for c in events if c not in ROLES[:-1])]
-    ]
-    if "id" not in events or events["id"].is_unique:
-        return events
-    # Downloads whose periods overlap repeat some events.
-    file = pd.Series(np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
-    keys = [
-        events[role].to_wkb() if role == "geometry" else events[role]
-        for role in ROLES
-        if role in events
-    ]
-    repeats = (file != file.groupby(keys, dropna=False).transform("first")) & events["id"].notna()
-    if repeats.any():
-        warn(f"Left out {counted(int(repeats.sum()), 'row')} that an earlier file also has.")
-    return events[~repeats]
-
-
-def _in_one_kind(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    """A column that is text in any file is text in all."""
-    texts = {name for part in parts for name, kind in part.dtypes.items() if kind == "str"}
-    return [part.astype(dict.fromkeys(texts & set(part), "str")) for part in parts]
 
 
 def _validated(events: pd.DataFrame, tables: Sequence[Table], skip_invalid: bool) -> pd.DataFrame:

@@ -1,15 +1,23 @@
 """Which of a file's columns plays which part in the event table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 
 from stes.io.tables import names
-from stes.io.tables.header import WKT
+from stes.io.tables.clocks import CLOCK_LIKE, may_start, mostly
+from stes.io.tables.header import DATE_LIKE, WKT
 from stes.io.tables.table import Table
-from stes.io.tables.times import CLOCK_LIKE, TimeColumns, find_named, find_time, mostly, named_time
+from stes.io.tables.times import (
+    TimeColumns,
+    at_clock,
+    find_named,
+    find_time,
+    named_time,
+    with_clock,
+)
 from stes.model.errors import InputError
 from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS
 
@@ -42,11 +50,12 @@ _USUAL_TIMES = {
     "earliest": ("earliest",),
     "latest": ("latest",),
 }
-_CLOCKS = {
-    "start": names.keys("start_time begin_time event_time time_occ") + names.CLOCK,
-    "end": names.keys("end_time stop_time"),
+_SUBJECTS = {
+    "start": names.STARTS,
+    "end": names.ENDS,
+    "earliest": names.STARTS,
+    "latest": names.ENDS,
 }
-_CLOCKS |= {"earliest": _CLOCKS["start"], "latest": _CLOCKS["end"]}
 _PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
 
 HEADER_NAMES = frozenset(
@@ -112,14 +121,15 @@ def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str |
                     f"`columns=` must name both {' and '.join(pair)}. {table.contents()}"
                 )
             del plain[lone.pop()]
-    return Roles(plain, _find_times(free, roles.times, stated))
+    times = _with_end_clock(table, _find_times(free, roles.times, stated), stated)
+    return Roles(plain, _settle_doubts(table, times))
 
 
 def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
     roles = Roles({}, {})
     for role, name in columns.items():
         if name and role in TIME_COLUMNS:
-            roles.times[role] = named_time(table, "columns", name, _CLOCKS[role])
+            roles.times[role] = named_time(table, "columns", name, _SUBJECTS[role])
         elif name:
             roles.plain[role] = table.named("columns", str(name))
     return roles
@@ -138,19 +148,52 @@ def _find_times(
     times = dict(named)
     for role, keys in _USUAL_TIMES.items():
         if role not in stated:
-            if time := find_named(table, keys, _CLOCKS[role]):
+            if time := find_named(table, keys, _SUBJECTS[role]):
                 times[role] = time
-            elif exact := table.find([role]):  # blank throughout, or to be refused with its line
-                times[role] = TimeColumns(date=exact)
+            elif (exact := table.find([role])) and not (
+                role == "start" and mostly(table, exact, CLOCK_LIKE)
+            ):
+                times[role] = TimeColumns(date=exact)  # blank, or to be refused with its line
     if not {"start", "earliest"} & {*times, *stated}:
         rest = table.drop(*(time.date for time in times.values()))
-        if time := find_named(rest, names.DATE, _CLOCKS["start"]) or find_time(rest):
+        if time := _find_dated(rest, "from", names.STARTS):
             times["start"] = time
-    start, clock = times.get("start"), table.find(("end", *_CLOCKS["end"]))
-    if not (start and start.clock and clock) or "end" in stated:
-        return times
-    # One date may serve a start and an end that are times of day.
-    is_undated = "end" not in times or times["end"].date == clock
-    if is_undated and mostly(table, clock, CLOCK_LIKE):
-        times["end"] = replace(start, clock=clock)
+            is_open = not {"end", "latest"} & {*times, *stated}
+            if is_open and (end := _find_dated(rest, "to", names.ENDS)):
+                times["end"] = end
+        elif time := find_named(rest, names.DATE) or find_time(rest):
+            times["start"] = time
     return times
+
+
+def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColumns | None:
+    """From and To are times only where they hold dates, since they may also be places."""
+    options = (name for name in table.columns if names.subject(name) == subject)
+    date = next((name for name in options if mostly(table, name, DATE_LIKE)), None)
+    return with_clock(table, date, subjects) if date else None
+
+
+def _with_end_clock(
+    table: Table, times: dict[str, TimeColumns], stated: Mapping[str, Any]
+) -> dict[str, TimeColumns]:
+    """One date may serve a start and an end that are times of day."""
+    start = times.get("start")
+    if not (start and start.clock) or "end" in stated:
+        return times
+    ends = (name for name in table.columns if names.subject(name) in names.ENDS)
+    clock = next((name for name in ends if mostly(table, name, CLOCK_LIKE)), None)
+    if clock and ("end" not in times or times["end"].date == clock):
+        return times | {"end": at_clock(table, replace(start, doubtful=()), clock)}
+    return times
+
+
+def _settle_doubts(table: Table, times: dict[str, TimeColumns]) -> dict[str, TimeColumns]:
+    """A time of day that one time is sure of is no other's. The only one is the only time's."""
+    sure = {name for time in times.values() if not time.doubtful for name in time.columns}
+    settled = {}
+    for role, time in times.items():
+        doubtful = tuple(name for name in time.doubtful if name not in sure or name == time.clock)
+        settled[role] = replace(time, doubtful=doubtful)
+        if len(times) == len(doubtful) == 1 and may_start(table, doubtful[0]):
+            settled[role] = at_clock(table, settled[role], doubtful[0])
+    return settled

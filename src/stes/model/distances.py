@@ -18,6 +18,13 @@ EARTH_RADIUS_KM = 6371.0088
 PLACE_COLUMNS = ("lon", "lat", "x", "y")
 
 _KM_PER_UNIT = {"km": 1.0, "m": 0.001, "mi": 1.609344, "nmi": 1.852, "ft": 0.0003048}
+_SPELLED = {
+    "km": "kms|kilomet(er|re)s?",
+    "m": "met(er|re)s?",
+    "mi": "miles?",
+    "nmi": "nautical miles?",
+    "ft": "foot|feet",
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,10 @@ class Space:
 
 
 def _kilometres(option: str, value: Distance) -> float:
-    parts = re.fullmatch(r"(.*?)\s*([a-z]+)", str(value).strip().lower())
+    text = str(value).strip().lower()
+    for unit, spelling in _SPELLED.items():
+        text = re.sub(rf"(?<=[\d.])\s*({spelling})$", unit, text)
+    parts = re.fullmatch(r"(.*?)\s*([a-z]+)", text)
     number = as_number(parts[1]) if parts else None
     if parts is None or number is None or parts[2] not in _KM_PER_UNIT:
         raise InputError(

@@ -13,8 +13,13 @@ from stes.model.projections import in_degrees, in_true_space
 from stes.model.table import clock_of, event_table
 from stes.model.times import Clock, as_number
 
-_NULL_ISLAND_KM = 300.0
-"""Lon/lat (0, 0) is a blank in disguise unless another place is about this near."""
+_NINES = (-999, -9999, -99999, -999999, 9999, 99999, 999999, 9999999)
+_PLACEHOLDERS = {
+    True: {0: 300.0, -1: 300.0},
+    False: {0: 50_000.0, -1: 50_000.0} | {nines: abs(nines) / 2 for nines in _NINES},
+}
+"""In lon/lat and on a plane: a value that, as both coordinates, is a blank in disguise unless
+another place is about this near. A small plane may well have events at its origin."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,9 @@ class Located:
         rows = rows.without(np.isnan(x) | np.isnan(y), "no place")
         if space.lonlat:
             check_lonlat(rows.x, rows.y)
-            rows = rows.without(_at_null_island(rows), "lon/lat (0, 0), far from all the rest")
+        for value in _placeholders(rows):
+            place = f"{'/'.join(space.columns)} ({value}, {value})"
+            rows = rows.without(_points_at(rows, value), f"{place}, far from all the rest")
         timeless = np.isnan(rows.ticks("start")) & np.isnan(rows.ticks("earliest"))
         return rows.without(timeless, "no start")
 
@@ -115,17 +122,31 @@ def _centres(shapes: Array, space: Space) -> tuple[Floats, Floats]:
     return x, (south + north) / 2
 
 
-def _at_null_island(rows: Located) -> Bools:
-    """Points at (0, 0), if that is far from every other place, and farther than is usual here."""
-    at_zero: Bools = (rows.x == 0) & (rows.y == 0)
-    if at_zero.any() and rows.shapes is not None:
-        at_zero[at_zero] = [shape.length == 0 for shape in rows.shapes[at_zero]]
-    if at_zero.all() or not at_zero.any():
-        return np.zeros_like(at_zero)
+def _points_at(rows: Located, value: float) -> Bools:
+    found: Bools = (rows.x == value) & (rows.y == value)
+    if found.any() and rows.shapes is not None:
+        found[found] = [shape.length == 0 for shape in rows.shapes[found]]
+    return found
+
+
+def _placeholders(rows: Located) -> list[int]:
+    """Those in use that are far from every other place, and farther than is usual here."""
+    space, reach = rows.space, _PLACEHOLDERS[rows.space.lonlat]
+    suspect = rows.x == rows.y
+    suspect[suspect] = np.isin(rows.x[suspect], list(reach))
+    if suspect.all() or not suspect.any():
+        return []
+    values = np.unique(rows.x[suspect])
+    others = space.cartesian(rows.x[~suspect], rows.y[~suspect])
+    nearest = [np.linalg.norm(others - at, axis=1).min() for at in space.cartesian(values, values)]
+    far = {
+        int(value): gap for value, gap in zip(values, nearest, strict=True) if gap > reach[value]
+    }
+    if not far:
+        return []
     from scipy.spatial import KDTree
 
-    others = np.unique(rows.space.cartesian(rows.x[~at_zero], rows.y[~at_zero]), axis=0)
-    tree = KDTree(others)
-    nearest = tree.query(rows.space.cartesian(np.zeros(1), np.zeros(1)))[0][0]
-    usual = np.median(tree.query(others[:: len(others) // 1000 + 1], k=2)[0][:, 1])
-    return at_zero & bool(nearest > max(_NULL_ISLAND_KM, 3 * usual if len(others) > 1 else 0))
+    others = np.unique(others, axis=0)
+    gaps = KDTree(others).query(others[:: len(others) // 1000 + 1], k=2)[0][:, 1]
+    usual = np.median(gaps) if len(others) > 1 else 0
+    return [value for value, gap in far.items() if gap > 3 * usual]

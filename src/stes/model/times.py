@@ -40,6 +40,11 @@ def parse_duration(option: str, value: Duration) -> pd.Timedelta:
     """A duration with a unit, such as "90min", "4h" or "5 days"."""
     spelled: Any = value
     if isinstance(value, str):
+        if re.search(r"\d[-,+\s]+\d|\.\d*\.|^\s*,", value):  # pandas would run the digits together
+            raise InputError(
+                f"`{option}=` needs a number with a decimal point and no other mark, such as 1.5h "
+                f"or 1500s, not {value!r}."
+            )
         # A capital M is a month to most people and a minute to pandas, so it stays and is refused.
         spelled = re.sub(r"[A-Za-z]+", lambda unit: _spelling(unit[0]), value)
     try:

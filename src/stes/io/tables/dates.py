@@ -13,6 +13,8 @@ from stes.io.tables.zones import find_zone, mixed_zones, to_utc, zone_option
 from stes.model.errors import InputError, warn
 from stes.model.times import DAY
 
+SPREADSHEET_EPOCH = "1899-12-30"
+
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?P<date>[^:]*?)"
     r"(?:[T_ ,:]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
@@ -28,12 +30,14 @@ _REWRITES = {
 _PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y-%m", "%b-%Y", "%m-%Y")
 _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
 _EPOCHS = {
-    "excel": ("1899-12-30", DAY, "a spreadsheet's day numbers"),
+    "excel": (SPREADSHEET_EPOCH, DAY, "a spreadsheet's day numbers"),
     "unix": ("1970-01-01", 1e6, "seconds since 1970"),
     "unix_ms": ("1970-01-01", 1e3, "milliseconds since 1970"),
 }
 _USUAL_RANGES = {"excel": (10_000, 80_000), "unix": (3e8, 4e9), "unix_ms": (3e11, 4e12)}
 _COMPACT = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?"
+_RUN_TOGETHER = {"%Y%j": 7, "%d%m%Y": 8, "%m%d%Y": 8, "%y%m%d": 6, "%d%m%y": 6, "%m%d%y": 6}
+"""Other dates that look like numbers, and their digits. A spreadsheet drops a leading zero."""
 _PLAIN_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
 _MICROSECONDS = "datetime64[us]"
 
@@ -115,6 +119,8 @@ class Dates:
         if np.isinf(numbers).any():
             raise InputError(f"{self._quote(np.isinf(numbers))} is no time.")
         epoch = self.spelling.date_format
+        if epoch is None:
+            self._check_digits(numbers)
         for usual, (low, high) in _USUAL_RANGES.items():
             if not self.spelling.date_format and low <= numbers.min() <= numbers.max() <= high:
                 found, meaning = self._quote(numbers.notna()), _EPOCHS[usual][2]
@@ -133,6 +139,23 @@ class Dates:
         self._require(np.abs(ticks) < 2.5e17)
         times = pd.DatetimeIndex(np.datetime64(origin, "us") + ticks.round().astype("m8[us]"))
         return times.round("s") if epoch == "excel" else times.tz_localize("UTC")
+
+    def _check_digits(self, numbers: pd.Index) -> None:
+        """Refuse, or under another name point out, numbers that all spell dates."""
+        if not 1e5 <= numbers.max() < 1e8:
+            return
+        known = self.texts[:: max(1, len(self.texts) // 1000)].dropna()
+        fits = [
+            f'`date_format="{form}"`'
+            for form, digits in _RUN_TOGETHER.items()
+            if known.str.len().between(digits - 1, digits).all()
+            and _strptime(known.str.zfill(digits), form).dt.year.between(1700, 2199).all()
+        ]
+        found, mend = self._quote(numbers.notna()), " or ".join(fits)
+        if fits and self.called_date:
+            raise InputError(f"Dates such as {found} do not show their form. Give {mend}.")
+        if fits:
+            warn(f"Times such as {found} are taken as plain numbers. For dates, give {mend}.")
 
     def _iso(self) -> pd.DatetimeIndex | None:
         cells = pa.array(self.texts)
@@ -163,14 +186,36 @@ class Dates:
     def _in_parts(self) -> pd.DatetimeIndex:
         parts, seconds = self._split()
         codes, dates = pd.factorize(parts["date"], use_na_sentinel=False)
+        self._check_converted(pd.Series(dates), codes)
         days = self._days(pd.Series(dates), codes).to_numpy()[codes]
         self._require(~np.isnat(days))
         times = pd.DatetimeIndex(days + (seconds.to_numpy() * 1e6).round().astype("m8[us]"))
         return self._zoned(times, parts["zone"])
 
+    def _check_converted(self, dates: pd.Series, codes: np.ndarray) -> None:
+        """Refuse what a spreadsheet makes of dates that are not in its own order.
+
+        It swaps day and month wherever it can, and leaves the dates past the 12th as text.
+        """
+        stored, typed = (
+            extract(dates, pattern).astype(float).dropna()
+            for pattern in (
+                r"^\d{4}-(?P<first>\d\d)-(?P<second>\d\d)$",
+                r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]\d+$",
+            )
+        )
+        swapped = stored.index[stored["first"] != stored["second"]]
+        if len(swapped) and stored["second"].max() <= 12 < typed.max(axis=1).min():
+            raise InputError(
+                f"Dates past the 12th are text, as {self._quote(codes == typed.index[0])}, and all "
+                f"others were converted, as {self._quote(codes == swapped[0])}. A spreadsheet does "
+                "that when it takes the day for the month. Read the file that it was made from, "
+                "or import that again in the right order."
+            )
+
     def _days(self, dates: pd.Series, codes: np.ndarray) -> pd.Series:
         if (given := self.spelling.date_format) and given not in _EPOCHS:
-            days = _strptime(dates, given)
+            days = _strptime(dates.str.zfill(_RUN_TOGETHER.get(given, 0)), given)
             days = _in_the_past(days) if "%y" in given else days
             return days.fillna(_strptime(dates, "%Y-%m-%d"))
         dashed = (

@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 _BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+_TIME_WORD = r"time|(uhr)?zeit|(?<=.)tm\b|\b(hour|hr|hh|hhmm|hora|heure)\b"
+_DATE_WORD = r"date|datum|fecha|dt\b|\b(day|of|on|at|local|utc|gmt)\b"
 
 
 def key(name: object) -> str:
@@ -35,6 +37,24 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", name.casefold())
 
 
+def subject(name: str) -> str:
+    """What a column of dates or times is about: its key without the words for date and time.
+
+    >>> subject("CMPLNT_FR_DT"), subject("CmplntFrTm"), subject("Time of day (UTC)")
+    ('cmplntfr', 'cmplntfr', '')
+    """
+    return key(re.sub(f"{_TIME_WORD}|{_DATE_WORD}", "", _spaced(name)))
+
+
+def says_time(name: str) -> bool:
+    """Whether a name has a word for the time of day."""
+    return bool(re.search(_TIME_WORD, _spaced(name)))
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", _BRACKETS.sub("", name)).casefold()
+
+
 def keys(text: str) -> tuple[str, ...]:
     """The keys of some names, which spaces separate."""
     return tuple(key(name) for name in text.split())
@@ -48,6 +68,9 @@ TIME = DATE + keys("time time_utc valid valid_time observation_time time_step st
 CLOCK = keys(
     "time time_utc activity_start_time activity_start_time_time sample_time sample_tm hour hr hh"
 )
+STARTS = (*keys("start begin from event sample activity_start"), "")
+ENDS = keys("end stop finish to until")
+"""The subjects of the times at which something starts, and ends."""
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
 YEAR = keys("year yr yyyy yy")
 MONTH = keys("month mon mo mm")

@@ -1,28 +1,27 @@
 """Finding the columns that hold a table's times, and reading them together."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stes.io.tables import names
-from stes.io.tables.dates import Dates
+from stes.io.tables import clocks, names
+from stes.io.tables.clocks import CLOCK_LIKE, MIDNIGHT, NO_TIME, mostly, whole
+from stes.io.tables.dates import SPREADSHEET_EPOCH, Dates
 from stes.io.tables.header import DATE_LIKE
-from stes.io.tables.numbers import BLANKS
 from stes.io.tables.table import Table
+from stes.io.tables.zones import on_one_clock, to_utc, zone_in
 from stes.model.arrays import Ints
-from stes.model.errors import InputError
+from stes.model.errors import InputError, listing, warn
 
-CLOCK_LIKE = r"\d\d?:\d\d"
-_TIME_OF_DAY = rf"{CLOCK_LIKE}|([01]?\d|2[0-4])([0-5]\d)?(\.0)?$"
-_MIDNIGHT = r"[ T]00:00(?::00[.0]*)?$"
+_DAY_NUMBER = r"[1-7]\d{4}$"
 _YEAR_LIKE = r"\d{1,4}(\.0)?$"
 _COUNTS = names.keys("month week day hour minute second frame")
 """Names of a first column that numbers the steps."""
-_NO_TIME = (*BLANKS, "NaT", "None")
 
 
 @dataclass(frozen=True)
@@ -37,28 +36,38 @@ class TimeColumns:
     week: str | None = None
     clock: str | None = None
     minute: str | None = None
+    half: str | None = None
+    """AM or PM."""
     zone: str | None = None
+    doubtful: tuple[str, ...] = ()
+    """Columns that may hold the time of day, though no name says so. `clock` may be a guess."""
 
     @property
     def columns(self) -> list[str]:
         """The columns in use."""
-        return [name for name in vars(self).values() if name]
+        return [name for name in vars(self).values() if isinstance(name, str)]
 
-
-def mostly(table: Table, name: str, pattern: str) -> bool:
-    """Whether most of the first cells of a column begin with a pattern."""
-    sample = table.sample(name)
-    sample = sample[~sample.isin(_NO_TIME)]
-    return len(sample) > 0 and bool(sample.str.match(pattern).mean() >= 0.5)
+    def doubt(self, option: str) -> str:
+        """What is unsure about the time of day. `option` is the mend, with NAME for the columns."""
+        alone = option.replace("NAME", f"{self.date},")
+        if self.clock:
+            return (
+                f"Took {self.clock} as the time of day of {self.date}. If it is not, give {alone}."
+            )
+        both = option.replace("NAME", f"{self.date},{self.doubtful[0]}")
+        return (
+            f"{self.date} has no time of day, and {listing(self.doubtful)} may hold it. To join a "
+            f"column of hours and minutes, give {both}; for the dates alone, {alone}."
+        )
 
 
 def find_named(
-    table: Table, keys: Iterable[str], clocks: Iterable[str] = names.CLOCK
+    table: Table, keys: Iterable[str], subjects: Sequence[str] = names.STARTS
 ) -> TimeColumns | None:
-    """The time under the first of the usual names `keys`, with a time of day under `clocks`."""
+    """The time under the first of the usual names `keys`, with its time of day."""
     for date in filter(None, (table.find([key]) for key in keys)):
         if mostly(table, date, r".*\d") and not mostly(table, date, CLOCK_LIKE):
-            return with_clock(table, date, clocks)
+            return with_clock(table, date, subjects)
     return None
 
 
@@ -98,59 +107,89 @@ def _in_parts(table: Table) -> TimeColumns | None:
     minute = clock and (
         "mm" if month == "MM" and "mm" in table.columns else table.find(names.MINUTE)
     )
-    return replace(parts, clock=clock, minute=minute, zone=clock and table.find(names.ZONE))
+    return at_clock(table, replace(parts, minute=minute), clock) if clock else parts
 
 
-def with_clock(table: Table, date: str, clocks: Iterable[str] = names.CLOCK) -> TimeColumns:
+def at_clock(table: Table, time: TimeColumns, clock: str) -> TimeColumns:
+    """Dates with the time of day in `clock`, and the columns that qualify it."""
+    zone = time.zone or table.find(names.ZONE)
+    return replace(time, clock=clock, half=clocks.find_half(table, clock), zone=zone)
+
+
+def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) -> TimeColumns:
     """A column of dates, with the time of day and the zone where other columns give them."""
-    zone = table.find(names.ZONE)
-    others = [name for key in clocks if (name := table.find([key])) and name != date]
-    clock = next((name for name in others if mostly(table, name, _TIME_OF_DAY)), None)
-    is_midnight = table.sample(date).str.contains(_MIDNIGHT).all()
-    if mostly(table, date, r".*\d:\d\d") and not (clock and is_midnight):
-        return TimeColumns(date=date, zone=zone)
-    if clock is None or mostly(table, date, r"-?\d{1,5}(\.\d+)?$"):
-        return TimeColumns(date=date)
-    return TimeColumns(date=date, clock=clock, minute=table.find(names.MINUTE), zone=zone)
+    time = TimeColumns(date=date)
+    if mostly(table, date, r".*\d:\d\d"):
+        time = replace(time, zone=table.find(names.ZONE))
+        if not table.sample(date).str.contains(MIDNIGHT).all():
+            return replace(time, half=clocks.find_half(table, date))
+    elif mostly(table, date, r"-?\d{1,5}(\.\d+)?$") and not (
+        "date" in names.key(date) and mostly(table, date, _DAY_NUMBER)
+    ):
+        return time
+    clock, doubtful = clocks.find_clock(table, date, subjects)
+    if clock:
+        return at_clock(table, replace(time, minute=table.find(names.MINUTE)), clock)
+    time = replace(time, doubtful=tuple(doubtful))
+    # Further off, it may be a value, such as the time of the day's strongest gust.
+    beside = [name for name in clocks.following(table, date, 2) if name in doubtful]
+    if beside and beside == clocks.following(table, date) and clocks.may_start(table, beside[0]):
+        return at_clock(table, time, beside[0])
+    return time
 
 
 def named_time(
-    table: Table, option: str, given: str | Sequence[str], clocks: Iterable[str] = names.CLOCK
+    table: Table, option: str, given: str | Sequence[str], subjects: Sequence[str] = names.STARTS
 ) -> TimeColumns:
-    """The time that a user names: a column, a date and a time of day, or year, month, day, hour."""
+    """The time that a user names: a column, a date and a time of day, or year, month, day, hour.
+
+    A comma after a single column says that no other holds its time of day.
+    """
     if isinstance(given, str):
         given = [given] if given in table.columns else given.split(",")
-    columns = [table.named(option, name.strip()) for name in given]
-    if len(columns) == 1:
-        return with_clock(table, columns[0], clocks)
+    columns = [table.named(option, name.strip()) for name in (given[0], *filter(None, given[1:]))]
+    if len(given) == 1:
+        return with_clock(table, columns[0], subjects)
     parts = ["date", "clock", "zone"]
-    if mostly(table, columns[0], _YEAR_LIKE):
+    if len(columns) > 1 and mostly(table, columns[0], _YEAR_LIKE):
         days = ["day_of_year"] if names.stem(columns[1]) in names.DAY_OF_YEAR else ["month", "day"]
         parts = ["year", *days, "clock", "minute"]
     if len(columns) > len(parts):
         raise InputError(f"`{option}=` takes at most the columns for {', '.join(parts)}.")
-    return TimeColumns(**dict(zip(parts, columns, strict=False)))
+    named: dict[str, Any] = dict(zip(parts, columns, strict=False))
+    time = TimeColumns(**named)
+    if time.clock is None:
+        return time
+    time = at_clock(table, time, time.clock)
+    return replace(time, zone=None) if time.zone == time.half else time
 
 
 def distinct_times(table: Table, time: TimeColumns) -> tuple[Ints, pd.Index]:
     """A code for each row, and the time of each code. Fast where times repeat."""
+    if time.doubtful:
+        warn(time.doubt('`time="NAME"`'))
     codes, parts = table.distinct(*time.columns)
     texts = _spell(parts, time, table)
-    return codes, _read(table, time, texts, lambda code: int(np.argmax(codes == code)))
+    found = _read(table, time, texts, lambda code: int(np.argmax(codes == code)))
+    return codes, _in_named_zone(table, time, found)
 
 
 def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
     """Each row's times. Starts and ends are read as one, to settle each other's day and month."""
     stored = [table.cells[time.date] for time in times if time.columns == [time.date]]
     if len(stored) == len(times) and all(pa.types.is_timestamp(cells.type) for cells in stored):
-        return [pd.DatetimeIndex(cells.to_pandas()).as_unit("us") for cells in stored]
-    spelled = [
-        _spell(pd.DataFrame({name: table.text(name) for name in time.columns}), time, table)
-        for time in times
-    ]
-    texts = pd.concat(spelled, ignore_index=True)
-    found = _read(table, times[0], texts, lambda position: position % len(table))
-    return [found[n * len(table) : (n + 1) * len(table)] for n in range(len(times))]
+        found = [pd.DatetimeIndex(cells.to_pandas()).as_unit("us") for cells in stored]
+    else:
+        spelled = [
+            _spell(pd.DataFrame({name: table.text(name) for name in time.columns}), time, table)
+            for time in times
+        ]
+        texts = pd.concat(spelled, ignore_index=True)
+        read = _read(table, times[0], texts, lambda position: position % len(table))
+        found = [read[n * len(table) : (n + 1) * len(table)] for n in range(len(times))]
+    found = [_in_named_zone(table, time, part) for time, part in zip(times, found, strict=True)]
+    sources = [f"{time.clock or time.columns[0]} of {table.source}" for time in times]
+    return on_one_clock(found, sources, table.spelling.timezone)
 
 
 def _read(
@@ -160,10 +199,18 @@ def _read(
     if (calendar := table.find(["calendar"])) and not spelling.calendar:
         spelling = replace(spelling, calendar=_calendar(table, calendar))
     name = time.date or ""
-    found = Dates(texts, spelling, lambda position: table.at([row_of(position)]), name).read()
-    in_utc = re.search(r"(?i)[\W_](utc|gmt)\W*$", time.clock or name)
-    is_unzoned = found.dtype.kind == "M" and found.tz is None
-    return found.tz_localize("UTC") if in_utc and is_unzoned else found
+    return Dates(texts, spelling, lambda position: table.at([row_of(position)]), name).read()
+
+
+def _in_named_zone(table: Table, time: TimeColumns, found: pd.Index) -> pd.Index:
+    """Times in UTC, if their cells state no zone but their header does. Whole days stay whole."""
+    zone = zone_in(time.clock or "") or zone_in(time.date or "")
+    if zone is None or found.dtype.kind != "M" or found.tz is not None:
+        return found
+    has_hours = (
+        time.clock or table.sample(time.columns[0]).str.contains(r":|\d{10}|^\d+\.\d+$").any()
+    )
+    return to_utc(found, zone) if has_hours or zone == UTC else found
 
 
 def _calendar(table: Table, column: str) -> str | None:
@@ -176,12 +223,17 @@ def _calendar(table: Table, column: str) -> str | None:
 
 def _spell(parts: pd.DataFrame, time: TimeColumns, table: Table) -> pd.Series:
     """The parts of each time as one text."""
-    blanks = [*_NO_TIME, *table.spelling.na_values]
+    blanks = [*NO_TIME, *table.spelling.na_values]
     parts = parts.mask(parts.isin(blanks))
     texts = parts[time.date] if time.date else _spell_date(parts, time)
     if time.clock:
-        clock = _spell_clock(parts[time.clock], parts[time.minute] if time.minute else None)
-        texts = texts.str.replace(_MIDNIGHT, "", regex=True) + (" " + clock).fillna("")
+        clock = clocks.spell_clock(parts[time.clock], parts[time.minute] if time.minute else None)
+        if (clock.isna() & texts.notna()).any():
+            warn(f"Where {time.clock} of {table.source} is blank, the time is taken as midnight.")
+        texts = _as_days(texts).str.replace(MIDNIGHT, "", regex=True) + (" " + clock).fillna("")
+    if time.half:
+        lacks_half = texts.str.contains(r":\d\d$")
+        texts = texts.mask(lacks_half, texts + (" " + parts[time.half]).fillna(""))
     if time.zone:
         unzoned = texts.str.contains(r"(?i):\d\d(?:\.\d+)?(?: ?[ap]m)?$") & ~texts.str.contains(
             r":\d\d[-+]"
@@ -191,30 +243,24 @@ def _spell(parts: pd.DataFrame, time: TimeColumns, table: Table) -> pd.Series:
     return texts
 
 
-def _whole(texts: pd.Series) -> pd.Series:
-    return texts.str.replace(r"[.,]0*$", "", regex=True)
+def _as_days(texts: pd.Series) -> pd.Series:
+    """Dates in place of a spreadsheet's day numbers, to which no time of day could be added."""
+    if not (texts.str.len().max() == 5 and texts.dropna().str.match(_DAY_NUMBER).all()):
+        return texts
+    days = pd.to_datetime(texts.astype(float), unit="D", origin=SPREADSHEET_EPOCH)
+    return days.dt.strftime("%Y-%m-%d").astype("str")
 
 
 def _spell_date(parts: pd.DataFrame, time: TimeColumns) -> pd.Series:
-    year = _whole(parts[time.year])
+    year = whole(parts[time.year])
     if time.day_of_year:
-        spelled = year + "-" + _whole(parts[time.day_of_year])
+        spelled = year + "-" + whole(parts[time.day_of_year])
         days = pd.to_datetime(spelled, format="%Y-%j", errors="coerce")
         days = days.where(days.dt.strftime("%Y") == year)
         return days.dt.strftime("%Y-%m-%d").fillna("day " + spelled).astype("str")
     if time.week:
-        return year + "-W" + _whole(parts[time.week]).str.zfill(2)
+        return year + "-W" + whole(parts[time.week]).str.zfill(2)
     if not time.month:
         return year
-    day = _whole(parts[time.day]).str.zfill(2) if time.day else "01"
-    return year.str.zfill(4) + "-" + _whole(parts[time.month]).str.zfill(2) + "-" + day
-
-
-def _spell_clock(clock: pd.Series, minute: pd.Series | None) -> pd.Series:
-    bare = _whole(clock).where(clock.str.fullmatch(r"\d{1,4}([.,]0*)?"))
-    if minute is not None:
-        return (bare + ":" + _whole(minute).str.zfill(2)).fillna(clock)
-    if (bare.str.len() > 2).any():  # such as 930 for 09:30
-        digits = bare.str.zfill(4)
-        return (digits.str[:2] + ":" + digits.str[2:]).fillna(clock)
-    return (bare + ":00").fillna(clock)
+    day = whole(parts[time.day]).str.zfill(2) if time.day else "01"
+    return year.str.zfill(4) + "-" + whole(parts[time.month]).str.zfill(2) + "-" + day

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stes.io.tables.clocks import mostly
 from stes.io.tables.dates import Dates
 from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.numbers import measures
 from stes.io.tables.table import Spelling, Table
-from stes.io.tables.times import mostly, read_times, with_clock
+from stes.io.tables.times import read_times, with_clock
 from stes.io.tables.zones import to_utc, zone_option
 from stes.model.arrays import Bools
 from stes.model.errors import InputError, listing, warn
@@ -27,11 +28,30 @@ def keep_rows(table: Table, where: Mapping[str, Any]) -> Table:
     kept = np.ones(len(table), bool)
     for name, condition in where.items():
         column = table.named("where", name)
-        if (bounds := _bounds(condition)) is None:
-            kept &= _is_among(table, column, condition)
+        rest, keeps_blanks = _without_blank(condition)
+        if (bounds := _bounds(rest)) is None:
+            met = _is_among(table, column, rest)
         else:
-            kept &= _is_within(table, column, bounds)
+            met = _is_within(table, column, bounds)
+        kept &= (met | blanks(table, column)) if keeps_blanks else met
     return table.take(kept)
+
+
+def blanks(table: Table, column: str) -> Bools:
+    """Whether each cell is empty, or one of `na_values`."""
+    codes, found = table.distinct(column)
+    return np.asarray(found[column].isna() | found[column].isin(table.spelling.na_values))[codes]
+
+
+def _without_blank(condition: Any) -> tuple[Any, bool]:
+    """A condition without its empty item, and whether it had one."""
+    if isinstance(condition, str) and condition.strip(", "):
+        return condition.strip(", "), condition.strip(", ") != condition.strip()
+    if _bounds(condition) is not None:
+        return condition, False
+    values = list(condition) if pd.api.types.is_list_like(condition) else [condition]
+    filled = [value for value in values if pd.notna(value) and str(value).strip(", ")]
+    return filled, len(filled) < len(values)
 
 
 def _bounds(condition: Any) -> list[tuple[str, str]] | None:
@@ -53,13 +73,13 @@ def _is_among(table: Table, column: str, condition: Any) -> Bools:
     texts = found[column].str.casefold()
     if isinstance(condition, str) and not (texts == condition.casefold()).any():
         condition = condition.split(",")
-    values = condition if pd.api.types.is_list_like(condition) else [condition]
+    values = [condition] if isinstance(condition, str) else condition
     wanted = [str(value).strip().casefold() for value in values]
     # 3 finds 3.0, but an id with a leading zero is found only as typed.
     numbers = pd.to_numeric(texts.mask(texts.str.match(r"0\d")), errors="coerce")
     sought = [as_number(value) for value in wanted if not re.match(r"0\d", value)]
     met = texts.isin(wanted) | (numbers.isin(sought) & numbers.notna())
-    if not met.any():
+    if values and not met.any():
         warn(
             f"No row of {table.source} has {listing(values)} as its {column}, "
             f"which holds {listing(found[column].dropna().unique().tolist(), 10)}."

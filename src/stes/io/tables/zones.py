@@ -20,6 +20,9 @@ _HOURS = {
     "AWST": 8, "JST": 9, "ACST": 9.5, "AEST": 10, "CHST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }  # fmt: skip
 _OFFSET = re.compile(r"(?:[A-Z]*\s*([-+])|[A-Z]+)(\d\d?)(?::?([0-5]\d))?")
+_IN_NAME = re.compile(
+    r"[\W_]((?i:utc|gmt)(?: ?[-+][\d:]+)?|[A-Z]{3,4}|[-+]\d\d:\d\d|[A-Z]\w+/[\w/]+)\W*$"
+)
 
 
 def find_zone(name: str) -> tzinfo | None:
@@ -38,6 +41,16 @@ def find_zone(name: str) -> tzinfo | None:
         return ZoneInfo(name.strip())
     except (KeyError, ValueError, OSError):
         return None
+
+
+def zone_in(column: str) -> tzinfo | None:
+    """The zone with which a column's name ends, if any.
+
+    >>> [str(zone_in(name)) for name in ("end (EST)", "Time, GMT+01:00", "time_utc", "DATE OCC")]
+    ['UTC-05:00', 'UTC+01:00', 'UTC', 'None']
+    """
+    found = _IN_NAME.search(column)
+    return find_zone(found[1]) if found else None
 
 
 def zone_option(name: str | None) -> tzinfo:

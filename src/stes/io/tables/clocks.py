@@ -1,0 +1,121 @@
+"""Times of day that have a column of their own: whose they are, and how they are written."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from stes.io.tables import names
+from stes.io.tables.header import DATE_LIKE
+from stes.io.tables.numbers import BLANKS
+from stes.io.tables.table import Table
+
+NO_TIME = (*BLANKS, "NaT", "None")
+CLOCK_LIKE = r"(?i)\d\d?(:\d\d|h\d\d$| ?[ap]\.?m\b)"
+MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00[.0]*)?(?:Z|\+00:?0*)?|12:00(?::00[.0]*)? ?am)$"
+
+_HOUR = r"([01]?\d|2[0-4])"
+_DIGITS = rf"{_HOUR}(([0-5]\d){{0,2}}([.,]0)?|[.,][0-5]\d(\.[0-5]\d)?)$"
+"""Times of day such as 9, 930 and 9.30, which only a column's name tells from other numbers."""
+_DURATION = re.compile(r"(?i)dur|dauer|elapsed|length|delay|response|total|offset|zone")
+_REACH = 50
+"""How many columns from its date a time of day is looked for. Wide tables are slow to search."""
+
+
+def mostly(table: Table, name: str, pattern: str) -> bool:
+    """Whether most of the first cells of a column begin with a pattern."""
+    if "binary" in str(table.cells[name].type):
+        return False
+    sample = table.sample(name)
+    sample = sample[~sample.isin(NO_TIME)]
+    return len(sample) > 0 and bool(sample.str.match(pattern).mean() >= 0.5)
+
+
+def following(table: Table, name: str, count: int = 1) -> list[str]:
+    """The next columns to the right."""
+    return table.columns[table.columns.index(name) + 1 :][:count]
+
+
+def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The column whose name makes it the time of day of `date`, else those that might be.
+
+    Its name is the date's but for the words for date and time, or has one of `subjects`.
+    """
+    place = table.columns.index(date)
+    near = table.columns[max(0, place - _REACH) : place] + following(table, date, _REACH)
+    about = {name: names.subject(name) for name in near}
+    own = names.subject(date)
+
+    def is_free(clock: str) -> bool:
+        rivals = (name for name in near if name != clock and about[name] == about[clock] != own)
+        return not any(mostly(table, name, DATE_LIKE) for name in rivals)
+
+    named = [name for key in (own, *subjects) for name in near if about[name] == key]
+    named = list(filter(is_free, dict.fromkeys(named)))
+    for name in named:
+        if _is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):
+            return name, []
+    unread = [name for name in named if names.says_time(name) and mostly(table, name, r"\d")]
+    others = [name for name in near if _is_clock(table, name) and not _DURATION.search(name)]
+    return None, [*unread, *filter(is_free, others)]
+
+
+def _is_clock(table: Table, name: str) -> bool:
+    # Most columns are ruled out by a few cells, which is far quicker than a sample.
+    first = table.cells[name][:10_000].drop_null()[:20].to_pylist()
+    is_possible = any(re.match(CLOCK_LIKE, str(cell).strip()) for cell in first)
+    return is_possible and mostly(table, name, CLOCK_LIKE)
+
+
+def _is_in_digits(table: Table, name: str) -> bool:
+    sample = table.sample(name)
+    has_fractions = (sample.str.match(r"\d+[.,]\d*[1-9]") & ~sample.str.match(_DIGITS)).any()
+    return mostly(table, name, _DIGITS) and not has_fractions
+
+
+def may_start(table: Table, clock: str) -> bool:
+    """Whether a column could be taken as a start's time of day, though its name does not say so."""
+    return names.subject(clock) not in names.ENDS and _is_clock(table, clock)
+
+
+def find_half(table: Table, clock: str) -> str | None:
+    """The column that says AM or PM of a time of day."""
+    named = table.find([names.subject(clock) + "ampm", "ampm"])
+    options = filter(None, (*following(table, clock), named))
+    return next((name for name in options if mostly(table, name, r"(?i)[ap]\.?m\.?$")), None)
+
+
+def whole(texts: pd.Series) -> pd.Series:
+    """Whole numbers without the decimals that a spreadsheet may give them."""
+    return texts.str.replace(r"[.,]0*$", "", regex=True)
+
+
+def spell_clock(clock: pd.Series, minute: pd.Series | None) -> pd.Series:
+    """Times of day with colons.
+
+    >>> spell_clock(pd.Series(["930", "5", "22.30", "7h05", "1899-12-30 08:15"]), None).tolist()
+    ['09:30', '00:05', '22:30', '7:05', '08:15']
+    """
+    if minute is not None:
+        return (_bare(clock) + ":" + whole(minute).str.zfill(2)).fillna(clock)
+    codes, distinct = pd.factorize(clock, use_na_sentinel=False)
+    return _with_colons(pd.Series(distinct)).take(codes).set_axis(clock.index)
+
+
+def _bare(clock: pd.Series) -> pd.Series:
+    return whole(clock).where(clock.str.fullmatch(r"\d{1,6}([.,]0*)?"))
+
+
+def _with_colons(clock: pd.Series) -> pd.Series:
+    bare = _bare(clock)
+    clock = (
+        clock.str.replace(r"^[-/.\d]{8,10}[ T]", "", regex=True)
+        .str.replace(r"^(\d\d?)\.(\d\d)\.(\d\d)", r"\1:\2:\3", regex=True)
+        .str.replace(r"^(\d\d?)[.,hH](\d\d)", r"\1:\2", regex=True)
+    )
+    if not (bare.str.len() > 2).any():
+        return (bare + ":00").fillna(clock)
+    # Such as 930 for 09:30. One mistyped cell must not give all the others seconds.
+    digits = bare.str.zfill(6 if (bare.dropna().str.len() > 4).mean() > 0.5 else 4)
+    seconds = (":" + digits.str[4:]).replace(":", "")
+    return (digits.str[:2] + ":" + digits.str[2:4] + seconds).fillna(clock)
