@@ -4,6 +4,7 @@ import pytest
 import xarray as xr
 from detection.cases import assert_same, dataset, gauge, marks
 
+import stes
 from stes import InputError, StesWarning, detect
 
 NAN, INF = np.nan, np.inf
@@ -66,6 +67,8 @@ def test_a_code_for_missing_is_never_taken_as_data():
     with pytest.raises(InputError, match=r"-9999, which looks like.*from -3 to 5.*na_values"):
         detect([[5, -9999, -3]], "< 0")
     assert marks(detect([[-990, -999, -1200]], "< -995")) == ".##"
+    with pytest.raises(InputError, match=r"from 2 to 5.*na_values=\[-9999, -7777\]"):
+        detect([[5, -9999, -7777, 2]], "< 0")
 
 
 def test_infinite_values_are_missing():
@@ -200,3 +203,20 @@ def test_the_northeast_gauges(data):
     for unit, rule in (("in", ">= 1"), ("mm", ">= 25.4")):
         rain = pd.read_csv(data / f"stations/northeast_prcp_{unit}.csv", index_col=0)
         assert detect(rain, rule).is_event().sum() == 2251
+
+
+def test_a_percentile_that_cannot_be_passed_is_noted():
+    rain = np.random.default_rng(0).random((4, 200))
+    rain[:3, :100] = 0
+    with pytest.warns(stes.StesWarning, match="3 of 4 sites have no event .* lowest or highest"):
+        stes.detect(rain, "< p20")
+
+
+def test_a_quantile_typed_as_a_percentile_is_noted():
+    with pytest.warns(stes.StesWarning, match="For the quantile 0.95, write p95"):
+        stes.detect([np.arange(100)], "> p0.95")
+
+
+def test_runs_that_are_too_short_are_named_as_the_cause_of_no_event():
+    with pytest.warns(stes.StesWarning, match="that lasts 3 steps"):
+        stes.detect([[1, 1, 0, 1]], ">= 1", min_duration=3)

@@ -88,9 +88,9 @@ def test_uncertain_events_are_sampled_unasked(mine, table, events, tmp_path):
     for option, worlds in [((), None), (("--worlds", 10), 10)]:
         found = mine(events, *NEAR, "--top", 5, *option)
         expected = stes.expected_sequences(
-            uncertain, distance=0.05, within=0.01, top=5, worlds=worlds
+            uncertain, distance=0.05, within=0.01, top=5, worlds=worlds, surrogates=199
         )
-        np.testing.assert_allclose(found[["participation", "error"]], expected.iloc[:, 2:])
+        np.testing.assert_allclose(found[expected.columns[2:]], expected.iloc[:, 2:])
     assert pd.read_csv(tmp_path / "out" / "links.csv")["probability"].between(0.1, 1).all()
     assert "two standard errors" in open_report(tmp_path / "out" / "report.html").figures[1]
 

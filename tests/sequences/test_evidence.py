@@ -64,7 +64,7 @@ def test_chains_reach_a_gis_file_with_true_delays_and_distances(storms, tmp_path
     lines, events = (gpd.read_file(tmp_path / f"{name}.gpkg") for name in ("lines", "events"))
     assert lines.crs == events.crs == "EPSG:4326"
     assert lines[["ids", "delay_minutes"]].to_numpy().tolist() == [["007 -> t", 20]]
-    assert lines["distance"].item() == pytest.approx(11.1195, abs=1e-4)
+    assert lines["distance_km"].item() == pytest.approx(11.1195, abs=1e-4)
     assert lines.geometry.item().length == pytest.approx(0.1)
     assert events["scale"].fillna("").tolist() == ["", "EF2"]
 

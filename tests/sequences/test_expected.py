@@ -71,6 +71,48 @@ def test_sampled_indices_are_within_two_errors_about_95_times_in_100():
     assert 0.9 <= np.mean(covered) <= 0.99
 
 
+def test_the_expected_events_at_each_end_of_a_pair():
+    table, expected = uncertain_points(3), Counter()
+    for probability, types, links in listed_worlds(table):
+        for end in (0, 1):
+            for pair, _ in {((types[link[0]], types[link[1]]), link[end]) for link in links}:
+                expected[pair, end] += probability
+    rows = Located.of(table, 3)
+    worlds = LinkedWorlds.of(rows, Worlds.of(rows, **NEAR).ensemble(None, 0))
+    assert len(worlds.versions.layers) > 1
+    for codes in itertools.product(range(len(rows.type_names)), repeat=2):
+        pair = tuple(rows.type_names[code] for code in codes)
+        found = worlds.versions.participants(codes, worlds.ensemble.weights())
+        assert found == pytest.approx([expected[pair, 0], expected[pair, 1]])
+
+
+def vague_events(seed, planted=0):
+    """Three types in one hot spot, each known to within a window. Some B follow an A."""
+    random = np.random.default_rng(seed)
+    x, y = random.normal(0, 8, (2, 3, 60))
+    start = random.uniform(0, 300, (3, 60))
+    for values, step in (x, 1), (y, 0), (start, 3):
+        values[1, :planted] = values[0, :planted] + step
+    table = pd.DataFrame({"type": np.repeat(list("ABC"), 60), "x": x.ravel(), "y": y.ravel()})
+    return table.assign(earliest=start.ravel(), latest=start.ravel() + 4)
+
+
+def test_a_planted_sequence_of_uncertain_events_is_beyond_chance():
+    found = stes.expected_sequences(vague_events(0, planted=25), **NEAR, surrogates=99, top=5)
+    assert found.loc[found["q"] <= 0.05, "sequence"].tolist() == [("A", "B")]
+    assert found["p"][0] == 0.01
+    assert found["lift"][0] > 5
+
+
+def test_uncertain_events_that_only_share_a_place_are_not():
+    options = {"surrogates": 39, "worlds": 39, "max_length": 3, **NEAR}
+    results = [stes.expected_sequences(vague_events(seed), **options) for seed in range(30)]
+    assert np.mean([(found["q"] <= 0.05).any() for found in results]) <= 0.1
+    pairs = pd.concat(results).query("length == 2")
+    assert (pairs["p"] <= 0.05).mean() <= 0.07
+    assert pairs["participation"].sum() / pairs["expected"].sum() == pytest.approx(1, abs=0.25)
+
+
 def test_a_window_of_time_is_uniform():
     table = pd.DataFrame({"type": list("AB"), "earliest": [1, 0], "latest": [1, 4], "x": 0, "y": 0})
     found = stes.expected_sequences(table, distance=1, within=2, worlds=2000)

@@ -20,7 +20,7 @@ from stes.detection.stepping import How, how_for, stepping_of
 from stes.detection.survey import Tally
 from stes.model import checks
 from stes.model.axis import Axis
-from stes.model.errors import InputError, warn
+from stes.model.errors import InputError, counted, warn
 from stes.model.matrix import EventMatrix
 from stes.model.ruler import Ruler
 from stes.model.times import Duration
@@ -95,7 +95,7 @@ def detect(
            [ 0., nan, nan,  0.,  0.]])
     """
     check_step_options(step, how, day_start, min_coverage)
-    check_percentile_options(when, baseline, day_window, among)
+    relative = check_percentile_options(when, baseline, day_window, among)
     leveller = Leveller.of(level, bins)
     source = Source.of(series)
     stepping = stepping_of(source, step, day_start, min_coverage)
@@ -121,7 +121,9 @@ def detect(
     for variable, survey in tally.surveys.items():
         survey.tell(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
-    _tell(events, tally, axis.ruler, stepped=step is not None)
+    _tell_of_few_events(events, tally, lengths[0], relative=relative)
+    if step is None:
+        _tell_of_few_samples(events, axis.ruler)
     leveller.tell(np.asarray(events.levels))
     return leveller.scaled(events, fields[tally.subject].labels)
 
@@ -144,12 +146,25 @@ def _name_of(when: Any) -> str:
     return "event" if name == "<lambda>" else str(name)
 
 
-def _tell(events: EventMatrix, tally: Tally, ruler: Ruler, *, stepped: bool) -> None:
+def _tell_of_few_events(
+    events: EventMatrix, tally: Tally, min_duration: int, *, relative: bool
+) -> None:
+    lasting = f" that lasts {min_duration:,} steps" if min_duration > 1 else ""
     if not events.offsets[-1]:
         spans = "; ".join(f"{name} {survey.span}" for name, survey in tally.surveys.items())
-        warn(f'There is no event for "{events.name}". In the data, {spans}.')
-    coverage = events.coverage()["observed"]
-    if not stepped and 0 < coverage.max() < 0.05 * events.shape[1]:
+        warn(f'There is no event for "{events.name}"{lasting}. In the data, {spans}.')
+    elif relative:
+        counts = events.coverage().query("observed > 0")["events"]
+        if 10 * (idle := int((counts == 0).sum())) > len(counts):
+            warn(
+                f'{idle:,} of {counted(len(counts), "site")} have no event for "{events.name}"'
+                f"{lasting}. Where many values are equal, as on dry days, a percentile may be the "
+                "lowest or highest of them: then use <= or >=, `among=`, or a longer `step=`."
+            )
+
+
+def _tell_of_few_samples(events: EventMatrix, ruler: Ruler) -> None:
+    if 0 < events.coverage()["observed"].max() < 0.05 * events.shape[1]:
         warn(
             f"No site is observed at even 5% of the steps of {ruler}. If these are occasional "
             'samples, gather them, for example with `step="MS"` and `how="mean"`.'

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from stes.detection.syntax import Parser
-from stes.model.errors import InputError
+from stes.model.errors import InputError, warn
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,11 @@ class _RuleParser(Parser[Rule]):
             raise InputError(
                 f'The rule "{self.text}" compares two constants. Put a variable on one side, in '
                 "backticks if its name looks like a number or a percentile."
+            )
+        if isinstance(right, Percentile) and 0 < right.rank < 1 and operator in (">", ">="):
+            warn(
+                f"Nearly every value is above p{right.rank:g}, since percentiles run to p100. "
+                f"For the quantile {right.rank:g}, write p{100 * right.rank:g}."
             )
         self.subject = left
         return Comparison(left, operator, right)

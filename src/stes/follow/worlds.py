@@ -16,12 +16,14 @@ from stes.model.distances import Distance
 from stes.model.errors import LimitError
 from stes.model.located import Located
 from stes.model.times import Duration
-from stes.model.work import Client
+from stes.model.work import Client, slices
 
 MAX_LISTED = 4_096
 """Up to this many worlds are listed. More are sampled."""
 
 DEFAULT_SAMPLES = 200
+
+_INSTANCES_PER_TASK = 30_000
 
 
 class World(NamedTuple):
@@ -153,6 +155,10 @@ class Ensemble:
         if self.seed is None:
             return self.worlds.at(self.worlds.listed(number))
         return self.worlds.sample(self.instances, self.seed, number)
+
+    def tasks(self, count: int) -> list[slice]:
+        """Cut the making of `count` worlds into tasks."""
+        return slices(count, _INSTANCES_PER_TASK // (len(self.instances) + 500) + 1)
 
     def weights(self) -> Floats:
         """Each world's probability, or an equal share for each sample."""

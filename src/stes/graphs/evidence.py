@@ -18,9 +18,7 @@ from stes.model.distances import Distance
 from stes.model.errors import InputError, LimitError
 from stes.model.names import type_codes
 from stes.model.times import Duration
-from stes.model.work import Client, slices, spread
-
-_INSTANCES_PER_TASK = 50_000
+from stes.model.work import Client, spread
 
 
 def graph_events(
@@ -53,7 +51,7 @@ def graph_events(
     scene = Scene.of(table, distance, within, **merging)
     shape = _shape(pattern, scene.rows.type_names)
     ensemble, locations = scene.worlds.ensemble(worlds, seed), scene.worlds.locations
-    spans = slices(ensemble.size, _INSTANCES_PER_TASK // (len(ensemble.instances) + 500) + 1)
+    spans = ensemble.tasks(ensemble.size)
     sums = spread(_chances, spans, ensemble, shape, label="Finding the events", client=client)
     chances = np.round(sum(sums), 12)
     instance, node = np.nonzero(chances)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -45,8 +45,9 @@ def distance_decay(pairs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     distance, similarity = pairs["distance"].to_numpy(), pairs["similarity"].to_numpy()
     keys: dict[str, Any] = {}
     if len(pairs) > _MOST_DOTS:
-        blues = LinearSegmentedColormap.from_list("pairs", ["#dcebf5", style.color(0)])
-        ax.hexbin(distance, similarity, gridsize=60, cmap=blues, norm=LogNorm(), linewidths=0.1)
+        ax.hexbin(
+            distance, similarity, gridsize=60, cmap=style.BLUES, norm=LogNorm(), linewidths=0.1
+        )
         keys["pairs of sites (darker: more)"] = Patch(color="#6fafd3")
     else:
         size, alpha = (30, 0.9) if len(pairs) < 100 else (9, 0.4)

@@ -39,14 +39,17 @@ def top_sequences(
     panels = figure.subplots(1, 2 if "values" in shown else 1, squeeze=False)[0]
     ax, rows = panels[0], np.arange(len(shown))
     ax.barh(rows, shown["participation"], _THICKNESS, color=style.color(0))
+    keys: dict[str, Any] = {}
     if "expected" in shown and shown["expected"].notna().any():
         look: Any = {"markeredgecolor": "white", "markeredgewidth": 0.6, "markersize": 5.5}
-        chance = ax.plot(shown["expected"], rows, "D", color=style.color(1), clip_on=False, **look)
-        style.legend(ax, chance, ["by chance"])
+        look |= {"color": style.color(1), "clip_on": False}
+        (keys["by chance"],) = ax.plot(shown["expected"], rows, "D", **look)
     if "error" in shown and shown["error"].any():
-        bars = ax.errorbar(shown["participation"], rows, xerr=2 * shown["error"], fmt="none")
-        bars.lines[2][0].set_color(style.INK)
-        style.legend(ax, [bars], ["two standard errors"])
+        keys["two standard errors"] = ax.errorbar(
+            shown["participation"], rows, xerr=2 * shown["error"], fmt="none", ecolor=style.INK
+        )
+    if keys:
+        style.legend(ax, list(keys.values()), list(keys))
     _rows(ax, len(shown), f"{'Expected p' if 'error' in shown else 'P'}articipation index")
     _name_rows(ax, shown["sequence"])
     if "values" in shown:

@@ -101,7 +101,7 @@ def network(
     lines = LineCollection(
         list(ends),
         array=shown["similarity"],
-        cmap=f"{style.SEQUENTIAL}_r",
+        cmap=style.BLUES,
         linewidths=np.interp(shown["similarity"].rank(pct=True), [0, 1], [0.5, 1.6]),
         zorder=1,
     )

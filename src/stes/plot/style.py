@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
@@ -31,6 +32,8 @@ COLORS = (
 MARKERS = "os^DvPXp<>h"
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
+BLUES = LinearSegmentedColormap.from_list("blues", ["#b5d5ea", "#08306b"])
+"""For marks on a pale ground, on which the palest must still show."""
 INK, GREY, PALE = "#22262b", "#737b85", "#d5d9de"
 
 _SETTINGS: Any = {

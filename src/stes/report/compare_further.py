@@ -69,6 +69,11 @@ def chance_section(
         f"against surrogates that keep what they can of both: {tested.attrs['surrogates']}.",
         "q is the false discovery rate: the expected share of these pairs that are there by luck.",
     ]
+    if "circular shifts" in tested.attrs["surrogates"]:
+        text.append(
+            "A short record has few shifts, and some nearly equal it, so even the most alike pairs "
+            "may not reach a small p. Rank pairs by their similarity, not by p."
+        )
     pictures = []
     if len(links) and Places.of(found.events):
         caption = "The significant pairs or, where they would hide one another, the most similar."

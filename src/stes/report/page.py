@@ -146,5 +146,7 @@ def cell(value: Any) -> str:
         return f"{value:,}"
     if isinstance(value, float | np.floating):
         size = abs(float(value))
+        if size == np.inf:
+            return str(value).replace("inf", "∞")
         return format(value, ",.0f" if size >= 100 else ".3f" if 0.001 <= size < 1 else ".3g")
     return str(value)

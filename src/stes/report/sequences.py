@@ -9,6 +9,7 @@ import pandas as pd
 
 from stes import plot
 from stes.follow.graph import FollowGraph
+from stes.model.arrays import Ints
 from stes.model.errors import StesWarning, counted
 from stes.plot.following import SIGNIFICANT
 from stes.report.page import Page, Section, picture
@@ -16,7 +17,7 @@ from stes.sequences.chains import Chains
 from stes.sequences.evidence import sequence_chains
 from stes.sequences.expected import LinkedWorlds
 from stes.sequences.features import places
-from stes.sequences.focus import sequence_list
+from stes.sequences.focus import Codes, sequence_list
 from stes.sequences.options import Strength
 from stes.sequences.results import spell
 
@@ -51,12 +52,8 @@ def page(graph: FollowGraph, found: pd.DataFrame, strength: Strength, participat
         graph.kind.capitalize(): len(instances),
         "Types": len(instances.rows.type_names),
         "Links": len(graph.arrays.leaders),
-        "Sequences": len(found),
+        **_found_facts(found),
     }
-    if "q" in found:
-        facts["More than chance"] = (
-            f"{(found['q'] <= SIGNIFICANT).sum():,} of {found['q'].count():,}"
-        )
     if found.empty:
         return Page(TITLE, finding(found, len(graph.arrays.leaders)), facts)
     shown = _best_of_each_length(found)
@@ -81,9 +78,10 @@ def uncertain_page(
         "Types": len(worlds.rows.type_names),
         "Worlds, all listed" if ensemble.exact else "Worlds sampled": ensemble.size,
         "Links in any world": links,
-        "Sequences": len(found),
+        **_found_facts(found),
     }
-    lengths = _best_of_each_length(found).groupby("length")
+    shown = _best_of_each_length(found)
+    lengths = shown.assign(events=_expected_participants(worlds, shown)).groupby("length")
     sections = [*_diagram(found, participation), *(_length_section(rows) for _, rows in lengths)]
     return Page(f"{TITLE}, among uncertain events", finding(found, links), facts, sections)
 
@@ -102,13 +100,21 @@ def finding(found: pd.DataFrame, links: int) -> str:
     return text
 
 
+def _found_facts(found: pd.DataFrame) -> dict[str, object]:
+    facts: dict[str, object] = {"Sequences": len(found)}
+    if "q" in found:
+        significant = (found["q"] <= SIGNIFICANT).sum()
+        facts["More than chance"] = f"{significant:,} of {found['q'].count():,}"
+    return facts
+
+
 def _score(row: pd.Series) -> str:
     index = f"index {row['participation']:#.2g}"
     if "error" in row:
         shows = row["error"] >= 0.01 * row["participation"]
-        return f"expected {index}" + (f" ± {row['error']:.1g}" if shows else "")
+        index = f"expected {index}" + (f" ± {row['error']:.1g}" if shows else "")
     if math.isnan(row.get("q", math.nan)):
-        return f"participation {index}"
+        return index if "error" in row else f"participation {index}"
     if row["q"] > SIGNIFICANT:
         return f"{index}, which chance could give"
     if math.isinf(row["lift"]):
@@ -134,9 +140,28 @@ def _participants(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -
     links, types = strength.kept(graph.arrays), graph.instances.types
     sizes, texts = np.bincount(types), []
     for codes in sequence_list(shown, graph.instances.rows.type_names):
-        positions = zip(Chains.of(links, types, codes).participants(), codes, strict=True)
-        texts.append(spell([f"{len(some):,} of {sizes[code]:,}" for some, code in positions]))
-    return [text.replace(" ", "\N{NO-BREAK SPACE}") for text in texts]
+        counts = map(len, Chains.of(links, types, codes).participants())
+        texts.append(_shares([f"{count:,}" for count in counts], sizes[list(codes)]))
+    return texts
+
+
+def _expected_participants(worlds: LinkedWorlds, shown: pd.DataFrame) -> list[str | None]:
+    """The same over the worlds, for pairs alone."""
+    versions, weights = worlds.versions, worlds.ensemble.weights()
+
+    def of_pair(pair: Codes) -> str:
+        counts = versions.participants(pair, weights)
+        return _shares([f"{count:,.1f}" for count in counts], versions.sizes[list(pair)])
+
+    sequences = sequence_list(shown, worlds.rows.type_names)
+    return [of_pair(codes) if len(codes) == 2 else None for codes in sequences]
+
+
+def _shares(counts: list[str], sizes: Ints) -> str:
+    pairs = zip(counts, sizes, strict=True)
+    return spell(
+        [f"{count} of {size:,}".replace(" ", "\N{NO-BREAK SPACE}") for count, size in pairs]
+    )
 
 
 def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
@@ -153,6 +178,8 @@ def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
             "over its mean in those surrogates. q is the false discovery rate, which allows for "
             "the many sequences that were searched."
         )
+    else:
+        text.append("Nothing here was compared with chance: common types follow each other anyway.")
     caption = (
         "The most prevalent pairs. An arrow points to the follower, and its width is the index."
     )
@@ -174,6 +201,7 @@ def _length_section(rows: pd.DataFrame) -> Section:
             "their own, and are no confidence interval."
         )
     table = {"Sequence": rows["sequence"].map(spell)}
+    rows = rows.dropna(axis=1, how="all")
     table |= {heading: rows[name] for name, heading in _HEADINGS.items() if name in rows}
     pictures = [picture(caption, plot.top_sequences, rows, top=_ROWS)]
     return Section(f"Sequences of {length}", text, pictures, pd.DataFrame(table))

@@ -56,7 +56,9 @@ def grouping(clusters: Grouping) -> str:
     if clusters.k == 1:
         return f"{sites} form one cluster"
     words = (word for least, word in _STRENGTHS if clusters.silhouette >= least)
-    return f"{sites} fall into {clusters.k} {next(words, 'barely distinct')} clusters"
+    lone = int((clusters.labels.value_counts() == 1).sum())
+    singles = f" ({lone} of a single site)" if lone else ""
+    return f"{sites} fall into {clusters.k} {next(words, 'barely distinct')} clusters{singles}"
 
 
 def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Section:
@@ -94,7 +96,8 @@ def excluded_section(events: EventMatrix, clusters: Grouping) -> Section:
     shown = clusters.excluded.head(20)
     return Section(
         f"{counted(len(clusters.excluded), 'site')} left out of the clusters",
-        "Where a similarity is unknown, none is invented. site_summary.csv lists them all.",
+        "Where a similarity is unknown, none is invented. So no other site is known to stand for "
+        "these, and nothing here speaks for dropping them. site_summary.csv lists them all.",
         table=pd.DataFrame({"Site": site_names(events, shown.index), "Why": list(shown)}),
         most_rows=len(shown),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,17 @@ import pandas as pd
 from stes.follow.graph import FollowGraph
 from stes.follow.links import Linker, Links
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import NEARLY, seed_of, whole, whole_or_none
+from stes.model.checks import seed_of, whole, whole_or_none
 from stes.model.errors import InputError
 from stes.model.names import Types
 from stes.model.work import Client, spread
-from stes.sequences.discoveries import false_discovery_rates
 from stes.sequences.focus import Codes, sequence_list
-from stes.sequences.joins import find
-from stes.sequences.layers import Versions, stable_order
+from stes.sequences.layers import Versions
 from stes.sequences.options import Participation, Strength, is_exact, population_of
-from stes.sequences.search import MAX_SEQUENCES, Level, Query, Search
+from stes.sequences.search import MAX_SEQUENCES, Query, Search, columns_of
+from stes.sequences.surrogates import FEWER, Rivals, permuted
 
 SURROGATES = 199
-
-_ADVICE = "Test fewer or stronger sequences, or lower `surrogates=`."
 
 
 def sequence_chance(
@@ -63,34 +60,28 @@ def sequence_chance(
     0   (A, B)            1.0  0.005  0.005
     """
     strength = Strength.of(graph, min_strength, strongest)
-    query = Query(is_exact(participation), None, max_sequences=None, advice=_ADVICE)
+    query = Query(is_exact(participation), None, max_sequences=None)
     given, codes = _given(sequences, graph.instances.rows.type_names)
     surrogates, seed = whole("surrogates", surrogates), seed_of(seed)
     if not codes:
         return given.assign(participation=0.0, expected=0.0, lift=0.0, p=0.0, q=0.0)
 
-    real = Versions.single(population_of(graph), strength.kept(graph.arrays))
-    observed = Search(real, query).scores(codes, client)
-    claimed = _index_of(codes, observed, 1)[:, 0]
+    population, links = population_of(graph), strength.kept(graph.arrays)
+    observed = Search(Versions.single(population, links), query).scores(codes, client)
+    claimed = columns_of(codes, observed, 1)[:, 0]
     if "participation" in given and not np.allclose(given["participation"], claimed, atol=0):
         raise InputError(
             "These sequences have another participation in this graph. Give the graph that they "
             "came from, and the same `min_strength=`, `strongest=` and `participation=`."
         )
 
-    versions = _with_surrogates(graph, strength, surrogates, seed, client)
-    if planned:
-        family = Search(versions, query, _with_highest).scores(codes, client)
-    else:
-        query = replace(
-            query,
-            max_length=max(map(len, codes)),
-            floors=_floors(codes, claimed),
-            max_sequences=whole_or_none("max_sequences", max_sequences),
-        )
-        family = Search(versions, query, _with_highest).run(client)
-    family = [Level(level.sequences, level.columns[:, 1:]) for level in family]
-    return given.assign(**_columns(codes, family, versions))
+    shared = graph.linker, graph.instances.types, graph.instances.start, strength, seed
+    drawn = spread(_surrogate, range(surrogates), *shared, label="Surrogates", client=client)
+    versions = Versions.stacked(population, chain([links], drawn), 1 + surrogates, FEWER)
+    rivals = Rivals(versions, np.ones(1), np.zeros(surrogates, np.int64))
+    query = replace(query, max_sequences=whole_or_none("max_sequences", max_sequences))
+    chance = rivals.chance(codes, None if planned else claimed, query, client)
+    return given.assign(participation=claimed, **chance)
 
 
 def _given(
@@ -103,53 +94,7 @@ def _given(
     return pd.DataFrame({"sequence": spelled, "length": list(map(len, codes))}), codes
 
 
-def _with_surrogates(
-    graph: FollowGraph, strength: Strength, surrogates: int, seed: int, client: Client
-) -> Versions:
-    """The real graph as version 0, and then the surrogates."""
-    shared = graph.linker, graph.instances.types, graph.instances.start, strength, seed
-    drawn = spread(_surrogate, range(surrogates), *shared, label="Surrogates", client=client)
-    links = chain([strength.kept(graph.arrays)], drawn)
-    return Versions.stacked(population_of(graph), links, 1 + surrogates, "Lower `surrogates=`.")
-
-
 def _surrogate(
     number: int, linker: Linker, types: Ints, start: Floats, strength: Strength, seed: int
 ) -> Links:
-    shuffled = np.random.default_rng([seed, number]).permutation(len(types))
-    permuted = np.empty_like(start)
-    permuted[stable_order(types)] = start[shuffled[stable_order(types[shuffled])]]
-    return strength.kept(linker.links(permuted))
-
-
-def _floors(codes: list[Codes], observed: Floats) -> tuple[float, ...]:
-    """For each length, the lowest index of a given sequence that is at least so long."""
-    lowest = np.ones(max(map(len, codes)) + 1)
-    np.minimum.at(lowest, list(map(len, codes)), observed)
-    return tuple(accumulate(lowest[::-1] * NEARLY, min))[::-1][2:]
-
-
-def _with_highest(index: Floats) -> Floats:
-    return np.column_stack([index.max(axis=1), index])
-
-
-def _index_of(codes: list[Codes], levels: list[Level], width: int) -> Floats:
-    """The columns of some sequences. Those that no level has are 0."""
-    index, lengths = np.zeros((len(codes), width)), np.array(list(map(len, codes)))
-    for level in levels:
-        places = np.flatnonzero(lengths == level.sequences.shape[1])
-        if len(places):
-            rows = find(level.sequences, np.array([codes[place] for place in places]))
-            index[places[rows >= 0]] = level.columns[rows[rows >= 0]]
-    return index
-
-
-def _columns(codes: list[Codes], family: list[Level], versions: Versions) -> dict[str, Floats]:
-    index = _index_of(codes, family, len(versions))
-    observed, expected = index[:, 0], index[:, 1:].mean(axis=1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        lift = observed / expected
-    p = (index >= observed[:, None]).mean(axis=1)
-    rates = false_discovery_rates(family, versions.sizes)
-    q = np.maximum(p, _index_of(codes, rates, 1)[:, 0])
-    return {"participation": observed, "expected": expected, "lift": lift, "p": p, "q": q}
+    return strength.kept(linker.links(permuted(start, types, seed, number)))

@@ -9,20 +9,22 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.links import Links
-from stes.follow.worlds import Ensemble, Worlds
-from stes.model.arrays import Floats
+from stes.follow.worlds import Ensemble, World, Worlds
+from stes.model.arrays import Floats, Ints
+from stes.model.checks import whole
 from stes.model.distances import Distance
 from stes.model.located import Located
 from stes.model.names import Types
 from stes.model.table import ids_at
 from stes.model.times import Duration
-from stes.model.work import Client, slices, spread
+from stes.model.work import Client, spread
+from stes.sequences.focus import sequence_list
 from stes.sequences.layers import Population, Versions
 from stes.sequences.options import Participation, query_of
 from stes.sequences.results import to_frame
 from stes.sequences.search import MAX_SEQUENCES, Query, Search
+from stes.sequences.surrogates import FEWER, Rivals, permuted
 
-_INSTANCES_PER_TASK = 20_000
 _DECIMALS = 13
 """Sums of probabilities are rounded to this, so that equal ones tie."""
 
@@ -33,6 +35,7 @@ def expected_sequences(
     distance: Distance,
     within: Duration,
     worlds: int | None = None,
+    surrogates: int = 0,
     seed: int = 0,
     min_participation: float | None = None,
     top: int | None = None,
@@ -54,7 +57,9 @@ def expected_sequences(
     The other options are those of `mine_sequences`, and apply to the expected index.
 
     Returns `sequence`, `length`, `participation` (the expected index) and `error` (its standard
-    error, 0 where the worlds were listed), in the order of `mine_sequences`.
+    error, 0 where the worlds were listed), in the order of `mine_sequences`. With `surrogates`, it
+    adds the `expected`, `lift`, `p` and `q` of `sequence_chance`. Each surrogate permutes the times
+    of one world, and p is the share that score at least as well as their own world.
 
     >>> table = pd.DataFrame({"id": list("abb"), "type": list("ABB"), "x": [0, 1, 9], "y": 0})
     >>> table = table.assign(start=[0, 1, 1], probability=[1, 0.25, 0.75])
@@ -76,7 +81,10 @@ def expected_sequences(
         max_sequences=max_sequences,
     )
     ensemble = Worlds.of(rows, distance=distance, within=within).ensemble(worlds, seed)
-    return LinkedWorlds.of(rows, ensemble, client).sequences(query, client)
+    surrogates = whole("surrogates", surrogates, least=0)
+    linked = LinkedWorlds.of(rows, ensemble, client)
+    found = linked.sequences(query, client)
+    return linked.with_chance(found, query, surrogates, seed, client) if surrogates else found
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ class LinkedWorlds:
         """Link each world."""
         locations = ensemble.worlds.locations
         population = Population.of(rows.type_names, locations.types[locations.firsts])
-        spans = slices(ensemble.size, _INSTANCES_PER_TASK // (len(population.types) + 500) + 1)
+        spans = ensemble.tasks(ensemble.size)
         links = chain.from_iterable(spread(_links, spans, ensemble, label="Worlds", client=client))
         advice = "Lower `worlds=`, `distance=` or `within=`."
         versions = Versions.stacked(population, links, ensemble.size, advice)
@@ -104,6 +112,24 @@ class LinkedWorlds:
         summary = partial(_expectation, self.ensemble.weights(), self.ensemble.exact)
         levels = Search(self.versions, query, summary).run(client)
         return to_frame(levels, self.rows.type_names, ["participation", "error"], top=query.top)
+
+    def with_chance(
+        self, found: pd.DataFrame, query: Query, surrogates: int, seed: int, client: Client = None
+    ) -> pd.DataFrame:
+        """Some rows of `sequences`, with what chance would give."""
+        if found.empty:
+            return found.assign(expected=0.0, lift=0.0, p=0.0, q=0.0)
+        weights = self.ensemble.weights()
+        origins = np.random.default_rng(seed).choice(len(weights), surrogates, p=weights)
+        spans, shared = self.ensemble.tasks(surrogates), (self.ensemble, origins, seed)
+        drawn = spread(_surrogates, spans, *shared, label="Surrogates", client=client)
+        versions = Versions.stacked(self.population, chain.from_iterable(drawn), surrogates, FEWER)
+        both = Versions.of(self.population, [*self.versions.layers, *versions.layers])
+        codes = sequence_list(found, self.rows.type_names)
+        unrounded = found["participation"].to_numpy() - 10.0**-_DECIMALS
+        return found.assign(
+            **Rivals(both, weights, origins).chance(codes, unrounded, query, client)
+        )
 
     def links(self) -> pd.DataFrame:
         """Each link of any world, likeliest first, with the `probability` that it exists."""
@@ -125,13 +151,23 @@ class LinkedWorlds:
 
 
 def _links(span: slice, ensemble: Ensemble) -> list[Links]:
-    """Some worlds' links, between instances and not between vertices in order of time."""
+    worlds = map(ensemble.world, range(span.start, span.stop))
+    return [_between_instances(world, world.links) for world in worlds]
+
+
+def _surrogates(span: slice, ensemble: Ensemble, origins: Ints, seed: int) -> list[Links]:
     found = []
-    for world in map(ensemble.world, range(span.start, span.stop)):
-        instance = np.argsort(world.vertex).astype(np.int32)
-        leaders, followers, strengths = world.links
-        found.append(Links(instance[leaders], instance[followers], strengths))
+    for number, world in enumerate(map(ensemble.world, origins[span].tolist()), span.start):
+        # Numbered on from the worlds, so that none shares a world's random draws.
+        times = permuted(world.times, world.types, seed, ensemble.size + number)
+        found.append(_between_instances(world, ensemble.worlds.link(world.points, times)))
     return found
+
+
+def _between_instances(world: World, links: Links) -> Links:
+    """A world numbers its vertices in order of time, which differs from world to world."""
+    instance = np.argsort(world.vertex).astype(np.int32)
+    return Links(instance[links.leaders], instance[links.followers], links.strengths)
 
 
 def _expectation(weights: Floats, exact: bool, index: Floats) -> Floats:

@@ -19,8 +19,8 @@ def chain_lines(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
     """A line for each chain of `sequence_chains`, for `write_table` to put in a GIS file.
 
     Each has its `sequence` and `chain`, its events' `ids`, the `start` of the first and the
-    `last_start`, its whole `distance`, and the `strength` of its weakest link. Its delay is a
-    number, as a GIS needs: `delay_minutes` or, on numeric time, `delay`.
+    `last_start`, the `strength` of its weakest link, and its whole `distance` and `delay`. Where
+    those have a unit, they are named `distance_km` and `delay_minutes`.
 
     >>> import stes
     >>> table = pd.DataFrame({"type": list("AB"), "start": [0, 1], "x": [0, 3], "y": 0})
@@ -50,14 +50,14 @@ def chain_lines(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
     if "lon" in chains:  # A chain across the date line must not circle the world.
         x = x - 360 * np.round((x - by_chain["lon"].transform("first").to_numpy()) / 360)
     shapes = shapely.linestrings(x, y, indices=by_chain.ngroup()) if len(lines) else []
-    return gpd.GeoDataFrame(in_minutes(lines.reset_index()), geometry=shapes, crs=graph.crs)
+    return gpd.GeoDataFrame(with_units(graph, lines.reset_index()), geometry=shapes, crs=graph.crs)
 
 
 def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
     """The rows of `sequence_chains` as points or outlines, for `write_table` to put in a GIS file.
 
     A region's outline holds all its slices. The event table's other columns, such as a magnitude,
-    come along from the event's first row. The delay is a number, as in `chain_lines`.
+    come along from the event's first row. Units are as in `chain_lines`.
 
     >>> import stes
     >>> table = pd.DataFrame({"type": list("AB"), "start": [0, 1], "x": [0, 3], "y": 0, "size": 5})
@@ -72,7 +72,7 @@ def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame"
 
     _check(graph, chains)
     instances, table = chains["instance"].to_numpy(), graph.instances.rows.table
-    features = in_minutes(chains.drop(columns="instance")).reset_index(drop=True)
+    features = with_units(graph, chains.drop(columns="instance")).reset_index(drop=True)
     # GIS formats ignore letter case, and keep these two names for themselves.
     taken = {"fid", "geom", "geometry", *(str(name).lower() for name in features)}
     for name, column in table.items():
@@ -107,9 +107,11 @@ def footprints(graph: FollowGraph, instances: Ints) -> Array:
     return np.asarray(united.loc[instances], object)
 
 
-def in_minutes(table: pd.DataFrame) -> pd.DataFrame:
-    """With a `delay` of timedeltas as `delay_minutes`, which spreadsheets and GIS can sort."""
-    if "delay" not in table or table["delay"].dtype.kind != "m":
+def with_units(graph: FollowGraph, table: pd.DataFrame) -> pd.DataFrame:
+    """For spreadsheets and GIS: `delay_minutes` in place of timedeltas, and `distance_km`."""
+    if graph.instances.rows.space.lonlat:
+        table = table.rename(columns={"distance": "distance_km"})
+    if graph.instances.rows.clock.numeric:
         return table
     minutes = table["delay"] / pd.Timedelta(minutes=1)
     return table.assign(delay=minutes).rename(columns={"delay": "delay_minutes"})

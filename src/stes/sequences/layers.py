@@ -1,6 +1,6 @@
 """Many versions of one follow graph, laid out for the kernels: trials, worlds or surrogates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Self
@@ -12,6 +12,7 @@ from stes.model import ragged
 from stes.model.arrays import Floats, Ints, Words
 from stes.model.checks import fits_in_memory
 from stes.sequences import kernels
+from stes.sequences.focus import Codes
 from stes.sequences.kernels import Members, Trail
 
 VERSIONS_PER_LAYER = 64
@@ -144,15 +145,30 @@ class Versions:
         """The links of all versions. A link's strength is the weight of those that have it."""
         count, instances = len(population.types), stable_order(population.types)
         first_member, keys, sums = ragged.bounds(self.sizes), [], []
-        for number, layer in enumerate(self.layers):
+        for layer, own in self._with(weights):
             types = np.divmod(np.repeat(layer.pairs, np.diff(layer.bounds)), len(self.sizes))
             leaders = instances[first_member[types[0]] + layer.leaders]
             keys.append(leaders * count + instances[first_member[types[1]] + layer.followers])
-            own = weights[number * VERSIONS_PER_LAYER :][: layer.versions]
-            sums.append(sum((layer.masks >> bit & 1) * weight for bit, weight in enumerate(own)))
+            sums.append(_weighed(layer.masks, own))
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
         leaders, followers = np.divmod(distinct, count)
         return Links(leaders, followers, np.bincount(places, np.concatenate(sums)).astype(float))
+
+    def participants(self, pair: Codes, weights: Floats) -> Floats:
+        """How many instances lead in a pair's links, and how many follow: means by `weights`."""
+        key, totals = pair[0] * len(self.sizes) + pair[1], np.zeros(2)
+        for layer, own in self._with(weights):
+            links = slice(*layer.bounds[layer.pairs.searchsorted([key, key + 1])])
+            for position, members in enumerate([layer.leaders, layer.followers]):
+                marks = np.zeros(self.sizes[pair[position]], np.uint64)
+                np.bitwise_or.at(marks, members[links], layer.masks[links])
+                totals[position] += _weighed(marks[marks > 0], own).sum()
+        return totals
+
+    def _with(self, weights: Floats) -> Iterator[tuple[Layer, Floats]]:
+        """Each layer with the weights of its versions."""
+        firsts = ragged.bounds([layer.versions for layer in self.layers])
+        return zip(self.layers, np.split(weights, firsts[1:-1]), strict=True)
 
     def links_per_step(self) -> float:
         """About how many links one step of one sequence reads."""
@@ -165,6 +181,11 @@ class Versions:
         return np.hstack(
             [layer.score(sequences, self.sizes, exact, floor) for layer in self.layers]
         )
+
+
+def _weighed(masks: Words, weights: Floats) -> Floats:
+    """For each mask, the weight of the versions that it holds."""
+    return np.asarray(sum((masks >> bit & 1) * weight for bit, weight in enumerate(weights)))
 
 
 def _trail(steps: int, links: int, members: int, versions: int) -> Trail:

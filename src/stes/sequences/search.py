@@ -180,6 +180,17 @@ class Search:
             candidates = Join.of(pairs, kept) if grows_back else Join.of(kept, pairs)
 
 
+def columns_of(sequences: list[Codes], levels: list[Level], width: int) -> Floats:
+    """The columns of some sequences. Those that no level has are 0."""
+    columns, lengths = np.zeros((len(sequences), width)), np.array(list(map(len, sequences)))
+    for level in levels:
+        places = np.flatnonzero(lengths == level.sequences.shape[1])
+        if len(places):
+            rows = find(level.sequences, np.array([sequences[place] for place in places]))
+            columns[places[rows >= 0]] = level.columns[rows[rows >= 0]]
+    return columns
+
+
 def _rows(candidates: Join | Ints, span: slice) -> Ints:
     if isinstance(candidates, Join):
         return candidates.rows(np.arange(span.start, span.stop))

@@ -52,7 +52,8 @@ class FileOptions:
         option(
             "Reading",
             "CONDITION",
-            "Keep rows with net=pr, net=pr,us, mag>=2 or mag=2..4. Repeatable.",
+            "Keep rows with net=pr, net=pr,us, mag>=2 or mag=2..4. A last comma keeps blanks too. "
+            "Repeatable.",
         ),
     ] = None
     na_values: Annotated[

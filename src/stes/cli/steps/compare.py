@@ -15,7 +15,7 @@ from stes.cli.options.comparing import CompareOptions, SimilarityOptions
 from stes.cli.steps.sites import what_was_read, write_clusters
 from stes.cli.talk import say
 from stes.compare import network
-from stes.compare.clusters import LINKAGES, MOST_CLUSTERS, explained
+from stes.compare.clusters import LINKAGES, MOST_CLUSTERS, Clusters, explained
 from stes.compare.places import Places
 from stes.compare.shifts import shifted_sites
 from stes.compare.square import both_ways, sample, select
@@ -23,11 +23,12 @@ from stes.compare.stability import cluster_stability, usual_window
 from stes.io.markup import write_graphml
 from stes.io.write import write_table
 from stes.model import checks
-from stes.model.errors import InputError, listing, warn
+from stes.model.errors import InputError, counted, warn
 from stes.model.matrix import EventMatrix
 from stes.report import compare, compare_further
 from stes.report.compare import Findings
 from stes.report.page import Page, Section
+from stes.report.sites import site_names
 
 _TABLES_HELD = 6
 """How many site-by-site tables a comparison holds at its peak."""
@@ -68,8 +69,12 @@ class Study:
         say(what_was_read(self.matrices))
         say(compare.finding(self._found))
         if len(self._found.clusters.labels) > 2:
-            typical = listing(self._found.clusters.typical, MOST_CLUSTERS)
-            say(f"The most typical of each, and so the one to keep: {typical}.")
+            self._say_what_to_keep(self._found.clusters)
+        if self._found.lag:
+            warn(
+                "`lag=` compares sites at exactly that lag, so those whose events coincide look "
+                "unlike, also to the clusters. To allow for a lag, give `tolerance=` instead."
+            )
         coverage = self.events.coverage()
         if (coverage["missing"] > 2 * coverage["observed"]).all():
             warn(
@@ -78,6 +83,14 @@ class Study:
             )
         steps = self._shifts(), self._stability(), self._chance(), self._lags(), self._timing()
         return compare.page(self._found, [section for step in steps for section in step])
+
+    def _say_what_to_keep(self, clusters: Clusters) -> None:
+        typical = "; ".join(site_names(self.events, clusters.typical.head(MOST_CLUSTERS)))
+        more = " and more" if clusters.k > MOST_CLUSTERS else ""
+        say(f"The most typical of each, and so the one to keep: {typical}{more}.")
+        if len(clusters.excluded):
+            unjudged = counted(len(clusters.excluded), "site")
+            say(f"None is known to stand for {unjudged} outside the clusters.")
 
     @cached_property
     def _found(self) -> Findings:
@@ -90,7 +103,7 @@ class Study:
             firm, every = both_ways(firm), both_ways(every)
         clusters = stes.cluster(firm, k=self.asked.k, linkage=self.asked.linkage)
         clusters = explained(clusters, self.matrices)
-        write_clusters(self.run.folder, self.events, clusters)
+        write_clusters(self.run.folder, self.events, clusters, _to_typical(firm, clusters))
         mantel = decay = None
         if places := Places.of(self.events):
             mantel = stes.mantel(firm, self.events, seed=self.seed, client=self.run.client)
@@ -209,6 +222,14 @@ class Study:
 
     def _write(self, table: pd.DataFrame, name: str, *, index: bool = False) -> None:
         write_table(table, self.run.folder / name, index=index)
+
+
+def _to_typical(similarity: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
+    """How like its cluster's most typical site each site is."""
+    labels = clusters.labels
+    rows, columns = map(similarity.index.get_indexer, (labels.index, clusters.typical[labels]))
+    values = similarity.to_numpy()[rows, columns]
+    return pd.DataFrame({"similarity_to_typical": values}, labels.index)
 
 
 def _said(section: Section) -> Section:

@@ -1,7 +1,8 @@
 """The steps of `stes sequences` after linking, each of which writes its files."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +21,7 @@ from stes.report import sequences as report
 from stes.report.page import Page
 from stes.sequences.chance import SURROGATES
 from stes.sequences.expected import LinkedWorlds
-from stes.sequences.features import in_minutes
+from stes.sequences.features import with_units
 from stes.sequences.focus import sequence_list
 from stes.sequences.options import Strength, query_of
 from stes.sequences.resampling import RATIO, TRIALS
@@ -34,6 +35,9 @@ _MOST_RIVALS = 50_000
 
 _SURROGATES_BY_SIZE = {100_000: SURROGATES, 500_000: 39}
 """The default, by the most rows and links together. With 39, q can still reach 0.025."""
+
+_Test: TypeAlias = Callable[[pd.DataFrame, int, int | None], pd.DataFrame]
+"""Compares sequences with so many surrogates, among at most so many rivals."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,22 @@ class Study:
         named = [text for text in self.further.chains or () if not text.isdecimal()]
         for text in named:  # A mistyped name should not wait for the search.
             sequence_list(text, graph.instances.rows.type_names)
-        found = self._with_chance(graph, self._mined(graph))
-        self._write(found, in_minutes(graph.links))
+
+        def test(found: pd.DataFrame, surrogates: int, most: int | None) -> pd.DataFrame:
+            return stes.sequence_chance(
+                graph,
+                found,
+                surrogates=surrogates,
+                seed=self.seed,
+                participation=self.search.participation,  # type: ignore[arg-type]
+                max_sequences=most,
+                client=self.run.client,
+                **vars(strength),
+            )
+
+        size = len(graph.instances.rows.table) + len(graph.arrays.leaders)
+        found = self._with_chance(self._mined(graph), test, size)
+        self._write(found, with_units(graph, graph.links))
         if self.further.chains:
             best = max((int(text) for text in self.further.chains if text.isdecimal()), default=0)
             self._write_chains(graph, [*found["sequence"].head(best), *named])
@@ -69,11 +87,18 @@ class Study:
         return report.page(graph, found, strength, self.search.participation)
 
     def _uncertain(self, worlds: LinkedWorlds) -> Page:
-        unused = given(self.strength, self.thinning, self.further)
-        refuse([name for name in unused if unused[name]], "uncertain events")
+        unused = given(self.strength, self.thinning, self.further).keys() - {"surrogates"}
+        refuse(sorted(unused), "uncertain events. links.csv has the probability of each link")
         self.run.settings["worlds"] = worlds.ensemble.size
         query = query_of(worlds.rows.type_names, **vars(self.search))
-        found, links = worlds.sequences(query, self.run.client), worlds.links()
+
+        def test(found: pd.DataFrame, surrogates: int, most: int | None) -> pd.DataFrame:
+            limited = replace(query, max_sequences=most)
+            return worlds.with_chance(found, limited, surrogates, self.seed, self.run.client)
+
+        links = worlds.links()
+        size = len(worlds.rows.table) + links["probability"].sum()
+        found = self._with_chance(worlds.sequences(query, self.run.client), test, size)
         self._write(found, links)
         return report.uncertain_page(worlds, found, len(links), self.search.participation)
 
@@ -86,25 +111,19 @@ class Study:
         self.run.settings.update(thinning)
         return stes.resample_sequences(graph, **thinning, seed=self.seed, **options)
 
-    def _with_chance(self, graph: FollowGraph, found: pd.DataFrame) -> pd.DataFrame:
+    def _with_chance(self, found: pd.DataFrame, test: _Test, size: float) -> pd.DataFrame:
         """By default chance must be quick, so it gives way where it would not be."""
         surrogates, is_asked = self.further.surrogates, self.further.surrogates is not None
         if surrogates is None:
-            surrogates = _affordable_surrogates(graph)
+            surrogates = _affordable_surrogates(size)
         self.run.settings["surrogates"] = surrogates
         if surrogates == 0 or found.empty:
             return found
-        options: dict[str, Any] = given(self.strength) | {
-            "surrogates": surrogates,
-            "seed": self.seed,
-            "participation": self.search.participation,
-            "max_sequences": self.search.max_sequences if is_asked else _MOST_RIVALS,
-            "client": self.run.client,
-        }
+        most = self.search.max_sequences if is_asked else _MOST_RIVALS
         best = found.groupby("length").head(_TESTED)
         for tested in (best, best[best["length"] == 2], best.head(0)):
             try:
-                tested = stes.sequence_chance(graph, tested, **options)
+                tested = test(tested, surrogates, most)
                 break
             except LimitError:
                 if is_asked:
@@ -129,7 +148,9 @@ class Study:
         if self.further.max_chains is not None:
             options["max_chains"] = self.further.max_chains
         chains = stes.sequence_chains(graph, sequences, **options)
-        write_table(in_minutes(chains).drop(columns="instance"), self.run.folder / "chains.csv")
+        write_table(
+            with_units(graph, chains).drop(columns="instance"), self.run.folder / "chains.csv"
+        )
         write_table(stes.chain_lines(graph, chains), self.run.folder / "chain_lines.gpkg")
         write_table(stes.chain_events(graph, chains), self.run.folder / "chain_events.gpkg")
         say(f"Exported {counted(chains['chain'].nunique(), 'chain')}.")
@@ -144,8 +165,7 @@ def _spaced(values: pd.Series) -> pd.Series:
     return pa.chunked_array(parts, pa.string()).to_pandas()
 
 
-def _affordable_surrogates(graph: FollowGraph) -> int:
-    size = len(graph.instances.rows.table) + len(graph.arrays.leaders)
+def _affordable_surrogates(size: float) -> int:
     surrogates = next((count for most, count in _SURROGATES_BY_SIZE.items() if size <= most), 0)
     if surrogates < SURROGATES:
         done = f"only {surrogates} surrogates" if surrogates else "no surrogates"
