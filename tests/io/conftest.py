@@ -11,7 +11,7 @@ def save(tmp_path):
 
     def write(text, name="table.csv"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         is_text = isinstance(text, str)
         path.write_bytes(textwrap.dedent(text).lstrip("\n").encode() if is_text else text)
         return path

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+import stes
 from stes.io import grid
 from stes.io.grid import read_grid
 from stes.io.series import read_series
@@ -190,3 +191,76 @@ def test_real_files(data, name, variable, first):
         series[variable].values, raw.reshape(360, -1).T if raw.ndim == 3 else raw
     )
     assert series["site"][0] == first
+
+
+def station(values, times=None, **attrs):
+    """One station, whose attributes are those of `times` if it has them, and else of its values."""
+    if times is None:
+        return xr.Dataset({"v": ("time", values, attrs)}, {"time": DAYS[: len(values)]})
+    return xr.Dataset({"v": ("time", values)}, {"time": ("time", times, attrs)})
+
+
+@pytest.mark.parametrize(
+    ("units", "calendar", "numbers", "expected"),
+    [
+        ("months since 1960-01-01", "standard", [0, 13], "1960-01-01 00, 1961-02-01 00"),
+        ("months since 1960-01-01", "standard", [-0.5, 1.5], "1959-12-16 12, 1960-02-15 12"),
+        ("months since 1960-1-1 00:00", "360", [0.5, 1.5], "1960-01-16 00, 1960-02-16 00"),
+        ("Month since 2001-01-31", "noleap", [1, 2], "2001-02-28 00, 2001-03-31 00"),
+        ("years since 1850", "gregorian", [0, 170], "1850-01-01 00, 2020-01-01 00"),
+        ("years since 2000-01-01", "standard", [0.08333, 1.5], "2000-02-01 00, 2001-07-01 00"),
+        ("day as %Y%m%d.%f", "standard", [20200131.5, 20200201.25], "2020-01-31 12, 2020-02-01 06"),
+        ("day as %Y%m%d.%f", "360_day", [20200230, 20200301], "2020-02-30 00, 2020-03-01 00"),
+        ("month as %Y%m.%f", "standard", [202012, 202101], "2020-12-01 00, 2021-01-01 00"),
+        ("year as %Y.%f", "standard", [2020, 2021], "2020-01-01 00, 2021-01-01 00"),
+        ("hours since 2020-01-01 00:00:00 EST", "standard", [0, 1], "2020-01-01 05, 2020-01-01 06"),
+        ("hours since 2020-01-01 CET", "noleap", [1, 2], "2020-01-01 00, 2020-01-01 01"),
+        ("hours since 2020-01-01 0:00 UTC-6", "standard", [0, 1], "2020-01-01 06, 2020-01-01 07"),
+        ("hours since 2020-01-01 0:00 -6:00", "standard", [0, 1], "2020-01-01 06, 2020-01-01 07"),
+        ("hours since 2020-01-01T00:00:00Z", "standard", [0, 1], "2020-01-01 00, 2020-01-01 01"),
+    ],
+)
+def test_time_units(stored, units, calendar, numbers, expected):
+    series = read_series(stored(station([1.0, 2], numbers, units=units, calendar=calendar)))
+    assert ", ".join(series.indexes["time"].strftime("%Y-%m-%d %H")) == expected
+
+
+def test_mid_months_are_steps_in_a_row(stored):
+    data = station(np.ones(30), np.arange(30) + 0.5, units="months since 1960-01-01")
+    events = stes.detect(read_series(stored(data)), ">= 1")
+    assert (events.shape, len(events.to_table())) == ((1, 30), 1)
+
+
+def test_an_unknown_zone_and_an_impossible_date(stored):
+    with pytest.warns(StesWarning, match="zone LST"):
+        series = read_series(stored(station([1.0], [1], units="hours since 2020-01-01 00:00 LST")))
+    assert series.indexes["time"][0] == pd.Timestamp("2020-01-01 01:00")
+    with pytest.raises(InputError, match=r"b\.nc cannot be read"):
+        read_series(stored(station([1.0], [20200231], units="day as %Y%m%d.%f"), "b.nc"))
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize(
+    ("values", "attrs", "expected"),
+    [
+        ([-5.0, 0, 100, 500], {"valid_range": [0, 100]}, [np.nan, 0, 100, np.nan]),
+        ([-5.0, 500], {"valid_min": "0"}, [np.nan, 500]),
+        (np.float32([25.4, 26]), {"valid_max": 25.4}, [np.float32(25.4), np.nan]),
+        (np.int16([3, 4]), {"valid_max": np.int16(3), "scale_factor": 0.1}, [0.3, np.nan]),
+        (np.int16([3, 4]), {"valid_max": np.int16(3), "scale_factor": -1.0}, [-3, np.nan]),
+        (np.int16([3, 4]), {"valid_range": [200.0, 203], "add_offset": 200.0}, [203, np.nan]),
+        (np.int8([-6, -5]), {"valid_range": np.int8([0, -6]), "_Unsigned": "true"}, [250, np.nan]),
+    ],
+)
+def test_values_outside_the_valid_range_are_missing(stored, values, attrs, expected):
+    path = stored(station(values, **attrs))
+    with pytest.warns(StesWarning, match="valid range"):
+        np.testing.assert_equal(read_series(path)["v"].values, [expected])
+    assert read_series(path, keep_sentinels=True)["v"].notnull().all()
+
+
+def test_stations_in_files_of_one_name(stored, tmp_path):
+    for site in "AB":
+        (tmp_path / site).mkdir()
+    series = read_series([stored(station([1.0]), "A/x.nc"), stored(station([2.0]), "B/x.nc")])
+    assert series["v"].to_pandas().iloc[:, 0].to_dict() == {"A": 1, "B": 2}

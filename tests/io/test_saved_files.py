@@ -12,6 +12,7 @@ import pytest
 import xarray as xr
 
 from stes.io.events import read_events
+from stes.io.intervals import read_intervals
 from stes.io.series import read_series
 from stes.model.errors import InputError, StesWarning
 
@@ -203,3 +204,23 @@ def test_paths(save, tmp_path):
 def test_dashes_for_units(save):
     events = read_events(save(EVENTS.replace("size\n", "size\n,,,-,-,-\n")))
     pd.testing.assert_frame_equal(events, read_events(save(EVENTS)))
+
+
+@pytest.mark.parametrize("before", [0, 300])
+@pytest.mark.parametrize(("first", "second"), [('"6 gauge', '8" gauge'), ('"', '"')])
+@pytest.mark.parametrize("row", ["A,{},1,{}", "A,{},{},1"])
+def test_two_stray_quotes_swallow_no_rows(save, row, first, second, before):
+    notes = ["ok"] * before + [first, "ok", second, "ok"]
+    rows = [row.format(time, note) for time, note in enumerate(notes)]
+    with pytest.raises(InputError, match=f"quotation mark .* line {before + 2}"):
+        read_series(save("\n".join(["site,time,a,b", *rows])))
+
+
+def test_a_cell_of_several_lines_is_no_stray_quote(save):
+    events = read_events(save('type,start,story\nA,1,"Hail fell\non cars, roofs, crops"\nB,2,x'))
+    assert events["story"].tolist() == ["Hail fell\non cars, roofs, crops", "x"]
+
+
+def test_an_empty_file_of_intervals(save):
+    with pytest.raises(InputError, match="is empty"):
+        read_intervals(save(" \n"))

@@ -325,3 +325,149 @@ def test_a_data_logger(save):
     series = read_series(save(text, "hut.dat"))
     assert {name: array.units for name, array in series.items()} == {"Tips": "mm", "AirTC": "Deg C"}
     assert_values(series["AirTC"], [[NAN, 3.5, 3]])
+
+
+@pytest.mark.parametrize("other", [-7777, -9998, -6999, -7999, -888, -55555, -32768, -1e30])
+def test_one_code_does_not_vouch_for_another(column, other):
+    with pytest.warns(StesWarning, match="-9999.* far outside"):
+        assert_values(column(5, -9999, other, -999, 2)["value"], [5, NAN, NAN, NAN, 2])
+
+
+def test_detect_judges_codes_as_the_readers_do():
+    with pytest.raises(InputError, match=r"from 2 to 5.*na_values=\[-9999, -7777\]"):
+        stes.detect([[5, -9999, -7777, 2]], "< 0")
+    assert stes.detect([[5, -99, 9999]], "< 0").is_event().sum() == 1
+    assert stes.detect(np.float16([[5, -1]]), "< 0").is_event().sum() == 1
+
+
+def test_depths_that_look_like_codes_are_data(column):
+    assert_values(column(-7777, -6999, -5210, -40)["value"], [-7777, -6999, -5210, -40])
+
+
+@quietly
+@pytest.mark.parametrize("filler", ["", "-9999", "---"])
+@pytest.mark.parametrize("across", ["month", "day"])
+def test_a_yearbook_is_one_daily_series(save, across, filler):
+    days = pd.date_range("2019", "2020-12-31")
+    parts = {"year": days.year, "month": days.month, "day": days.day}
+    rows = pd.DataFrame(parts | {"site": "A", "v": range(len(days))})
+    index = ["site", *(name for name in parts if name != across)]
+    book = rows.pivot(index=index, columns=across, values="v")
+    if across == "month":
+        book.columns = pd.date_range("2020", periods=12, freq="MS").strftime("%b")
+    series = read_series(save(book.assign(Total=1).to_csv(na_rep=filler)))
+    assert list(series) == ["value"]
+    assert list(series.indexes["time"]) == list(days)
+    assert_values(series["value"], [range(len(days))])
+
+
+def test_a_yearbooks_30_february(save):
+    path = save(
+        "site,year,day,jan,feb,mar,apr,may,jun,jul,aug,sep,oct,nov,dec\nA,2021,30" + ",1" * 12
+    )
+    with pytest.warns(StesWarning, match="1 value past the end of a month, at line 2"):
+        assert read_series(path).sizes["time"] == 11
+    assert read_series(path, calendar="360_day").sizes["time"] == 12
+
+
+def test_thirty_one_numbered_sites(save):
+    path = save(f"year,month,{','.join(map(str, range(1, 32)))}\n2020,1" + ",1" * 31)
+    assert read_series(path, layout="wide").sizes == {"site": 31, "time": 1}
+
+
+@pytest.mark.parametrize("header", ["flow,flow_unit", "flow,Flow Units", "flow,unit"])
+def test_a_column_of_units_for_one_variable(save, header):
+    with pytest.warns(StesWarning, match="2 units"):
+        series = read_series(save(f"site,time,{header}\na,1,35,cfs\nb,1,1,m3/s"))
+    assert list(series) == ["flow (cfs)", "flow (m3/s)"]
+    assert_values(series["flow (m3/s)"], [[NAN], [1]])
+
+
+def test_one_column_of_units_for_several_variables(save):
+    text = "site,time,prcp,tmax,unit\na,1,25,3,mm\nb,1,1,40,in"
+    with pytest.raises(InputError, match=r"has mm, in, .* any of prcp, tmax.* prcp_unit"):
+        read_series(save(text))
+    assert read_series(save(text), where={"unit": "mm"})["prcp"].item() == 25
+    with pytest.warns(StesWarning, match="2 units"):
+        series = read_series(save(text.replace("unit", "prcp_unit")))
+    assert list(series) == ["prcp (in)", "prcp (mm)", "tmax"]
+    wards = read_series(save("site,time,cases,unit\na,1,2,ICU\nb,1,3,Surgery"))
+    assert_values(wards["cases"], [[2], [3]])
+
+
+@pytest.mark.parametrize(
+    ("sites", "lon", "lat"),
+    [
+        ("Lat (N),Long (W)\nA,41.5,72.25", -72.25, 41.5),
+        ("Latitude (°S),Longitude [deg West]\nA,41.5,72.25", -72.25, -41.5),
+        ("Lat (S),Long (W)\nA,-41.5,-72.25", -72.25, -41.5),
+        ("Lat (S),Long (W)\nA,41°30',72°15'", -72.25, -41.5),
+        ("lat,lon\n,°S,°E\nA,41.5,72.25", 72.25, -41.5),
+        ("lat,NS,lon,EW\nA,41.5,S,72.25,W", -72.25, -41.5),
+        ("lat,,lon,\nA,41.5,N,72.25,West", -72.25, 41.5),
+        ("lat,lon,hemisphere\nA,41.5,72.25,south", 72.25, -41.5),
+        ("Lat (N/S),Long (negative W)\nA,41.5,72.25", 72.25, 41.5),
+        ("lat,lon,district\nA,41.5,72.25,West", 72.25, 41.5),
+    ],
+)
+def test_hemispheres(save, sites, lon, lat):
+    series = read_series(save("time,A\n1,1"), sites=save(f"site,{sites}", "sites.csv"))
+    np.testing.assert_equal([series["lon"].item(), series["lat"].item()], [lon, lat])
+
+
+def test_a_code_for_a_position_is_blank(save):
+    sites = save("site,lon,lat\nA,-99,5\nB,-9999,-7777", "sites.csv")
+    series = read_series(save("time,A,B\n1,1,1"), sites=sites)
+    assert_values(series["lon"], [-99, NAN])
+    assert_values(series["lat"], [5, NAN])
+
+
+def test_hemispheres_of_events(save):
+    events = stes.read_events(save("type,start,lat,lon,lon_dir\nA,1,5,1,W\nA,2,5,2,E"))
+    assert events["lon"].tolist() == [-1, 2]
+    with pytest.raises(InputError, match="says west, but has numbers of both signs"):
+        stes.read_events(save("type,start,lat,lon (W)\nA,1,5,1\nA,2,5,-2"))
+
+
+@pytest.mark.parametrize("name", ["Average", "TOTAL", "Mean (mm)", "Basin average", "Max"])
+def test_a_summary_of_the_sites_is_no_site(save, name):
+    with pytest.warns(StesWarning, match="summing up the other columns"):
+        series = read_series(save(f"time,Mean Creek,Summit,{name}\n1,1,3,2"))
+    assert list(series["site"]) == ["Mean Creek", "Summit"]
+    assert read_series(save(f"time,{name}\n1,2"))["value"].item() == 2
+
+
+@quietly
+@pytest.mark.parametrize(
+    "files",
+    [
+        "A/export B/export",
+        "A/out/data B/out/data",
+        "A/2019 A/2020 B/2019 B/2020",
+        "2019/A/x 2020/A/x 2020/B/x",
+        "2019/A 2020/A 2020/B",
+        "old/A new/A new/B",
+    ],
+)
+def test_folders_name_the_sites_where_files_do_not(save, files):
+    paths = [save(f"time,rain\n{n},1", f"{name}.csv") for n, name in enumerate(files.split())]
+    assert list(read_series(paths)["site"]) == ["A", "B"]
+
+
+@quietly
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"#","Date Time","Temp"\n1,01/13/20 01:00:00 PM,3.5\n2,01/13/20 02:00:00 PM,4.5',
+        '"Plot Title: 1"\n"#","Stamp, local","Temp"\n1,01/13/20 13:00,3.5\n2,01/13/20 14:00,4.5',
+        '"TOA5","st","CR1000","1","os","prog","1","T"\n"TIMESTAMP","RECORD","Temp"\n"TS","RN","C"\n'
+        '"","","Smp"\n"2020-01-13 13:00:00",0,3.5\n"2020-01-13 14:00:00",1,4.5',
+        "date Temp\n2020-01-13 13:00 3.5\n2020-01-13 14:00 4.5",
+        "date Temp\n1/13/2020  1:00 PM 3.5\n1/13/2020  2:00 PM 4.5",
+        "date time Temp\n2020-01-13 13:00 3.5\n2020-01-13 14:00 4.5",
+    ],
+)
+def test_loggers_and_spaced_times(save, text):
+    series = read_series(save(text))
+    assert list(series.indexes["time"]) == list(pd.date_range("2020-01-13 13:00", None, 2, "h"))
+    assert_values(series["Temp"], [[3.5, 4.5]])

@@ -10,10 +10,9 @@ import xarray as xr
 
 from stes.detection.readings import Readings
 from stes.model.errors import InputError, counted, warn
+from stes.model.sentinels import far, set_aside
 
 Result = TypeVar("Result")
-
-MISSING_CODES = (-999.0, -999.9, -9999.0, -9999.9, -99999.0, -999999.0)
 
 
 @dataclass(frozen=True)
@@ -21,10 +20,10 @@ class Survey:
     """The range of one variable, and what was amiss in it. Surveys add up."""
 
     lowest: float = math.inf
-    """Leaving aside `MISSING_CODES`."""
+    """Leaving aside `codes`."""
     highest: float = -math.inf
-    code: float = -math.inf
-    """The highest of `MISSING_CODES` that occurs."""
+    codes: frozenset[float] = frozenset()
+    """Those that occur of the usual codes for a missing value."""
     infinite: int = 0
     incomplete: int = 0
     """Coarse steps that had samples, but too few."""
@@ -33,7 +32,7 @@ class Survey:
         return Survey(
             min(self.lowest, other.lowest),
             max(self.highest, other.highest),
-            max(self.code, other.code),
+            self.codes | other.codes,
             self.infinite + other.infinite,
             self.incomplete + other.incomplete,
         )
@@ -47,12 +46,12 @@ class Survey:
 
     def tell(self, name: str, series: xr.Dataset) -> None:
         """Refuse a code for missing values that stands far from the data, and note the rest."""
-        is_far = self.code > -math.inf and self.lowest > self.code / 2
-        if is_far and not series.attrs.get("keep_sentinels"):
+        codes = far(np.array(sorted(self.codes)), self.lowest, self.highest)
+        if len(codes) and not series.attrs.get("keep_sentinels"):
             raise InputError(
-                f"The variable {name} holds {self.code:g}, which looks like a code for a missing "
+                f"The variable {name} holds {codes[0]:g}, which looks like a code for a missing "
                 f"value: apart from it, it {self.span}. Set those cells to NaN, or read the file "
-                f"with `na_values=[{self.code:g}]`. If it is real, "
+                f"with `na_values=[{', '.join(f'{code:.10g}' for code in codes)}]`. If it is real, "
                 "read it with `keep_sentinels=True`."
             )
         if self.infinite:
@@ -87,16 +86,10 @@ class Tally:
 
 def surveyed(readings: Readings) -> tuple[Readings, Survey]:
     """The readings with infinite values made missing, and their survey."""
-    values, code = readings.value, -math.inf
-    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if np.isnan(lowest):
-        return readings, Survey()
-    if np.isinf(lowest) or np.isinf(highest):
+    values = readings.value
+    codes, lowest, highest = set_aside(values, sure=True)
+    if lowest == -np.inf or highest == np.inf:
         infinite = np.isinf(values)
         readings, survey = surveyed(readings.map(lambda cells: np.where(infinite, np.nan, cells)))
         return readings, survey + Survey(infinite=int(infinite.sum()))
-    if lowest <= MISSING_CODES[0]:
-        coded = np.isin(values, np.array(MISSING_CODES).astype(values.dtype))
-        code = float(np.fmax.reduce(values[coded], initial=-np.inf))
-        lowest = np.fmin.reduce(values[~coded], initial=np.inf)
-    return readings, Survey(float(lowest), float(highest), code)
+    return readings, Survey(lowest, highest, frozenset(codes.astype(str).astype(float)))

@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stes.io.tables.table import may_hold
+
 _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
@@ -22,6 +24,6 @@ def guard(texts: pa.Array) -> pa.Array:
 
 def unguard(texts: pa.Array) -> pa.Array:
     """Undo `guard`."""
-    if not pc.any(pc.starts_with(texts, "'")).as_py():
+    if not may_hold(texts, "'"):
         return texts
     return pc.replace_substring_regex(texts, f"^'({_FORMULA})", r"\1")

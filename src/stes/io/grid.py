@@ -20,7 +20,7 @@ from stes.io.tables.table import as_texts
 from stes.io.tables.zones import on_one_clock
 from stes.model.arrays import Array
 from stes.model.distances import PLACE_COLUMNS, place_columns
-from stes.model.errors import InputError
+from stes.model.errors import InputError, warn
 from stes.model.precision import packed_decimals
 
 LAZY_BYTES = 200_000_000
@@ -56,9 +56,8 @@ def read_grid(
     for path in expand(paths, netcdf.SUFFIXES):
         if not netcdf.is_netcdf(path):
             raise InputError(f"{path} is neither NetCDF nor Zarr, so it holds no grid.")
-        parts[str(path)] = standardise(
-            netcdf.open_netcdf(path), str(path), time=time, variables=wanted, where=where
-        )
+        data = netcdf.open_netcdf(path, keep_sentinels)
+        parts[str(path)] = standardise(data, str(path), time=time, variables=wanted, where=where)
         if not is_grid(parts[str(path)]):
             raise InputError(f"{path} holds stations, not a grid.")
     return join(parts, wanted, as_texts(na_values), keep_sentinels)
@@ -149,6 +148,7 @@ def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool
         kind,
         str(array.name),
         packed_decimals(array.encoding),
+        array.attrs.get("valid_range"),
         tuple(na_values),
         keep_sentinels,
     )
@@ -167,6 +167,7 @@ def _clean(
     kind: np.dtype[Any],
     name: str,
     decimals: int | None,
+    valid_range: tuple[float, float] | None,
     na_values: Sequence[str],
     keep_sentinels: bool,
 ) -> Array:
@@ -176,7 +177,19 @@ def _clean(
     if decimals is not None:
         values = values.astype(np.float64).round(decimals)
     values = without_declared(values.astype(kind, copy=False), na_values)
+    values = _within(values, name, *valid_range) if valid_range else values
     return values if keep_sentinels else without_sentinels(values, name)
+
+
+def _within(values: Array, name: str, low: float, high: float) -> Array:
+    invalid = (values < low) | (values > high)
+    if not invalid.any():
+        return values
+    warn(
+        f"Values of {name} outside the valid range that its file states are taken as missing. "
+        "If that range is wrong, give `keep_sentinels=True`."
+    )
+    return np.where(invalid, np.nan, values)
 
 
 def _along_time(pieces: Sequence[xr.DataArray]) -> xr.DataArray:

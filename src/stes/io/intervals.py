@@ -41,7 +41,9 @@ def read_intervals(
     `encoding` is that of both files, and `skip_invalid` leaves out impossible intervals.
     """
     lines = _lines(Path(path), encoding)
-    karmalego = any(line.lower() == _KARMALEGO for _, line in lines[:1])
+    if not lines:
+        raise InputError(f"{path} is empty.")
+    karmalego = lines[0][1].lower() == _KARMALEGO
     rows = (_karmalego_rows if karmalego else _plain_rows)(Path(path), lines)
     table = pd.DataFrame(rows, columns=["line", "case", "type", "start", "end"]).set_index("line")
     # A program that writes every column as floats makes 3.0 of the label 3.

@@ -12,12 +12,14 @@ from stes.io.long import observe_long, without_blanks
 from stes.io.observations import Observations
 from stes.io.sites import attributes, position_columns
 from stes.io.tables import names
+from stes.io.tables.clocks import mostly
 from stes.io.tables.dates import Dates
 from stes.io.tables.header import DATE_LIKE, UNNAMED
-from stes.io.tables.numbers import read_numbers, stacked
+from stes.io.tables.numbers import read_numbers
 from stes.io.tables.table import Table
-from stes.io.tables.times import TimeColumns, distinct_times, find_time, mostly, named_time
+from stes.io.tables.times import TimeColumns, distinct_times, find_time, named_time
 from stes.io.variables import read_columns, unit_of
+from stes.io.yearbooks import is_summary, unfolded
 from stes.model.arrays import Ints
 from stes.model.errors import InputError, listing, warn
 
@@ -27,8 +29,8 @@ _TIME_NAMES = frozenset(
     names.TIME + names.CLOCK + names.ZONE + names.YEAR + names.MONTH + names.DAY
     + names.DAY_OF_YEAR + names.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
 ) - {"step", "period", "valid"}  # fmt: skip
-_FILE, _MONTH = "\0file", "\0month"
-"""Column names that no file has."""
+_FILE = "\0file"
+"""A column name that no file has."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,14 @@ class Plan:
         return table.has_header and dated > 1 and not table.find(names.TIME)
 
 
-def observe(table: Table, plan: Plan, variable: str) -> Observations:
-    """The observations in a table that has times. A wide one holds `variable`."""
-    time = None if plan.is_transposed(table) else plan.time_of(table)
+def observe(table: Table, time: TimeColumns | None, plan: Plan, variable: str) -> Observations:
+    """The observations in a table, whose header has the times if no column does.
+
+    A wide one holds `variable`.
+    """
     if time is None:
         return _transposed(table, plan, variable)
-    if time.columns == [time.year] and all(table.find(keys) for keys in names.MONTHS):
-        table, time = _by_month(table), replace(time, month=_MONTH)
+    table, time = unfolded(table, time, is_wide=plan.layout == "wide")
     steps, times = distinct_times(table, time)
     table, steps, times = without_blanks(table, steps, times, "time")
     rest = _besides_time(table, time, is_one_time=len(times) == 1)
@@ -86,15 +89,6 @@ def observe(table: Table, plan: Plan, variable: str) -> Observations:
         found = observe_long(table, [_FILE], rest, steps, times, plan.variables)
         return replace(found, layout="a file per site")
     return _wide(table, rest, steps, times, variable, plan)
-
-
-def _by_month(table: Table) -> Table:
-    """A table with a column for each month, as one with a row for each."""
-    columns = [str(table.find(keys)) for keys in names.MONTHS]
-    rows = table.drop(*columns, table.find(("annual", "ann", "total")))
-    rows = rows.take(np.tile(np.arange(len(table)), len(columns)))
-    months = np.repeat(np.arange(1, len(columns) + 1), len(table))
-    return rows.assign({_MONTH: months, "value": stacked(table, columns)})
 
 
 def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[str]:
@@ -146,7 +140,7 @@ def _counts_rows(table: Table, name: str) -> bool:
 def _no_site(table: Table) -> InputError:
     return InputError(
         'Name the column of site ids with `site=`, or give `layout="wide"` if each column is a '
-        f"site. {table.contents()}"
+        f'site, or `layout="per-file"` if all are of one site. {table.contents()}'
     )
 
 
@@ -169,9 +163,22 @@ def _has_labels_beside_numbers(table: Table, columns: Sequence[str]) -> bool:
     return bool(numeric) and any(read_numbers(table, [name]) is None for name in others)
 
 
+def _without_summaries(table: Table, columns: Sequence[str]) -> Sequence[str]:
+    """The sites, without a spreadsheet's total or average of them."""
+    summaries = list(filter(is_summary, columns))
+    if not summaries or len(columns) - len(summaries) < 2:
+        return columns
+    warn(
+        f"Left out {listing(summaries)} of {table.source}, as summing up the other columns. "
+        "A site of such a name needs another."
+    )
+    return [name for name in columns if name not in summaries]
+
+
 def _wide(
     table: Table, columns: Sequence[str], steps: Ints, times: pd.Index, variable: str, plan: Plan
 ) -> Observations:
+    columns = _without_summaries(table, columns)
     if plan.layout is None and _has_labels_beside_numbers(table, columns[:10]):
         raise _no_site(table)
     units = pd.Series([unit_of(table, name) for name in columns])

@@ -9,7 +9,7 @@ from stes.io.observations import Observations, Piece
 from stes.io.sites import attributes, position_columns
 from stes.io.tables import names
 from stes.io.tables.table import Table
-from stes.io.variables import by_parameter, read_column
+from stes.io.variables import by_parameter, read_column, unit_columns
 from stes.model.arrays import Ints
 from stes.model.errors import InputError, counted, warn
 
@@ -43,13 +43,17 @@ def observe_long(
     columns = columns or [name for name in rest if name != table.find(names.NAME)][-1:]
     traits = [name for name in traits if name not in columns] + positions
 
-    value, unit = table.find(names.VALUE), table.find(names.UNIT)
-    if value and table.find(names.VARIABLE):
-        pieces = by_parameter(table, value, codes, steps)
+    value, variable = table.find(names.VALUE), table.find(names.VARIABLE)
+    units = unit_columns(table, columns)
+    if value and variable:
+        pieces = by_parameter(table, value, variable, units.get(value), codes, steps)
     else:
-        pieces = by_parameter(table, value, codes, steps) if value and unit else []
-        columns = [name for name in columns if not (pieces and name in (value, unit))]
-        pieces += [read_column(table, name, codes, steps) for name in columns]
+        pieces = []
+        for name in columns:
+            if name in units:
+                pieces += by_parameter(table, name, None, units[name], codes, steps)
+            elif name not in units.values():
+                pieces.append(read_column(table, name, codes, steps))
         fixed = [p for p in pieces if p.name in free and _describes_sites(p, len(ids))]
         if len(fixed) < len(pieces):
             traits += [piece.name for piece in fixed]

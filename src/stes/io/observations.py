@@ -206,6 +206,8 @@ def _fill(
         time = time_text(times[cell % len(times)])
         return f"{variable.name} at site {sites[cell // len(times)]} and time {time}"
 
+    if len(parts) == 1 and not censored and _is_whole(parts[0].cells, len(sites) * len(times)):
+        return np.require(parts[0].values, requirements="W").reshape(shape), None, None
     seen = np.zeros(len(sites) * len(times), bool)
     for part in parts:
         seen[part.cells] = True
@@ -223,6 +225,11 @@ def _fill(
             low.flat[part.cells[bounded]] = part.low[bounded]
             high.flat[part.cells[bounded]] = part.high[bounded]
     return values, low, high
+
+
+def _is_whole(cells: Ints, count: int) -> bool:
+    """Whether these are all the cells in order, as those of a wide table usually are."""
+    return len(cells) == count and bool((cells[1:] > cells[:-1]).all())
 
 
 def _close(low: Floats, high: Floats, values: Array) -> Floats:

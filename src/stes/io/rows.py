@@ -19,7 +19,7 @@ from stes.io.observations import assemble
 from stes.io.series import HEADER_NAMES
 from stes.io.tables.files import read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
-from stes.io.tables.times import distinct_times
+from stes.io.tables.times import TimeColumns, distinct_times
 from stes.io.tables.where import keep_rows
 from stes.io.tables.zones import to_standard_time, zone_option
 from stes.model.arrays import Bools
@@ -128,11 +128,14 @@ class RowReader:
         table = keep_rows(table, self.where)
         if not len(table):
             return None, 0
-        stays = in_time(self._times(table))
+        time = self.plan.time_of(table)
+        if time is None:
+            raise InputError(f"Name the column of times with `time=`. {table.contents()}")
+        stays = in_time(self._times(table, time))
         late = int(np.count_nonzero(~stays))
         if not stays.any():
             return None, late
-        found = observe(table.take(stays), self.plan, "value")
+        found = observe(table.take(stays), time, self.plan, "value")
         # A few rows show less than a whole file, so later ones must not be taken another way.
         self.plan = replace(self.plan, layout=_LAYOUTS[found.layout])
         series = assemble(
@@ -158,12 +161,9 @@ class RowReader:
 
         return replace(table, source=_SOURCE, number=number)
 
-    def _times(self, table: Table) -> pd.Index:
+    def _times(self, table: Table, time: TimeColumns) -> pd.Index:
         """Each row's time, as the series will have it."""
-        columns = self.plan.time_of(table)
-        if columns is None:
-            raise InputError(f"Name the column of times with `time=`. {table.contents()}")
-        steps, times = distinct_times(table, columns)
+        steps, times = distinct_times(table, time)
         times = times[steps]
         if times.hasnans:
             raise InputError(f"There is no time at {table.at(np.flatnonzero(times.isna()))}.")

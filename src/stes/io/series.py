@@ -20,8 +20,10 @@ from stes.io.sites import is_site_table, with_sites
 from stes.io.tables import names
 from stes.io.tables.files import SUFFIXES, from_frame, read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
+from stes.io.tables.times import TimeColumns
 from stes.io.tables.where import keep_rows
 from stes.io.tables.zones import zone_option
+from stes.io.titles import site_titles
 from stes.model.checks import choice
 from stes.model.errors import InputError, listing, warn
 
@@ -77,6 +79,7 @@ def read_series(
         Keep the values that an agency flags as faulty, presumed or accumulated.
     keep_sentinels
         Keep an undeclared -9999 or the like. By default it is missing if far from all other values.
+        Also keep values outside a NetCDF variable's `valid_range`.
     date_format
         The dates' form, such as "%d/%m/%Y", or "excel", "unix" or "unix_ms" for numbers.
     timezone
@@ -119,13 +122,14 @@ def read_series(
     zone_option(timezone)
     plan = Plan(site, time, layout and choice("layout", layout, LAYOUTS), as_texts(variables))
     duplicates = duplicates and choice("duplicates", duplicates, WAYS)
-    found = _Found(plan, spelling, where or {}, keep_flagged)
+    found = _Found(plan, spelling, where or {}, keep_flagged, keep_sentinels)
     if isinstance(paths, pd.DataFrame):
         found.tables.append(from_frame(paths, spelling))
     else:
         for path in expand(paths, (*SUFFIXES, *netcdf.SUFFIXES, ".dly")):
             found.add(path)
     found.observe_tables()
+    found.name_lone_stations()
     listed = found.site_tables if sites is None else site_tables(sites, spelling)
 
     if found.stays_in_arrays():
@@ -152,6 +156,7 @@ class _Found:
     spelling: Spelling
     where: Mapping[str, Any]
     keep_flagged: bool
+    keep_sentinels: bool
     tables: list[Table] = field(default_factory=list)
     site_tables: list[Table] = field(default_factory=list)
     arrays: dict[str, xr.Dataset] = field(default_factory=dict)
@@ -161,7 +166,7 @@ class _Found:
         site, time = self.plan.site, as_texts(self.plan.time)
         if netcdf.is_netcdf(path):
             self.arrays[str(path)] = standardise(
-                netcdf.open_netcdf(path),
+                netcdf.open_netcdf(path, self.keep_sentinels),
                 str(path),
                 site=site,
                 time=next(iter(time), None),
@@ -179,10 +184,13 @@ class _Found:
             self.tables += read_tables(path, self.spelling, expected)
 
     def observe_tables(self) -> None:
-        timed, skipped = [], []
+        timed, times, skipped = [], [], []
         for table in self.tables:
-            if len(table) and (self.plan.is_transposed(table) or self.plan.time_of(table)):
+            is_transposed = len(table) and self.plan.is_transposed(table)
+            time = self.plan.time_of(table) if len(table) and not is_transposed else None
+            if time or is_transposed:
                 timed.append(table)
+                times.append(time)
             elif is_site_table(table):
                 self.site_tables.append(table)
             elif table.is_sheet or not len(table):
@@ -193,13 +201,28 @@ class _Found:
             raise _no_time([*self.tables, *self.site_tables][0])
         if skipped:
             warn(f"Found no observations in {listing(skipped)}.")
-        for whole, variable in zip(timed, _variable_names(timed), strict=True):
-            table, agency = recognise(keep_rows(whole, self.where), self.keep_flagged)
+        self._observe(timed, times)
+
+    def _observe(self, timed: Sequence[Table], times: Sequence[TimeColumns | None]) -> None:
+        titles = site_titles({table.source: table.title for table in timed})
+        for whole, time, variable in zip(timed, times, _variable_names(timed), strict=True):
+            table = keep_rows(replace(whole, title=titles[whole.source]), self.where)
+            table, agency = recognise(table, self.keep_flagged)
             if len(table):
-                observed = observe(table, self.plan, variable)
+                observed = observe(table, time, self.plan, variable)
                 self.sources.append(replace(observed, layout=agency or observed.layout))
         if not (self.sources or self.arrays):
             raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
+
+    def name_lone_stations(self) -> None:
+        """Tell apart the NetCDF stations that have only their file's name."""
+        stems = {
+            source: Path(source).stem
+            for source, data in self.arrays.items()
+            if list(data.indexes.get("site", ())) == [Path(source).stem]
+        }
+        for source, title in site_titles(stems).items():
+            self.arrays[source] = self.arrays[source].assign_coords(site=[title])
 
     def stays_in_arrays(self) -> bool:
         """Whether the data is a grid, or too large to be put together value by value."""

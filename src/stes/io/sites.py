@@ -1,5 +1,6 @@
 """Site attributes, from a series' own columns or from a site table."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from stes.io.tables.table import Table, extract
 from stes.model.arrays import Floats
 from stes.model.distances import PLACE_COLUMNS, check_lonlat
 from stes.model.errors import InputError, counted, listing, warn
+from stes.model.sentinels import far, set_aside
 
 HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
 _PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
@@ -25,7 +27,8 @@ _DEGREES = (
     r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’ ]*"
     r"(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
 )
-_NO_POSITION = (-99999, -9999, -999.9, -999)
+_SIDES = {"lon": ("east", "west"), "lat": ("north", "south")}
+_HEMISPHERE = re.compile(r"ns|ew|.*hemi.*|(lat|lon).*(ns|ew|hem|dir|direction|ref)")
 
 
 def position_columns(table: Table) -> dict[str, str]:
@@ -39,13 +42,37 @@ def position_columns(table: Table) -> dict[str, str]:
 
 def coordinates(table: Table, role: str, column: str) -> Floats:
     """A column of numbers. Degrees may be written as 70°30'W, and one such as -999 is blank."""
-    if role not in _PAIRS[0]:
-        return measures(table, column)
-    is_text = table.cells[column].type in (pa.string(), pa.large_string())
-    if is_text and pc.any(pc.match_substring_regex(table.cells[column], _ANGLE_SIGN)).as_py():
-        return _degrees(table, column)
-    values = measures(table, column)
-    return np.where(np.isin(values, _NO_POSITION), np.nan, values)
+    cells = table.cells[column]
+    is_text = role in _SIDES and cells.type in (pa.string(), pa.large_string())
+    if is_text and pc.any(pc.match_substring_regex(cells, _ANGLE_SIGN)).as_py():
+        values = _degrees(table, column)
+    else:
+        values = measures(table, column)
+    if role in PLACE_COLUMNS:
+        values = np.where(np.isin(values, far(*set_aside(values, sure=True))), np.nan, values)
+    return _signed(table, column, values, *_SIDES[role]) if role in _SIDES else values
+
+
+def _signed(table: Table, column: str, degrees: Floats, plus: str, minus: str) -> Floats:
+    """Negative where a column of hemispheres, or a name such as "Long (W)", says west or south."""
+    sides = {plus, plus[0], minus, minus[0]}
+    after = table.columns[table.columns.index(column) + 1 :][:1]
+    named = [name for name in table.columns if _HEMISPHERE.fullmatch(names.key(name))]
+    for name in [*named, *filter(UNNAMED.fullmatch, after)]:
+        if table.sample(name).str.lower().isin(sides).any():
+            return np.where(table.matches(name, f"({minus}|{minus[0]})$"), -abs(degrees), degrees)
+    heading = f"{column} {table.units.get(column, '')}".strip()
+    words = names.words(re.sub(r"(?i)º|deg(rees?)?", " ", heading))
+    # "E/W" and "negative west" explain the sign, and "d m s" the form.
+    is_explained = {plus, plus[0], "negative", "neg", "minus", "m"}.intersection(words)
+    if is_explained or words[-1:] not in ([minus], [minus[0]]):
+        return degrees
+    if (degrees < 0).any() and (degrees > 0).any():
+        raise InputError(
+            f"{heading} in {table.source} says {minus}, but has numbers of both signs. "
+            f"Make those to the {minus} negative, and take the hemisphere out of the name."
+        )
+    return -abs(degrees)
 
 
 def _degrees(table: Table, column: str) -> Floats:

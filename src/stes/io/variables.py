@@ -13,10 +13,12 @@ from stes.io.tables import names
 from stes.io.tables.numbers import NOT_DETECTED, read_numbers, report_codes, stacked
 from stes.io.tables.table import Table, encode
 from stes.model.arrays import Ints
+from stes.model.errors import InputError, listing
 
 _UNIT = re.compile(
     r"(?i)mm|cm|km|in|inch(es)?|ft|feet|cfs|cms|%|[hk]pa|mb|deg ?[cf]|pp[mbt]|kn?ots?|mph|ntu"
     r"|(?-i:m|C|F|K)|°.*|\S{1,5}/\S{1,7}"
+    r"|\w*met(er|re)s|cumecs|celsius|fahrenheit|metric|imperial"
 )
 _NO_LABEL = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A")
 
@@ -56,9 +58,37 @@ def read_column(table: Table, name: str, site: Ints, time: Ints) -> Piece:
     return replace(piece, unit=unit_of(table, name) or piece.unit or names.bracketed(name))
 
 
-def by_parameter(table: Table, value: str, site: Ints, time: Ints) -> list[Piece]:
+def unit_columns(table: Table, columns: Sequence[str]) -> dict[str, str]:
+    """The column that gives each row's unit, for those of `columns` that have one."""
+    stems = {name: names.stem(name) for name in columns}
+    found = {
+        name: unit
+        for name, stem in stems.items()
+        if (unit := table.find([f"{stem}unit", f"{stem}units", f"{stem}uom", f"unit{stem}"]))
+    }
+    shared, value = table.find(names.UNIT), table.find(names.VALUE)
+    if shared is None or shared in found.values():
+        return found
+    if value:
+        return found | {value: shared}
+    units = table.distinct(shared)[1][shared].dropna().unique()
+    if 2 * sum(bool(_UNIT.fullmatch(unit)) for unit in units) < max(1, len(units)):
+        return found  # a unit may also be a ward or an instrument
+    others = [name for name in columns if name not in (shared, *found, *found.values())]
+    others = [name for name in others if table.sample(name).str.contains(r"\d").any()]
+    if len(others) > 1 and len(units) > 1:
+        raise InputError(
+            f"{shared} in {table.source} has {listing(units)}, and may describe any of "
+            f"{listing(others)}. Rename it after its column, as in {others[0]}_unit, or read one "
+            f'unit at a time: `where={{"{shared}": "{units[0]}"}}`.'
+        )
+    return found | {others[0]: shared} if len(others) == 1 else found
+
+
+def by_parameter(
+    table: Table, value: str, variable: str | None, unit: str | None, site: Ints, time: Ints
+) -> list[Piece]:
     """The variables of a table whose rows each name their variable, their unit, or both."""
-    variable, unit = table.find(names.VARIABLE), table.find(names.UNIT)
     table = _with_limits(_with_bounds(table, value), value)
     codes, kinds = table.distinct(*filter(None, (variable, unit)))
     kinds = pd.DataFrame(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import countOf
 
 import numpy as np
 import pyarrow as pa
@@ -60,7 +61,7 @@ def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
 
 def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> Header | None:
     """The full row that has most of the `expected` keys, else the first full row."""
-    filled = [sum(bool(cell.strip()) for cell in record) for record in records]
+    filled = [len(record) - countOf(map(str.strip, record), "") for record in records]
     data = [row for row, record in enumerate(records) if filled[row] and not is_comment(record)]
     if not data:
         return None
@@ -75,11 +76,14 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
     first = next(row for row in full if row in data)
     # A header is never far below the first full row, and wide tables are slow to search.
     scores = {row: _score(records[row], expected) for row in full[: 3 + 2000 // most]}
-    row = max(scores, key=scores.__getitem__) if any(scores.values()) else first
+    best = max(scores, key=lambda row: (scores[row], len(records[row]) == width))
+    row = best if scores[best] else first
 
     below = [records[other] for other in data if other > row]
     if not scores.get(row) and below and _both_data(records[row], below[0]):
-        return Header(_column_names([""] * width), row, records[:row], {}, found=False)
+        if row - 1 not in full or records[row - 1][0] != "#":
+            return Header(_column_names([""] * width), row, records[:row], {}, found=False)
+        row -= 1  # no comment, but a header whose first column numbers the rows
     cells = list(records[row])
     if is_comment(cells):
         cells[0] = cells[0].lstrip("# ")
@@ -96,10 +100,10 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
 def _score(record: Sequence[str], expected: Collection[str]) -> int:
     """How many expected names a record has. Data may hold such a word too, beside its numbers."""
     cells = [cell.strip() for cell in record if len(cell) < 80]
-    found = set(map(names.stem, cells)) & set(expected)
-    is_data = any(map(_DATUM.match, cells)) or (
-        any(map(_NUMBER.fullmatch, cells)) and found.isdisjoint(names.TIME + names.YEAR)
-    )
+    if any(map(_DATUM.match, cells)):
+        return 0
+    found = set(map(names.stem, set(cells))).intersection(expected)
+    is_data = any(map(_NUMBER.fullmatch, cells)) and found.isdisjoint(names.TIME + names.YEAR)
     return 0 if is_data else len(found)
 
 

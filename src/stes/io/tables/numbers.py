@@ -125,7 +125,7 @@ def _is_number(kind: pa.DataType) -> bool:
 def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
     try:
         cells[:_ROWS_SAMPLED].cast(kind)  # a cast is slow to fail on many cells
-        return pa.chunked_array([chunk.cast(kind) for chunk in cells.chunks], kind)
+        return cells.cast(kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
 

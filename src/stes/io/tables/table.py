@@ -19,6 +19,7 @@ Cells: TypeAlias = pa.Array | pa.ChunkedArray
 _PADDING = " \t\r\n\x00\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 _FIXED_SPACES = "[\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _LINES_NAMED = 5
+_SAMPLED = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,11 +115,18 @@ class Table:
         """A column as clean text, NaN where blank."""
         return clean(self.cells[name])
 
-    def sample(self, name: str, size: int = 200) -> pd.Series:
+    @cached_property
+    def _samples(self) -> dict[str, pd.Series]:
+        return {}
+
+    def sample(self, name: str) -> pd.Series:
         """The first cells of a column that are not blank."""
-        column = self.cells[name]
-        first = column[: size * 50].drop_null()
-        return clean((first if len(first) else column.drop_null())[:size]).dropna()
+        if name not in self._samples:
+            column = self.cells[name]
+            first = column[: _SAMPLED * 50].drop_null()
+            cells = (first if len(first) else column.drop_null())[:_SAMPLED]
+            self._samples[name] = clean(cells).dropna()
+        return self._samples[name]
 
     def distinct(self, *columns: str) -> tuple[Ints, pd.DataFrame]:
         """A code for each row, and the text of these columns for each code.
@@ -177,6 +185,12 @@ def clean(cells: Cells) -> pd.Series:
     if pc.all(pc.string_is_ascii(texts)).as_py() is False:
         series = series.str.normalize("NFC").str.replace(_FIXED_SPACES, " ", regex=True)
     return series
+
+
+def may_hold(cells: Cells, character: str) -> bool:
+    """False if no cell of text has this character. It is far faster than a search cell by cell."""
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return any(character.encode() in bytes(chunk.buffers()[2] or b"") for chunk in chunks)
 
 
 def encode(cells: Cells) -> tuple[Ints, pd.Series]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from stes.io.paths import opener, title
@@ -21,12 +23,13 @@ from stes.io.tables.header import (
     tidy,
     usual_width,
 )
-from stes.io.tables.table import Spelling, Table
+from stes.io.tables.table import Spelling, Table, may_hold
 from stes.model.errors import InputError, warn
 
 _SEPARATORS = "\t;|,"
-_HEAD_CHARACTERS = 2_000_000
+_HEAD_CHARACTERS = 500_000
 _LONGEST_CELL = 2**31 - 1
+_DATE_AND_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\w+[-/.]\d+ +\d\d?:\d\d\S*( [AP]M\b)?")
 
 Record = tuple[int, list[str]]
 """The line on which a record begins, and its cells."""
@@ -37,10 +40,16 @@ class _Text:
     path: Path
     open: Callable[[], pa.NativeFile]
     encoding: str | None
+    quotes_times: bool = False
+    """Whether to keep a date and its time of day in one cell, where spaces part the cells."""
 
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(self.open(), self.encoding or "utf-8-sig", newline="") as stream:
-            yield from stream
+            yield from map(_quote_times, stream) if self.quotes_times else stream
+
+
+def _quote_times(line: str) -> str:
+    return _DATE_AND_CLOCK.sub(r'"\g<0>"', line)
 
 
 def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
@@ -49,6 +58,10 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
     text = _Text(path, opener(path), spelling.encoding)
     lines = _head(text.lines())
     separator = _separator(lines)
+    if separator != " " and not any(separator in line for line in lines[-1:]):
+        quoted = list(map(_quote_times, lines))
+        if _separator(quoted) == " ":
+            text, lines, separator = replace(text, quotes_times=True), quoted, " "
     head = list(_records(lines, separator))
     header = find_header([cells for _, cells in head], expected)
     if header is None:
@@ -114,11 +127,23 @@ def _records(lines: Iterable[str], separator: str, *, strict: bool = False) -> I
     line = 1
     try:
         for cells in reader:
+            if strict and reader.line_num > line and _is_several_rows(cells, separator):
+                raise csv.Error
             if cells:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise csv.Error(f"on line {line}") from None
+
+
+def _is_several_rows(cells: Sequence[str], separator: str) -> bool:
+    """Whether a record of several lines is really whole rows, which two stray quotes have tied."""
+    rows = [line.split(separator) for line in separator.join(cells).splitlines() if line]
+    if len(rows) < 2 or any(len(row) != len(cells) for row in rows):
+        return False
+    return any(
+        all(cell.strip()[:1].isdigit() for cell in column) for column in zip(*rows, strict=True)
+    )
 
 
 def _read_even(
@@ -148,9 +173,22 @@ def _read_even(
         )
     except pa.ArrowInvalid:
         return None
-    # A quotation mark that is never closed swallows the lines after it.
-    last_cells = [chunk[-1].as_py() or "" for chunk in cells.column(width - 1).chunks if len(chunk)]
-    return None if any("\n" in cell for cell in last_cells) else cells
+    return None if _has_stray_quotes(cells, separator) else cells
+
+
+def _has_stray_quotes(cells: pa.Table, separator: str) -> bool:
+    """Arrow lets one swallow the lines after it, up to the next or to the end of its block."""
+    if any("\n" in (chunk[-1].as_py() or "") for chunk in cells.columns[-1].chunks if len(chunk)):
+        return True
+    for column in cells.columns:
+        if may_hold(column, "\n"):
+            is_wide = pc.greater_equal(pc.count_substring(column, separator), cells.num_columns - 1)
+            rows = cells.filter(pc.and_(is_wide, pc.match_substring(column, "\n"))).to_pylist()
+            if any(
+                _is_several_rows([cell or "" for cell in row.values()], separator) for row in rows
+            ):
+                return True
+    return False
 
 
 def from_records(blank: Table, records: Sequence[Record], header: Header) -> Table:
