@@ -144,6 +144,6 @@ def bench_more_events():
     lines = "inspect {}", f"sequences {{}} {near}", f"graphs {{}} --min-support 0.005 {near}"
     yield from growing("points", as_table(reports), 10_000, ".csv", dict.fromkeys(lines, LINEAR))
     lines = {"sequences {} --buffer 25 --tail-validity 4h -o out": LINEAR}
-    yield from growing("regions of about 66 outlines", as_table(regions), 50, ".parquet", lines)
+    yield from growing("regions of about 66 outlines", as_table(regions), 30, ".parquet", lines)
     lines = {"rules {} --min-support 0.02 --min-confidence 0.1 -o out": LINEAR}
     yield from growing("cases of 8 intervals", as_table(episodes), 3_000, ".csv", lines)

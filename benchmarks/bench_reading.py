@@ -48,22 +48,25 @@ def bench_long_csv():
         yield Row("read_series", workload, cost, baseline, arrow, most_seconds=2 * arrow + 1)
 
 
-def reading(name, read, workload, make, size, suffix, write, peer):
-    """The row of one reader, whose file is `write(make(size), path)`."""
+def reader(read, make, unit):
+    """Makes the rows of one reader, whose files are `write(make(size), path)`."""
 
-    def build(size):
-        write(make(size), path := Path(f"{name} {size}{suffix}"))
-        return path
+    def rows(name, size, suffix, write, peer):
+        def build(size):
+            write(make(size), path := Path(f"{name} {size}{suffix}"))
+            return path
 
-    return tenfold(workload, build, size, Feature(name, read, peer))
+        return tenfold(unit, build, size, Feature(f"{read.__name__}, {name}", read, peer))
+
+    return rows
+
+
+def parsing(library, parse):
+    return floor(f"{library} parses it", parse)
 
 
 def wide(rain):
     return rain["rain"].to_pandas().T
-
-
-def long(rain):
-    return wide(rain).stack().rename("rain").reset_index()
 
 
 def write_per_site(rain, folder):
@@ -76,8 +79,36 @@ def write_dly(rain, path):
     with path.open("w") as file:
         for site, values in (10 * wide(rain)).round().fillna(-9999).astype(int).items():
             for month, days in values.resample("MS"):
-                slots = "".join(f"{value:5}  7" for value in days).ljust(31 * 8, "#")
-                print(f"{site:0>11}{month:%Y%m}PRCP{slots.replace('#' * 8, '-9999   ')}", file=file)
+                slots = "".join(f"{value:5}  7" for value in days) + "-9999   " * (31 - len(days))
+                print(f"{site:0>11}{month:%Y%m}PRCP{slots}", file=file)
+
+
+def write_long(rain, path):
+    stes.write_table(wide(rain).stack().rename("rain").reset_index(), path)
+
+
+def write_wide(rain, path):
+    stes.write_table(wide(rain), path, index=True)
+
+
+def write_transposed(rain, path):
+    wide(rain).T.to_csv(path)
+
+
+def write_workbook(rain, path):
+    wide(rain).to_excel(path)
+
+
+def write_zarr(rain, path):
+    rain.to_zarr(path, zarr_format=2)
+
+
+def long_csv(path):
+    return pivoted(pd.read_csv(path, parse_dates=["time"]))
+
+
+def long_parquet(path):
+    return pivoted(pd.read_parquet(path))
 
 
 def pivoted(table):
@@ -88,76 +119,37 @@ def wide_csv(path):
     return pd.read_csv(path, index_col=0, parse_dates=True).T
 
 
-SERIES = {
-    "long CSV": (
-        *(100, ".csv", lambda rain, path: stes.write_table(long(rain), path)),
-        ("pandas", lambda path: pivoted(pd.read_csv(path, parse_dates=["time"]))),
-    ),
-    "wide CSV": (
-        *(200, ".csv", lambda rain, path: stes.write_table(wide(rain), path, index=True)),
-        ("pandas", wide_csv),
-    ),
-    "transposed CSV": (
-        *(100, ".csv", lambda rain, path: wide(rain).T.to_csv(path)),
-        ("pandas", partial(pd.read_csv, index_col=0)),
-    ),
-    "a CSV for each site": (
-        *(20, "", write_per_site),
-        ("pandas", lambda folder: pd.concat(map(wide_csv, sorted(folder.iterdir())))),
-    ),
-    "Parquet": (
-        *(100, ".parquet", lambda rain, path: long(rain).to_parquet(path)),
-        ("pandas", lambda path: pivoted(pd.read_parquet(path))),
-    ),
-    "Excel": (
-        *(8, ".xlsx", lambda rain, path: wide(rain).to_excel(path)),
-        ("pandas", lambda path: pd.read_excel(path, index_col=0, engine="calamine").T),
-    ),
-    "NetCDF": (200, ".nc", xr.Dataset.to_netcdf, ("xarray", xr.load_dataarray)),
-    "Zarr": (
-        *(200, ".zarr", partial(xr.Dataset.to_zarr, zarr_format=2)),
-        ("xarray", partial(xr.load_dataarray, engine="zarr")),
-    ),
-}
+def csv_folder(folder):
+    return pd.concat(map(wide_csv, sorted(folder.iterdir())))
+
+
+def workbook(path):
+    return pd.read_excel(path, index_col=0, engine="calamine").T
 
 
 def bench_series():
-    def values(series):
-        return series.to_dataarray()[0]
-
-    common = stes.read_series, "gauges by 6 years", gauge_rain
-    for name, (size, suffix, write, peer) in SERIES.items():
-        peer = Peer(*peer, read=values)
-        yield from reading(f"read_series, {name}", *common, size, suffix, write, peer)
-    widths = [11, 4, 2, 4] + [5, 3] * 31
-    peer = floor("pandas parses it", partial(pd.read_fwf, widths=widths, header=None))
-    yield from reading("read_series, GHCN-Daily", *common, 20, ".dly", write_dly, peer)
+    rows = reader(stes.read_series, gauge_rain, "gauges by 6 years")
+    for *file, library, read in (
+        ("long CSV", 100, ".csv", write_long, "pandas", long_csv),
+        ("wide CSV", 200, ".csv", write_wide, "pandas", wide_csv),
+        ("transposed", 100, ".csv", write_transposed, "pandas", partial(pd.read_csv, index_col=0)),
+        ("a CSV for each site", 20, "", write_per_site, "pandas", csv_folder),
+        ("Parquet", 100, ".parquet", write_long, "pandas", long_parquet),
+        ("Excel", 8, ".xlsx", write_workbook, "pandas", workbook),
+        ("NetCDF", 200, ".nc", xr.Dataset.to_netcdf, "xarray", xr.load_dataarray),
+        ("Zarr", 200, ".zarr", write_zarr, "xarray", partial(xr.load_dataarray, engine="zarr")),
+    ):
+        yield from rows(*file, Peer(library, read, lambda ours: ours.to_dataarray()[0]))
+    fields = partial(pd.read_fwf, widths=[11, 4, 2, 4] + [5, 3] * 31, header=None)
+    yield from rows("GHCN-Daily", 20, ".dly", write_dly, parsing("pandas", fields))
 
 
 def bench_grids():
-    common = "steps of 90 by 120 cells", weather, 200, ".nc", xr.DataArray.to_netcdf
-    peer = floor("xarray loads it", xr.load_dataset)
-    yield from reading("read_grid", lambda path: stes.read_grid(path).load(), *common, peer)
-    yield from reading(
-        "read_series, grid", lambda path: stes.read_series(path).load(), *common, peer
-    )
-
-
-def write_json(table, path):
-    table.to_json(path, orient="records", date_format="iso")
-
-
-EVENTS = {
-    "CSV": (100_000, ".csv", stes.write_table, partial(pd.read_csv, parse_dates=["start"])),
-    "Parquet": (100_000, ".parquet", stes.write_table, pd.read_parquet),
-    "JSON": (10_000, ".json", write_json, pd.read_json),
-    "Excel": (
-        *(2_000, ".xlsx", partial(pd.DataFrame.to_excel, index=False)),
-        partial(pd.read_excel, engine="calamine"),
-    ),
-    "GeoJSON": (3_000, ".geojson", stes.write_table, gpd.read_file),
-    "GeoPackage": (10_000, ".gpkg", stes.write_table, gpd.read_file),
-}
+    """These grids are small enough to be loaded at once."""
+    for read in stes.read_grid, stes.read_series:
+        rows = reader(read, weather, "steps of 90 by 120 cells")
+        loading = parsing("xarray", xr.load_dataset)
+        yield from rows("NetCDF grid", 200, ".nc", xr.DataArray.to_netcdf, loading)
 
 
 def outlines_from_csv(path):
@@ -165,28 +157,47 @@ def outlines_from_csv(path):
 
 
 def bench_events():
-    for name, (*file, parse) in EVENTS.items():
-        peer = floor("pandas or GeoPandas parses it", parse)
-        yield from reading(f"read_events, {name}", stes.read_events, "points", reports, *file, peer)
-    common = stes.read_events, "regions of about 66 outlines", regions, 40
-    for name, suffix, parse in (
-        ("CSV with WKT", ".csv", outlines_from_csv),
-        ("GeoParquet", ".parquet", gpd.read_parquet),
+    to_json = partial(pd.DataFrame.to_json, orient="records", date_format="iso")
+    to_excel, write = partial(pd.DataFrame.to_excel, index=False), stes.write_table
+    rows = reader(stes.read_events, reports, "points")
+    for *file, library, parse in (
+        ("CSV", 100_000, ".csv", write, "pandas", partial(pd.read_csv, parse_dates=["start"])),
+        ("Parquet", 100_000, ".parquet", write, "pandas", pd.read_parquet),
+        ("JSON", 10_000, ".json", to_json, "pandas", pd.read_json),
+        ("Excel", 2_000, ".xlsx", to_excel, "pandas", partial(pd.read_excel, engine="calamine")),
+        ("GeoJSON", 3_000, ".geojson", write, "GeoPandas", gpd.read_file),
+        ("GeoPackage", 10_000, ".gpkg", write, "GeoPandas", gpd.read_file),
     ):
-        peer = floor("GeoPandas parses it", parse)
-        yield from reading(f"read_events, {name}", *common, suffix, stes.write_table, peer)
-    peer = floor("pandas copies it", pd.DataFrame.copy)
-    yield from tenfold("points", reports, 100_000, Feature("event_table", stes.event_table, peer))
-
-
-def write_intervals(table, path):
-    hours = table[["start", "end"]].to_numpy().astype("M8[h]").astype(int)
-    table[["case", "type"]].assign(start=hours[:, 0], end=hours[:, 1]).to_csv(
-        path, sep=" ", header=False, index=False
+        yield from rows(*file, parsing(library, parse))
+    copying = floor("pandas copies it", pd.DataFrame.copy)
+    yield from tenfold(
+        "points", reports, 100_000, Feature("event_table", stes.event_table, copying)
     )
 
 
+def write_features(table, path):
+    """With times as text, since a shapefile holds no time of day."""
+    table.astype({"start": str, "end": str}).set_crs(3857).to_file(path)
+
+
+def bench_outlines():
+    rows = reader(stes.read_events, regions, "regions of about 66 outlines")
+    for name, suffix, write, parse in (
+        ("CSV with WKT", ".csv", stes.write_table, outlines_from_csv),
+        ("GeoParquet", ".parquet", stes.write_table, gpd.read_parquet),
+        ("shapefile", ".shp", write_features, gpd.read_file),
+        ("FlatGeobuf", ".fgb", write_features, gpd.read_file),
+    ):
+        yield from rows(name, 40, suffix, write, parsing("GeoPandas", parse))
+
+
+def write_intervals(table, path):
+    start, end = table[["start", "end"]].to_numpy().astype("M8[h]").astype(int).T
+    columns = table[["case", "type"]].assign(start=start, end=end)
+    columns.to_csv(path, sep=" ", header=False, index=False)
+
+
 def bench_intervals():
-    peer = floor("pandas parses it", partial(pd.read_csv, sep=" ", header=None))
-    file = 5_000, ".txt", write_intervals
-    yield from reading("read_intervals", stes.read_intervals, "cases", episodes, *file, peer)
+    rows = reader(stes.read_intervals, episodes, "cases of 8 intervals")
+    parse = partial(pd.read_csv, sep=" ", header=None)
+    yield from rows("four columns", 5_000, ".txt", write_intervals, parsing("pandas", parse))
