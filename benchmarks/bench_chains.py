@@ -1,7 +1,7 @@
 """Each option of the sequence miners, chance, chains and saved graphs, on points in bursts."""
 
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 from types import SimpleNamespace
 
 import geopandas as gpd
@@ -14,7 +14,7 @@ from naive import sequences as twin
 import stes
 from benchmarks.harness import Feature, Peer, floor, tenfold
 from benchmarks.inputs import NEAR, incidents, two_places
-from benchmarks.links import as_matrix, scipy_links
+from benchmarks.links import by_sequence, indices, scipy_links
 
 WORKLOAD, SCIPY = "points of 5 types, in bursts", "SciPy sparse products"
 PLANNED = list(product("ABC", repeat=2))
@@ -32,28 +32,6 @@ def linked(count):
         chains=stes.sequence_chains(graph, "A -> B -> C", max_chains=None),
         path=path,
     )
-
-
-def indices(table, links, max_length=4):
-    """Each sequence's participation index: chains are grown forwards, and then pruned backwards."""
-    members, matrix = table.groupby("type").indices, as_matrix(links, len(table))
-    leads = {(a, b): matrix[members[a]][:, members[b]] for a in members for b in members}
-    follows = {pair: block.T.tocsr() for pair, block in leads.items()}
-    found, waiting = {}, [((kind,), [np.ones(len(rows), bool)]) for kind, rows in members.items()]
-    while waiting:
-        sequence, reached = waiting.pop()
-        kept = [reached[-1]]
-        for pair, before in zip(list(pairwise(sequence))[::-1], reached[-2::-1], strict=True):
-            kept.append(before & (leads[pair] @ kept[-1]))
-        found[sequence] = min(np.count_nonzero(each) / len(each) for each in kept)
-        for kind in members if len(sequence) < max_length else ():
-            if (followers := follows[sequence[-1], kind] @ reached[-1]).any():
-                waiting.append(((*sequence, kind), [*reached, followers]))
-    return {sequence: index for sequence, index in found.items() if len(sequence) > 1}
-
-
-def by_sequence(found, column="participation"):
-    return dict(zip(found["sequence"], found[column], strict=True))
 
 
 def miner(name, **options):

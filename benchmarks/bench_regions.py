@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -112,15 +111,13 @@ def bench_more_regions():
     yield from tenfold(workload, in_lon_lat, 200, Feature("follow_regions, lon/lat", link, growing))
 
 
+def chance(table):
+    """From the table, since a graph keeps the windows that its first surrogate builds."""
+    graph = stes.follow_regions(table, **SOLAR)
+    return stes.sequence_chance(graph, [("emergence", "spot")], surrogates=9, planned=True)
+
+
 def bench_chance():
-    def chance(given):
-        pair = "emergence", "spot"
-        return stes.sequence_chance(given.graph, [pair], surrogates=9, planned=True)
-
-    def linked(count):
-        table = regions(count)
-        return SimpleNamespace(table=table, graph=stes.follow_regions(table, **SOLAR))
-
-    once = floor("linking once", lambda given: stes.follow_regions(given.table, **SOLAR))
+    once = floor("linking once", partial(stes.follow_regions, **SOLAR))
     feature = Feature("sequence_chance, 9 surrogates", chance, once)
-    yield from tenfold("regions of about 66 outlines", linked, 80, feature)
+    yield from tenfold("regions of about 66 outlines", regions, 60, feature)

@@ -10,7 +10,6 @@ import os
 import subprocess
 import time
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,15 +17,14 @@ from scipy import sparse, spatial
 
 import stes
 from benchmarks.costs import measure, timed
-from benchmarks.harness import Row, Tenfold
-from benchmarks.links import scipy_links
+from benchmarks.harness import Row, Tenfold, assert_same
+from benchmarks.links import by_sequence, indices, scipy_links
 from stes.model.distances import EARTH_RADIUS_KM, Space
 
 NEAR = {"distance": "500m", "within": 8 * 1440}
 # STBFM's bound is strict.
 FORWARD = {"min_participation": 0.1 + 1e-9, "participation": "forward", "max_length": None}
 WORKLOAD = "40,000 points of 10 types"
-TYPES = "ABCDEFGHIJ"
 
 
 def city(events=40_000):
@@ -34,7 +32,7 @@ def city(events=40_000):
     random = np.random.default_rng(0)
     lon, lat = random.random((2, events)) * np.degrees(11 / EARTH_RADIUS_KM)
     start = random.random(events) * 365 * 1440 * events / 40_000
-    types = pd.array(list(TYPES), dtype="str")[random.integers(10, size=events)]
+    types = pd.array(list("ABCDEFGHIJ"), dtype="str")[random.integers(10, size=events)]
     return pd.DataFrame({"type": types, "start": start, "lon": lon, "lat": lat})
 
 
@@ -74,7 +72,7 @@ def bench_forward():
     table, program = city(), os.environ.get("STES_STBFM")
     found = mine(table, **FORWARD)
     seconds, theirs = stbfm(program, table) if program else with_scipy(table)
-    assert dict(zip(found["sequence"], found["participation"], strict=True)) == theirs
+    assert by_sequence(found) == theirs
     cost = measure(partial(mine, table, **FORWARD))
     yield Row(
         "mine_sequences, forward, from the table",
@@ -86,20 +84,26 @@ def bench_forward():
     )
 
 
-def every_sequence(max_length):
-    lengths = range(2, max_length + 1)
-    return pd.Series([each for length in lengths for each in product(TYPES, repeat=length)])
+def planar_links(table):
+    """The city is on the equator, and small enough to be taken as flat."""
+    x, y = np.radians(table[["lon", "lat"]].to_numpy().T) * EARTH_RADIUS_KM
+    return scipy_links(table.assign(x=x, y=y), 0.5, NEAR["within"])
 
 
 def bench_exact():
-    feature, listing = "mine_sequences, from the table", "floor: Python lists as many sequences"
-    usual, large = (partial(mine, city(events)) for events in (40_000, 400_000))
-    workload, seconds = f"{WORKLOAD}, {len(usual()):,} sequences", timed(partial(every_sequence, 4))
-    yield Row(feature, workload, measure(usual), listing, seconds, tenfold=Tenfold(measure(large)))
+    feature, baseline = "mine_sequences, from the table", "SciPy KD-tree and sparse products"
+    table, theirs = city(), {}
+    found, seconds = mine(table), timed(lambda: theirs.update(indices(table, planar_links(table))))
+    assert_same(by_sequence(found), theirs, tolerance=1e-4)
+    cost, large = (measure(partial(mine, each)) for each in (table, city(400_000)))
+    workload = f"{WORKLOAD}, {len(found):,} sequences"
+    yield Row(feature, workload, cost, baseline, seconds, tenfold=Tenfold(large))
+
     counts = []
-    cost = measure(lambda: counts.append(len(usual(max_length=6))))
-    workload, seconds = f"{WORKLOAD}, {counts[0]:,} sequences", timed(partial(every_sequence, 6))
-    yield Row(feature, workload, cost, listing, seconds, most_seconds=30, most_gb=2)
+    cost = measure(lambda: counts.append(len(mine(table, max_length=6))))
+    scaled = f"{baseline}, scaled from {len(found):,} sequences", seconds * counts[0] / len(found)
+    workload = f"{WORKLOAD}, {counts[0]:,} sequences"
+    yield Row(feature, workload, cost, *scaled, most_seconds=30, most_gb=2)
 
 
 def bench_trials():
@@ -122,9 +126,7 @@ def bench_ten_million_points():
 
     counts, some = [], city(200_000)
     link(some)
-    kilometres = np.radians(some[["lon", "lat"]]) * EARTH_RADIUS_KM
-    planar = some.assign(x=kilometres["lon"], y=kilometres["lat"])
-    by_scipy = partial(scipy_links, planar, 0.5, NEAR["within"])
+    by_scipy = partial(planar_links, some)
     np.testing.assert_allclose(len(by_scipy()), counts[0], rtol=1e-4)
     cost = measure(partial(link, city(10_000_000)))
     yield Row(

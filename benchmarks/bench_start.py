@@ -34,6 +34,8 @@ def bench_demo():
 
 
 def bench_interrupt():
+    # A job in a shell's background ignores Ctrl-C, and its programs would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     random = np.random.default_rng(0)
     x, y, start = random.uniform(0, 100, (3, 50_000))
     events = {"type": random.choice(list("ABCD"), len(x)), "x": x, "y": y, "start": start}

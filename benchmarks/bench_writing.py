@@ -29,7 +29,7 @@ def writer(name, suffix, peer, write, read, index=False, **growth):
 
 def as_features(table, path):
     points = gpd.points_from_xy(table["lon"], table["lat"], crs=4326)
-    gpd.GeoDataFrame(table, geometry=points).to_file(path)
+    gpd.GeoDataFrame(table[["type", "start"]], geometry=points).to_file(path)
 
 
 def outlines(path):
