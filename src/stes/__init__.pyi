@@ -31,7 +31,7 @@ from .detection.shapes import Shape as Shape
 from .detection.tracking.tracker import track as track
 from .follow.graph import FollowGraph as FollowGraph
 from .follow.points import follow_points as follow_points
-from .follow.regions import follow_regions as follow_regions
+from .follow.regions.following import follow_regions as follow_regions
 from .graphs.evidence import graph_cascades as graph_cascades
 from .graphs.evidence import graph_events as graph_events
 from .graphs.export import describe_graph as describe_graph

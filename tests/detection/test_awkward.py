@@ -67,8 +67,6 @@ def test_a_code_for_missing_is_never_taken_as_data():
     with pytest.raises(InputError, match=r"-9999, which looks like.*from -3 to 5.*na_values"):
         detect([[5, -9999, -3]], "< 0")
     assert marks(detect([[-990, -999, -1200]], "< -995")) == ".##"
-    with pytest.raises(InputError, match=r"from 2 to 5.*na_values=\[-9999, -7777\]"):
-        detect([[5, -9999, -7777, 2]], "< 0")
 
 
 def test_infinite_values_are_missing():

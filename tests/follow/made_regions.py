@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from stes.follow.regions import follow_regions
+from stes.follow.regions.following import follow_regions
 
 
 def table_of(*slices):

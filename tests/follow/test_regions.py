@@ -11,8 +11,8 @@ from shapely import Point, Polygon, box
 from shapely.affinity import rotate
 
 from stes.datasets.regions import PLANTED, drifting_regions
-from stes.follow import region_links
-from stes.follow.regions import follow_regions
+from stes.follow.regions import links as region_links
+from stes.follow.regions.following import follow_regions
 from stes.model.errors import InputError, StesWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::stes.model.errors.StesWarning")

@@ -9,7 +9,7 @@ from naive import tracking as naive
 from stes.detection.detector import detect
 from stes.detection.tracking import grids
 from stes.detection.tracking.tracker import track
-from stes.follow.regions import follow_regions
+from stes.follow.regions.following import follow_regions
 from stes.model import checks
 from stes.model.errors import InputError, LimitError, StesWarning
 

@@ -14,13 +14,13 @@ from stes.compare.comparison import Comparison
 from stes.compare.measures import MEASURES
 from stes.compare.request import request
 from stes.compare.stream_state import State, load_state, save_state
-from stes.detection.feed import Feed, View, gate_for
-from stes.detection.frozen import Settings, Thresholds
-from stes.detection.harvest import Harvest
 from stes.detection.levels import Leveller
 from stes.detection.pipeline import check_length, in_steps
 from stes.detection.source import Source
 from stes.detection.stepping import How
+from stes.detection.streaming.feed import Feed, View, gate_for
+from stes.detection.streaming.frozen import Settings, Thresholds
+from stes.detection.streaming.harvest import Harvest
 from stes.model import checks
 from stes.model.arrays import Array, Bools, Floats
 from stes.model.errors import InputError

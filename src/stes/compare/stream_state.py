@@ -14,11 +14,11 @@ import pandas as pd
 
 from stes.detection.cadence import Cadence
 from stes.detection.cells import Cells
-from stes.detection.feed import Feed, Stretch
-from stes.detection.frozen import Settings, Thresholds
-from stes.detection.gate import Gate
-from stes.detection.harvest import Harvest
-from stes.detection.intake import Column, Intake
+from stes.detection.streaming.feed import Feed, Stretch
+from stes.detection.streaming.frozen import Settings, Thresholds
+from stes.detection.streaming.gate import Gate
+from stes.detection.streaming.harvest import Harvest
+from stes.detection.streaming.intake import Column, Intake
 from stes.model.arrays import Array, Floats
 from stes.model.errors import InputError
 from stes.model.files import PathLike, atomic, check_version

@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import inlined, kernel
 
 
-@kernel
+@inlined
 def _cell(coordinate: float, width: float) -> int:
     return math.floor(coordinate / width + 0.5)
 
 
-@kernel
+@inlined
 def _bucket(x: int, y: int, z: int, buckets: int) -> int:
     # The factors are 1, 2 and 4 modulo 8, so cells that touch never share a bucket.
     return (x + y * 73_856_098 + z * 19_349_668) & (buckets - 1)

@@ -172,6 +172,6 @@ def _linker_maker(kind: str) -> Callable[..., Linker]:
         from stes.follow.point_links import PointLinker
 
         return PointLinker.of
-    from stes.follow.region_links import RegionLinker
+    from stes.follow.regions.links import RegionLinker
 
     return RegionLinker.of

@@ -18,13 +18,16 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+"""Nothing calls these functions from C, and a way in for it would be slow to compile."""
+
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, and keep the machine code on disk.
 
     Division by zero gives infinity or NaN, as in NumPy.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     # Numba raises where no folder is writable. The kernel is then compiled in each process.
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
@@ -36,13 +39,17 @@ def subroutine(function: Function) -> Function:
 
     In return Numba keeps no count of the references to them, which would cost more than the work.
     """
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
+
+
+def allocating(function: Function) -> Function:
+    """A `subroutine` that may make and return arrays and lists."""
+    return register_jitable(_nrt=True, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """A `subroutine` that becomes part of each caller."""
-    options = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
-    return register_jitable(**options)(function)
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
 class _Cache(caching.FunctionCache):

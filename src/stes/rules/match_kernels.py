@@ -7,7 +7,7 @@ pattern has at the moment, and `latest` is that of `Cases`.
 import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
-from stes.model.compiled import inlined, kernel, subroutine
+from stes.model.compiled import allocating, inlined, subroutine
 from stes.rules.plan_kernels import AFTER_ALL, BEFORE_ALL, COUNTED, GREEDY, SOUGHT
 
 LISTED = np.dtype([(name, np.int32) for name in ("begin", "end", "top_end", "event")])
@@ -17,7 +17,7 @@ _FORGOTTEN = -1
 _NEVER = np.iinfo(np.int32).max
 
 
-@kernel
+@allocating
 def new_times(events: int) -> Ints:
     """Room for the points of a pattern."""
     times = np.zeros(2 * events + 2, np.int32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
-from stes.model.compiled import inlined, kernel
+from stes.model.compiled import allocating, inlined, kernel
 from stes.rules.coded import BEGIN, ITEM, TYPE
 from stes.rules.match_kernels import count, enter_case, new_times, seek
 from stes.rules.plan_kernels import LEVEL, make_plan
@@ -95,7 +95,7 @@ def measure_splits(
     return extended, delays
 
 
-@kernel
+@allocating
 def _extend(
     events: Ints, runs: Ints, sides: Ints, lookup: Lookup, sums: Floats, rows: Ints, totals: Floats
 ) -> Ints:
@@ -150,7 +150,7 @@ def _add_distinct(
             totals[split] += earlier < 0
 
 
-@kernel
+@allocating
 def _typical_delay(earliest: Ints, other: int, listed: Array, ticks: Floats) -> float:
     """The median wait from the first event to another. Of several for one, the last counts."""
     waits, kept = np.empty(len(earliest)), 0
@@ -162,14 +162,14 @@ def _typical_delay(earliest: Ints, other: int, listed: Array, ticks: Floats) -> 
     return float(np.median(waits[:kept]))
 
 
-@kernel
+@allocating
 def _plain_plan(events: Ints, gapped: bool) -> Array:
     plan = np.empty(len(events), LEVEL)
     make_plan(events, np.zeros(len(events), np.bool_), gapped, plan)
     return plan
 
 
-@kernel
+@allocating
 def _side_plans(events: Ints, sides: Ints, gapped: bool) -> Array:
     plans = np.empty((len(sides), len(events)), LEVEL)
     counted = np.empty(len(events), np.bool_)
@@ -180,7 +180,7 @@ def _side_plans(events: Ints, sides: Ints, gapped: bool) -> Array:
     return plans
 
 
-@kernel
+@allocating
 def _candidates(parts: Ints, lookup: Lookup) -> tuple[Ints, Ints, Ints]:
     """A pattern's events, and for each case that has all its types, their runs and that case."""
     runs, first_runs = lookup.runs, lookup.first_runs

@@ -7,7 +7,7 @@ each is looked for as soon as the counted events around it have their times.
 import numpy as np
 
 from stes.model.arrays import Array, Bools, Ints
-from stes.model.compiled import kernel, subroutine
+from stes.model.compiled import allocating, subroutine
 from stes.rules.coded import BEGIN, END
 
 COUNTED, SOUGHT, GREEDY = range(3)
@@ -35,7 +35,7 @@ _WORKING = (
 LEVEL = np.dtype([(name, np.int32) for name in (*_PLANNED, *_WORKING)])
 
 
-@kernel
+@allocating
 def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
     """Fill `plan` with a `LEVEL` for each of a pattern's events. With none counted, in order."""
     _order(events, counted, gapped, plan)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stes.model.arrays import Array, Ints
-from stes.model.compiled import kernel, subroutine
+from stes.model.compiled import allocating, kernel, subroutine
 from stes.rules.sweep_kernels import FOUND, HIT, TALLY, advance, deliver, find_children
 
 FRESH = 1 << 40
@@ -85,7 +85,7 @@ def _longest_case(roots: Ints) -> int:
     return longest
 
 
-@kernel
+@allocating
 def _with_room(found: Array, needed: int) -> Array:
     if needed <= len(found):
         return found

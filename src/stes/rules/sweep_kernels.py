@@ -17,7 +17,7 @@ ones share one sweep over the events.
 import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints
-from stes.model.compiled import inlined, kernel, subroutine
+from stes.model.compiled import allocating, inlined, subroutine
 from stes.model.vector_kernels import prefetch
 
 # A `relation` is 4 * (the end's slot) + 2 * (begins on an open time) + (is an instant). Slot 2i
@@ -41,7 +41,7 @@ _EVENTS_AHEAD, _ROWS_AHEAD = 128, 16
 """How far ahead to fetch, so that cases which outgrow the cache cost little more."""
 
 
-@kernel
+@allocating
 def find_children(
     states: Ints,
     weights: Floats,
@@ -83,7 +83,7 @@ def _add(tally: Array, case: int, weight: float) -> None:
     tally["occurrences"] += weight
 
 
-@kernel
+@allocating
 def _frequent(tallies: Array, seen: Ints, open_times: int, types: int, least_cases: int) -> Array:
     """The children whose tallies reach `least_cases`. All tallies are cleared."""
     children, count, hits = np.empty(len(seen), FOUND), 0, 0
@@ -188,7 +188,7 @@ def _code(states: Ints, row: int, segment: int, event: Array, types: int) -> int
     return int(shape * types + event["type"])
 
 
-@kernel
+@allocating
 def advance(
     states: Ints, child: Array, hits: Array, events: Array, after: Ints, latest: Ints
 ) -> tuple[Ints, Floats]:

@@ -39,7 +39,13 @@ Time = Annotated[
     option("Reading", "COLUMN", "The column of times, or several, such as year,month,day."),
 ]
 KeepSentinels = Annotated[
-    bool, option("Reading", None, "Keep an undeclared -9999 as a value.", "--keep-sentinels")
+    bool,
+    option(
+        "Reading",
+        None,
+        "Keep an undeclared -9999, and values outside a valid_range.",
+        "--keep-sentinels",
+    ),
 ]
 
 

@@ -12,7 +12,7 @@ from stes.cli.options.sequences import PointOptions, RegionOptions
 from stes.cli.talk import flag
 from stes.follow.graph import FollowGraph
 from stes.follow.points import follow_points, is_uncertain
-from stes.follow.regions import follow_regions
+from stes.follow.regions.following import follow_regions
 from stes.follow.storage import holds_graph
 from stes.follow.worlds import Worlds
 from stes.model.errors import InputError, listing

@@ -19,7 +19,7 @@ import pandas as pd
 from stes.cli.job import noting
 from stes.cli.talk import say
 from stes.compare.stream import SimilarityStream
-from stes.detection.intake import LEFT_OUT
+from stes.detection.streaming.intake import LEFT_OUT
 from stes.io.rows import Line, RowReader, arrivals
 from stes.model.errors import InputError, counted, warn
 

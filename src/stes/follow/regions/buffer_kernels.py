@@ -7,7 +7,7 @@ of their outlines is one path beside each ring, and the sweep finds what that pa
 import math
 from typing import NamedTuple
 
-from stes.follow.region_path_kernels import (
+from stes.follow.regions.path_kernels import (
     Point,
     Vector,
     add_path,
@@ -20,9 +20,9 @@ from stes.follow.region_path_kernels import (
     on_sphere,
     steps_along,
 )
-from stes.follow.region_sweep_kernels import no_edges, union
+from stes.follow.regions.sweep_kernels import no_edges, union
 from stes.model.arrays import Bools, Floats, Ints
-from stes.model.compiled import kernel, subroutine
+from stes.model.compiled import allocating, kernel, subroutine
 
 _ARC_STEP = math.pi / 2 / 12
 """The widest angle of a segment of a round corner."""
@@ -79,13 +79,13 @@ def _slack(buffer: float) -> float:
     return max(1e-3 * buffer, 1e-9)
 
 
-@kernel
+@allocating
 def _ring(outlines: Outlines, ring: int) -> list[Point]:
     points = outlines.points[outlines.first_point[ring] : outlines.first_point[ring + 1]]
     return [(points[point, 0], points[point, 1]) for point in range(len(points))]
 
 
-@kernel
+@allocating
 def _corners(ring: list[Point], buffer: float, lonlat: bool, noise: float) -> list[_Corner]:
     """A ring's distinct corners. On the sphere, enough that great circles may join them."""
     points, places = ring[:0], [(0.0, 0.0, 0.0)][:0]
@@ -118,7 +118,7 @@ def _corner(point: Point, place: Vector, following: Vector, lonlat: bool) -> _Co
     return _Corner(point, place, mix(right, 1 / length, right, 0.0), length)
 
 
-@kernel
+@allocating
 def _beside(
     corners: list[_Corner], numbers: range, buffer: float, lonlat: bool
 ) -> tuple[list[Vector], list[Point]]:
@@ -148,14 +148,14 @@ def _beside(
     return places, anchors
 
 
-@kernel
+@allocating
 def _path(places: list[Vector], anchors: list[Point], buffer: float, lonlat: bool) -> list[Point]:
     if lonlat:
         return flattened(places, anchors, _slack(buffer))
     return [(place[0], place[1]) for place in places]
 
 
-@kernel
+@allocating
 def _strip(corners: list[_Corner], first: int, buffer: float, lonlat: bool) -> list[Point]:
     """The outline of a few rectangles and fans. It reaches into the strips on either side."""
     last = min(first + _EDGES_PER_STRIP, len(corners))
@@ -166,7 +166,7 @@ def _strip(corners: list[_Corner], first: int, buffer: float, lonlat: bool) -> l
     return _path(places, anchors, buffer, lonlat)
 
 
-@kernel
+@allocating
 def grown(outlines: Outlines, shape: int) -> Floats:
     """The region within the buffer of a shape."""
     buffer, lonlat, noise = outlines.buffer, outlines.lonlat, outlines.noise

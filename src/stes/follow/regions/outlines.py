@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely import GeometryType
 
-from stes.follow.region_buffer_kernels import Outlines, orient
+from stes.follow.regions.buffer_kernels import Outlines, orient
 from stes.model import ragged
 from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.distances import EARTH_RADIUS_KM, Distance

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stes.follow.region_buffer_kernels import Outlines
-from stes.follow.region_window_kernels import Holds
+from stes.follow.regions.buffer_kernels import Outlines
+from stes.follow.regions.window_kernels import Holds
 from stes.model import ragged
 from stes.model.arrays import Floats, Ints
 

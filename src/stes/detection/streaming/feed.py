@@ -8,13 +8,13 @@ import pandas as pd
 
 from stes.detection.cadence import Cadence
 from stes.detection.cells import Cells, chained
-from stes.detection.frozen import Settings, Thresholds, judged
-from stes.detection.gate import Gate
 from stes.detection.gathering import gather
-from stes.detection.intake import Column, Intake
 from stes.detection.pipeline import run_lengths
 from stes.detection.source import Source
 from stes.detection.stepping import how_for
+from stes.detection.streaming.frozen import Settings, Thresholds, judged
+from stes.detection.streaming.gate import Gate
+from stes.detection.streaming.intake import Column, Intake
 from stes.model import runs
 from stes.model.arrays import Bools, Ints
 from stes.model.axis import infer_ruler

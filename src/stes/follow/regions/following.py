@@ -7,7 +7,7 @@ import pandas as pd
 
 from stes.follow.graph import FollowGraph
 from stes.follow.points import require_certain
-from stes.follow.region_links import RegionLinker
+from stes.follow.regions.links import RegionLinker
 from stes.model.distances import Distance
 from stes.model.instances import Instances
 from stes.model.located import Located

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from stes.detection.binding import named
-from stes.detection.gate import Gate
 from stes.detection.readings import Block, Readings
 from stes.detection.source import Source
+from stes.detection.streaming.gate import Gate
 from stes.detection.survey import surveyed
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.errors import InputError, warn

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from stes.model.arrays import Array, Floats
-from stes.model.compiled import inlined, kernel, subroutine
+from stes.model.compiled import allocating, inlined, subroutine
 
 LOW, HIGH, X, SLOPE, SIGN = range(5)
 """The columns of an edge: its ends' y, its lower end's x, dx/dy, and its sign."""
@@ -21,7 +21,7 @@ COLUMNS = 5
 WEST, SOUTH, EAST, NORTH = range(4)
 
 
-@kernel
+@allocating
 def no_edges() -> Floats:
     """The empty region."""
     return np.empty((0, COLUMNS))
@@ -65,7 +65,7 @@ def _first_crossing(
     return first, lowest
 
 
-@kernel
+@allocating
 def _sweep(edges: Floats, depth: float, inset: float, outline: Floats) -> int:
     """Write the outline of what is covered `depth` times. Returns its length, or -1 for no room.
 
@@ -116,7 +116,7 @@ def _sweep(edges: Floats, depth: float, inset: float, outline: Floats) -> int:
     return written
 
 
-@kernel
+@allocating
 def covered(edges: Floats, depth: float, inset: float) -> Floats:
     """The region that some edges cover at least `depth` times.
 
@@ -131,7 +131,7 @@ def covered(edges: Floats, depth: float, inset: float) -> Floats:
         room *= 4
 
 
-@kernel
+@allocating
 def _merged(one: Floats, other: Floats, south: float, north: float) -> Floats:
     """The edges of two regions, cut off at `south` and `north`."""
     edges = np.empty((len(one) + len(other), COLUMNS))
@@ -152,7 +152,7 @@ def _merged(one: Floats, other: Floats, south: float, north: float) -> Floats:
     return edges[:count]
 
 
-@kernel
+@allocating
 def union(one: Floats, other: Floats, noise: float) -> Floats:
     """What either region covers."""
     if len(one) == 0 or len(other) == 0:
@@ -160,7 +160,7 @@ def union(one: Floats, other: Floats, noise: float) -> Floats:
     return covered(_merged(one, other, -math.inf, math.inf), 1.0, -noise)
 
 
-@kernel
+@allocating
 def shared_area(
     one: Floats, other: Floats, south: float, north: float, lonlat: bool, noise: float
 ) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.feed import View
+from stes.detection.streaming.feed import View
 from stes.model import bits, runs
 from stes.model.arrays import Bools, Floats
 from stes.model.matrix_algebra import only

@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from stes.follow.region_sweep_kernels import COLUMNS, HIGH, LOW, SIGN, SLOPE, X, copy_edge, covered
+from stes.follow.regions.sweep_kernels import COLUMNS, HIGH, LOW, SIGN, SLOPE, X, copy_edge, covered
 from stes.model.arrays import Floats
-from stes.model.compiled import inlined, kernel, subroutine
+from stes.model.compiled import allocating, inlined, subroutine
 
 Point: TypeAlias = tuple[float, float]
 Vector: TypeAlias = tuple[float, float, float]
@@ -74,7 +74,7 @@ def steps_along(start: Point, stop: Point, slack: float) -> int:
     return 1 + int(max(math.sqrt(length * across / (4 * slack)), (across + along) / _LONGEST_STEP))
 
 
-@kernel
+@allocating
 def flattened(places: list[Vector], anchors: list[Point], slack: float) -> list[Point]:
     """A closed path of great circles as longitudes and latitudes, true to `slack` radians.
 
@@ -104,7 +104,7 @@ def flattened(places: list[Vector], anchors: list[Point], slack: float) -> list[
     return path
 
 
-@kernel
+@allocating
 def add_path(segments: list[Segment], path: list[Point], lonlat: bool) -> None:
     """Add a closed path's segments. On the sphere they are folded into -180 to 180.
 
@@ -125,7 +125,7 @@ def add_path(segments: list[Segment], path: list[Point], lonlat: bool) -> None:
         x, y = next_x, next_y
 
 
-@kernel
+@allocating
 def enclosed(segments: list[Segment], noise: float) -> Floats:
     """The region that closed paths go round anticlockwise more often than clockwise."""
     edges, count = np.empty((len(segments), COLUMNS)), 0

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stes.follow.region_buffer_kernels import Outlines, grown
-from stes.follow.region_sweep_kernels import COLUMNS, area, box, copy_edge, no_edges, union
+from stes.follow.regions.buffer_kernels import Outlines, grown
+from stes.follow.regions.sweep_kernels import COLUMNS, area, box, copy_edge, no_edges, union
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel
+from stes.model.compiled import allocating, kernel
 
 
 class Holds(NamedTuple):
@@ -33,7 +33,7 @@ class Windows(NamedTuple):
     edges: Floats
 
 
-@kernel
+@allocating
 def _add_frames(
     frames: list[tuple[float, float, Floats]],
     regions: list[Floats],
@@ -96,7 +96,7 @@ def windows(outlines: Outlines, holds: Holds, jitter: float) -> Windows:
     return _packed(frames, first_frame, outlines.lonlat)
 
 
-@kernel
+@allocating
 def _packed(frames: list[tuple[float, float, Floats]], first_frame: Ints, lonlat: bool) -> Windows:
     count = len(frames)
     first_edge = np.zeros(count + 1, np.int64)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from stes.follow.region_link_kernels import INSTANT
-from stes.follow.region_window_kernels import Holds
+from stes.follow.regions.link_kernels import INSTANT
+from stes.follow.regions.window_kernels import Holds
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.instances import Instances
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from stes.follow.region_sweep_kernels import EAST, NORTH, SOUTH, WEST, shared_area
-from stes.follow.region_window_kernels import Windows
+from stes.follow.regions.sweep_kernels import EAST, NORTH, SOUTH, WEST, shared_area
+from stes.follow.regions.window_kernels import Windows
 from stes.model.arrays import Floats, Ints
-from stes.model.compiled import kernel, subroutine
+from stes.model.compiled import allocating, kernel, subroutine
 
 MEASURES = ("j*", "j", "omax", "omin")
 _J_STAR, _J, _OMAX, _OMIN = range(4)
@@ -48,7 +48,7 @@ def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, jitter
     return pairs
 
 
-@kernel
+@allocating
 def _overlap(
     tails: Windows, tail: int, heads: Windows, head: int, lonlat: bool, noise: float
 ) -> float:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from stes.follow.links import Links
-from stes.follow.region_holds import Slices
-from stes.follow.region_link_kernels import MEASURES, OPENS, candidates, strengths
-from stes.follow.region_outlines import outlines_of
-from stes.follow.region_sides import Part, Side
-from stes.follow.region_window_kernels import Windows, windows
+from stes.follow.regions.holds import Slices
+from stes.follow.regions.link_kernels import MEASURES, OPENS, candidates, strengths
+from stes.follow.regions.outlines import outlines_of
+from stes.follow.regions.sides import Part, Side
+from stes.follow.regions.window_kernels import Windows, windows
 from stes.model.arrays import Floats, Ints
 from stes.model.checks import choice, fits_in_memory, share
 from stes.model.distances import Distance

@@ -1,0 +1,1 @@
+"""Detection on observations as they arrive."""

@@ -1,0 +1,1 @@
+"""Links between evolving regions, by the overlap of their tails and heads."""
