@@ -1,5 +1,6 @@
 """What an `EventMatrix` does, beside the same on plain arrays."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -78,7 +79,7 @@ def bench_methods():
         ),
         method(
             ".coverage",
-            lambda given: given.events.coverage(),
+            lambda given: replace(given.events).coverage(),  # a copy has no counts cached
             Peer("NumPy", lambda given: given.cells.sum(axis=1), lambda ours: ours["events"]),
         ),
         method(
