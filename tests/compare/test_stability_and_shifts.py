@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from naive.shifts import shifted_sites as naive_shifts
 
 import stes
 from stes import EventMatrix, InputError
-from stes.compare.stability import _at_steps, usual_window
+from stes.compare.stability import usual_window
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +49,23 @@ def test_stability_takes_the_options_of_similarity(gauges):
         stes.cluster_stability(gauges, clusters, period=10_000)
 
 
-def test_a_redrawn_record_keeps_levels_and_gaps():
-    random = np.random.default_rng(0)
-    cells = random.choice([0, 0, np.nan, -1.5, 2, 3], (300, 70))
-    steps = random.integers(70, size=130)
-    redrawn = _at_steps(EventMatrix.from_array(cells), steps)
-    np.testing.assert_array_equal(redrawn.to_array(), cells[:, steps])
+@pytest.mark.parametrize("scoring", [{}, {"measure": "ratio"}, {"lag": 1}, {"tolerance": 2}])
+def test_stability_is_that_of_records_put_together_by_hand(scoring):
+    cells = np.random.default_rng(0).choice([0] * 12 + [np.nan, 1.5, 2, 3], (14, 330))
+    cells[0, 70:] = np.nan  # It drops out of some trials.
+    clusters = stes.cluster(EventMatrix.from_array(cells), k=3, **scoring)
+    old = [set(members.index) for _, members in clusters.labels.groupby(clusters.labels)]
+    pieces, matches = np.split(cells, range(70, 330, 70), axis=1), []
+    for trial in range(8):
+        drawn = np.random.default_rng([5, trial]).integers(5, size=5)
+        record = EventMatrix.from_array(np.hstack([pieces[piece] for piece in drawn]))
+        labels = stes.cluster(record, k=3, **scoring).labels
+        new = [set(members.index) for _, members in labels.groupby(labels)]
+        matches.append([max(len(a & b) / len(a | b) for b in new) for a in old])
+    found = stes.cluster_stability(
+        EventMatrix.from_array(cells), clusters, trials=8, period=70, seed=5
+    )
+    np.testing.assert_allclose(found["stability"], np.mean(matches, axis=0))
 
 
 def test_the_usual_window_suits_the_record(gauges):
@@ -75,6 +87,30 @@ def test_two_late_neighbours_do_not_hide_each_other():
     events = EventMatrix.from_array(rain)
     events = replace(events, site_table=events.site_table.assign(x=np.arange(8), y=0))
     assert stes.shifted_sites(events)[["site", "lag"]].to_numpy().tolist() == [[0, -1], [1, -1]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("placed", [True, False])
+def test_shifts_equal_the_naive_twin(seed, placed):
+    random = np.random.default_rng(seed)
+    sites = 150 if placed else 30
+    cells = ((random.random(900) < 0.2) & (random.random((sites, 900)) < 0.8)).astype(float)
+    for site in random.choice(sites, 8):
+        cells[site] = np.roll(cells[site], random.choice([-1, 1]))
+    # Most near sites cannot be compared with those that have only the first years.
+    early = random.random(sites) < 0.1
+    cells[early, 440:] = cells[~early, :460] = cells[3] = np.nan
+    cells[random.random(cells.shape) < 0.05] = np.nan
+    places = random.random((sites, 2)) if placed else None
+    events = EventMatrix.from_array(cells)
+    if placed:
+        events = replace(
+            events, site_table=events.site_table.assign(x=places[:, 0], y=places[:, 1])
+        )
+    expected = naive_shifts(cells, places, k=3)
+    found = stes.shifted_sites(events, k=3).sort_values("site").to_numpy()
+    assert len(expected) > 2
+    np.testing.assert_allclose(found, sorted(expected))
 
 
 @pytest.mark.parametrize("sites", [1, 2, 6, 300])

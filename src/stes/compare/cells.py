@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from stes.compare.overlaps import row_counts
+from stes.compare.surrogate_kernels import move_bits, move_levels
 from stes.model import bits
 from stes.model.arrays import Bools, Floats, Ints, Words
 from stes.model.matrix import EventMatrix
@@ -67,6 +69,22 @@ class Cells:
             earlier = bits.count(bits.between(self.events, 0, min(start, self.steps)))
             levels = Levels(levels.values, levels.starts + earlier)
         return Cells(bits.between(self.events, start, stop), missing, levels, max(0, stop - start))
+
+    def joined(self, pieces: Ints, steps: int) -> "Cells":
+        """A record of `steps` steps, made of each row's pieces, which are a start and a stop."""
+
+        def moved(rows: Words) -> Words:
+            out = np.zeros((len(rows), -(-steps // 64)), np.uint64)
+            move_bits(rows, pieces, out)
+            return out
+
+        events, levels = moved(self.events), self.levels
+        if levels:
+            counts = row_counts(events).astype(np.int64)
+            values = np.empty(counts.sum())
+            move_levels(self.events, levels.values, levels.starts, pieces, values)
+            levels = Levels(values, counts.cumsum() - counts)
+        return Cells(events, None if self.missing is None else moved(self.missing), levels, steps)
 
 
 def _for_kernels(words: Words) -> Words:

@@ -7,21 +7,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
+from stes.compare import trees
 from stes.compare.request import Events, id_order, pool
 from stes.compare.square import MIN_UNION, are_events, square
 from stes.model import checks
-from stes.model.arrays import Bools, Floats, Ints
+from stes.model.arrays import Bools, Floats
 from stes.model.errors import InputError, counted
 from stes.model.work import Client
 
 Grouped = TypeVar("Grouped", bound="Grouping")
 
 LINKAGES = ("ward", "average", "complete", "single")
-MOST_CLUSTERS = 10
-"""The largest number of clusters that is tried where `k` is not given."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,29 +124,23 @@ def cluster(
     checks.fits_in_memory(3 * values.nbytes, f"Clustering {len(sites):,} sites", advice)
     # SciPy breaks ties by position, so the sites are put in an order that is their own.
     order = id_order(sites)
-    reasons = _exclusions(values, order)
-    kept = order[~np.isin(order, list(reasons))]
+    is_kept, idle = trees.comparable(values, order)
+    kept = order[is_kept[order]]
     if k is not None and 0 < len(kept) < k:
         raise InputError(
             f"Only {counted(len(kept), 'site')} can be clustered: ask for fewer groups."
         )
 
-    distances = values[np.ix_(kept, kept)]
-    np.subtract(1, distances, out=distances)
-    np.fill_diagonal(distances, 0)
-    tree = np.empty((0, 4))
-    if len(kept) > 1:
-        tree = hierarchy.linkage(squareform(distances, checks=False), linkage)
-    groups = _best_cut(tree, distances) if k is None else _cut(tree, k, len(kept))
-    within, silhouettes = _fit(distances, groups)
+    distances = trees.distances_among(values, kept)
+    tree = trees.grow(distances, linkage)
+    groups, within, silhouettes = trees.best_cut(tree, distances, k)
 
     back = np.argsort(kept)
     index = sites[kept[back]]
-    left_out = sorted(reasons)
     found = Clusters(
         labels=pd.Series(groups[back] + 1, index, name="cluster"),
-        linkage=_with_leaves(tree, np.argsort(back)),
-        excluded=pd.Series([reasons[row] for row in left_out], sites[left_out], str, "reason"),
+        linkage=trees.with_leaves(tree, np.argsort(back)),
+        excluded=pd.Series(_reasons(values, is_kept, idle), sites[~is_kept], str, "reason"),
         typicality=pd.Series(1 - within[back], index, name="typicality"),
         silhouettes=pd.Series(silhouettes[back], index, name="silhouette"),
         method=linkage,
@@ -171,75 +162,13 @@ def total_coverage(events: Events) -> pd.DataFrame:
     return reduce(operator.add, (matrix.coverage() for matrix in pool(events).values()))
 
 
-def by_size(groups: Ints) -> Ints:
-    """Number groups from 0, largest first, and then in order of appearance."""
-    codes, _ = pd.factorize(groups)
-    return np.asarray(np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes])
-
-
-def _exclusions(values: Floats, order: Ints) -> dict[int, str]:
-    """The position of each site to leave out, and the reason."""
-    unknown = np.isnan(values)
-    idle = unknown.diagonal() & ~(values > 0).any(axis=1)
-    reasons = dict.fromkeys(np.flatnonzero(idle).tolist(), "it has too few events to compare")
-    np.fill_diagonal(unknown, False)
-    kept = _without_gaps(unknown, ~idle, order)
-    for row in np.flatnonzero(~kept & ~idle).tolist():
-        others = counted(int(unknown[row, kept].sum()), "other site")
-        reasons[row] = f"its similarity to {others} is unknown: too few events while both observed"
-    return reasons
-
-
-def _without_gaps(unknown: Bools, candidates: Bools, order: Ints) -> Bools:
-    """A large set of the candidates, among which no pair is unknown."""
-    kept = candidates.copy()
-    gaps = unknown[kept].sum(axis=0)
-    last_first, dropped = order[::-1], []
-    while gaps[kept].any():
-        worst = last_first[(gaps * kept)[last_first].argmax()]
-        kept[worst] = False
-        gaps -= unknown[worst]
-        dropped.append(worst)
-    # A site dropped early may have clashed only with sites that were dropped after it.
-    for site in reversed(dropped):
-        kept[site] = not unknown[site, kept].any()
-    return kept
-
-
-def _cut(tree: Floats, k: int, sites: int) -> Ints:
-    """Exactly k groups: the merges' ranks stand in for their heights, which may tie."""
-    if sites < 2:
-        return np.zeros(sites, np.int64)
-    ranked = tree.copy()
-    ranked[:, 2] = np.arange(1, sites)
-    return by_size(hierarchy.fcluster(ranked, sites - k, "distance"))
-
-
-def _best_cut(tree: Floats, distances: Floats) -> Ints:
-    sites = len(distances)
-    if sites < 3 or not distances.any():
-        return _cut(tree, 1, sites)
-    cuts = [_cut(tree, k, sites) for k in range(2, min(MOST_CLUSTERS, sites - 1) + 1)]
-    return max(cuts, key=lambda groups: round(_fit(distances, groups)[1].mean(), 12))
-
-
-def _fit(distances: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """Each site's mean distance to the others of its group, and its silhouette.
-
-    One matrix product gives both, in less time than scikit-learn takes to import.
-    """
-    sizes = np.bincount(groups, minlength=1)
-    members = groups[:, None] == np.arange(len(sizes))
-    totals = distances @ members.astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        own = totals[members] / (sizes[groups] - 1)
-        if len(sizes) < 2:
-            return own, np.full(len(groups), np.nan)
-        nearest = np.where(members, np.inf, totals / sizes).min(axis=1)
-        return own, np.nan_to_num((nearest - own) / np.maximum(nearest, own))
-
-
-def _with_leaves(tree: Floats, names: Ints) -> Floats:
-    """The same tree, in which leaf i is called `names[i]`."""
-    nodes = np.concatenate([names, len(names) + np.arange(len(tree))])
-    return np.column_stack([nodes[tree[:, :2].astype(np.int64)], tree[:, 2:]])
+def _reasons(values: Floats, kept: Bools, idle: Bools) -> list[str]:
+    """Why each site that is not kept is left out."""
+    gaps = np.isnan(values[np.ix_(~kept, kept)]).sum(axis=1).tolist()
+    return [
+        "it has too few events to compare"
+        if is_idle
+        else f"its similarity to {counted(count, 'other site')} is unknown: "
+        "too few events while both observed"
+        for is_idle, count in zip(idle[~kept], gaps, strict=True)
+    ]

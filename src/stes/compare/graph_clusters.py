@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stes.compare.clusters import Grouping, by_size, cluster, explained
+from stes.compare.clusters import Grouping, cluster, explained
 from stes.compare.network import link_positions
 from stes.compare.pairwise import similarity
 from stes.compare.request import Events, id_order
 from stes.compare.square import MIN_UNION, both_ways, first, select
+from stes.compare.trees import by_size
 from stes.model import checks
 from stes.model.arrays import Floats, Ints
 from stes.model.components import label_components

@@ -11,7 +11,7 @@ from stes.compare.measures import Sums
 from stes.compare.nearest_kernels import sift
 from stes.compare.request import Events, Weights, id_order, request
 from stes.compare.square import MIN_UNION
-from stes.model.arrays import Array, Floats, Ints
+from stes.model.arrays import Array, Floats, Ints, stable_order
 from stes.model.checks import fits_in_memory, share, whole
 from stes.model.errors import InputError
 from stes.model.times import Duration
@@ -19,8 +19,6 @@ from stes.model.work import Client, slices, spread
 
 _ROW_BYTES = 100
 """The memory that a row of the result takes while the table is put together."""
-
-
 _BAND = 16
 """The rows of a tile whose similarities exist at once, so that they stay in cache."""
 
@@ -107,8 +105,9 @@ def neighbors(
             "site": asked.rows.sites[rows[found.rows]],
             "neighbor": asked.columns.sites[columns[found.columns]],
             "similarity": found.similarity,
-            "union": found.union.astype(np.int64),
-        }
+            "union": found.union.astype(np.int64, copy=False),
+        },
+        copy=False,
     )
 
 
@@ -145,7 +144,10 @@ def _strip(
         parts.append(_Pairs(at_rows, columns.start + at_columns, values, union))
     pairs = _joined(parts)
     pairs = pairs.take(pairs.similarity >= best[pairs.rows, 0])
-    pairs = pairs.take(np.lexsort((pairs.columns, -pairs.similarity, pairs.rows)))
+    # A row's columns are in order already, and floats from 0 sort as their bits do.
+    best_first = stable_order(-pairs.similarity.view(np.int64))
+    by_row = np.argsort(pairs.rows.astype(np.uint16)[best_first], kind="stable")
+    pairs = pairs.take(best_first[by_row])
     if k is not None:
         ranks = np.arange(len(pairs.rows)) - np.searchsorted(pairs.rows, pairs.rows)
         pairs = pairs.take(ranks < k)

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from stes.model.arrays import Floats
-from stes.model.distances import Space, check_lonlat
+from stes.model.distances import check_lonlat
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
 
@@ -37,12 +36,6 @@ class Places:
         if places is None:
             raise InputError("No site has a position. Give `sites=` with lon and lat, or x and y.")
         return places
-
-    def distances(self, sites: pd.Index, others: pd.Index) -> Floats:
-        """From each site to each other: kilometres on the sphere, else the data's own unit."""
-        x, y = self.x[sites].to_numpy(), self.y[sites].to_numpy()
-        other_x, other_y = self.x[others].to_numpy(), self.y[others].to_numpy()
-        return Space(self.lonlat).between(x[:, None], y[:, None], other_x, other_y)
 
 
 def site_table(sites: Any) -> pd.DataFrame:

@@ -1,21 +1,27 @@
 """Sites whose events come a step before or after those of their neighbours."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from stes.compare.pairwise import similarity
+from stes.compare.comparison import Comparison
+from stes.compare.overlaps import row_counts
 from stes.compare.places import Places
-from stes.compare.request import id_order
+from stes.compare.request import id_order, request
 from stes.compare.square import MIN_UNION
 from stes.model import checks
-from stes.model.arrays import Bools, Floats
+from stes.model.arrays import Floats, Ints
 from stes.model.distances import Space
 from stes.model.matrix import EventMatrix
-from stes.model.work import Client, slices
+from stes.model.work import Client, slices, spread
 
 _LEAST_GAIN = 1.2
 _LEAST_ERRORS = 3
+_BLOCK = 128
 
 
 def shifted_sites(
@@ -47,50 +53,98 @@ def shifted_sites(
     """
     k = checks.whole("k", k)
     events = events.select(events.sites[id_order(events.sites)])
-    same, early = (
-        similarity(events, lag=lag, min_union=min_union, client=client).to_numpy() for lag in (0, 1)
-    )
-    remoteness = _remoteness(events, same, early)
-    unions = 2 * events.coverage()["events"].to_numpy()
-    found = []
-    open_sites = np.ones(len(same), bool)
-    while open_sites.sum() > 2:
-        at_once, before, after = _neighbor_means(remoteness, open_sites, k, same, early, early.T)
+    comparison = request(events, min_union=min_union).comparison
+    points = _points(events)
+    unions = 2 * row_counts(comparison.variables[0].rows.events).astype(np.int64)
+    is_open = comparison.observed_sites()[0]
+    nearest = np.full((len(unions), min(k, len(unions))), -1)
+    at_once, before, after = means = np.zeros((3, len(unions)))
+    found, stale = [], np.flatnonzero(is_open)
+    while is_open.sum() > 2:
+        search = _Search.of(comparison, points, np.flatnonzero(is_open), nearest.shape[1])
+        blocks = search.blocks(stale)
+        results = spread(search.neighbors, blocks, label="Looking for shifts", client=client)
+        for rows, result in zip(blocks, results, strict=True):
+            nearest[rows], means[:, rows] = result
         shifted = np.maximum(before, after)
         gap = (before - after) ** 2 * unions > _LEAST_ERRORS**2 * (before + after)
-        clear = open_sites & gap & (shifted >= _LEAST_GAIN * at_once)
+        clear = is_open & gap & (shifted >= _LEAST_GAIN * at_once)
         # The clearest go first: their neighbours may look shifted only because of them.
         gains = np.where(clear, shifted - at_once, 0)
         rows = np.flatnonzero(clear & (gains >= 0.7 * gains.max()))
         if not len(rows):
             break
-        open_sites[rows] = False
+        is_open[rows] = False
+        stale = np.flatnonzero(is_open & np.isin(nearest, rows).any(axis=1))
         lags = np.where(before > after, 1, -1)
         found += [(events.sites[row], lags[row], at_once[row], shifted[row]) for row in rows]
     found.sort(key=lambda row: row[2] - row[3])
     return pd.DataFrame(found, columns=["site", "lag", "similarity", "shifted"])
 
 
-def _remoteness(events: EventMatrix, same: Floats, early: Floats) -> Floats:
-    """How far each site is from being another's neighbour; infinite where it cannot be."""
+def _points(events: EventMatrix) -> Floats | None:
+    """The sites' positions in three dimensions, if all have one."""
     places = Places.of(events)
-    if places is not None and len(places.x) == len(same):
-        points = Space(places.lonlat).cartesian(places.x.to_numpy(), places.y.to_numpy())
-        remoteness = cdist(points, points)
-    else:
-        remoteness = -np.maximum(same, np.maximum(early, early.T))
-    unknown = np.isnan(same) | np.isnan(early)
-    remoteness[unknown | unknown.T] = np.inf
-    np.fill_diagonal(remoteness, np.inf)
-    return np.asarray(remoteness)
+    if places is None or len(places.x) < len(events.sites):
+        return None
+    return Space(places.lonlat).cartesian(places.x.to_numpy(), places.y.to_numpy())
 
 
-def _neighbor_means(remoteness: Floats, allowed: Bools, k: int, *tables: Floats) -> list[Floats]:
-    """Each site's mean of each table, over its `k` nearest allowed sites."""
-    candidates = np.flatnonzero(allowed)
-    k = min(k, len(candidates) - 1)
-    strips = (remoteness[rows].take(candidates, axis=1) for rows in slices(len(allowed), 32))
-    nearest = np.vstack([candidates[np.argpartition(strip, k - 1)[:, :k]] for strip in strips])
-    usable = np.isfinite(np.take_along_axis(remoteness, nearest, 1))
-    totals = (np.take_along_axis(table, nearest, 1).sum(axis=1, where=usable) for table in tables)
-    return [total / np.maximum(usable.sum(axis=1), 1) for total in totals]
+@dataclass(frozen=True)
+class _Search:
+    """Finds sites' `k` neighbours among the `allowed` ones, of which `tree` holds the points."""
+
+    comparison: Comparison
+    points: Floats | None
+    tree: KDTree | None
+    allowed: Ints
+    k: int
+
+    @classmethod
+    def of(cls, comparison: Comparison, points: Floats | None, allowed: Ints, k: int) -> Self:
+        tree = None if points is None else KDTree(points[allowed])
+        return cls(comparison, points, tree, allowed, k)
+
+    def blocks(self, sites: Ints) -> list[Ints]:
+        """Sites in groups that lie close together, and so have their neighbours in common."""
+        if self.tree is not None:
+            in_order = self.allowed[self.tree.indices]
+            sites = in_order[np.isin(in_order, sites)]
+        return [sites[part] for part in slices(len(sites), _BLOCK)]
+
+    def neighbors(self, rows: Ints, reach: int = 0) -> tuple[Ints, Floats]:
+        """Each row's neighbours, padded with -1, and its mean similarity to them at each lag."""
+        reach = reach or 2 * self.k
+        columns, horizon = self.allowed, np.inf
+        if self.tree is not None and self.points is not None and reach < len(columns):
+            distances, near = self.tree.query(self.points[rows], reach)
+            columns, horizon = columns[np.unique(near)], distances[:, -1]
+        tables = self._similarities(rows, columns)
+        if self.points is None:
+            remoteness = -tables.max(axis=0)
+        else:
+            remoteness = cdist(self.points[rows], self.points[columns])
+        remoteness[np.isnan(tables).any(axis=0) | (rows[:, None] == columns)] = np.inf
+        at, apart = _least(remoteness, self.k)
+        usable = np.isfinite(apart)
+        nearest = np.where(usable, columns[at], -1)
+        totals = np.take_along_axis(tables, at[None], 2).sum(axis=2, where=usable)
+        means = totals / np.maximum(usable.sum(axis=1), 1)
+        # Where near sites could not be compared, a better neighbour may lie beyond the horizon.
+        if (unsure := apart[:, -1] > horizon).any():
+            nearest[unsure], means[:, unsure] = self.neighbors(rows[unsure], 4 * reach)
+        return nearest, means
+
+    def _similarities(self, rows: Ints, columns: Ints) -> Floats:
+        part = self.comparison.sites(rows, columns)
+        return np.array([replace(part, lag=lag).similarity() for lag in (0, 1, -1)])
+
+
+def _least(values: Floats, k: int) -> tuple[Ints, Floats]:
+    """The columns and values of each row's k least, the first among equals. Spoils `values`."""
+    rows = np.arange(len(values))
+    at, least = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
+    for rank in range(k):
+        at[:, rank] = column = values.argmin(axis=1)
+        least[:, rank], values[rows, column] = values[rows, column], np.inf
+    return at, least

@@ -12,7 +12,8 @@ from stes.compare.places import Places
 from stes.compare.request import id_order
 from stes.compare.square import MIN_UNION, sample, square
 from stes.model import checks
-from stes.model.arrays import Floats, Ints
+from stes.model.arrays import Floats, Ints, stable_order
+from stes.model.distances import Space
 from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
 from stes.model.work import Client, slices, spread
@@ -61,15 +62,19 @@ def distance_decay(
     0    a     b       5.0         0.5
     """
     values, ids, places = _placed(similarity, sites, min_union)
-    rows, columns = np.nonzero(np.triu(~np.isnan(values), 1))
-    distances = _pair_distances(places, ids)[~np.isnan(_pairs(values))]
-    nearest = np.argsort(distances, kind="stable")
-    rows, columns = rows[nearest], columns[nearest]
+    alike, distances = _pairs(values), _pair_distances(places, ids)
+    nearest = stable_order(distances)
+    nearest = nearest[~np.isnan(alike)[nearest]]
+    codes = np.arange(len(ids), dtype=np.min_scalar_type(-len(ids)))
+    rows, columns = (
+        np.broadcast_to(each, values.shape)[codes[:, None] < codes][nearest]
+        for each in (codes[:, None], codes)
+    )
     pairs = {
         "site": pd.Categorical.from_codes(rows, ids),
         "other": pd.Categorical.from_codes(columns, ids),
         "distance": distances[nearest],
-        "similarity": values[rows, columns],
+        "similarity": alike[nearest],
     }
     table = pd.DataFrame(pairs, copy=False)
     table.attrs["unit"] = "km" if places.lonlat else ""
@@ -141,7 +146,9 @@ def _placed(similarity: Any, sites: Any, min_union: int) -> tuple[Floats, pd.Ind
     order = order[ids[order].isin(places.x.index)]
     if not len(order):
         raise InputError("The index of `sites=` names none of the sites that are compared.")
-    return values[np.ix_(order, order)], ids[order], places
+    if not np.array_equal(order, np.arange(len(ids))):
+        values = values[np.ix_(order, order)]
+    return values, ids[order], places
 
 
 def _pairs(values: Floats) -> Floats:
@@ -151,8 +158,14 @@ def _pairs(values: Floats) -> Floats:
 
 def _pair_distances(places: Places, ids: pd.Index) -> Floats:
     """The distances above the diagonal, in blocks that keep the intermediate arrays small."""
-    blocks = (places.distances(ids[rows], ids[rows.start :]) for rows in slices(len(ids), 128))
-    return np.concatenate([block[np.triu(np.ones(block.shape, bool), 1)] for block in blocks])
+    shared = Space(places.lonlat), places.x[ids].to_numpy(), places.y[ids].to_numpy()
+    blocks = spread(_block_distances, slices(len(ids), 64), *shared, label="Measuring")
+    return np.concatenate(list(blocks))
+
+
+def _block_distances(rows: slice, space: Space, x: Floats, y: Floats) -> Floats:
+    block = space.between(x[rows, None], y[rows, None], x[rows.start :], y[rows.start :])
+    return np.asarray(block[np.triu(np.ones(block.shape, bool), 1)])
 
 
 def _scores(values: Floats, ranked: bool) -> Floats:
@@ -162,20 +175,10 @@ def _scores(values: Floats, ranked: bool) -> Floats:
     scores = values.copy()
     if ranked:
         # scipy.stats.rankdata takes several times the memory, and is slow to import.
-        rank(values, _argsort(values), scores)
+        rank(values, stable_order(values), scores)
     scores -= scores.mean()
     scores /= np.linalg.norm(scores)
     return scores
-
-
-def _argsort(values: Floats) -> Ints:
-    """`np.argsort`, but quicker: a plain sort of leading bits and positions does most of it."""
-    mask = (1 << len(values).bit_length()) - 1
-    order = values.view(np.int64) & ~mask
-    order |= np.arange(len(values))
-    order.sort()
-    order &= mask
-    return order[np.argsort(values[order], kind="stable")]
 
 
 def _chance(

@@ -44,7 +44,7 @@ def square(
         values = table.astype(np.float64).to_numpy()
     except (TypeError, ValueError) as error:
         raise InputError(f"Similarities must be numbers: {error}") from None
-    if (values < 0).any() or (values > 1 + 1e-9).any():
+    if np.nanmin(values, initial=0) < 0 or np.nanmax(values, initial=0) > 1 + 1e-9:
         raise InputError("Similarities must be from 0 to 1.")
     if not _symmetric(values):
         raise InputError(
@@ -64,10 +64,12 @@ def are_events(given: Any) -> bool:
 
 def _symmetric(values: Floats) -> bool:
     # In strips, since the transpose of a large matrix is slow to read.
-    return all(
-        np.allclose(values[rows, : rows.stop], values[: rows.stop, rows].T, 0, 1e-9, equal_nan=True)
-        for rows in slices(len(values), 32)
-    )
+    for rows in slices(len(values), 32):
+        ours, theirs = values[rows, : rows.stop], values[: rows.stop, rows].T
+        unequal = ours != theirs
+        if unequal.any() and not np.allclose(ours[unequal], theirs[unequal], 0, 1e-9, True):
+            return False
+    return True
 
 
 def select(events: Events, sites: pd.Index) -> dict[Any, EventMatrix]:

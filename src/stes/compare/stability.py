@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.compare.clusters import Clusters, cluster
-from stes.compare.pairwise import similarity
-from stes.compare.request import Events, forward_steps
-from stes.compare.square import both_ways, first, select
+from stes.compare import trees
+from stes.compare.clusters import Clusters
+from stes.compare.comparison import Comparison
+from stes.compare.request import Events, forward_steps, id_order, request
+from stes.compare.square import first, select
 from stes.compare.windows import window_spans
-from stes.model import bits, checks
+from stes.model import checks
 from stes.model.arrays import Floats, Ints
 from stes.model.axis import periods
 from stes.model.errors import InputError
@@ -23,6 +24,8 @@ from stes.model.work import Client, slices, spread
 
 DISSOLVED = 0.5
 """A cluster whose best match is no better than this has dissolved (Hennig's rule)."""
+
+_PAIRS_PER_TASK = 500_000
 
 
 def cluster_stability(
@@ -64,6 +67,7 @@ def cluster_stability(
 
     Examples
     --------
+    >>> from stes import cluster
     >>> days = np.arange(400)
     >>> events = EventMatrix.from_array([days % 4 == 0] * 3 + [days % 4 == 1] * 2)
     >>> cluster_stability(events, cluster(events), trials=5)
@@ -79,15 +83,12 @@ def cluster_stability(
     _, starts, stops = window_spans(first(events), period, None)
     if len(starts) < 2:
         raise InputError("The record is a single piece, so give a shorter `period=` to draw from.")
-    pieces = [np.arange(start, stop) for start, stop in zip(starts, stops, strict=True)]
-    scoring = clusters.options | scoring
-    # A redrawn record has no dates, so durations become steps first.
-    for option in {"lag", "tolerance"} & set(scoring):
-        scoring[option] = first(events).steps(option, scoring[option])
-    shared = select(events, clusters.labels.index), pieces, clusters, scoring
-    tasks = [(seed, trial) for trial in range(trials)]
-    found = spread(_matches, tasks, *shared, label="Resampling", client=client)
-    matches = np.array(list(found))
+    pieces = np.column_stack([starts, stops]).astype(np.int64)
+    labels = clusters.labels.iloc[id_order(clusters.labels.index)]
+    comparison = request(select(events, labels.index), **clusters.options | scoring).comparison
+    shared = seed, comparison, pieces, labels.to_numpy() - 1, clusters.method
+    tasks = slices(trials, max(1, _PAIRS_PER_TASK // max(1, len(labels)) ** 2))
+    matches = np.vstack(list(spread(_trials, tasks, *shared, label="Resampling", client=client)))
     table = clusters.summary()[["sites"]].assign(
         stability=matches.mean(axis=0),
         low=np.quantile(matches, 0.05, axis=0),
@@ -110,46 +111,36 @@ def usual_window(events: EventMatrix) -> str | int:
     return math.ceil(steps / 8)
 
 
-def _matches(
-    task: tuple[int, int],
-    matrices: dict[Any, EventMatrix],
-    pieces: list[Ints],
-    clusters: Clusters,
-    scoring: dict[str, Any],
-) -> Floats:
-    """Each cluster's best match in one trial. A site that drops out counts against it."""
-    drawn = np.random.default_rng(task).integers(len(pieces), size=len(pieces))
-    steps = np.concatenate([pieces[piece] for piece in drawn])
-    redrawn = {name: _at_steps(matrix, steps) for name, matrix in matrices.items()}
-    table = both_ways(similarity(redrawn, **scoring))
-    try:
-        labels = cluster(table, k=max(clusters.k, 1), linkage=clusters.method).labels
-    except InputError:  # Too few sites have events in the drawn years.
-        return np.zeros(clusters.k)
-    old, new = clusters.labels, labels.reindex(clusters.labels.index, fill_value=0)
-    overlap = np.zeros((clusters.k + 1, clusters.k + 1))
-    np.add.at(overlap, (old, new), 1)
-    union = overlap.sum(axis=1, keepdims=True) + overlap.sum(axis=0) - overlap
-    return np.asarray((overlap[1:, 1:] / union[1:, 1:]).max(axis=1, initial=0))
+def _trials(
+    trials: slice, seed: int, comparison: Comparison, pieces: Ints, groups: Ints, linkage: str
+) -> list[Floats]:
+    matches = []
+    for trial in range(trials.start, trials.stop):
+        drawn = pieces[np.random.default_rng([seed, trial]).integers(len(pieces), size=len(pieces))]
+        values = _redrawn(comparison, drawn).square(None)
+        if comparison.lag:
+            values = np.fmax(values, values.T)
+        matches.append(_matches(values, groups, linkage))
+    return matches
 
 
-def _at_steps(events: EventMatrix, steps: Ints) -> EventMatrix:
-    """A record made of these steps, which may repeat. Its steps are numbered from 0."""
-    found, missing, levels = [], [], []
-    for rows in slices(events.shape[0], 256) or [slice(0, 0)]:
-        is_event = events.is_event(rows)
-        drawn = is_event.take(steps, axis=1)
-        found.append(bits.pack(drawn))
-        missing.append(bits.pack(events.is_missing(rows).take(steps, axis=1)))
-        if events.levels is not None:
-            cells = np.empty(is_event.shape)
-            cells[is_event] = events.levels[events.offsets[rows.start] : events.offsets[rows.stop]]
-            at_row, at_step = np.nonzero(drawn)
-            levels.append(cells[at_row, steps[at_step]])
-    return replace(
-        events,
-        event_bits=np.concatenate(found),
-        missing_bits=np.concatenate(missing),
-        levels=np.concatenate(levels) if levels else None,
-        edges=pd.RangeIndex(len(steps) + 1, name="time"),
-    )
+def _redrawn(comparison: Comparison, pieces: Ints) -> Comparison:
+    """The same comparison of a record that is made of these pieces, which may repeat."""
+    for_each_site, steps = np.tile(pieces, (comparison.shape[0], 1, 1)), int(np.diff(pieces).sum())
+    variables = []
+    for variable in comparison.variables:
+        cells = variable.rows.joined(for_each_site, steps)
+        variables.append(replace(variable, rows=cells, columns=cells))
+    return replace(comparison, variables=tuple(variables))
+
+
+def _matches(values: Floats, groups: Ints, linkage: str) -> Floats:
+    """Each group's best match among new ones. A site that drops out counts against it."""
+    sizes = np.bincount(groups)
+    k = len(sizes)
+    kept = np.flatnonzero(trees.comparable(values, np.arange(len(values)))[0])
+    if len(kept) < max(k, 1):
+        return np.zeros(k)
+    new = trees.cut(trees.grow(trees.distances_among(values, kept), linkage), k, len(kept))
+    overlap = np.bincount(groups[kept] * k + new, minlength=k * k).reshape(k, k)
+    return np.asarray((overlap / (sizes[:, None] + overlap.sum(axis=0) - overlap)).max(axis=1))

@@ -44,10 +44,9 @@ def _note(pieces: Ints, row: int, made: int, start: int, stop: int) -> int:
 
 
 @kernel
-def move_bits(rows: Words, pieces: Ints) -> Words:
-    """Join each row's pieces."""
+def move_bits(rows: Words, pieces: Ints, moved: Words) -> None:
+    """Join each row's pieces in its row of `moved`, which begins as zeros."""
     words = rows.shape[1]
-    moved = np.zeros((len(rows), words), np.uint64)
     for row in range(len(rows)):
         at = 0
         for piece in range(pieces.shape[1]):
@@ -60,7 +59,6 @@ def move_bits(rows: Words, pieces: Ints) -> Words:
                 bits &= ~unsigned(0) >> unsigned(64 - size)
                 moved[row, unsigned(at >> 6)] |= bits << unsigned(at & 63)
                 start, at = start + size, at + size
-    return moved
 
 
 @kernel

@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 
 from stes.compare import surrogate_kernels
-from stes.compare.cells import Cells, Levels
-from stes.compare.overlaps import row_counts
+from stes.compare.cells import Cells
 from stes.model import bits
 from stes.model.arrays import Bools, Floats, Ints
 from stes.model.errors import counted
@@ -111,16 +110,7 @@ class Shuffler:
 
     def _moved(self, orders: Ints, turns: Ints, cells: Cells) -> Cells:
         pieces = surrogate_kernels.plan(self.starts, self.length, cells.steps, orders, turns)
-        missing, levels = cells.missing, cells.levels
-        if missing is not None:
-            missing = surrogate_kernels.move_bits(missing, pieces)
-        if levels:
-            counts = row_counts(cells.events).astype(np.int64)
-            moved = np.empty(counts.sum())
-            surrogate_kernels.move_levels(cells.events, levels.values, levels.starts, pieces, moved)
-            levels = Levels(moved, counts.cumsum() - counts)
-        events = surrogate_kernels.move_bits(cells.events, pieces)
-        return Cells(events, missing, levels, cells.steps)
+        return cells.joined(pieces, cells.steps)
 
 
 def _years(events: EventMatrix) -> tuple[Ints, int]:

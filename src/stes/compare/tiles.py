@@ -58,7 +58,10 @@ def assemble(
     tiles = cut(shape, cost, symmetric=symmetric, at_least=_TASKS_PER_THREAD * threads(client))
     if layers_apart:
         tiles = [tile._replace(layer=layer) for layer in range(layers) for tile in tiles]
-    if client is None:
+    if client is None and layers * shape[0] * shape[1] * cost < _SHORTEST_TASK:
+        for tile in tiles:
+            _compute_and_place(tile, compute, out, symmetric)
+    elif client is None:
         # Threads share the array, so they also share the work of filling it.
         list(spread(_compute_and_place, tiles, compute, out, symmetric, label=label))
     else:

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from stes import plot
-from stes.compare.clusters import MOST_CLUSTERS, Clusters
+from stes.compare.clusters import Clusters
 from stes.compare.space import Mantel
+from stes.compare.trees import MOST_CLUSTERS
 from stes.model.errors import counted
 from stes.model.matrix import EventMatrix
 from stes.plot.curves import window_means

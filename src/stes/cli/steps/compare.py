@@ -15,11 +15,12 @@ from stes.cli.options.comparing import CompareOptions, SimilarityOptions
 from stes.cli.steps.sites import what_was_read, write_clusters
 from stes.cli.talk import say
 from stes.compare import network
-from stes.compare.clusters import LINKAGES, MOST_CLUSTERS, Clusters, explained
+from stes.compare.clusters import LINKAGES, Clusters, explained
 from stes.compare.places import Places
 from stes.compare.shifts import shifted_sites
 from stes.compare.square import both_ways, sample, select
 from stes.compare.stability import cluster_stability, usual_window
+from stes.compare.trees import MOST_CLUSTERS
 from stes.io.markup import write_graphml
 from stes.io.write import write_table
 from stes.model import checks
