@@ -30,7 +30,7 @@ FIRST_RUNS = {
     f"classify {HEAVY} --label state -o out": "53 gauges by 1,827 days",
     f"watch --when '>= 1' < {GAUGES}": "53 gauges by 1,827 days",
     "track data/netcdf/pr_day_HadGEM2-CC_360day_2095.nc --when 'wet: > p90' --when 'dry: < p20' "
-    "-o tracks.csv": "36 by 36 cells by 360 days",
+    "--step 5D --how sum --min-cells 10 -o tracks.csv": "36 by 36 cells by 360 days",
     f"sequences {STORMS} --distance 30km --within 1h -o out": "storm reports",
     "sequences data/regions/nws_warnings_2024-05-21.csv --buffer 5km --tail-validity 30min "
     "--skip-invalid -o out": "a day's warning areas",
