@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from stes.model import checks
-from stes.model.arrays import Array, Bools, Ints
-from stes.model.axis import REGULAR_SHARE, commonest, infer_ruler, regular_ruler
+from stes.model.arrays import Array, Bools, Ints, row_keys
+from stes.model.axis import REGULAR_SHARE, infer_ruler, regular_ruler
 from stes.model.checks import NEARLY
 from stes.model.errors import InputError
 from stes.model.ruler import Ruler
@@ -57,11 +57,8 @@ class Cadence:
             "step", step, _meant(sampling, times[:1]), _time_of_day(clock, day_start)
         )
         places = clock.ticks(times) if sampling is None else sampling.nearest(times)
-        gaps, by_site = np.diff(places), []
-        if observed is not None:
-            by_site = [np.diff(places[samples]) for samples in observed]
-            gaps = np.concatenate([gaps[:0], *by_site])
-        usual, share = commonest(gaps) if len(gaps) else (0.0, 1.0)
+        by_site = [_Gaps.of(places)] if observed is None else _gaps_by_site(places, observed)
+        usual, share = _Gaps.pooled(by_site).commonest()
         if sampling is not None and share >= REGULAR_SHARE:
             return cls(ruler, min_coverage, sampling, rhythms=_rhythms(by_site, 1))
         if share > 0.5 and usual:
@@ -106,13 +103,45 @@ def check_step_options(
         )
 
 
-def _rhythms(by_site: list[Array], common: float) -> list[float]:
+class _Gaps(NamedTuple):
+    """The distinct gaps between samples, in rising order, and how often each occurs."""
+
+    lengths: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, places: Array) -> Self:
+        return cls(*np.unique(np.diff(places), return_counts=True))
+
+    @classmethod
+    def pooled(cls, parts: list[Self]) -> Self:
+        lengths, counts = map(np.concatenate, zip(*parts, strict=True))
+        distinct, which = np.unique(lengths, return_inverse=True)
+        return cls(distinct, np.bincount(which, counts))
+
+    def commonest(self) -> tuple[float, float]:
+        """The commonest gap, the shortest among equals, and its share of all gaps."""
+        if not len(self.lengths):
+            return 0.0, 1.0
+        most = self.counts.argmax()
+        return float(self.lengths[most]), float(self.counts[most] / self.counts.sum())
+
+
+def _gaps_by_site(places: Array, observed: Bools) -> list[_Gaps]:
+    """Sites that were sampled at the same times, as most are, are counted once."""
+    keys = row_keys(np.packbits(observed, axis=1).astype(np.int32))
+    _, firsts, schedules = np.unique(keys, return_index=True, return_inverse=True)
+    gaps = [_Gaps.of(places[observed[site]]) for site in firsts]
+    return [gaps[schedule] for schedule in schedules]
+
+
+def _rhythms(by_site: list[_Gaps], common: float) -> list[float]:
     """Each site's gap between samples where it clearly keeps another than `common`, and else 0."""
     rhythms = [0.0] * len(by_site)
     for site, gaps in enumerate(by_site):
-        if len(gaps) >= _RHYTHM_GAPS and 2 * np.count_nonzero(gaps != common) > len(gaps):
-            usual, share = commonest(gaps)
-            rhythms[site] = usual if share >= _RHYTHM_SHARE else 0.0
+        usual, share = gaps.commonest()
+        if usual != common and share >= _RHYTHM_SHARE and gaps.counts.sum() >= _RHYTHM_GAPS:
+            rhythms[site] = usual
     return rhythms if any(rhythms) else []
 
 

@@ -11,7 +11,7 @@ import xarray as xr
 from stes.detection.judging import Verdict
 from stes.detection.readings import Block
 from stes.model import bits
-from stes.model.arrays import Array, Ints
+from stes.model.arrays import Array, Ints, Words
 from stes.model.errors import InputError
 
 
@@ -45,9 +45,9 @@ class FunctionJudge:
             (answer,) = answer.data_vars.values()
         named = isinstance(answer, xr.DataArray) and answer.name in block
         used = [answer.name] if named else list(block)
-        cells = self._site_by_time(answer)
-        known = ~np.any([np.isnan(cells), *(blank[name] for name in used)], axis=0)
-        return Verdict(bits.pack(known & (cells == 1)), bits.pack(known & (cells == 0)), used[0])
+        met, failed = self._true_and_false(answer)
+        known = ~np.bitwise_or.reduce([bits.pack(blank[name]) for name in used])
+        return Verdict(met & known, failed & known, used[0])
 
     def _series(self, block: Block, blank: dict[str, Array]) -> Any:
         values = {}
@@ -68,20 +68,22 @@ class FunctionJudge:
         )
         return dataset if self.kind == "Dataset" else dataset[first]
 
-    def _site_by_time(self, answer: Any) -> Array:
+    def _true_and_false(self, answer: Any) -> tuple[Words, Words]:
         shape = len(self.site_table), len(self.time)
         if isinstance(answer, xr.DataArray) and set(answer.dims) == {"site", "time"}:
-            answer = answer.reindex(site=self.site_table.index, time=self.time).transpose(
-                "site", "time"
-            )
+            answer = answer.reindex(site=self.site_table.index, time=self.time, copy=False)
+            answer = answer.transpose("site", "time")
         elif isinstance(answer, pd.DataFrame):
             answer = answer.reindex(self.time, columns=self.site_table.index).T.astype(np.float32)
         elif self.kind == "DataFrame":
             answer = np.transpose(answer)
         if np.shape(answer) == shape and not isinstance(answer, xr.Dataset):
-            cells = np.asarray(answer, dtype=np.float32)
-            if np.isin(cells[~np.isnan(cells)], (0, 1)).all():
-                return cells
+            cells = np.asarray(answer)
+            if cells.dtype == bool:
+                return bits.pack(cells), bits.pack(~cells)
+            cells = cells.astype(np.float32, copy=False)
+            if ((cells == 1) | (cells == 0) | np.isnan(cells)).all():
+                return bits.pack(cells == 1), bits.pack(cells == 0)
         raise InputError(
             f"The function for `when=` must return true or false for each of {shape[0]:,} sites "
             f"and {shape[1]:,} steps, in the form in which it got them."

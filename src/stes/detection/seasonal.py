@@ -12,7 +12,7 @@ from stes.detection.percentiles import percentile
 from stes.detection.readings import Block
 from stes.detection.source import Source
 from stes.model import bits, checks
-from stes.model.arrays import Array, Floats, Ints
+from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.axis import Axis, days_of_year
 from stes.model.errors import InputError, warn
 from stes.model.ruler import wall_ticks
@@ -108,15 +108,16 @@ class _ScoreJudge:
         spread = self._through_year(deviations) * _SD_PER_MEDIAN_DEVIATION
         # Where a quarter of the values are the same, as on dry days, only the others show a spread.
         usual = deviations <= 1e-9 * np.abs(values)
-        flat = (4 * usual.sum(axis=1) >= (~np.isnan(values)).sum(axis=1))[:, None]
+        observed = ~np.isnan(values)
+        flat = 4 * usual.sum(axis=1) >= observed.sum(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            others = ~usual & ~np.isnan(values)
+            others = observed & ~usual
             mean = deviations.sum(axis=1, where=others) / others.sum(axis=1)
             fallback = mean[:, None] * _SD_PER_MEAN_DEVIATION
-            scores = np.where(
-                usual, 0, residuals / np.where(flat | (spread == 0), fallback, spread)
-            )
-            return np.where(flat, scores, _unskewed(scores))
+            np.copyto(spread, fallback, where=flat[:, None] | (spread == 0))
+            scores = np.where(usual, 0, residuals / spread)
+            _unskew(scores, ~flat)
+        return scores
 
     def _through_year(self, values: Floats, steps: Array | slice = slice(None)) -> Floats:
         """At each step, a line through the medians of the seasons on either side."""
@@ -127,23 +128,26 @@ class _ScoreJudge:
         medians = np.column_stack(
             [_median(values.compress(parts == part, axis=1)) for part in used]
         )
-        line = np.empty(values.shape)
+        days, day_of_step = np.unique(season, return_inverse=True)
+        line = np.empty((len(values), len(days)))
         for row, knots in enumerate(medians):
             known = ~np.isnan(knots)
             if known.any():
-                line[row] = np.interp(season, centres[known], knots[known], period=1)
+                line[row] = np.interp(days, centres[known], knots[known], period=1)
             else:
                 line[row] = _median(values[row : row + 1])
-        return line
+        return line.take(day_of_step, axis=1)
 
 
-def _unskewed(scores: Floats) -> Floats:
-    """Draw in each row's long side, by the lognormal curve through its deciles (Tukey's g)."""
-    high, low = percentile(scores, 90)[:, None], -percentile(scores, 10)[:, None]
-    skew, long = np.log(high / low), np.maximum(high, low)
-    clear = np.abs(skew) * np.sqrt((~np.isnan(scores)).sum(axis=1, keepdims=True)) > _CLEAR_SKEW
-    drawn_in = np.log1p(np.abs(scores) / long * np.expm1(np.abs(skew))) * _SD_PER_DECILE / skew
-    return np.where(clear & np.isfinite(skew) & (scores * skew > 0), drawn_in, scores)
+def _unskew(scores: Floats, rows: Bools) -> None:
+    """Draw in these rows' long sides, by the lognormal curve through their deciles (Tukey's g)."""
+    high, low = percentile(scores, 90), -percentile(scores, 10)
+    skews, longs = np.log(high / low), np.maximum(high, low)
+    clear = np.abs(skews) * np.sqrt((~np.isnan(scores)).sum(axis=1)) > _CLEAR_SKEW
+    skewed = rows & clear & np.isfinite(skews)
+    part, skew, long = scores[skewed], skews[skewed, None], longs[skewed, None]
+    drawn_in = np.log1p(np.abs(part) / long * np.expm1(np.abs(skew))) * _SD_PER_DECILE / skew
+    scores[skewed] = np.where(part * skew > 0, drawn_in, part)
 
 
 def _median(values: Floats) -> Floats:

@@ -12,8 +12,11 @@ from stes.model import checks
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.errors import InputError
 from stes.model.times import as_number
+from stes.model.work import slices
 
 KINDS = ("increase", "decrease", "sustain", "peak", "trough", "template")
+
+_CELLS_AT_ONCE = 100_000
 
 _OPTIONS: dict[str, Callable[[str], Any]] = {
     "tolerance": str,
@@ -88,13 +91,7 @@ class Shape:
     def find(self, values: Any) -> tuple[Ints, Ints]:
         """The positions of the first and the last point of each shape in a line of values."""
         line = np.asarray(values)
-        finite = np.isfinite(line)
-        largest = np.abs(line[finite]).max(initial=0)
-        rounding = 4 * float(np.spacing(largest)) if line.dtype.kind == "f" else 0.0
-        last = self._scan(np.where(finite, line, np.nan).astype(np.float64), rounding)
-        first = np.flatnonzero(last >= 0)
-        first = first[last[first] - first + 1 >= self.min_length]
-        return first, last[first]
+        return self._find(line, self._threshold(line))
 
     def __call__(self, series: Any) -> Any:
         """For `detect`: the steps from each shape's first point up to its last."""
@@ -110,21 +107,47 @@ class Shape:
     def _cells(self, values: Array) -> Array:
         if values.dtype.kind != "f":
             raise InputError("Shapes are found in numbers, but this variable holds labels.")
+        threshold, cells = self._threshold(values), np.empty(values.shape, bool)
+        for rows in slices(len(values), max(1, _CELLS_AT_ONCE // values.shape[1])):
+            cells[rows] = self._marked(values[rows], threshold)
+        return cells
+
+    def _marked(self, values: Array, threshold: float) -> Array:
         parted = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
-        first, last = self.find(parted.ravel())
+        first, last = self._find(parted.ravel(), threshold)
         # Cells that touch would be one run, so a peak that ends where the next begins ends early.
         last[:-1] -= last[:-1] == first[1:]
         changes = np.zeros(parted.size, np.int8)
         changes[first], changes[last] = 1, -1
         return changes.cumsum(dtype=np.int8).view(bool).reshape(parted.shape)[:, :-1]
 
-    def _scan(self, line: Floats, rounding: float) -> Ints:
+    def _threshold(self, values: Array) -> float:
+        """The bound that this kind of shape has, allowing for the values' rounding."""
+        if self.kind == "template":
+            bound = np.inf if self.max_distance is None else as_number(self.max_distance)
+            if bound is None:
+                raise InputError(f"max_distance must be a number, not {self.max_distance!r}.")
+            return bound + 1e-9
+        if self.kind in ("peak", "trough"):
+            prominence = _amount("prominence", self.prominence, values) - _rounding(values)
+            return max(prominence, float(np.finfo(float).tiny))
+        tolerance = _amount("tolerance", self.tolerance, values)
+        return tolerance and tolerance + _rounding(values)
+
+    def _find(self, line: Array, threshold: float) -> tuple[Ints, Ints]:
+        line = line.astype(np.float64)
+        line[np.isinf(line)] = np.nan
+        last = self._scan(line, threshold)
+        first = np.flatnonzero(last >= 0)
+        first = first[last[first] - first + 1 >= self.min_length]
+        return first, last[first]
+
+    def _scan(self, line: Floats, threshold: float) -> Ints:
         last = np.full(len(line), -1)
         if self.kind in ("decrease", "trough"):
             line = -line
         if self.kind in ("increase", "decrease"):
-            tolerance = _amount("tolerance", self.tolerance, line)
-            rising = np.diff(line) > (tolerance and tolerance + rounding)
+            rising = np.diff(line) > threshold
             turns = np.flatnonzero(np.diff(rising, prepend=False, append=False))
             last[turns[::2]] = turns[1::2]
             return last
@@ -132,33 +155,36 @@ class Shape:
         from stes.detection import shape_kernels
 
         if self.kind == "sustain":
-            tolerance = _amount("tolerance", self.tolerance, line)
-            shape_kernels.sustained(line, tolerance and tolerance + rounding, self.min_length, last)
+            shape_kernels.sustained(line, threshold, self.min_length, last)
         elif self.kind == "template":
             template = _normalised(self.template)
             distances = np.empty(max(0, len(line) - len(template) + 1))
             shape_kernels.template_distances(line, template, distances)
-            bound = np.inf if self.max_distance is None else as_number(self.max_distance)
-            if bound is None:
-                raise InputError(f"max_distance must be a number, not {self.max_distance!r}.")
-            near = np.flatnonzero(distances <= bound + 1e-9)
+            near = np.flatnonzero(distances <= threshold)
             ranked = near[np.argsort(distances[near].round(9), kind="stable")]
             shape_kernels.best_apart(ranked, len(template), last)
         else:
-            prominence = _amount("prominence", self.prominence, line) - rounding
-            shape_kernels.peaks(line, max(prominence, float(np.finfo(float).tiny)), last)
+            shape_kernels.peaks(line, threshold, last)
         return last
 
 
-def _amount(option: str, value: float | str, line: Floats) -> float:
+def _amount(option: str, value: float | str, values: Array) -> float:
     relative = isinstance(value, str) and value.lower().endswith("sd")
     number = as_number(str(value)[:-2] if relative else value)
     if number is None or not number >= 0:
         raise InputError(
             f'A shape\'s {option} must be 0 or more, or such as "0.5sd", not {value!r}.'
         )
-    known = line[~np.isnan(line)]
-    return number * float(known.std()) if relative and len(known) else number
+    if relative and (finite := np.isfinite(values)).any():
+        return number * float(values.std(dtype=np.float64, where=finite))
+    return number
+
+
+def _rounding(values: Array) -> float:
+    """How far rounding may have moved the difference of two values."""
+    if values.dtype.kind != "f":
+        return 0.0
+    return 4 * float(np.spacing(np.abs(values).max(initial=0, where=np.isfinite(values))))
 
 
 def _normalised(template: Sequence[float] | None) -> Floats:
