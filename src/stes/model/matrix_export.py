@@ -56,7 +56,7 @@ def identified(
 def frame(events: "EventMatrix", drop_empty: bool) -> pd.DataFrame:
     """A row per step and a column per site."""
     _check_size(events, 8)
-    cells = pd.DataFrame(events.to_array().T, events.time, events.sites)
+    cells = pd.DataFrame(events.to_array().T, events.time, events.sites, copy=False)
     if not drop_empty:
         return cells
     marked = events.is_event()

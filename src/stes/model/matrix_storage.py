@@ -70,7 +70,9 @@ def _write(events: "EventMatrix", group: Any) -> None:
             if dim not in group.dimensions:
                 group.createDimension(dim, size)
         if values.dtype.kind in "iuf":
-            variable = group.createVariable(name, values.dtype, dims, "zlib", complevel=1)
+            # Levels are most of a file, and would take longer to compress than to detect.
+            compression = None if name == "levels" else "zlib"
+            variable = group.createVariable(name, values.dtype, dims, compression, complevel=1)
         else:
             variable = group.createVariable(name, str, dims)
             values = np.array(["" if pd.isna(text) else str(text) for text in values], object)
