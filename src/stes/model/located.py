@@ -10,13 +10,13 @@ from stes.model.arrays import Array, Bools, Floats, Ints
 from stes.model.distances import Distance, Space, check_lonlat, wrapped
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.projections import in_degrees, in_true_space
+from stes.model.sentinels import LARGE_CODES
 from stes.model.table import clock_of, event_table
 from stes.model.times import Clock, as_number
 
-_NINES = (-999, -9999, -99999, -999999, 9999, 99999, 999999, 9999999)
-_PLACEHOLDERS = {
+_PLACEHOLDERS: dict[bool, dict[float, float]] = {
     True: {0: 300.0, -1: 300.0},
-    False: {0: 50_000.0, -1: 50_000.0} | {nines: abs(nines) / 2 for nines in _NINES},
+    False: {0: 50_000.0, -1: 50_000.0} | {code: abs(code) / 2 for code in LARGE_CODES.tolist()},
 }
 """In lon/lat and on a plane: a value that, as both coordinates, is a blank in disguise unless
 another place is about this near. A small plane may well have events at its origin."""
@@ -54,7 +54,7 @@ class Located:
         if space.lonlat:
             check_lonlat(rows.x, rows.y)
         for value in _placeholders(rows):
-            place = f"{'/'.join(space.columns)} ({value}, {value})"
+            place = f"{'/'.join(space.columns)} ({value:.10g}, {value:.10g})"
             rows = rows.without(_points_at(rows, value), f"{place}, far from all the rest")
         timeless = np.isnan(rows.ticks("start")) & np.isnan(rows.ticks("earliest"))
         return rows.without(timeless, "no start")
@@ -129,7 +129,7 @@ def _points_at(rows: Located, value: float) -> Bools:
     return found
 
 
-def _placeholders(rows: Located) -> list[int]:
+def _placeholders(rows: Located) -> list[float]:
     """Those in use that are far from every other place, and farther than is usual here."""
     space, reach = rows.space, _PLACEHOLDERS[rows.space.lonlat]
     suspect = rows.x == rows.y
@@ -140,7 +140,7 @@ def _placeholders(rows: Located) -> list[int]:
     others = space.cartesian(rows.x[~suspect], rows.y[~suspect])
     nearest = [np.linalg.norm(others - at, axis=1).min() for at in space.cartesian(values, values)]
     far = {
-        int(value): gap for value, gap in zip(values, nearest, strict=True) if gap > reach[value]
+        float(value): gap for value, gap in zip(values, nearest, strict=True) if gap > reach[value]
     }
     if not far:
         return []

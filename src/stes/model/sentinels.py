@@ -14,9 +14,12 @@ _KIN = [
 ]
 """Such as 7777, 6999 and 9998, with which a file tells one cause of a gap from another."""
 _SURE = -np.array([999, *_NINES, *_KIN, 9990, 32767, 32768, 2**31 - 1, 2**31])
-_LIKELY = np.array([*_SURE, -99, -99.9, -99.99, -777, -888, -998, *_NINES, 32767, 65535])
+LARGE_CODES = np.array([*_SURE, *_NINES])
+"""Those of about a thousand or more in size, which may also stand for a position on a plane."""
+_LIKELY = np.array([*LARGE_CODES, -99, -99.9, -99.99, -777, -888, -998, 32767, 65535])
 _FILL = 1e19
 """Models write 1e20 and NetCDF 9.97e36 where there is no value."""
+_RARE = 0.01
 
 
 def set_aside(values: Array, *, sure: bool = False) -> tuple[Array, float, float]:
@@ -24,12 +27,19 @@ def set_aside(values: Array, *, sure: bool = False) -> tuple[Array, float, float
 
     Codes inside the range of the others may go unlisted. With `sure`, only codes of -999 or less
     count: that suits longitudes, and a few values at a time, where -99 or 9999 may well be real.
+    A few strays, such as one -6123 beside many -9999, are not among the other values either.
     """
     lowest, highest = _range(values)
-    if not _is_code(np.array([lowest, highest], values.dtype), sure).any():
+    ends = np.array([lowest, highest], values.dtype)
+    if lowest > _SURE.max() and not _is_code(ends, sure).any():
         return np.empty(0, values.dtype), lowest, highest
     coded = _is_code(values, sure)
-    return np.sort(pd.unique(values[coded])), *_range(values[~coded])
+    codes, repeats = np.unique(values[coded], return_counts=True)
+    others = values[~coded & ~np.isnan(values)]
+    doubtful = (repeats > 1) & ~np.isin(codes, far(codes, *_range(others)))
+    for code, count in zip(codes[doubtful], repeats[doubtful], strict=True):
+        others = _without_strays(others, float(code), int(count))
+    return codes, *_range(others)
 
 
 def far(codes: Array, lowest: float, highest: float) -> Array:
@@ -41,6 +51,18 @@ def far(codes: Array, lowest: float, highest: float) -> Array:
     0
     """
     return np.asarray(codes[(codes / 2 < min(lowest, 0)) | (codes / 10 > max(highest, 0))])
+
+
+def _without_strays(others: Array, code: float, repeats: int) -> Array:
+    """Without the values near a repeated code, if they are too few to show that it is real.
+
+    They are if the code outnumbers them all, or if they are rare and none goes beyond it.
+    """
+    is_near = (others <= code / 2 if code < 0 else others >= code / 10) & np.isfinite(others)
+    near = others[is_near]
+    is_outnumbered = len(near) < min(repeats, len(others) - len(near))
+    is_rare = len(near) <= _RARE * len(others) and (np.abs(near) < abs(code)).all()
+    return others[~is_near] if len(near) and (is_outnumbered or is_rare) else others
 
 
 def _range(values: Array) -> tuple[float, float]:
