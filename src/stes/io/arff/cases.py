@@ -1,13 +1,15 @@
 """Between ARFF's instances and the event table's cases."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stes.detection.shapes import Shape
-from stes.io.arff.writer import kind_of
+from stes.io.arff.wpi import Events
+from stes.io.arff.writer import column_kind
 from stes.model import checks
 from stes.model.arrays import Floats
 from stes.model.errors import InputError, listing
@@ -40,7 +42,7 @@ def arff_events(
     finders = [Shape.parse(shape) if isinstance(shape, str) else shape for shape in wanted]
     bins = checks.whole("bins", bins)
     cases, frame = frame.index, frame.reset_index(drop=True).rename(columns=str)
-    kinds = {name: kind_of(column) for name, column in frame.items()}
+    kinds = {name: column_kind(column) for name, column in frame.items()}
     sequences = [name for name, kind in kinds.items() if kind == "sequence"]
     time = time or next((name for name in sequences if _is_time_line(name)), None)
     for name in {time, *(shape.variable for shape in finders)} - {None, *sequences}:
@@ -84,12 +86,13 @@ def to_arff_frame(table: pd.DataFrame) -> pd.DataFrame:
     start, end = (
         clock.ticks(table[name]) / (1 if clock.numeric else 1e6) for name in ("start", "end")
     )
-    table = table.assign(start=list(zip(start.tolist(), np.fmax(start, end).tolist(), strict=True)))
-    cases = pd.Index(table["case"].unique(), name="case")
-    columns: dict[str, Any] = {}
-    for name, rows in table[~np.isnan(start)].groupby("type"):
-        events = rows.groupby("case")["start"].agg(lambda pairs: tuple(sorted(set(pairs))))
-        columns[name] = pd.Series([events.get(case, ()) for case in cases], cases, object)
+    codes, distinct = pd.factorize(table["case"], use_na_sentinel=False)
+    cases = pd.Index(distinct, name="case")
+    events = table.assign(case=codes, start=start, end=np.fmax(start, end))[~np.isnan(start)]
+    columns: dict[str, Any] = {
+        name: pd.Series(_pairs_by_case(rows, len(cases)), cases, object)
+        for name, rows in events.groupby("type")
+    }
 
     items = table[np.isnan(start)].dropna(subset="type").drop_duplicates(["case", "type"])
     parts = items["type"].str.extract(r"(?s)^(?:([^=]+)=)?(.*)$").fillna("item")
@@ -100,6 +103,16 @@ def to_arff_frame(table: pd.DataFrame) -> pd.DataFrame:
         column = values.astype("category") if single else values.groupby("case").agg(frozenset)
         columns[name] = column.reindex(cases)
     return pd.DataFrame(columns, cases)
+
+
+def _pairs_by_case(events: pd.DataFrame, cases: int) -> list[Events]:
+    """The distinct starts and ends of each case, in order. Cases are numbered from 0."""
+    rows = events[["case", "start", "end"]].to_numpy()
+    rows = rows[np.lexsort(rows.T[::-1])]
+    case, start, end = rows[np.diff(rows, axis=0, prepend=np.nan).any(axis=1)].T
+    pairs = tuple(zip(start.tolist(), end.tolist(), strict=True))
+    edges = np.searchsorted(case, np.arange(cases + 1)).tolist()
+    return [pairs[first:last] for first, last in pairwise(edges)]
 
 
 def _is_time_line(name: str) -> bool:

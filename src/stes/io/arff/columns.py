@@ -55,7 +55,7 @@ def columns(
 
 def _column(attribute: Attribute, cells: Row, lines: Sequence[int], kind: str | None) -> Any:
     if attribute.type == "numeric":
-        return np.array(_each(wpi.number, attribute, cells, lines), np.float64)
+        return _numbers(attribute, cells, lines)
     if attribute.type == "nominal":
         codes = pd.Index(attribute.values, dtype=object).get_indexer(pd.Index(cells, dtype=object))
         _require(codes >= 0, f"one of {listing(attribute.values)}", attribute, cells, lines)
@@ -68,15 +68,22 @@ def _column(attribute: Attribute, cells: Row, lines: Sequence[int], kind: str | 
     return _objects(_each(_PARSERS[kind], attribute, cells, lines))
 
 
+def _numbers(attribute: Attribute, cells: Row, lines: Sequence[int]) -> Array:
+    try:
+        return wpi.numbers(cells)
+    except Malformed:
+        _each(wpi.number, attribute, cells, lines)  # to name the line
+        raise
+
+
 def _each(
     parse: Callable[[str], Any], attribute: Attribute, cells: Row, lines: Sequence[int]
 ) -> list[Any]:
     parsed: list[Any] = []
     try:
         parsed.extend(None if cell is None else parse(cell) for cell in cells)
-    except Malformed:
-        with on_line(lines[len(parsed)], attribute.name):
-            raise
+    except Malformed as fault:
+        raise fault.at(lines[len(parsed)], attribute.name) from None
     return parsed
 
 
@@ -85,8 +92,7 @@ def _require(
 ) -> None:
     for row in np.flatnonzero(~good).tolist():
         if (cell := cells[row]) is not None:
-            with on_line(lines[row], attribute.name):
-                raise Malformed(f"{cell[:40]!r} is not {expected}.")
+            raise Malformed(f"{cell[:40]!r} is not {expected}.").at(lines[row], attribute.name)
 
 
 def _objects(cells: list[Any]) -> Array:
@@ -96,7 +102,7 @@ def _objects(cells: list[Any]) -> Array:
 def _string_kind(attribute: Attribute, cells: Row) -> str:
     if attribute.kind in STRING_KINDS:
         return attribute.kind
-    kind = wpi.kind_of([cell for cell in cells if cell is not None])
+    kind = wpi.guess_kind([cell for cell in cells if cell is not None])
     return kind or _undecided(
         attribute, "sequences of two values, or one event each", "sequence", "events"
     )
@@ -151,7 +157,7 @@ def _relational(
         for instance, rows in enumerate(bags):
             with on_line(lines[instance], attribute.name):
                 for channel, row in enumerate(rows or ()):
-                    series[channel][instance] = np.array([wpi.number(cell) for cell in row])
+                    series[channel][instance] = wpi.numbers(row)
         return [(f"{attribute.name}{n}", _objects(one)) for n, one in enumerate(series, start=1)]
 
     named = []

@@ -11,7 +11,7 @@ from stes.io import paths
 from stes.io.arff import tokens
 from stes.io.arff.columns import RELATIONAL_KINDS, STRING_KINDS, columns
 from stes.io.arff.header import Attribute, read_header
-from stes.io.arff.tokens import Row, on_line
+from stes.io.arff.tokens import Malformed, Row
 from stes.model import checks
 from stes.model.errors import InputError, counted, listing, warn
 from stes.model.files import PathLike
@@ -50,10 +50,10 @@ def _frame(lines: Iterator[tuple[int, str]], kinds: Mapping[str, str]) -> pd.Dat
         "Keep fewer attributes.",
     )
     rows, sparse = _rows(data, attributes)
-    named = {}
+    named, numbers = {}, list(data)
     for position, attribute in enumerate(attributes):
         cells = [row[position] for row in rows]
-        for name, column in columns(attribute, cells, list(data), kinds.get(attribute.name)):
+        for name, column in columns(attribute, cells, numbers, kinds.get(attribute.name)):
             if name in named:
                 raise InputError(f"line {attribute.line}: the name {name} is taken.")
             named[name] = column
@@ -78,12 +78,14 @@ def _rows(data: dict[int, str], attributes: list[Attribute]) -> tuple[list[Row],
     omitted = [_omitted(attribute) for attribute in attributes]
     rows, sparse, weights = [], False, 0
     for number, line in data.items():
-        with on_line(number):
+        try:
             if _is_sparse(line, attributes):
                 row, weighted = tokens.sparse_row(line, omitted)
                 sparse = True
             else:
                 row, weighted = tokens.dense_row(line, len(attributes))
+        except Malformed as fault:
+            raise fault.at(number) from None
         rows.append(row)
         weights += weighted
     if weights:

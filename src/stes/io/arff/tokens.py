@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from stes.model.errors import InputError
 
-QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 
 Row = list[str | None]
 """The values of an instance, with None for a missing one."""
@@ -33,6 +33,11 @@ _ESCAPING = str.maketrans(
 class Malformed(InputError):
     """A fault whose line is not yet known."""
 
+    def at(self, line: int, attribute: str | None = None) -> InputError:
+        """The fault with its place."""
+        place = f"line {line}" + (f", attribute {attribute}" if attribute else "")
+        return InputError(f"{place}: {self}")
+
 
 @contextmanager
 def on_line(line: int, attribute: str | None = None) -> Iterator[None]:
@@ -40,8 +45,7 @@ def on_line(line: int, attribute: str | None = None) -> Iterator[None]:
     try:
         yield
     except Malformed as fault:
-        place = f"line {line}" + (f", attribute {attribute}" if attribute else "")
-        raise InputError(f"{place}: {fault}") from None
+        raise fault.at(line, attribute) from None
 
 
 def quote(text: str) -> str:
@@ -64,8 +68,8 @@ def unquote(token: str) -> str:
 
 def fields(text: str) -> list[str]:
     """The tokens between commas, up to any comment."""
-    if not re.search("""['"%]""", text):
-        return [token.strip() for token in text.split(",")]
+    if not (_has_quotes(text) or "%" in text):
+        return list(map(str.strip, text.split(",")))
     tokens, position = [], 0
     while match := _FIELD.match(text, position):
         tokens.append(match[1].strip())
@@ -86,7 +90,7 @@ def dense_row(text: str, width: int) -> tuple[Row, bool]:
     for tokens in (by_comma, words(text)) if len(by_comma) != width else (by_comma,):
         weighted = len(tokens) == width + 1 and bool(_WEIGHT.fullmatch(tokens[-1]))
         if len(tokens) - weighted == width:
-            return [_value(token) for token in tokens[:width]], weighted
+            return _values(tokens[:width], text), weighted
     raise Malformed(f"there are {len(by_comma)} values, but the header declares {width}.")
 
 
@@ -97,13 +101,18 @@ def sparse_row(text: str, omitted: Row) -> tuple[Row, bool]:
     if match is None or len(tokens) % 2:
         raise Malformed("a sparse row must be pairs of an index and a value, as in {1 X, 3 Y}.")
     row, given = omitted.copy(), set()
-    for index, token in zip(tokens[::2], tokens[1::2], strict=True):
+    for index, value in zip(tokens[::2], _values(tokens[1::2], text), strict=True):
         if not re.fullmatch("[0-9]{1,9}", index) or int(index) >= len(row) or int(index) in given:
             raise Malformed(f"the index {index[:40]} is repeated, or not from 0 to {len(row) - 1}.")
         given.add(int(index))
-        row[int(index)] = _value(token)
+        row[int(index)] = value
     return row, match[2] is not None
 
 
-def _value(token: str) -> str | None:
-    return None if token in ("?", "") else unquote(token)
+def _has_quotes(text: str) -> bool:
+    return "'" in text or '"' in text
+
+
+def _values(tokens: list[str], line: str) -> Row:
+    values = [None if token in {"?", ""} else token for token in tokens]
+    return [value and unquote(value) for value in values] if _has_quotes(line) else values

@@ -1,18 +1,20 @@
 """WPI's notation inside strings: sequences `3:5:4.5`, events `{3:8^13:18}` and sets `{a^b}`."""
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from stes.io.arff.tokens import Malformed
 from stes.model.arrays import Floats
 
 Events = tuple[tuple[float, float], ...]
 
-_NUMBER = r"\s*+(?:[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|\?|NaN|nan)\s*+"
+_NUMBER = r"\s*(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|\?|NaN|nan)\s*"
 _EVENT = re.compile(f"{_NUMBER}:{_NUMBER}")
-_SEQUENCE = re.compile(f"{_NUMBER}(?::{_NUMBER})++")
+_SEQUENCE = f"{_NUMBER}(?::{_NUMBER})+"
 
 
 def number(text: str | None) -> float:
@@ -23,14 +25,22 @@ def number(text: str | None) -> float:
         raise Malformed(f"{str(text)[:40]!r} is no number.") from None
 
 
+def numbers(texts: Sequence[str | None]) -> Floats:
+    """Several numbers. NumPy reads them at once, unless one is a question mark or wrong."""
+    try:
+        return np.array(texts, np.float64)
+    except ValueError:
+        return np.array(list(map(number, texts)), np.float64)
+
+
 def spell_number(value: float) -> str:
     """The shortest text that reads back as `value`."""
-    return "?" if np.isnan(value) else str(value).removesuffix(".0")
+    return "?" if math.isnan(value) else str(value).removesuffix(".0")
 
 
 def sequence(text: str) -> Floats:
     """The values of a time sequence."""
-    return np.array([number(part) for part in text.split(":")] if text else [], np.float64)
+    return numbers(text.split(":") if text else [])
 
 
 def members(text: str) -> frozenset[str]:
@@ -55,7 +65,7 @@ def events(text: str) -> Events:
     return tuple(sorted(pairs))
 
 
-def kind_of(cells: Collection[str]) -> str | None:
+def guess_kind(cells: Collection[str]) -> str | None:
     """What a string attribute holds, or None where it may be sequences or single events.
 
     Most of the cells decide, so that a slip in one is reported and not taken for plain text.
@@ -64,7 +74,8 @@ def kind_of(cells: Collection[str]) -> str | None:
         every = [member for cell in cells for member in members(cell)]
         timed = sum(bool(_EVENT.fullmatch(member)) for member in every)
         return "events" if timed and 2 * timed >= len(every) else "set"
-    sequences = [cell for cell in cells if _SEQUENCE.fullmatch(cell)]
+    texts = pd.Series(cells, dtype="str")
+    sequences = texts[texts.str.fullmatch(_SEQUENCE)].tolist()
     clock_times = all(re.fullmatch(r"[0-2]\d(:[0-5]\d){1,2}", cell) for cell in cells)
     if not sequences or 2 * len(sequences) < len(cells):
         return "string"

@@ -24,7 +24,7 @@ def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = No
     lines = [f"@relation {quote(relation or frame.attrs.get('relation') or 'stes')}", ""]
     columns, omitted = [], []
     for name, column in frame.items():
-        kind = kind_of(column)
+        kind = column_kind(column)
         declared, zero = "string", None
         if kind == "numeric":
             declared, zero = kind, "0"
@@ -34,12 +34,12 @@ def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = No
         else:
             lines.append(KIND_COMMENT + kind)
         lines.append(f"@attribute {quote(str(name))} {declared}")
-        cells = zip(column.array, column.isna(), strict=True)
-        columns.append(["?" if blank else _SPELLERS[kind](cell) for cell, blank in cells])
+        columns.append(_spelled(column, kind))
         omitted.append(zero)
     lines += ["", "@data"]
+    is_sparse = frame.attrs.get("sparse")
     for row in zip(*columns, strict=True):
-        if frame.attrs.get("sparse"):
+        if is_sparse:
             given = (f"{index} {cell}" for index, cell in enumerate(row) if cell != omitted[index])
             lines.append(f"{{{','.join(given)}}}")
         else:
@@ -48,7 +48,7 @@ def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = No
         scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def kind_of(column: pd.Series) -> str:
+def column_kind(column: pd.Series) -> str:
     """What a column holds: numeric, nominal, date, sequence, events, set or string."""
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
         return "nominal"
@@ -65,8 +65,22 @@ def kind_of(column: pd.Series) -> str:
     return "events" if paired else "sequence"
 
 
+def _spelled(column: pd.Series, kind: str) -> list[str]:
+    known = column.notna().to_numpy()
+    cells = _plain(column[known].to_numpy()) if kind == "numeric" else column[known].array
+    texts = np.full(len(column), "?", object)
+    texts[known] = list(map(_SPELLERS[kind], cells))
+    return list(texts)
+
+
+def _plain(values: Any) -> Any:
+    """As Python's own numbers, which are quicker to spell. A float32 would gain digits by that."""
+    is_exact = isinstance(values, np.ndarray) and values.dtype in (np.float64, np.int64)
+    return values.tolist() if is_exact else values
+
+
 def _sequence(values: Any) -> str:
-    return ":".join(map(wpi.spell_number, values))
+    return ":".join(map(wpi.spell_number, _plain(values)))
 
 
 def _set(members: Any) -> str:
