@@ -244,6 +244,8 @@ def test_real_intervals(data, name, cases, first):
         ("1,7,0,5E+00", "7"),
         ('"1","7","0","5"', "7"),
         ("1,heavy rain,0,5", "heavy rain"),
+        ("1 , heavy, 0, 5", "heavy"),
+        ("1,heavy rain ,0,5", "heavy rain"),
         ('1 "heavy rain" 0 5', "heavy rain"),
     ],
 )
@@ -251,6 +253,15 @@ def test_intervals_as_other_programs_save_them(tmp_path, line, name):
     (tmp_path / "a.csv").write_text(line)
     table = stes.read_intervals(tmp_path / "a.csv")
     assert table[["case", "type", "start", "end"]].to_numpy().tolist() == [[1, name, 0, 5]]
+
+
+def test_each_case_gets_its_own_events_once_and_in_order():
+    table = pd.DataFrame(
+        {"case": ["b", "a", "b", "b", None], "type": [*"xyxxx"], "start": [4, 2, 1, 4, 7]}
+    )
+    frame = stes.to_arff_frame(table)
+    assert frame["x"].tolist() == [((1, 1), (4, 4)), (), ((7, 7),)]
+    assert frame["y"].tolist() == [(), ((2, 2),), ()]
 
 
 def test_a_fifth_column_of_intervals_is_no_part_of_the_type(tmp_path):

@@ -333,6 +333,33 @@ def test_one_code_does_not_vouch_for_another(column, other):
         assert_values(column(5, -9999, other, -999, 2)["value"], [5, NAN, NAN, NAN, 2])
 
 
+@pytest.mark.parametrize(("code", "stray"), [(-9999, -6123), (-9999, -12000), (9999.9, 6123)])
+def test_a_stray_value_does_not_vouch_for_a_repeated_code(column, code, stray):
+    with pytest.warns(StesWarning, match=f"{code} lies far outside"):
+        assert_values(column(5, code, stray, code, 2)["value"], [5, NAN, stray, NAN, 2])
+
+
+def test_rare_strays_may_outnumber_a_code(column):
+    values = [-9999, -9999, -6123, -7000, -5555.5, *range(400)]
+    with pytest.warns(StesWarning, match="-9999 lies far outside"):
+        assert_values(column(*values)["value"], [NAN, NAN, *values[2:]])
+    with pytest.raises(InputError, match="-9999, which looks like a code"):
+        stes.detect([values], "< 0")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [-9999, -9999, -9120, -6123, -5210, -40, -12, -3, -7],
+        [9999, 9999, 9999, 9999, 8000, 3000, 200],
+        [-999, -999, -1200, -700, -650, *range(400)],
+    ],
+    ids=["depths", "visibility", "a tail"],
+)
+def test_a_repeated_code_among_enough_of_its_like_is_data(column, values):
+    assert_values(column(*values)["value"], values)
+
+
 def test_detect_judges_codes_as_the_readers_do():
     with pytest.raises(InputError, match=r"from 2 to 5.*na_values=\[-9999, -7777\]"):
         stes.detect([[5, -9999, -7777, 2]], "< 0")
@@ -381,6 +408,37 @@ def test_a_column_of_units_for_one_variable(save, header):
         series = read_series(save(f"site,time,{header}\na,1,35,cfs\nb,1,1,m3/s"))
     assert list(series) == ["flow (cfs)", "flow (m3/s)"]
     assert_values(series["flow (m3/s)"], [[NAN], [1]])
+
+
+@quietly
+def test_files_that_each_state_another_unit_for_several_variables(save):
+    def file(site, unit, columns="prcp,snow"):
+        return save(f"site,time,{columns},unit\n{site},1,25,3,{unit}", f"{site}.csv")
+
+    files = [file("a", "mm"), file("b", "in")]
+    with pytest.raises(InputError, match=r"mm in .*a.csv but in in .*b.csv.* prcp_unit"):
+        read_series(files)
+    assert_values(read_series(files, where={"unit": "mm"})["prcp"], [[25]])
+    assert_values(read_series([file("a", "mg/L"), file("b", "mg/l")])["prcp"], [[25], [25]])
+    others = read_series([file("a", "mm"), file("b", "F", "tmax,tmin")])
+    assert_values(others["tmax"], [[NAN], [25]])
+
+
+@pytest.mark.parametrize(
+    ("layout", "header", "rows"),
+    [
+        ("wide", "time,A,B,unit", ["1,25,3,mm", "2,1,0,in"]),
+        (None, "site,unit,2020-01-01,2020-01-02", ["A,mm,25,3", "B,in,1,0"]),
+    ],
+)
+def test_a_column_of_units_in_a_table_of_one_variable(save, layout, header, rows):
+    files = [save(f"{header}\n{row}", f"{number}.csv") for number, row in enumerate(rows)]
+    with pytest.warns(StesWarning, match="2 units"):
+        series = read_series(files, layout=layout)
+    assert list(series["site"]) == ["A", "B"]
+    assert {name: series[name].sum() for name in series} == {"value (in)": 1, "value (mm)": 28}
+    with pytest.raises(InputError, match=r"has mm, in.*where="):
+        read_series(save("\n".join([header, *rows])), layout=layout)
 
 
 def test_one_column_of_units_for_several_variables(save):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from stes.io.tables.clocks import mostly
 from stes.io.tables.header import WKT
 from stes.io.tables.table import Table
 
@@ -23,7 +22,7 @@ class Catalogue:
 
 def recognise(table: Table) -> tuple[Table, Catalogue]:
     """The table in general terms, and its layout."""
-    if not table.has_header and len(table.columns) == 4 and mostly(table, table.columns[3], WKT):
+    if not table.has_header and len(table.columns) == 4 and table.mostly(table.columns[3], WKT):
         named = dict(zip(table.columns, ("id", "start", "end", "geometry"), strict=True))
         return table.rename(named), Catalogue("a table for each type")
     catalogue = next(known for known in _CATALOGUES if all(map(table.get, known.signature)))

@@ -18,7 +18,7 @@ class DuplicatesError(InputError):
 
 
 @dataclass(frozen=True)
-class Cells:
+class Placed:
     """Values, and the flat position of each among sites by times."""
 
     cells: Ints
@@ -44,8 +44,8 @@ class Cells:
 
 
 def settle(
-    parts: Sequence[Cells], how: str | None, describe: Callable[[int], str], doubt: str
-) -> list[Cells]:
+    parts: Sequence[Placed], how: str | None, describe: Callable[[int], str], doubt: str
+) -> list[Placed]:
     """The same values with one for each cell. Exact repeats count once, except in a sum."""
     frame = pd.concat([part.frame() for part in parts], keys=range(len(parts)))
     cells = frame["cell"].to_numpy()
@@ -65,13 +65,13 @@ def settle(
             f'and time by `duplicates="{how}"`, such as {describe(conflicts["cell"].min())}.'
         )
     return [
-        Cells(*(part[name].to_numpy() for name in ("cell", "value", "low", "high")))
+        Placed(*(part[name].to_numpy() for name in ("cell", "value", "low", "high")))
         for part in settled
     ]
 
 
 def _complaint(
-    conflicts: pd.DataFrame, parts: Sequence[Cells], describe: Callable[[int], str]
+    conflicts: pd.DataFrame, parts: Sequence[Placed], describe: Callable[[int], str]
 ) -> str:
     cell = conflicts["cell"].min()
     found = []

@@ -234,8 +234,7 @@ def _labels(table: Table, name: str, as_text: bool) -> pd.Series:
         and not table.cells[name].null_count
     ):
         return table.cells[name].to_pandas()
-    texts = table.text(name)
-    return texts.mask(texts.isin(table.spelling.na_values)) if table.spelling.na_values else texts
+    return table.text(name, table.spelling.na_values)
 
 
 def _validated(events: pd.DataFrame, tables: Sequence[Table], skip_invalid: bool) -> pd.DataFrame:

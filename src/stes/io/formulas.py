@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.io.tables.table import may_hold
+from stes.io.tables.columns import may_hold
 
 _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

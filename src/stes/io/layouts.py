@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ from stes.io.long import observe_long, without_blanks
 from stes.io.observations import Observations
 from stes.io.sites import attributes, position_columns
 from stes.io.tables import names
-from stes.io.tables.clocks import mostly
-from stes.io.tables.dates import Dates
+from stes.io.tables.date_texts import DateTexts
+from stes.io.tables.dates import read_dates
 from stes.io.tables.header import DATE_LIKE, UNNAMED
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.table import Table
-from stes.io.tables.times import TimeColumns, distinct_times, find_time, named_time
-from stes.io.variables import read_columns, unit_of
+from stes.io.tables.time_columns import TimeColumns, find_time, named_time
+from stes.io.tables.times import distinct_times
+from stes.io.units import table_unit, unit_of
+from stes.io.variables import read_columns
 from stes.io.yearbooks import is_summary, unfolded
 from stes.model.arrays import Ints
 from stes.model.errors import InputError, listing, warn
@@ -29,6 +32,7 @@ _TIME_NAMES = frozenset(
     names.TIME + names.CLOCK + names.ZONE + names.YEAR + names.MONTH + names.DAY
     + names.DAY_OF_YEAR + names.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
 ) - {"step", "period", "valid"}  # fmt: skip
+_TIME_LIKE = re.compile(rf"{DATE_LIKE}|-?\d")
 _FILE = "\0file"
 """A column name that no file has."""
 
@@ -59,8 +63,8 @@ class Plan:
         """Whether the header is of dates, and each row a site."""
         if self.layout or self.time:
             return self.layout == "transposed"
-        dated = sum(bool(re.match(DATE_LIKE, name)) for name in table.columns)
-        return table.has_header and dated > 1 and not table.find(names.TIME)
+        dated = list(filter(re.compile(DATE_LIKE).match, table.columns))
+        return table.has_header and len(dated) > 1 and not table.find(names.TIME)
 
 
 def observe(table: Table, time: TimeColumns | None, plan: Plan, variable: str) -> Observations:
@@ -118,9 +122,9 @@ def _site_columns(table: Table, rest: Sequence[str], plan: Plan, times_repeat: b
         if (site := table.find([key])) is None or site not in rest:
             continue
         sample = table.sample(site)
-        if not mostly(table, site, r"-?[\d.,]+$") or sample.nunique() == 1:
+        if not table.mostly(site, r"-?[\d.,]+$") or len(set(sample)) == 1:
             return [site]
-        if times_repeat or (key in names.SITE and sample.str.isdigit().all()):
+        if times_repeat or (key in names.SITE and all(map(str.isdigit, sample))):
             return [site]
     positions = position_columns(table)
     if positions and (times_repeat or "lon" in positions):
@@ -131,7 +135,7 @@ def _site_columns(table: Table, rest: Sequence[str], plan: Plan, times_repeat: b
 
 
 def _counts_rows(table: Table, name: str) -> bool:
-    if len(table) < 3 or not mostly(table, name, r"\d+$"):
+    if len(table) < 3 or not table.mostly(name, r"\d+$"):
         return False
     numbers = pd.to_numeric(table.text(name), errors="coerce")
     return bool((numbers.diff()[1:] == 1).all())
@@ -158,7 +162,7 @@ def _are_variables(table: Table, columns: Sequence[str]) -> bool:
 
 
 def _has_labels_beside_numbers(table: Table, columns: Sequence[str]) -> bool:
-    numeric = [name for name in columns if table.sample(name).str.match(r"[-+−<>(.,]*\d").any()]
+    numeric = [name for name in columns if table.shows(name, r"^[-+−<>(.,]*\d")]
     others = [name for name in columns if name not in numeric]
     return bool(numeric) and any(read_numbers(table, [name]) is None for name in others)
 
@@ -178,6 +182,8 @@ def _without_summaries(table: Table, columns: Sequence[str]) -> Sequence[str]:
 def _wide(
     table: Table, columns: Sequence[str], steps: Ints, times: pd.Index, variable: str, plan: Plan
 ) -> Observations:
+    unit_column, stated = table_unit(table)
+    columns = [name for name in columns if name != unit_column] or columns
     columns = _without_summaries(table, columns)
     if plan.layout is None and _has_labels_beside_numbers(table, columns[:10]):
         raise _no_site(table)
@@ -187,7 +193,7 @@ def _wide(
     pieces = []
     for unit, sites in units.groupby(units).indices.items():
         piece = read_columns(table, [columns[site] for site in sites], sites[:, None], steps[None])
-        pieces.append(replace(piece, name=variable, unit=unit or piece.unit))
+        pieces.append(replace(piece, name=variable, unit=unit or stated or piece.unit))
     return Observations(
         source=table.source,
         sites=pd.DataFrame(index=pd.Index(columns, dtype="str")),
@@ -202,12 +208,14 @@ def _wide(
 
 def _transposed(table: Table, plan: Plan, variable: str) -> Observations:
     """The observations in a table that has a row for each site and a column for each time."""
-    dated = [name for name in table.columns if re.match(rf"{DATE_LIKE}|-?\d", name)]
-    others = [name for name in table.columns if name not in dated]
+    dated = list(filter(_TIME_LIKE.match, table.columns))
+    others = list(filterfalse(_TIME_LIKE.match, table.columns))
     if not (dated and others):
         raise InputError(f"Expected site ids, then a column for each time. {table.contents()}")
     site = table.named("site", plan.site) if plan.site else table.find(names.SITE) or others[0]
-    times = Dates(pd.Series(dated), table.spelling, lambda _: f"the top of {table.source}").read()
+    times = read_dates(
+        DateTexts(pd.Series(dated), table.spelling, lambda _: f"the top of {table.source}")
+    )
     codes, texts = table.distinct(site)
     table, codes, ids = without_blanks(table, codes, pd.Index(texts[site]), "site")
     piece = read_columns(table, dated, codes[None], np.arange(len(dated))[:, None])
@@ -216,7 +224,7 @@ def _transposed(table: Table, plan: Plan, variable: str) -> Observations:
         source=table.source,
         sites=attributes(table, traits).groupby(codes).first().set_axis(ids),
         times=times,
-        pieces=[replace(piece, name=variable)],
+        pieces=[replace(piece, name=variable, unit=table_unit(table)[1] or piece.unit)],
         layout="a row per site",
         doubt=f" The sites were taken from {site}; `site=` names another column.",
     )

@@ -9,7 +9,8 @@ from stes.io.observations import Observations, Piece
 from stes.io.sites import attributes, position_columns
 from stes.io.tables import names
 from stes.io.tables.table import Table
-from stes.io.variables import by_parameter, read_column, unit_columns
+from stes.io.units import unit_columns
+from stes.io.variables import by_parameter, read_column
 from stes.model.arrays import Ints
 from stes.model.errors import InputError, counted, warn
 
@@ -44,7 +45,7 @@ def observe_long(
     traits = [name for name in traits if name not in columns] + positions
 
     value, variable = table.find(names.VALUE), table.find(names.VARIABLE)
-    units = unit_columns(table, columns)
+    units, shared_unit = unit_columns(table, columns)
     if value and variable:
         pieces = by_parameter(table, value, variable, units.get(value), codes, steps)
     else:
@@ -62,7 +63,12 @@ def observe_long(
         raise InputError(f"There are sites and times but no values. {table.contents()}")
     sites = _latest(table, traits, codes, steps, times).set_axis(ids)
     return Observations(
-        source=table.source, sites=sites, times=times, pieces=pieces, layout="long table"
+        source=table.source,
+        sites=sites,
+        times=times,
+        pieces=pieces,
+        layout="long table",
+        shared_unit=shared_unit,
     )
 
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.io.duplicates import Cells, settle
+from stes.io.duplicates import Placed, settle
 from stes.io.sentinels import kept_sentinels, without_sentinels
 from stes.io.tables import names
 from stes.io.tables.zones import on_one_clock, to_standard_time, zone_option
+from stes.io.units import SharedUnit, check_shared, unit_key
 from stes.model.arrays import Array, Floats, Ints
 from stes.model.checks import fits_in_memory
 from stes.model.errors import InputError, counted, listing, warn
@@ -50,13 +51,14 @@ class Observations:
     """Whether the sites' order means something, as that of columns does and that of rows not."""
     doubt: str = ""
     """What else to try if a site has two values at one time."""
+    shared_unit: SharedUnit | None = None
 
 
 @dataclass
 class _Variable:
     name: str
     unit: str
-    parts: list[Cells] = field(default_factory=list)
+    parts: list[Placed] = field(default_factory=list)
 
     @property
     def has_values(self) -> bool:
@@ -72,6 +74,7 @@ def assemble(
     keep_sentinels: bool,
 ) -> xr.Dataset:
     """One Dataset of all the sites and times, with a variable for each quantity and unit."""
+    check_shared([source.shared_unit for source in sources if source.shared_unit])
     sites = _all_sites(sources)
     clocks = on_one_clock([s.times for s in sources], [s.source for s in sources], timezone)
     clocks = [_unzoned(times, timezone) for times in clocks]
@@ -153,7 +156,7 @@ def _unzoned(times: pd.Index, timezone: str | None) -> pd.Index:
 
 def _place(
     source: Observations, sites: pd.Index, own_times: pd.Index, times: pd.Index
-) -> Iterator[tuple[Piece, Cells]]:
+) -> Iterator[tuple[Piece, Placed]]:
     """Each piece, with the flat position of its values among all sites by all times."""
     kind = np.int32 if len(sites) * len(times) < 2**31 else np.int64
     firsts = (sites.get_indexer(source.sites.index) * len(times)).astype(kind)
@@ -164,17 +167,18 @@ def _place(
         if shared not in known:
             known[shared] = (firsts[piece.site] + steps[piece.time]).reshape(-1)
         values = piece.values.reshape(-1)
-        yield piece, Cells(known[shared], values, piece.low, piece.high, piece.place)
+        yield piece, Placed(known[shared], values, piece.low, piece.high, piece.place)
 
 
-def _by_name_and_unit(placed: Sequence[tuple[Piece, Cells]]) -> dict[str, _Variable]:
+def _by_name_and_unit(placed: Sequence[tuple[Piece, Placed]]) -> dict[str, _Variable]:
     """Values in different units become different variables, so that none is ever compared."""
     groups: dict[str, dict[str, _Variable]] = {}
     for piece, cells in placed:
         # PRCP and prcp are one variable, but CO and Co are not.
         units = groups.setdefault(piece.name.casefold() if len(piece.name) > 2 else piece.name, {})
-        unit = piece.unit.replace("L", "l").replace(" ", "")
-        units.setdefault(unit, _Variable(piece.name, piece.unit)).parts.append(cells)
+        units.setdefault(unit_key(piece.unit), _Variable(piece.name, piece.unit)).parts.append(
+            cells
+        )
     found: list[_Variable] = []
     for units in groups.values():
         kinds = [units[unit] for unit in sorted(units)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.io.tables.numbers import BLANKS
+from stes.io.tables.columns import BLANKS
 from stes.io.tables.table import Table, as_texts
 from stes.model.arrays import Array, Bools
 from stes.model.distances import place_columns
@@ -21,12 +21,11 @@ def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, A
     import shapely
 
     crs = table.crs
-    if "binary" in str(table.cells[column].type):
+    if table.is_binary(column):
         written = table.cells[column].to_numpy(zero_copy_only=False)
         shapes = shapely.from_wkb(written, on_invalid="fix")
     else:
-        texts = table.text(column)
-        texts = texts.mask(texts.isin([*BLANKS, "None"]))
+        texts = table.text(column, [*BLANKS, "None"])
         if texts.str.startswith("SRID=").any():
             codes = texts.str.extract(r"^SRID=(\d+)", expand=False).dropna().unique()
             if len(codes) > 1:

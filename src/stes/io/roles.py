@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pyarrow as pa
-
 from stes.io.tables import names
-from stes.io.tables.clocks import CLOCK_LIKE, may_start, mostly
+from stes.io.tables.clocks import CLOCK_LIKE, may_start
 from stes.io.tables.header import DATE_LIKE, WKT
 from stes.io.tables.table import Table
-from stes.io.tables.times import (
+from stes.io.tables.time_columns import (
     TimeColumns,
     at_clock,
     find_named,
@@ -138,8 +136,8 @@ def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
 def _shapes_column(table: Table, usual: str | None) -> str | None:
     if usual:
         return usual
-    texts = [f.name for f in table.cells.schema if f.type in (pa.string(), pa.large_string())]
-    return next((name for name in texts if mostly(table, name, WKT)), None)
+    texts = filter(table.is_text, table.columns)
+    return next((name for name in texts if table.mostly(name, WKT)), None)
 
 
 def _find_times(
@@ -151,7 +149,7 @@ def _find_times(
             if time := find_named(table, keys, _SUBJECTS[role]):
                 times[role] = time
             elif (exact := table.find([role])) and not (
-                role == "start" and mostly(table, exact, CLOCK_LIKE)
+                role == "start" and table.mostly(exact, CLOCK_LIKE)
             ):
                 times[role] = TimeColumns(date=exact)  # blank, or to be refused with its line
     if not {"start", "earliest"} & {*times, *stated}:
@@ -169,7 +167,7 @@ def _find_times(
 def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColumns | None:
     """From and To are times only where they hold dates, since they may also be places."""
     options = (name for name in table.columns if names.subject(name) == subject)
-    date = next((name for name in options if mostly(table, name, DATE_LIKE)), None)
+    date = next((name for name in options if table.mostly(name, DATE_LIKE)), None)
     return with_clock(table, date, subjects) if date else None
 
 
@@ -181,7 +179,7 @@ def _with_end_clock(
     if not (start and start.clock) or "end" in stated:
         return times
     ends = (name for name in table.columns if names.subject(name) in names.ENDS)
-    clock = next((name for name in ends if mostly(table, name, CLOCK_LIKE)), None)
+    clock = next((name for name in ends if table.mostly(name, CLOCK_LIKE)), None)
     if clock and ("end" not in times or times["end"].date == clock):
         return times | {"end": at_clock(table, replace(start, doubtful=()), clock)}
     return times

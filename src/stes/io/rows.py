@@ -19,7 +19,8 @@ from stes.io.observations import assemble
 from stes.io.series import HEADER_NAMES
 from stes.io.tables.files import read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
-from stes.io.tables.times import TimeColumns, distinct_times
+from stes.io.tables.time_columns import TimeColumns
+from stes.io.tables.times import distinct_times
 from stes.io.tables.where import keep_rows
 from stes.io.tables.zones import to_standard_time, zone_option
 from stes.model.arrays import Bools

@@ -20,7 +20,7 @@ from stes.io.sites import is_site_table, with_sites
 from stes.io.tables import names
 from stes.io.tables.files import SUFFIXES, from_frame, read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
-from stes.io.tables.times import TimeColumns
+from stes.io.tables.time_columns import TimeColumns
 from stes.io.tables.where import keep_rows
 from stes.io.tables.zones import zone_option
 from stes.io.titles import site_titles

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 import xarray as xr
 
 from stes.io.observations import wrap
 from stes.io.tables import names
+from stes.io.tables.columns import BLANKS, Column, extract, may_hold
 from stes.io.tables.header import UNNAMED
-from stes.io.tables.numbers import BLANKS, as_found, measures
-from stes.io.tables.table import Table, extract
+from stes.io.tables.numbers import as_found, measures
+from stes.io.tables.table import Table
 from stes.model.arrays import Floats
 from stes.model.distances import PLACE_COLUMNS, check_lonlat
 from stes.model.errors import InputError, counted, listing, warn
@@ -42,9 +42,7 @@ def position_columns(table: Table) -> dict[str, str]:
 
 def coordinates(table: Table, role: str, column: str) -> Floats:
     """A column of numbers. Degrees may be written as 70°30'W, and one such as -999 is blank."""
-    cells = table.cells[column]
-    is_text = role in _SIDES and cells.type in (pa.string(), pa.large_string())
-    if is_text and pc.any(pc.match_substring_regex(cells, _ANGLE_SIGN)).as_py():
+    if role in _SIDES and table.is_text(column) and _has_angles(table.cells[column]):
         values = _degrees(table, column)
     else:
         values = measures(table, column)
@@ -53,13 +51,18 @@ def coordinates(table: Table, role: str, column: str) -> Floats:
     return _signed(table, column, values, *_SIDES[role]) if role in _SIDES else values
 
 
+def _has_angles(cells: Column) -> bool:
+    if not may_hold(cells, "°ºNSEWnsew"):
+        return False
+    return bool(pc.any(pc.match_substring_regex(cells, _ANGLE_SIGN)).as_py())
+
+
 def _signed(table: Table, column: str, degrees: Floats, plus: str, minus: str) -> Floats:
     """Negative where a column of hemispheres, or a name such as "Long (W)", says west or south."""
     sides = {plus, plus[0], minus, minus[0]}
-    after = table.columns[table.columns.index(column) + 1 :][:1]
     named = [name for name in table.columns if _HEMISPHERE.fullmatch(names.key(name))]
-    for name in [*named, *filter(UNNAMED.fullmatch, after)]:
-        if table.sample(name).str.lower().isin(sides).any():
+    for name in [*named, *filter(UNNAMED.fullmatch, table.following(column))]:
+        if sides.intersection(map(str.lower, table.sample(name))):
             return np.where(table.matches(name, f"({minus}|{minus[0]})$"), -abs(degrees), degrees)
     heading = f"{column} {table.units.get(column, '')}".strip()
     words = names.words(re.sub(r"(?i)º|deg(rees?)?", " ", heading))
@@ -76,8 +79,7 @@ def _signed(table: Table, column: str, degrees: Floats, plus: str, minus: str) -
 
 
 def _degrees(table: Table, column: str) -> Floats:
-    texts = table.text(column).str.replace(",", ".")
-    texts = texts.mask(texts.isin(BLANKS))
+    texts = table.text(column, BLANKS).str.replace(",", ".")
     parts = extract(texts, _DEGREES)
     if len(unread := np.flatnonzero(parts["degrees"].isna() & texts.notna())):
         raise InputError(f"{texts[unread[0]]!r} at {table.at(unread[:1])} is no angle in degrees.")
@@ -137,7 +139,7 @@ def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:
     usual = table.find(names.SITE + names.AREA + names.NAME)
     positions = position_columns(table).values()
     columns = [name for name in table.columns if name not in positions]
-    columns = [name for name in columns if "binary" not in str(table.cells[name].type)]
+    columns = [name for name in columns if not table.is_binary(name)]
     matches = {name: _match(table.text(name), ids) for name in columns}
     best = max(matches, key=lambda name: (matches[name].nunique(), name == usual), default=None)
     if best is None:

@@ -1,6 +1,5 @@
 """From a table's columns to the values of variables, with their units, bounds and flags."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,23 +9,13 @@ import pyarrow as pa
 
 from stes.io.observations import Piece
 from stes.io.tables import names
+from stes.io.tables.columns import encode
 from stes.io.tables.numbers import NOT_DETECTED, read_numbers, report_codes, stacked
-from stes.io.tables.table import Table, encode
+from stes.io.tables.table import Table
+from stes.io.units import unit_of
 from stes.model.arrays import Ints
-from stes.model.errors import InputError, listing
 
-_UNIT = re.compile(
-    r"(?i)mm|cm|km|in|inch(es)?|ft|feet|cfs|cms|%|[hk]pa|mb|deg ?[cf]|pp[mbt]|kn?ots?|mph|ntu"
-    r"|(?-i:m|C|F|K)|°.*|\S{1,5}/\S{1,7}"
-    r"|\w*met(er|re)s|cumecs|celsius|fahrenheit|metric|imperial"
-)
 _NO_LABEL = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A")
-
-
-def unit_of(table: Table, name: str) -> str:
-    """The unit under a column's name, or in brackets after it."""
-    bracketed = names.bracketed(name)
-    return table.units.get(name) or (bracketed if _UNIT.fullmatch(bracketed) else "")
 
 
 def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -> Piece:
@@ -41,8 +30,7 @@ def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -
     )
     numbers = read_numbers(table, columns)
     if numbers is None:
-        codes, texts = encode(stacked(table, columns))
-        texts = texts.mask(texts.isin([*_NO_LABEL, *table.spelling.na_values]))
+        codes, texts = encode(stacked(table, columns), [*_NO_LABEL, *table.spelling.na_values])
         return replace(piece, values=texts.to_numpy(object, na_value=None)[codes])
     report_codes(
         numbers.codes, table.source if len(columns) > 1 else f"{columns[0]} of {table.source}"
@@ -58,41 +46,14 @@ def read_column(table: Table, name: str, site: Ints, time: Ints) -> Piece:
     return replace(piece, unit=unit_of(table, name) or piece.unit or names.bracketed(name))
 
 
-def unit_columns(table: Table, columns: Sequence[str]) -> dict[str, str]:
-    """The column that gives each row's unit, for those of `columns` that have one."""
-    stems = {name: names.stem(name) for name in columns}
-    found = {
-        name: unit
-        for name, stem in stems.items()
-        if (unit := table.find([f"{stem}unit", f"{stem}units", f"{stem}uom", f"unit{stem}"]))
-    }
-    shared, value = table.find(names.UNIT), table.find(names.VALUE)
-    if shared is None or shared in found.values():
-        return found
-    if value:
-        return found | {value: shared}
-    units = table.distinct(shared)[1][shared].dropna().unique()
-    if 2 * sum(bool(_UNIT.fullmatch(unit)) for unit in units) < max(1, len(units)):
-        return found  # a unit may also be a ward or an instrument
-    others = [name for name in columns if name not in (shared, *found, *found.values())]
-    others = [name for name in others if table.sample(name).str.contains(r"\d").any()]
-    if len(others) > 1 and len(units) > 1:
-        raise InputError(
-            f"{shared} in {table.source} has {listing(units)}, and may describe any of "
-            f"{listing(others)}. Rename it after its column, as in {others[0]}_unit, or read one "
-            f'unit at a time: `where={{"{shared}": "{units[0]}"}}`.'
-        )
-    return found | {others[0]: shared} if len(others) == 1 else found
-
-
 def by_parameter(
     table: Table, value: str, variable: str | None, unit: str | None, site: Ints, time: Ints
 ) -> list[Piece]:
     """The variables of a table whose rows each name their variable, their unit, or both."""
     table = _with_limits(_with_bounds(table, value), value)
-    codes, kinds = table.distinct(*filter(None, (variable, unit)))
+    codes, texts = table.distinct(*filter(None, (variable, unit)))
     kinds = pd.DataFrame(
-        {"name": kinds.get(variable, value), "unit": kinds.get(unit, "")}, kinds.index
+        {"name": texts[variable] if variable else value, "unit": texts[unit] if unit else ""}
     )
     kinds = kinds.fillna({"name": value, "unit": ""})
     groups = kinds.groupby(["name", "unit"])

@@ -9,7 +9,8 @@ import numpy as np
 from stes.io.tables import names
 from stes.io.tables.numbers import measures, stacked
 from stes.io.tables.table import Table
-from stes.io.tables.times import TimeColumns, distinct_times
+from stes.io.tables.time_columns import TimeColumns
+from stes.io.tables.times import distinct_times
 from stes.model.errors import counted, warn
 
 _PART = "\0part"

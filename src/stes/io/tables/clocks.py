@@ -7,10 +7,8 @@ import pandas as pd
 
 from stes.io.tables import names
 from stes.io.tables.header import DATE_LIKE
-from stes.io.tables.numbers import BLANKS
 from stes.io.tables.table import Table
 
-NO_TIME = (*BLANKS, "NaT", "None")
 CLOCK_LIKE = r"(?i)\d\d?(:\d\d|h\d\d$| ?[ap]\.?m\b)"
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00[.0]*)?(?:Z|\+00:?0*)?|12:00(?::00[.0]*)? ?am)$"
 
@@ -22,40 +20,26 @@ _REACH = 50
 """How many columns from its date a time of day is looked for. Wide tables are slow to search."""
 
 
-def mostly(table: Table, name: str, pattern: str) -> bool:
-    """Whether most of the first cells of a column begin with a pattern."""
-    if "binary" in str(table.cells[name].type):
-        return False
-    sample = table.sample(name)
-    sample = sample[~sample.isin(NO_TIME)]
-    return len(sample) > 0 and bool(sample.str.match(pattern).mean() >= 0.5)
-
-
-def following(table: Table, name: str, count: int = 1) -> list[str]:
-    """The next columns to the right."""
-    return table.columns[table.columns.index(name) + 1 :][:count]
-
-
 def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | None, list[str]]:
     """The column whose name makes it the time of day of `date`, else those that might be.
 
     Its name is the date's but for the words for date and time, or has one of `subjects`.
     """
     place = table.columns.index(date)
-    near = table.columns[max(0, place - _REACH) : place] + following(table, date, _REACH)
+    near = table.columns[max(0, place - _REACH) : place] + table.following(date, _REACH)
     about = {name: names.subject(name) for name in near}
     own = names.subject(date)
 
     def is_free(clock: str) -> bool:
         rivals = (name for name in near if name != clock and about[name] == about[clock] != own)
-        return not any(mostly(table, name, DATE_LIKE) for name in rivals)
+        return not any(table.mostly(name, DATE_LIKE) for name in rivals)
 
     named = [name for key in (own, *subjects) for name in near if about[name] == key]
     named = list(filter(is_free, dict.fromkeys(named)))
     for name in named:
         if _is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):
             return name, []
-    unread = [name for name in named if names.says_time(name) and mostly(table, name, r"\d")]
+    unread = [name for name in named if names.says_time(name) and table.mostly(name, r"\d")]
     others = [name for name in near if _is_clock(table, name) and not _DURATION.search(name)]
     return None, [*unread, *filter(is_free, others)]
 
@@ -64,13 +48,12 @@ def _is_clock(table: Table, name: str) -> bool:
     # Most columns are ruled out by a few cells, which is far quicker than a sample.
     first = table.cells[name][:10_000].drop_null()[:20].to_pylist()
     is_possible = any(re.match(CLOCK_LIKE, str(cell).strip()) for cell in first)
-    return is_possible and mostly(table, name, CLOCK_LIKE)
+    return is_possible and table.mostly(name, CLOCK_LIKE)
 
 
 def _is_in_digits(table: Table, name: str) -> bool:
-    sample = table.sample(name)
-    has_fractions = (sample.str.match(r"\d+[.,]\d*[1-9]") & ~sample.str.match(_DIGITS)).any()
-    return mostly(table, name, _DIGITS) and not has_fractions
+    has_fractions = table.shows(name, rf"^(?!{_DIGITS})\d+[.,]\d*[1-9]")
+    return table.mostly(name, _DIGITS) and not has_fractions
 
 
 def may_start(table: Table, clock: str) -> bool:
@@ -81,8 +64,8 @@ def may_start(table: Table, clock: str) -> bool:
 def find_half(table: Table, clock: str) -> str | None:
     """The column that says AM or PM of a time of day."""
     named = table.find([names.subject(clock) + "ampm", "ampm"])
-    options = filter(None, (*following(table, clock), named))
-    return next((name for name in options if mostly(table, name, r"(?i)[ap]\.?m\.?$")), None)
+    options = filter(None, (*table.following(clock), named))
+    return next((name for name in options if table.mostly(name, r"(?i)[ap]\.?m\.?$")), None)
 
 
 def whole(texts: pd.Series) -> pd.Series:

@@ -103,7 +103,7 @@ def _read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) ->
 def _spell(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
         # A spreadsheet keeps times as fractions of a day, a hair off the second.
-        return time_text(pd.Timestamp(cell).round("10ms"))
+        return time_text(pd.Timestamp(cell).round("10ms") if cell.microsecond else cell)
     if isinstance(cell, float):
         return f"{cell:.15g}"
     if isinstance(cell, datetime.timedelta):  # a time of day formatted as [h]:mm

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from stes.io.formulas import unguard
 from stes.io.tables import names
-from stes.io.tables.numbers import BLANKS
-from stes.io.tables.table import Table, clean
+from stes.io.tables.columns import BLANKS, clean
+from stes.io.tables.table import Table
 from stes.model.errors import InputError, counted, warn
 
 HEAD = 200
@@ -109,14 +109,14 @@ def _score(record: Sequence[str], expected: Collection[str]) -> int:
 
 def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
     return any(
-        re.match(pattern, cell.strip()) and re.match(pattern, below.strip())
+        pattern.match(cell.strip()) and pattern.match(below.strip())
+        for pattern in (_DATUM, re.compile(WKT))
         for cell, below in zip(record, following, strict=False)
-        for pattern in (_DATUM, WKT)
     )
 
 
 def _column_names(cells: Sequence[str]) -> list[str]:
-    texts = clean(unguard(pa.array(cells, pa.string()))).fillna("")
+    texts = clean(unguard(pa.array(cells, pa.string()))).to_numpy(object, na_value="")
     return [" ".join(text.split()) or f"column {place}" for place, text in enumerate(texts, 1)]
 
 

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 _TIME_WORD = r"time|(uhr)?zeit|(?<=.)tm\b|\b(hour|hr|hh|hhmm|hora|heure)\b"
 _DATE_WORD = r"date|datum|fecha|dt\b|\b(day|of|on|at|local|utc|gmt)\b"
 
 
+@lru_cache(2**16, typed=True)  # a wide table asks for each of its names several times
 def key(name: object) -> str:
     """A name without its case, spaces and punctuation.
 

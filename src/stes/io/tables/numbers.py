@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks, bounds and codes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,13 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.io.tables.table import Cells, Table, clean, encode, extract
+from stes.io.tables.columns import BLANKS, Column, clean, encode, extract, try_cast
+from stes.io.tables.table import Table
 from stes.model.arrays import Array, Bools, Floats
 from stes.model.errors import InputError, listing, warn
 from stes.model.times import as_number
-
-BLANKS = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "-", "--", ".")
-"""Usual spellings of a missing number."""
 
 NOT_DETECTED = r"(?i)bdl|<?(mdl|lod|loq|dl|rl)|nd|n\.d\.|not detected|non-?detect"
 _TRACE = r"(?i)t|tr|trace"
@@ -25,6 +24,7 @@ _NUMBER = (
     r"^(?P<bound>[<>]=?)? *(?P<sign>[-+(])? *(?P<digits>[\d.,' ]*\d[.,]?)"
     r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])? *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
+_NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
 _WITH_MARK = {
     ".": r"(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?",
     ",": r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?",
@@ -56,9 +56,9 @@ def read_numbers(table: Table, columns: Sequence[str]) -> Numbers | None:
         return _finite(cells.cast(pa.float32() if single else pa.float64(), safe=False), table)
     mark = table.spelling.decimal or _mark_of(table)
     if mark == ".":
-        plain = _cast(cells, pa.float64())
+        plain = try_cast(cells, pa.float64())
         if plain is None:
-            plain = _cast(_without(cells, [*BLANKS, *table.spelling.na_values]), pa.float64())
+            plain = try_cast(_without(cells, _blanks(table)), pa.float64())
         if plain is not None:
             return _finite(plain, table)
     return _parse(table, columns, cells, mark)
@@ -70,7 +70,7 @@ def measures(table: Table, name: str) -> Floats:
     if numbers is None:
         raise InputError(
             f"The column {name} of {table.source} must hold numbers, "
-            f"but has {listing(table.sample(name).unique().tolist(), 3)}."
+            f"but has {listing(list(dict.fromkeys(table.sample(name))), 3)}."
         )
     report_codes(numbers.codes, f"{name} of {table.source}")
     return numbers.values.astype(np.float64, copy=False)
@@ -79,18 +79,17 @@ def measures(table: Table, name: str) -> Floats:
 def as_found(table: Table, name: str) -> pd.Series:
     """A column of no known meaning: numbers or booleans if nothing is lost by that, else text."""
     cells = table.cells[name]
-    if cells.type not in (pa.string(), pa.large_string()):
+    if not table.is_text(name):
         return cells.to_pandas()
-    texts, sample = table.text(name), table.sample(name)
-    sample = sample[~sample.isin([*BLANKS, *table.spelling.na_values])]
-    if len(sample) and sample.isin(["true", "false"]).all():
-        flags = _cast(cells, pa.bool_())
+    texts, sample = table.text(name), set(table.sample(name)).difference(_blanks(table))
+    if sample and sample <= {"true", "false"}:
+        flags = try_cast(cells, pa.bool_())
         return texts if flags is None else flags.to_pandas()
     # A leading zero or a long run of digits marks an id.
-    is_numeric = sample.str.fullmatch(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?").all()
+    is_numeric = all(map(_NUMERIC.fullmatch, sample))
     if not is_numeric or texts.str.match(r"0\d|\d{16}").any():
         return texts
-    if (whole := _cast(cells, pa.int64())) is not None:
+    if (whole := try_cast(cells, pa.int64())) is not None:
         return whole.to_pandas()
     try:
         numbers = read_numbers(table, [name])
@@ -111,10 +110,14 @@ def stacked(table: Table, columns: Sequence[str]) -> pa.ChunkedArray:
     """Some columns end to end, in one type."""
     parts = table.cells.select(columns).columns
     types = {part.type for part in parts}
-    common = pa.float64() if all(map(_is_number, types)) else pa.string()
-    common = types.pop() if len(types) == 1 else common
-    chunks = [chunk for part in parts for chunk in part.cast(common, safe=False).chunks]
-    return pa.chunked_array(chunks, common)
+    if len(types) > 1:
+        common = pa.float64() if all(map(_is_number, types)) else pa.string()
+        parts = [part.cast(common, safe=False) for part in parts]
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+
+
+def _blanks(table: Table) -> list[str]:
+    return [*BLANKS, *table.spelling.na_values]
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -122,20 +125,12 @@ def _is_number(kind: pa.DataType) -> bool:
     return any(test(kind) for test in tests)
 
 
-def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
-    try:
-        cells[:_ROWS_SAMPLED].cast(kind)  # a cast is slow to fail on many cells
-        return cells.cast(kind)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return None
-
-
-def _without(cells: Cells, blanks: Sequence[str]) -> Cells:
+def _without(cells: Column, blanks: Sequence[str]) -> Column:
     texts = cells.cast(pa.string())
     return pc.if_else(pc.is_in(texts, pa.array(blanks)), None, texts)
 
 
-def _finite(cells: Cells, table: Table) -> Numbers:
+def _finite(cells: Column, table: Table) -> Numbers:
     values = without_declared(cells.to_numpy(zero_copy_only=False), table.spelling.na_values)
     infinite = np.isinf(values)
     if not infinite.any():
@@ -178,9 +173,8 @@ def _mark_of(table: Table) -> str | None:
     return None if table.separator == ";" else "."
 
 
-def _parse(table: Table, columns: Sequence[str], cells: Cells, mark: str | None) -> Numbers | None:
-    codes, texts = encode(cells)
-    texts = texts.mask(texts.isin([*BLANKS, *table.spelling.na_values]))
+def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None) -> Numbers | None:
+    codes, texts = encode(cells, _blanks(table))
     counts = np.bincount(codes, minlength=len(texts))
     plain = texts
     if not texts.dropna().str.isascii().all():

@@ -1,23 +1,20 @@
 """`Table`: the cells of one file or sheet, and where each row came from."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stes.io.tables import names
+from stes.io.tables.columns import NO_TIME, Column, clean, encode, tidied
 from stes.model.arrays import Bools, Ints
 from stes.model.errors import InputError, listing
 
-Cells: TypeAlias = pa.Array | pa.ChunkedArray
-
-_PADDING = " \t\r\n\x00\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
-_FIXED_SPACES = "[\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _LINES_NAMED = 5
 _SAMPLED = 200
 
@@ -93,6 +90,18 @@ class Table:
         """A sentence that lists the columns."""
         return f"The columns of {self.source} are {listing(self.columns, most=30)}."
 
+    def following(self, name: str, count: int = 1) -> list[str]:
+        """The next columns to the right."""
+        return self.columns[self.columns.index(name) + 1 :][:count]
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column holds text, rather than values of a type."""
+        return self.cells[name].type in (pa.string(), pa.large_string())
+
+    def is_binary(self, name: str) -> bool:
+        """Whether a column holds bytes, as shapes in WKB are."""
+        return "binary" in str(self.cells[name].type)
+
     @property
     def row_noun(self) -> str:
         """What the user's editor calls a row."""
@@ -111,36 +120,55 @@ class Table:
         more = f" and {len(rows) - len(first):,} more" if len(rows) > len(first) else ""
         return f"{noun} {', '.join(map(str, numbers))}{more} of {self.source}"
 
-    def text(self, name: str) -> pd.Series:
-        """A column as clean text, NaN where blank."""
-        return clean(self.cells[name])
+    def text(self, name: str, blanks: Iterable[str] = ()) -> pd.Series:
+        """A column as clean text, NaN where empty or one of `blanks`."""
+        return clean(self.cells[name], blanks)
 
     @cached_property
-    def _samples(self) -> dict[str, pd.Series]:
+    def _samples(self) -> dict[str, list[str]]:
         return {}
 
-    def sample(self, name: str) -> pd.Series:
-        """The first cells of a column that are not blank."""
+    def sample(self, name: str) -> list[str]:
+        """The first cells of a column that are not empty. A list is far quicker than a Series."""
         if name not in self._samples:
             column = self.cells[name]
             first = column[: _SAMPLED * 50].drop_null()
             cells = (first if len(first) else column.drop_null())[:_SAMPLED]
-            self._samples[name] = clean(cells).dropna()
+            self._samples[name] = list(filter(None, tidied(cells).to_pylist()))
         return self._samples[name]
 
-    def distinct(self, *columns: str) -> tuple[Ints, pd.DataFrame]:
+    def shows(self, name: str, pattern: str) -> bool:
+        """Whether any of the first cells of a column holds a pattern."""
+        return any(map(re.compile(pattern, re.ASCII).search, self.sample(name)))
+
+    def mostly(self, name: str, pattern: str) -> bool:
+        """Whether most of the first cells of a column begin with a pattern."""
+        if self.is_binary(name):
+            return False
+        cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
+        found = list(filter(re.compile(pattern, re.ASCII).match, cells))
+        return 2 * len(found) >= len(cells) > 0
+
+    def distinct(
+        self, *columns: str, blanks: Iterable[str] = ()
+    ) -> tuple[Ints, dict[str, pd.Series]]:
         """A code for each row, and the text of these columns for each code.
 
         Working on each spelling once is what makes long tables fast. Two codes may have one text.
         """
-        codes, texts = encode(self.cells[columns[0]])
-        found = texts.to_frame(columns[0])
+        codes, texts = encode(self.cells[columns[0]], blanks)
+        found = {columns[0]: texts}
         for name in columns[1:]:
-            more_codes, texts = encode(self.cells[name])
+            more_codes, texts = encode(self.cells[name], blanks)
             codes, pairs = pd.factorize(codes.astype(np.int64) * len(texts) + more_codes)
-            found = found.iloc[pairs // len(texts)].reset_index(drop=True)
-            found[name] = texts.array[pairs % len(texts)]
+            earlier, latest = np.divmod(pairs, len(texts))
+            found = {other: pd.Series(known.array[earlier]) for other, known in found.items()}
+            found[name] = pd.Series(texts.array[latest])
         return codes, found
+
+    def spellings(self, name: str) -> pd.Index:
+        """The different texts in a column."""
+        return pd.Index(encode(self.cells[name])[1].dropna().unique())
 
     def matches(self, name: str, pattern: str) -> Bools:
         """Whether each cell of a column begins with a regular expression, in any case."""
@@ -161,7 +189,7 @@ class Table:
         cells = dict(zip(self.columns, self.cells.columns, strict=True))
         for name, values in columns.items():
             cells[name] = (
-                values if isinstance(values, Cells) else pa.array(values, from_pandas=True)
+                values if isinstance(values, Column) else pa.array(values, from_pandas=True)
             )
         return replace(self, cells=pa.table(cells))
 
@@ -175,39 +203,6 @@ class Table:
         """With other names for some columns."""
         renamed = [mapping.get(name, name) for name in self.columns]
         return replace(self, cells=self.cells.rename_columns(renamed))
-
-
-def clean(cells: Cells) -> pd.Series:
-    """Cells as text, without padding and with accents composed. Blanks are NaN."""
-    texts = pc.utf8_trim(cells.cast(pa.large_string()), _PADDING)
-    texts = pc.if_else(pc.equal(texts, ""), None, texts)
-    series = pd.Series(texts, dtype="str")
-    if pc.all(pc.string_is_ascii(texts)).as_py() is False:
-        series = series.str.normalize("NFC").str.replace(_FIXED_SPACES, " ", regex=True)
-    return series
-
-
-def may_hold(cells: Cells, character: str) -> bool:
-    """False if no cell of text has this character. It is far faster than a search cell by cell."""
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    return any(character.encode() in bytes(chunk.buffers()[2] or b"") for chunk in chunks)
-
-
-def encode(cells: Cells) -> tuple[Ints, pd.Series]:
-    """A code for each cell, and the clean text of each code."""
-    if pa.types.is_dictionary(cells.type) or pa.types.is_null(cells.type):
-        cells = cells.cast(pa.string())
-    encoded = pc.dictionary_encode(cells, null_encoding="encode")
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    return encoded.indices.to_numpy(), clean(encoded.dictionary)
-
-
-def extract(texts: pd.Series, pattern: str) -> pd.DataFrame:
-    """The named groups of a pattern: "" where one is unused, NaN where a text does not match."""
-    found = pc.extract_regex(pa.array(texts, pa.large_string()), pattern)
-    groups = zip(found.type, found.flatten(), strict=True)
-    return pd.DataFrame({group.name: pd.Series(part, dtype="str") for group, part in groups})
 
 
 def as_texts(given: Any) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stes.io.paths import opener, title
+from stes.io.tables.columns import may_hold
 from stes.io.tables.header import (
     HEAD,
     Header,
@@ -23,7 +24,7 @@ from stes.io.tables.header import (
     tidy,
     usual_width,
 )
-from stes.io.tables.table import Spelling, Table, may_hold
+from stes.io.tables.table import Spelling, Table
 from stes.model.errors import InputError, warn
 
 _SEPARATORS = "\t;|,"
@@ -113,7 +114,8 @@ def _separator(lines: Sequence[str]) -> str:
         records = (cells for _, cells in _records(lines, separator) if not is_comment(cells))
         return usual_width(cells for cells in records if len(cells) > 1)[1]
 
-    rows = {separator: even_rows(separator) for separator in _SEPARATORS}
+    text = "".join(lines)
+    rows = {mark: even_rows(mark) if mark in text else 0 for mark in _SEPARATORS}
     best = max(rows, key=rows.__getitem__)
     data = [line for line in lines if line.strip() and not is_comment([line])]
     is_spaced = rows[best] < len(data) and even_rows(" ") == len(data)

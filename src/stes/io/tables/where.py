@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.io.tables.clocks import mostly
-from stes.io.tables.dates import Dates
+from stes.io.tables.date_texts import DateTexts
+from stes.io.tables.dates import read_dates
 from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.numbers import measures
 from stes.io.tables.table import Spelling, Table
-from stes.io.tables.times import read_times, with_clock
+from stes.io.tables.time_columns import with_clock
+from stes.io.tables.times import read_times
 from stes.io.tables.zones import to_utc, zone_option
 from stes.model.arrays import Bools
 from stes.model.errors import InputError, listing, warn
@@ -39,8 +40,8 @@ def keep_rows(table: Table, where: Mapping[str, Any]) -> Table:
 
 def blanks(table: Table, column: str) -> Bools:
     """Whether each cell is empty, or one of `na_values`."""
-    codes, found = table.distinct(column)
-    return np.asarray(found[column].isna() | found[column].isin(table.spelling.na_values))[codes]
+    codes, found = table.distinct(column, blanks=table.spelling.na_values)
+    return np.asarray(found[column].isna())[codes]
 
 
 def _without_blank(condition: Any) -> tuple[Any, bool]:
@@ -88,7 +89,7 @@ def _is_among(table: Table, column: str, condition: Any) -> Bools:
 
 
 def _is_within(table: Table, column: str, bounds: list[tuple[str, str]]) -> Bools:
-    is_time = mostly(table, column, DATE_LIKE) or any(re.match(DATE_LIKE, end) for _, end in bounds)
+    is_time = table.mostly(column, DATE_LIKE) or any(re.match(DATE_LIKE, end) for _, end in bounds)
     if is_time:
         [times] = read_times(table, [with_clock(table, column)])
         clock = Clock.of(times)
@@ -109,7 +110,9 @@ def _is_within(table: Table, column: str, bounds: list[tuple[str, str]]) -> Bool
 
 def _moment(text: str, clock: Clock, spelling: Spelling) -> float | None:
     calendar = None if clock.calendar == "timestamp" else clock.calendar
-    times = Dates(pd.Series([text]), Spelling(calendar=calendar), lambda _: "`where=`").read()
+    times = read_dates(
+        DateTexts(pd.Series([text]), Spelling(calendar=calendar), lambda _: "`where=`")
+    )
     if Clock.of(times).numeric:
         return None
     if clock.zone and times.tz is None:
