@@ -35,7 +35,8 @@ def chain_map(graph: FollowGraph, chains: pd.DataFrame, *, ax: Axes | None = Non
 
     types, marks = list(events["type"].unique()), []
     size = float(np.clip(60 / np.sqrt(len(events)), 3.5, 6))
-    for number, kind in enumerate(types):
+    for kind in types:
+        number = sorted(types).index(kind)  # so that A -> B and B -> A have the same colours
         color, is_kind = style.color(number), (events["type"] == kind).to_numpy()
         rings = [_in_view(view, points) for other, points in outlines if other == kind]
         ax.add_collection(LineCollection(rings, colors=color, linewidths=0.6, alpha=0.7))

@@ -76,6 +76,7 @@ def support_confidence(rules: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         s=np.clip(6_000 / len(points), 5, 36),
         vmin=min(1, points["lift"].min()),
         vmax=1 + reach,
+        cmap=style.BLUES,
         linewidths=0,
     )
     ax.figure.colorbar(dots, ax=ax, label="Lift")

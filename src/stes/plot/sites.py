@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 
 from stes.compare.network import link_ends
 from stes.compare.places import Places
@@ -173,6 +174,7 @@ def _draw_values(ax: Axes, points: pd.DataFrame, values: pd.Series, **colors: An
 
 def _colorbar(ax: Axes, norm: Any, label: str, extend: str = "neither", cmap: Any = None) -> None:
     bar = ax.inset_axes((0, 1.03, 1, 0.03))
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10])
     ax.figure.colorbar(
-        ScalarMappable(norm, cmap), cax=bar, location="top", label=label, extend=extend
+        ScalarMappable(norm, cmap), bar, location="top", label=label, extend=extend, ticks=ticks
     )

@@ -56,7 +56,7 @@ def _test_section(events: EventMatrix, known: pd.DataFrame, wrong: pd.DataFrame)
         f"came out right. Always choosing the commonest label would give {commonest:.0%}.",
         "The table has those that did not." if len(wrong) else "",
     ]
-    caption = "Labelled sites, by their own label and by the one that the others give them."
+    caption = "Sites by their label and by the one that others give. Shades are shares of a row."
     table = _table(events, wrong)
     table.insert(1, "Given", wrong["given"].astype(str))
     drawn = picture(caption, plot.confusion, known)
