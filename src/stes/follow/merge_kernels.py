@@ -2,26 +2,45 @@
 
 import numpy as np
 
+from stes.follow.point_kernels import _bucket, _cell
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import kernel
 
 
 @kernel
-def gather(types: Ints, points: Floats, times: Floats, radius: float, within: float) -> Ints:
-    """Number the microclusters of locations that are in order of type and time."""
-    clusters = np.full(len(times), -1, np.int64)
-    count = 0
-    for first in range(len(times)):
-        if clusters[first] >= 0:
-            continue
-        for other in range(first, len(times)):
-            if types[other] != types[first] or times[other] - times[first] > within:
-                break
-            if clusters[other] < 0:
-                squared = 0.0
-                for axis in range(3):
-                    squared += (points[other, axis] - points[first, axis]) ** 2
-                if squared <= radius * radius:
-                    clusters[other] = count
-        count += 1
+def gather(
+    types: Ints, points: Floats, times: Floats, radius: float, within: float, width: float
+) -> Ints:
+    """Number the microclusters of locations that are in order of type and time.
+
+    A location joins the earliest founder that is near enough, or else founds a microcluster. The
+    founders in each cell of a grid are chained, latest first. Cells are `width` wide, over twice
+    `radius`, so each has only a few founders that are recent enough.
+    """
+    buckets = 8
+    while buckets < len(times):
+        buckets *= 2
+    front, behind = np.full(buckets, -1, np.int64), np.empty(len(times), np.int64)
+    clusters = np.empty(len(times), np.int64)
+    count = oldest = 0
+    for location in range(len(times)):
+        while types[oldest] != types[location] or times[location] - times[oldest] > within:
+            oldest += 1
+        x, y, z = points[location, 0], points[location, 1], points[location, 2]
+        cluster = count
+        for column in range(_cell(x - radius, width), _cell(x + radius, width) + 1):
+            for row in range(_cell(y - radius, width), _cell(y + radius, width) + 1):
+                for layer in range(_cell(z - radius, width), _cell(z + radius, width) + 1):
+                    founder = front[_bucket(column, row, layer, buckets)]
+                    while founder >= oldest:
+                        dx, dy = points[founder, 0] - x, points[founder, 1] - y
+                        dz = points[founder, 2] - z
+                        if dx * dx + dy * dy + dz * dz <= radius * radius:
+                            cluster = min(cluster, clusters[founder])
+                        founder = behind[founder]
+        clusters[location] = cluster
+        if cluster == count:
+            bucket = _bucket(_cell(x, width), _cell(y, width), _cell(z, width), buckets)
+            behind[location], front[bucket] = front[bucket], location
+            count += 1
     return clusters

@@ -65,12 +65,15 @@ class Merging:
     def clusters(self, types: Ints, points: Floats, times: Floats, x: Floats, y: Floats) -> Ints:
         """Each location's microcluster. They are numbered by type, and then by time, x and y."""
         order = np.lexsort([y, x, times, types])
-        radius = inclusive(self.radius, np.abs(points).max(initial=0))
+        extent = np.abs(points).max(initial=1e-100)
+        radius = inclusive(min(self.radius, 4 * extent), extent)
         within = inclusive(self.within, np.abs(times).max(initial=0))
         ordered = types[order], points[order], times[order], radius, within
         clusters = np.empty(len(order), np.int64)
-        is_greedy = self.method == "greedy" or not len(order)
-        clusters[order] = gather(*ordered) if is_greedy else _dbscan(*ordered, self.min_points)
+        if self.method == "greedy" or not len(order):
+            clusters[order] = gather(*ordered, max(2.001 * radius, 1e-9 * extent))
+        else:
+            clusters[order] = _dbscan(*ordered, self.min_points)
         return clusters
 
     def means(self, groups: Ints, points: Floats, times: Floats) -> tuple[Floats, Floats]:
