@@ -53,7 +53,29 @@ def find_children(
     entering: Floats,
 ) -> tuple[Array, int]:
     """The frequent patterns that have one more event, and the work that it took to count them."""
-    seen, distinct, work, block = np.empty(len(tallies), np.int32), 0, 0, 0
+    seen = np.empty(len(tallies), np.int32)
+    distinct, work = _sweep(states, weights, events, after, types, tallies, entering, seen, None)
+    return _frequent(tallies, seen[:distinct], states.shape[1] - 2, types, least_cases), work
+
+
+@inlined
+def _sweep(
+    states: Ints,
+    weights: Floats,
+    events: Array,
+    after: Ints,
+    types: int,
+    tallies: Array,
+    entering: Floats,
+    seen: Ints | None,
+    hits: Array | None,
+) -> tuple[int, int]:
+    """Meet each state with each event by which it may grow.
+
+    With `seen`, tally them and put each new code there. With `hits`, note those that are wanted.
+    Numba compiles away the other. Returns the number of new codes, and the work.
+    """
+    distinct = work = block = 0
     while block < len(states):
         next_block = _block_end(states, block)
         for segment in range(states.shape[1] - 2, -1, -1):
@@ -66,13 +88,19 @@ def find_children(
                     entering[stop - event] = 0
                     prefetch(events, event + _EVENTS_AHEAD)
                     code = _code(states, row, segment, events[event], types)
-                    seen[distinct] = code
-                    distinct += tallies[code]["hits"] == 0
-                    _add(tallies[code], events[event]["case"], weight)
+                    tally = tallies[code]
+                    if seen is not None:
+                        seen[distinct] = code
+                        distinct += tally["hits"] == 0
+                        _add(tally, events[event]["case"], weight)
+                    if hits is not None and tally["hits"]:
+                        hit = hits[tally["hits"] - 1]
+                        hit["row"], hit["event"], hit["weight"] = row, event, weight
+                        tally["hits"] += 1
                 work += next_row - row + stop - first
                 row = next_row
         block = next_block
-    return _frequent(tallies, seen[:distinct], states.shape[1] - 2, types, least_cases), work
+    return distinct, work
 
 
 @inlined
@@ -117,25 +145,7 @@ def deliver(
     # A tally's hits now say where its next one goes, counted from 1.
     for child in children:
         tallies[child["code"]]["hits"] = child["first_hit"] + 1
-    block = 0
-    while block < len(states):
-        next_block = _block_end(states, block)
-        for segment in range(states.shape[1] - 2, -1, -1):
-            row = block
-            while row < next_block:
-                next_row, first, stop = _gather(states, weights, row, segment, after, entering)
-                weight = 0.0
-                for event in range(first, stop):
-                    weight += entering[stop - event]
-                    entering[stop - event] = 0
-                    prefetch(events, event + _EVENTS_AHEAD)
-                    tally = tallies[_code(states, row, segment, events[event], types)]
-                    if tally["hits"]:
-                        hit = hits[tally["hits"] - 1]
-                        hit["row"], hit["event"], hit["weight"] = row, event, weight
-                        tally["hits"] += 1
-                row = next_row
-        block = next_block
+    _sweep(states, weights, events, after, types, tallies, entering, None, hits)
     for child in children:
         tallies[child["code"]]["hits"] = 0
 
