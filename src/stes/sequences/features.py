@@ -36,16 +36,17 @@ def chain_lines(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
     if (chains["chain"].value_counts() < 2).any():
         raise InputError("A line needs two events or more, so select whole chains, not rows.")
     chains = chains.sort_values(["chain", "position"])
-    by_chain = chains.assign(id=chains["id"].astype("str")).groupby("chain")
+    by_chain = chains.assign(id=chains["id"].astype("str") + " -> ").groupby("chain")
     lines = by_chain.agg(
         sequence=("sequence", "first"),
-        ids=("id", " -> ".join),
+        ids=("id", "sum"),
         start=("start", "first"),
         last_start=("start", "last"),
         delay=("delay", "sum"),
         distance=("distance", "sum"),
         strength=("strength", "min"),
     )
+    lines["ids"] = lines["ids"].str.removesuffix(" -> ")
     x, y = places(chains)
     if "lon" in chains:  # A chain across the date line must not circle the world.
         x = x - 360 * np.round((x - by_chain["lon"].transform("first").to_numpy()) / 360)
