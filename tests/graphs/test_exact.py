@@ -166,3 +166,10 @@ def test_focus_keeps_just_the_wanted_patterns():
     focused = mine_graphs(table, contain=["C", "A"], min_edges=2, **options)
     pd.testing.assert_frame_equal(focused, everything[wanted].reset_index(drop=True))
     assert len(focused)
+
+
+@pytest.mark.parametrize("support", SUPPORTS)
+def test_every_follower_of_a_hub_takes_part(support):
+    hub = [("first", "A", 0, 0, 0, 1.0), ("hub", "B", 0, 0, 1, 1.0)]
+    followers = [(f"e{number}", "C", 0, 0, 2, 1.0) for number in range(40)]
+    assert_as_naive(hub + followers, support, distance=1, within=1, max_edges=2)

@@ -15,6 +15,7 @@ from stes.graphs.match_kernels import (
     cover,
     glance,
     is_linked,
+    narrow,
     open_domains,
     run_of,
 )
@@ -29,6 +30,8 @@ FULL = -2
 
 _SEARCHED_QUICKLY = 64
 """Past this many vertices, finding one embedding gets no harder, while listing them all does."""
+_GLIMPSE = 32
+"""How many neighbours of a row `_skim` tries, so that a hub costs no more than other vertices."""
 
 
 class Lists(NamedTuple):
@@ -53,14 +56,6 @@ def _write_header(arena: Ints, entry: int, graph: int, rows: int, is_crowded: bo
     arena[entry + CROWDED], arena[entry + HINTS] = is_crowded, -1
 
 
-@inlined
-def _holds(arena: Ints, row: int, nodes: int, vertex: int) -> bool:
-    found = False
-    for at in range(row, row + nodes):
-        found |= arena[at] == vertex
-    return found
-
-
 @subroutine
 def load_domains(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, matcher: Matcher
@@ -82,34 +77,64 @@ def _first_rows(graphs: Graphs, graph: int, wanted: int, arena: Ints, out: int) 
 
 
 @inlined
+def _choices(graphs: Graphs, base: int, arena: Ints, row: int, pattern: Pattern) -> tuple[int, int]:
+    """The neighbours by which the last edge may extend a row: 0 or 1 if it closes a cycle."""
+    arc = 2 * pattern.counts[1] - 2
+    near, far, kind = pattern.arcs[arc, 0], pattern.arcs[arc, 1], pattern.arcs[arc, 2]
+    if far < near:
+        return 0, int(is_linked(graphs, base + arena[row + near], kind, arena[row + far]))
+    return run_of(graphs, base + arena[row + near], kind)
+
+
+@inlined
+def _write_row(arena: Ints, row: int, known: int, vertex: int, out: int) -> bool:
+    """Copy a row with a further vertex, and say whether that was free. If not, it is not kept."""
+    arena[out + known], is_free = vertex, True
+    for node in range(known):
+        arena[out + node] = held = arena[row + node]
+        is_free &= held != vertex
+    return is_free
+
+
+@inlined
 def _extend(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, out: int, most: int
 ) -> int:
     """Extend an entry's rows by the pattern's last edge, and stop once there are over `most`."""
     base, nodes = graphs.bases[arena[entry + GRAPH]], pattern.counts[0]
-    arc = 2 * pattern.counts[1] - 2
-    near, far, kind = pattern.arcs[arc, 0], pattern.arcs[arc, 1], pattern.arcs[arc, 2]
     rows, first = 0, entry + HEADER
     for row in range(first, first + arena[entry + ROWS] * known, known):
-        if nodes == known:
-            start, stop = (
-                0,
-                int(is_linked(graphs, base + arena[row + near], kind, arena[row + far])),
-            )
-        else:
-            start, stop = run_of(graphs, base + arena[row + near], kind)
+        start, stop = _choices(graphs, base, arena, row, pattern)
         for at in range(start, stop):
-            if nodes > known:
-                if _holds(arena, row, known, graphs.neighbors[at]):
-                    continue
-                arena[out + known] = graphs.neighbors[at]
-            for node in range(known):
-                arena[out + node] = arena[row + node]
-            out += nodes
-            rows += 1
+            vertex = graphs.neighbors[at] if nodes > known else -1
+            rows += _write_row(arena, row, known, vertex, out + rows * nodes)
             if rows > most:
                 return rows
     return rows
+
+
+@inlined
+def _skim(
+    graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, images: Ints, out: int
+) -> tuple[int, bool]:
+    """As `_extend`, but only rows that add to `images`; and whether they are a whole cover."""
+    base, nodes = graphs.bases[arena[entry + GRAPH]], pattern.counts[0]
+    rows, first, is_whole = 0, entry + HEADER, not arena[entry + CROWDED]
+    for row in range(first, first + arena[entry + ROWS] * known, known):
+        seen = 1
+        for node in range(known):
+            seen &= images[arena[row + node]] >> node
+        start, stop = _choices(graphs, base, arena, row, pattern)
+        is_whole &= stop - start <= _GLIMPSE
+        for at in range(start, min(stop, start + _GLIMPSE)):
+            vertex = graphs.neighbors[at] if nodes > known else -1
+            if seen and (nodes == known or images[vertex] >> known & 1):
+                continue
+            if _write_row(arena, row, known, vertex, out + rows * nodes):
+                for node in range(nodes):
+                    images[arena[out + rows * nodes + node]] |= 1 << node
+                rows, seen = rows + 1, 1
+    return rows, is_whole
 
 
 @subroutine
@@ -124,17 +149,24 @@ def _search(
     out: int,
 ) -> int:
     """Write `one` embedding or a cover: how many rows, or `GAVE_UP`."""
-    graph = arena[entry + GRAPH]
+    graph, rows, is_whole = arena[entry + GRAPH], 0, False
     if one:
-        rows = glance(graphs, graph, pattern, matcher)
-        if rows != GAVE_UP:
+        outcome = glance(graphs, graph, pattern, matcher)
+        if outcome != GAVE_UP:
             for node in range(pattern.counts[0]):
                 arena[out + node] = matcher.row[node]
-            return rows
-    load_domains(
-        graphs, arena, entry, 0 if one and arena[entry + CROWDED] else known, pattern, matcher
-    )
-    return cover(graphs, graph, pattern, matcher, one, arena, out)
+            return outcome
+        known = 0 if arena[entry + CROWDED] else known
+    else:
+        rows, is_whole = _skim(graphs, arena, entry, known, pattern, matcher.images, out)
+        matcher.steps[0] += arena[entry + ROWS] + rows
+    if not is_whole:
+        load_domains(graphs, arena, entry, known, pattern, matcher)
+        narrow(graphs, graph, pattern, matcher, known)
+        rows = cover(graphs, graph, pattern, matcher, one, arena, out, rows)
+    for vertex in range(graphs.bases[graph + 1] - graphs.bases[graph]):
+        matcher.images[vertex] = 0
+    return rows
 
 
 @subroutine
@@ -174,7 +206,7 @@ def _grow_entry(
     if out + (most + nodes * size) * nodes > len(arena):
         return FULL
     # Lists may fill half of the arena. After that, only the few rows of a search are kept.
-    if (is_last and one) or 2 * free > len(arena):
+    if is_last or 2 * free > len(arena):
         most = 0
     rows = most + 1
     if not was_crowded:

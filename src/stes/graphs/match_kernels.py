@@ -176,16 +176,23 @@ def open_domains(
 
 
 @subroutine
-def _narrow(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> None:
-    """Take a vertex from a node's domain if it has no neighbour for one of the node's arcs."""
+def narrow(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher, known: int) -> None:
+    """Take a vertex from a node's domain if it has no neighbour for one of the node's arcs.
+
+    An arc is checked only when the domain at its far end has changed. Those of the `known` nodes
+    come from embeddings, and so already suit all edges but the last.
+    """
     arcs, domains, base = pattern.arcs, matcher.domains, graphs.bases[graph]
-    size = graphs.bases[graph + 1] - base
+    size, count = graphs.bases[graph + 1] - base, 2 * pattern.counts[1]
+    settled, changed = count - 2 if known else 0, 0
     for _ in range(pattern.counts[0]):
-        changed = False
-        for arc in range(2 * pattern.counts[1] - 1, -1, -1):
+        changed_before, changed = changed, 0
+        for arc in range(count - 1, -1, -1):
             near, far, kind = arcs[arc, 0], arcs[arc, 1], arcs[arc, 2]
+            if arc < settled and not (changed | changed_before) >> far & 1:
+                continue
             needed = 0
-            for other in range(2 * pattern.counts[1]):
+            for other in range(count):
                 needed += arcs[other, 0] == near and arcs[other, 2] == kind
             for vertex in range(size):
                 if domains[vertex] >> near & 1:
@@ -196,20 +203,30 @@ def _narrow(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> N
                     matcher.steps[0] += 1 + at - start
                     if at == stop or stop - start < needed:
                         domains[vertex] &= ~(1 << near)
-                        changed = True
+                        changed |= 1 << near
+        settled = count
         if not changed:
             break
 
 
 @subroutine
 def cover(
-    graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher, one: bool, out: Ints, at: int
+    graphs: Graphs,
+    graph: int,
+    pattern: Pattern,
+    matcher: Matcher,
+    one: bool,
+    out: Ints,
+    at: int,
+    rows: int,
 ) -> int:
-    """Write a cover, or only `one` embedding, from `out[at]` on: how many rows, or `GAVE_UP`."""
-    _narrow(graphs, graph, pattern, matcher)
+    """Complete a cover, or write `one` embedding, from `out[at]` on: how many rows, or `GAVE_UP`.
+
+    The `rows` that are there already are marked in `matcher.images`, and the new ones will be.
+    """
     base, nodes = graphs.bases[graph], pattern.counts[0]
     images, row = matcher.images, matcher.row
-    size, rows = graphs.bases[graph + 1] - base, 0
+    size = graphs.bases[graph + 1] - base
     for node in range(nodes - 1, nodes - 2 if one else -1, -1):
         for vertex in range(size):
             if (matcher.domains[vertex] & ~images[vertex]) >> node & 1 and not (one and rows):
@@ -226,8 +243,6 @@ def cover(
                     rows += 1
                 else:
                     matcher.domains[vertex] &= ~(1 << node)
-    for vertex in range(size):
-        images[vertex] = 0
     return rows
 
 
@@ -235,4 +250,5 @@ def cover(
 def cover_graph(graphs: Graphs, pattern: Pattern, matcher: Matcher, out: Ints) -> int:
     """`cover` for the first graph, with nothing known beforehand."""
     open_domains(graphs, 0, pattern, matcher, 0)
-    return cover(graphs, 0, pattern, matcher, False, out, 0)
+    narrow(graphs, 0, pattern, matcher, 0)
+    return cover(graphs, 0, pattern, matcher, False, out, 0, 0)
