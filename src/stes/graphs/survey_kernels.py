@@ -20,12 +20,15 @@ class Survey(NamedTuple):
     stamps: Ints
     """The last visit that added to each bound, so that a graph counts once."""
     visit: Ints
+    taken: Ints
+    """How many arcs of each kind the pattern has at each node. All 0 between uses."""
 
 
 def blank_survey(types: int) -> Survey:
     """Room for patterns of `types` types."""
     shape = 2 * FORWARD, 2 * types
-    return Survey(np.zeros(shape), np.zeros(shape, np.int64), np.zeros(1, np.int64))
+    stamps, taken = np.zeros((2, *shape), np.int64)
+    return Survey(np.zeros(shape), stamps, np.zeros(1, np.int64), taken)
 
 
 @subroutine
@@ -108,7 +111,7 @@ def _survey_domains(
     domains: Ints,
     survey: Survey,
 ) -> None:
-    """Credit each edge of a kind that a node's vertices have, whether or not it is free."""
+    """Credit each edge of a kind of which a node's vertices have more than the pattern takes."""
     bounds, stamps, visit = survey.bounds, survey.stamps, survey.visit[0]
     base, newest = graphs.bases[graph], pattern.counts[0] - 1
     for vertex in range(base, graphs.bases[graph + 1]):
@@ -116,13 +119,20 @@ def _survey_domains(
         for run in range(graphs.runs[vertex], graphs.runs[vertex + 1] if domain else 0):
             kind, node = graphs.kinds[run], newest
             while node >= 0:
-                adds = domain >> node & 1 and kind >= least[node]
+                is_spare = graphs.starts[run + 1] - graphs.starts[run] > survey.taken[node, kind]
+                adds = domain >> node & 1 and kind >= least[node] and is_spare
                 closes = domain >> newest & closable >> node & (kind // 2 == pattern.types[node])
                 for slot, is_possible in ((forward_slot(node), adds != 0), (node, closes != 0)):
                     if is_possible and (weights.participation or stamps[slot, kind] != visit):
                         stamps[slot, kind] = visit
                         bounds[slot, kind] += credit
                 node = pattern.parents[node]
+
+
+@inlined
+def _count_arcs(pattern: Pattern, taken: Ints, sign: int) -> None:
+    for arc in range(2 * pattern.counts[1]):
+        taken[pattern.arcs[arc, 0], pattern.arcs[arc, 2]] += sign
 
 
 @subroutine
@@ -142,6 +152,7 @@ def survey_list(
     arena, nodes, edges = lists.arena, pattern.counts[0], pattern.counts[1]
     least, closable = matcher.row, _closable(pattern)
     _least_kinds(pattern, least)
+    _count_arcs(pattern, survey.taken, 1)
     entry, offered, highest = lists.ends[edges], 0.0, 0.0
     while entry < lists.ends[edges + 1] and offered - highest <= spare:
         graph, rows = arena[entry + GRAPH], arena[entry + ROWS]
@@ -158,3 +169,4 @@ def survey_list(
             offered, highest = offered + credit, max(highest, bound)
         matcher.steps[0] += rows * nodes
         entry += HEADER + rows * nodes
+    _count_arcs(pattern, survey.taken, -1)
