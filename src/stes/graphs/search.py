@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from stes.graphs.code_kernels import END, blank_pattern
-from stes.graphs.list_kernels import FULL, HEADER, Lists
+from stes.graphs.list_kernels import FULL, Lists
 from stes.graphs.match_kernels import GAVE_UP, Graphs, blank_matcher
 from stes.graphs.piles import (
     TOLERANCE,
@@ -22,6 +22,7 @@ from stes.graphs.piles import (
     resized,
     take,
 )
+from stes.graphs.row_kernels import HEADER
 from stes.graphs.search_kernels import Pile, Scratch, explore
 from stes.graphs.support_kernels import SHARES, SUPPORT, Weights, blank_tally
 from stes.graphs.survey_kernels import blank_survey

@@ -48,7 +48,7 @@ def _copy(source: Ints, target: Ints) -> None:
 
 
 @subroutine
-def _list(graphs: Graphs, weights: Weights, code: Ints, scratch: Scratch) -> int:
+def _list(graphs: Graphs, weights: Weights, code: Ints, deepest: int, scratch: Scratch) -> int:
     """Make the lists that a code lacks, and tally it. Negative on failure, as in `grow_list`."""
     lists, pattern, matcher, tally = scratch.lists, scratch.pattern, scratch.matcher, scratch.tally
     edges, shared = edge_count(code), 0
@@ -60,9 +60,8 @@ def _list(graphs: Graphs, weights: Weights, code: Ints, scratch: Scratch) -> int
         if prefix == 0:
             end = start_list(graphs, weights, lists, pattern, matcher, tally)
         else:
-            end = grow_list(
-                graphs, weights, lists, pattern, matcher, tally, prefix + 1 == len(code)
-            )
+            is_last, has_heirs = prefix + 1 == len(code), prefix < max(edges, deepest)
+            end = grow_list(graphs, weights, lists, pattern, matcher, tally, is_last, has_heirs)
         if end < 0:
             return end
         lists.ends[prefix + 1] = end
@@ -120,7 +119,7 @@ def explore(
         height -= 1
         code, values = found.codes[count], found.values[count]
         _copy(stack.codes[height], code)
-        failure = _list(graphs, weights, code, scratch)
+        failure = _list(graphs, weights, code, deepest, scratch)
         if failure:
             return failure, 0, 0
         measure(weights, pattern, scratch.tally, values)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.graphs.code_kernels import FORWARD, Pattern, forward_slot
-from stes.graphs.list_kernels import CROWDED, GRAPH, HEADER, HINTS, ROWS, Lists, hint, load_domains
+from stes.graphs.list_kernels import Lists, hint, load_domains
 from stes.graphs.match_kernels import MASK_BITS, Graphs, Matcher, is_linked
+from stes.graphs.row_kernels import CROWDED, GRAPH, HEADER, HINTS, ROWS
 from stes.graphs.support_kernels import Weights
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import inlined, subroutine
