@@ -114,14 +114,14 @@ def _survey_domains(
 ) -> None:
     """Credit each edge of a kind of which a node's vertices have more than the pattern takes."""
     bounds, stamps, visit = survey.bounds, survey.stamps, survey.visit[0]
-    base, newest = graphs.bases[graph], pattern.counts[0] - 1
+    base, newest, taken = graphs.bases[graph], pattern.counts[0] - 1, survey.taken
     for vertex in range(base, graphs.bases[graph + 1]):
         domain, credit = domains[vertex - base], weights.credits[vertex]
         for run in range(graphs.runs[vertex], graphs.runs[vertex + 1] if domain else 0):
             kind, node = graphs.kinds[run], newest
+            degree = graphs.starts[run + 1] - graphs.starts[run]
             while node >= 0:
-                is_spare = graphs.starts[run + 1] - graphs.starts[run] > survey.taken[node, kind]
-                adds = domain >> node & 1 and kind >= least[node] and is_spare
+                adds = domain >> node & 1 and kind >= least[node] and degree > taken[node, kind]
                 closes = domain >> newest & closable >> node & (kind // 2 == pattern.types[node])
                 for slot, is_possible in ((forward_slot(node), adds != 0), (node, closes != 0)):
                     if is_possible and (weights.participation or stamps[slot, kind] != visit):
