@@ -4,13 +4,13 @@ import numpy as np
 
 from stes.model.arrays import Array, Floats, Ints, Words
 from stes.model.compiled import kernel
-from stes.model.vector_kernels import count_bits, unsigned
+from stes.model.vector_kernels import count_bits, prefetch, unsigned
 
 ROUNDING = 1e-13
 """Similarities this close are equal, but for the order in which their scores were added."""
 
-_BAND = 8
-"""The rows that are mirrored together, so that each write fills a cache line."""
+_BAND, _AHEAD = 32, 8
+"""The rows that are mirrored together, and how many columns ahead their image is fetched."""
 
 
 @kernel
@@ -58,6 +58,8 @@ def mirror(square: Array, top: int, bottom: int, left: int, right: int) -> None:
     """Copy a block of a square to its image across the diagonal."""
     for band in range(top, bottom, _BAND):
         for column in range(left, right):
+            for row in range(band, band + _BAND + 1, 8):
+                prefetch(square, (column + _AHEAD) * len(square) + row)
             for row in range(band, min(band + _BAND, bottom)):
                 square[unsigned(column), unsigned(row)] = square[unsigned(row), unsigned(column)]
 

@@ -55,7 +55,10 @@ def assemble(
         "`neighbors` finds each site's most similar sites without the square matrix.",
     )
     out, label = np.empty((layers, *shape), dtype), "Comparing sites"
-    tiles = cut(shape, cost, symmetric=symmetric, at_least=_TASKS_PER_THREAD * threads(client))
+    workers = threads(client)
+    tiles = cut(shape, cost, symmetric=symmetric, at_least=_TASKS_PER_THREAD * workers)
+    # A triangle's first tiles are its smallest. Kept for last, they let the threads end together.
+    tiles = tiles[workers:] + tiles[:workers][::-1]
     if layers_apart:
         tiles = [tile._replace(layer=layer) for layer in range(layers) for tile in tiles]
     if client is None and layers * shape[0] * shape[1] * cost < _SHORTEST_TASK:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stes.follow.point_kernels import _bucket, _cell
+from stes.follow.point_kernels import bucket_of, cell_of
 from stes.model.arrays import Floats, Ints
 from stes.model.compiled import kernel
 
@@ -28,10 +28,10 @@ def gather(
             oldest += 1
         x, y, z = points[location, 0], points[location, 1], points[location, 2]
         cluster = count
-        for column in range(_cell(x - radius, width), _cell(x + radius, width) + 1):
-            for row in range(_cell(y - radius, width), _cell(y + radius, width) + 1):
-                for layer in range(_cell(z - radius, width), _cell(z + radius, width) + 1):
-                    founder = front[_bucket(column, row, layer, buckets)]
+        for column in range(cell_of(x - radius, width), cell_of(x + radius, width) + 1):
+            for row in range(cell_of(y - radius, width), cell_of(y + radius, width) + 1):
+                for layer in range(cell_of(z - radius, width), cell_of(z + radius, width) + 1):
+                    founder = front[bucket_of(column, row, layer, buckets)]
                     while founder >= oldest:
                         dx, dy = points[founder, 0] - x, points[founder, 1] - y
                         dz = points[founder, 2] - z
@@ -40,7 +40,7 @@ def gather(
                         founder = behind[founder]
         clusters[location] = cluster
         if cluster == count:
-            bucket = _bucket(_cell(x, width), _cell(y, width), _cell(z, width), buckets)
+            bucket = bucket_of(cell_of(x, width), cell_of(y, width), cell_of(z, width), buckets)
             behind[location], front[bucket] = front[bucket], location
             count += 1
     return clusters

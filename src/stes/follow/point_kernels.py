@@ -9,12 +9,12 @@ from stes.model.compiled import inlined, kernel
 
 
 @inlined
-def _cell(coordinate: float, width: float) -> int:
+def cell_of(coordinate: float, width: float) -> int:
     return math.floor(coordinate / width + 0.5)
 
 
 @inlined
-def _bucket(x: int, y: int, z: int, buckets: int) -> int:
+def bucket_of(x: int, y: int, z: int, buckets: int) -> int:
     # The factors are 1, 2 and 4 modulo 8, so cells that touch never share a bucket.
     return (x + y * 73_856_098 + z * 19_349_668) & (buckets - 1)
 
@@ -47,16 +47,16 @@ def sweep(
         while times[chained - 1] > time:
             chained -= 1
             x, y, z = points[chained, 0], points[chained, 1], points[chained, 2]
-            bucket = _bucket(_cell(x, width), _cell(y, width), _cell(z, width), buckets)
+            bucket = bucket_of(cell_of(x, width), cell_of(y, width), cell_of(z, width), buckets)
             behind[chained] = front[bucket]
             front[bucket] = chained
 
         x, y, z = points[leader, 0], points[leader, 1], points[leader, 2]
         was_free = free
-        for column in range(_cell(x - radius, width), _cell(x + radius, width) + 1):
-            for row in range(_cell(y - radius, width), _cell(y + radius, width) + 1):
-                for layer in range(_cell(z - radius, width), _cell(z + radius, width) + 1):
-                    other = front[_bucket(column, row, layer, buckets)]
+        for column in range(cell_of(x - radius, width), cell_of(x + radius, width) + 1):
+            for row in range(cell_of(y - radius, width), cell_of(y + radius, width) + 1):
+                for layer in range(cell_of(z - radius, width), cell_of(z + radius, width) + 1):
+                    other = front[bucket_of(column, row, layer, buckets)]
                     while other >= 0 and times[other] - time <= within:
                         if free == 0:
                             return -1
