@@ -102,10 +102,10 @@ def neighbors(
     found = _search(asked.comparison.sites(rows, columns), own_columns[rows], k, least, client)
     return pd.DataFrame(
         {
-            "site": asked.rows.sites[rows[found.rows]],
-            "neighbor": asked.columns.sites[columns[found.columns]],
+            "site": asked.rows.sites[rows][found.rows],
+            "neighbor": asked.columns.sites[columns][found.columns],
             "similarity": found.similarity,
-            "union": found.union.astype(np.int64, copy=False),
+            "union": found.union.astype(np.int64),
         },
         copy=False,
     )
@@ -141,9 +141,10 @@ def _strip(
         own = own_columns[rows] - columns.start
         at_rows, at_columns, values = _candidates(strip, sums, own, best, keep_all=k is None)
         union = np.sum([each.union_at(at_rows, at_columns) for each in sums], axis=0)
-        parts.append(_Pairs(at_rows, columns.start + at_columns, values, union))
+        parts.append(_Pairs(at_rows, columns.start + at_columns, values, union.astype(np.int32)))
     pairs = _joined(parts)
-    pairs = pairs.take(pairs.similarity >= best[pairs.rows, 0])
+    if k is not None:
+        pairs = pairs.take(pairs.similarity >= best[pairs.rows, 0])
     # A row's columns are in order already, and floats from 0 sort as their bits do.
     best_first = stable_order(-pairs.similarity.view(np.int64))
     by_row = np.argsort(pairs.rows.astype(np.uint16)[best_first], kind="stable")
@@ -172,9 +173,9 @@ def _candidates(
         )
         places.append(band.start * width + found)
         similarities.append(values.take(found))
-    rows, columns = np.divmod(np.concatenate(places), width)
+    rows, columns = np.divmod(np.concatenate(places, dtype=np.int32), width)
     values = np.concatenate(similarities)
-    still_best = values >= best[rows, 0]
+    still_best = slice(None) if keep_all else values >= best[rows, 0]
     return rows[still_best], columns[still_best], values[still_best]
 
 

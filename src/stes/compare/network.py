@@ -10,6 +10,7 @@ from stes.model import checks
 from stes.model.arrays import Floats, Ints
 from stes.model.distances import wrapped
 from stes.model.errors import InputError
+from stes.model.garbage import uncollected
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -28,6 +29,7 @@ def significant_pairs(tested: pd.DataFrame, *, max_q: float | None = 0.05) -> pd
     return tested[tested["q"] <= (1 if max_q is None else checks.share("max_q", max_q))]
 
 
+@uncollected()
 def to_networkx(pairs: pd.DataFrame, sites: Any = None, *, directed: bool = False) -> "nx.Graph":
     """A graph with an edge for each row of `pairs`, which carries the row's other columns.
 

@@ -61,12 +61,10 @@ def assemble(
     tiles = tiles[workers:] + tiles[:workers][::-1]
     if layers_apart:
         tiles = [tile._replace(layer=layer) for layer in range(layers) for tile in tiles]
-    if client is None and layers * shape[0] * shape[1] * cost < _SHORTEST_TASK:
-        for tile in tiles:
-            _compute_and_place(tile, compute, out, symmetric)
-    elif client is None:
+    if client is None:
+        brief = shape[0] * shape[1] * cost < _SHORTEST_TASK
         # Threads share the array, so they also share the work of filling it.
-        list(spread(_compute_and_place, tiles, compute, out, symmetric, label=label))
+        list(spread(_compute_and_place, tiles, compute, out, symmetric, label=label, brief=brief))
     else:
         results = spread(_compute, tiles, compute, label=label, client=client)
         for tile, blocks in zip(tiles, results, strict=True):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stes.follow.links import Linker, Links
 from stes.model.files import PathLike
+from stes.model.garbage import uncollected
 from stes.model.instances import Instances
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class FollowGraph:
         """The coordinate system of the instances' places, where it is known."""
         return self.instances.rows.crs
 
+    @uncollected()
     def to_networkx(self) -> "nx.DiGraph[Any]":
         """A node for each instance, with its type, times and place, and an edge for each link.
 

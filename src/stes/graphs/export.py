@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from stes.model.garbage import uncollected
+
 if TYPE_CHECKING:
     import networkx as nx
 
@@ -34,6 +36,7 @@ def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> st
     return "; ".join(" → ".join(names[node] for node in chain) for chain in chains or [[0]])
 
 
+@uncollected()
 def graphs_to_networkx(patterns: pd.DataFrame) -> "nx.DiGraph":
     """Rows of `mine_graphs` as one directed graph, in which each pattern is a component.
 

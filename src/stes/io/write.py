@@ -1,6 +1,7 @@
 """Results and event tables into files."""
 
 import csv
+import gzip
 import io
 import sys
 import warnings
@@ -61,7 +62,7 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
         frame = frame.astype(dict.fromkeys(_mixed(frame), "str"))
     with atomic(path) as scratch:
         if suffix in _SEPARATORS:
-            with pa.output_stream(str(scratch)) as stream:
+            with scratch.open("wb") as file, _compressing(file, path) as stream:
                 _write_text(frame, stream, _SEPARATORS[suffix])
         elif suffix in _DRIVERS:
             with warnings.catch_warnings():
@@ -83,6 +84,13 @@ def check_table_path(path: PathLike) -> str:
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder, but a table is written to a file.")
     return suffix
+
+
+def _compressing(file: BinaryIO, path: PathLike) -> Any:
+    """Gzip's highest level is several times slower than this one, for a file little smaller."""
+    if not str(path).lower().endswith(".gz"):
+        return file
+    return gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0)
 
 
 def _spell_calendar(frame: pd.DataFrame) -> pd.DataFrame:

@@ -67,13 +67,15 @@ def dataset(events: "EventMatrix") -> "xr.Dataset":
     """The variables `event` and `level`, site by time."""
     import xarray as xr
 
-    _check_size(events, 20)
+    _check_size(events, 14)
     marked, dims = events.is_event(), ("site", "time")
+    levels = np.full(events.shape, np.nan)
+    levels[marked] = 1.0 if events.levels is None else events.levels
     attributes = {name: ("site", column.to_numpy()) for name, column in events.site_table.items()}
     return xr.Dataset(
         {
             "event": (dims, np.where(events.is_missing(), np.float32("nan"), marked)),
-            "level": (dims, np.where(marked, events.to_array(), np.nan)),
+            "level": (dims, levels),
         },
         {**attributes, "site": events.sites, "time": events.time},
         {"name": events.name, "scale": events.scale, "classes": list(events.classes)},

@@ -51,19 +51,27 @@ def spread(
     *shared: Any,
     label: str,
     client: Client = None,
+    brief: bool = False,
 ) -> Iterator[Result]:
     """Yield `function(task, *shared)` for each task, in the tasks' order.
 
     `shared` travels to each worker once. A worker may be lost and its task run again, so on a
     cluster `function` must be importable and change nothing. Random work seeds itself from its
     task. Tasks should take under a second: an interrupt drops those that wait, but cannot stop one
-    that has begun. A `spread` inside a task runs in that task's thread.
+    that has begun. A `spread` inside a task runs in that task's thread, and `brief`
+    tasks, for which threads would only contend, run in the caller's.
 
     >>> list(spread(pow, [1, 2, 3], 2, label="Squaring"))
     [1, 4, 9]
     """
     if getattr(_inside, "task", False):
         yield from (function(task, *shared) for task in tasks)
+        return
+    if brief:
+        with Progress(label, len(tasks)) as progress:
+            for task in tasks:
+                yield function(task, *shared)
+                progress.advance()
         return
     job = _Sealed((function, shared))
     waiting = iter(tasks)

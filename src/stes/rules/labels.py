@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from stes.model.errors import InputError, counted, listing, warn
+from stes.model.garbage import uncollected
 from stes.rules.tables import Source, case_codes, case_table
 
 Label: TypeAlias = str | pd.Series | Mapping[Any, Any]
 
 
+@uncollected()
 def split_cases(table: Source, *, label: Label) -> tuple[pd.Series, pd.Series]:
     """An event table as the `X` and `y` of scikit-learn: each case's own table, and its label.
 
