@@ -156,5 +156,10 @@ def bench_wording():
         "events",
         lambda count: [("a", start, start + 2.5) for start in range(count)],
         300,
-        Feature("TimeLine", stes.TimeLine, Peer("naive twin", twin.relative, attrgetter("events"))),
+        Feature(
+            "TimeLine",
+            stes.TimeLine,
+            Peer("naive twin", twin.relative, attrgetter("events")),
+            needs=14,  # It sorts: n log n.
+        ),
     )

@@ -26,6 +26,7 @@ def table_of(result):
     return pd.read_csv(io.StringIO(result.out), dtype={"case": str})
 
 
+@pytest.mark.filterwarnings("ignore:1 of 4 sites have no event")
 def test_named_rules_make_one_event_table(run, path, tmp_path):
     rules = ["--when", "wet: prcp >= 1", "--when", "tmax > p90", "--baseline", "2020-01,2020-02"]
     result = run("detect", path, *rules, "--min-duration", "2D", "-o", tmp_path / "events.csv")
