@@ -27,10 +27,10 @@ def describe_rules(rules: pd.DataFrame) -> pd.Series:
 
 
 def spelled(result: pd.DataFrame) -> pd.DataFrame:
-    """Patterns or rules as a spreadsheet can take them: tuples as text, and delays as hours."""
+    """Patterns or rules as a spreadsheet can take them: tuples as text, and delays in minutes."""
     if "delay" in result and result["delay"].dtype.kind == "m":
-        hours = result["delay"] / pd.Timedelta("1h")
-        result = result.drop(columns="delay").assign(delay_hours=hours)
+        minutes = result["delay"] / pd.Timedelta(minutes=1)
+        result = result.drop(columns="delay").assign(delay_minutes=minutes)
     columns = {}
     for name in result.columns.intersection([*EVENT_COLUMNS, *ITEM_COLUMNS]):
         codes, distinct = pd.factorize(result[name])

@@ -24,7 +24,8 @@ def demo(folder: Path, seed: int) -> Outcome:
     written = pd.read_csv(folder / "rules.csv", index_col="rule")
     found, recovered = f"{len(written)} rules, but not that one.", False
     if _PLANTED in written.index:
-        confidence, hours = written.loc[_PLANTED, ["confidence", "delay_hours"]]
+        confidence, minutes = written.loc[_PLANTED, ["confidence", "delay_minutes"]]
+        hours = minutes / 60
         found = f"{_PLANTED}, with a confidence of {confidence:.0%} and a delay of {hours:.1f} h."
         recovered = confidence > 0.85 and abs(hours - 6) < 1
 
