@@ -132,12 +132,12 @@ def _first_round(real: Floats, trials: Trials, surrogates: int, client: Client) 
 
 def _rate(pairs: pd.DataFrame) -> None:
     """Set p and q from the counts."""
-    from scipy.stats import false_discovery_control
-
     tested = pairs["surrogates"].to_numpy() > 0
     p = np.where(tested, (1 + pairs["matches"]) / (1 + pairs["surrogates"]), np.nan)
     q = p.copy()
-    q[tested] = false_discovery_control(p[tested])
+    # Benjamini and Hochberg's steps, since scipy.stats takes longer to import than a small test.
+    falling = np.flatnonzero(tested)[np.argsort(-p[tested])]
+    q[falling] = np.minimum.accumulate(p[falling] * len(falling) / np.arange(len(falling), 0, -1))
     pairs["p"], pairs["q"] = p, q
 
 
