@@ -42,8 +42,8 @@ def bench_long_csv():
     for workload, form in forms.items():
         pyarrow.csv.write_csv(form, "long.csv", pyarrow.csv.WriteOptions(quoting_style="none"))
         assert (stes.read_series("long.csv")["prcp"].to_numpy() == rain)[:, 1:1000].all()
-        arrow = timed(partial(pyarrow.csv.read_csv, "long.csv"), repeats=3)
-        cost = measure(partial(stes.read_series, "long.csv"), repeats=3)
+        arrow = timed(partial(pyarrow.csv.read_csv, "long.csv"), repeats=3, budget=10)
+        cost = measure(partial(stes.read_series, "long.csv"), repeats=3, budget=10)
         baseline = "floor: PyArrow parses it"
         yield Row("read_series", workload, cost, baseline, arrow, most_seconds=2 * arrow + 1)
 
