@@ -1,6 +1,6 @@
 """What is compared with what, and how: checked, coded, and ready to be worked tile by tile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -12,7 +12,7 @@ from stes.compare.cells import Cells
 from stes.compare.measures import Measure, Sums
 from stes.compare.overlaps import row_counts
 from stes.model.arrays import Bools, Floats, Ints
-from stes.model.work import Client
+from stes.model.work import Client, slices
 
 _SAMPLED_SITES = 64
 
@@ -91,6 +91,15 @@ class Comparison:
         above = sum(weight * part.score for weight, part in zip(weights, sums, strict=True))
         below = sum(weight * union for weight, union in zip(weights, unions, strict=True))
         return np.asarray(above / np.where(sum(unions) >= self.min_union, below, np.nan))
+
+    def bands(self, sums: list[Sums], own: Ints, height: int) -> Iterator[tuple[slice, Floats]]:
+        """A tile's similarities, `height` rows at a time, with NaN in each row's `own` column."""
+        is_inside = (own >= 0) & (own < sums[0].score.shape[1])
+        for band in slices(len(own), height):
+            values = self.similarity([each.rows(band) for each in sums])
+            inside = np.flatnonzero(is_inside[band])
+            values[inside, own[band][inside]] = np.nan
+            yield band, values
 
     def square(self, client: Client) -> Floats:
         """The similarity of all pairs, worked tile by tile."""

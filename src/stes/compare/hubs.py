@@ -46,10 +46,6 @@ def _count(rows: slice, comparison: Comparison, own_columns: Ints, least: float)
     counts = np.zeros(strip.shape[0], np.int64)
     for columns in slices(strip.shape[1], tiles.WIDTH):
         sums = strip.sites(slice(None), columns).sums()
-        for band in slices(len(counts), _BAND):
-            close = strip.similarity([each.rows(band) for each in sums]) >= least
-            own = own_columns[rows][band] - columns.start
-            inside = np.flatnonzero((own >= 0) & (own < close.shape[1]))
-            close[inside, own[inside]] = False
-            counts[band] += np.count_nonzero(close, axis=1)
+        for band, values in strip.bands(sums, own_columns[rows] - columns.start, _BAND):
+            counts[band] += np.count_nonzero(values >= least, axis=1)
     return counts

@@ -159,13 +159,9 @@ def _candidates(
     strip: Comparison, sums: list[Sums], own: Ints, best: Floats, *, keep_all: bool
 ) -> tuple[Ints, Ints, Floats]:
     """The row, column and similarity of a tile's pairs that beat the `best` of earlier columns."""
-    height, width = sums[0].score.shape
-    is_inside = (own >= 0) & (own < width)
+    width = sums[0].score.shape[1]
     room, places, similarities = np.empty(_BAND * width, np.int64), [], []
-    for band in slices(height, _BAND):
-        values = strip.similarity([each.rows(band) for each in sums])
-        inside = np.flatnonzero(is_inside[band])
-        values[inside, own[band][inside]] = np.nan
+    for band, values in strip.bands(sums, own, _BAND):
         found = (
             np.flatnonzero(values > best[0, 0])
             if keep_all

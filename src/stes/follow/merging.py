@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.merge_kernels import gather
+from stes.follow.reach import grid_reach
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import choice, fits_in_memory, inclusive, whole
+from stes.model.checks import choice, fits_in_memory, whole
 from stes.model.distances import Distance, Space
 from stes.model.errors import InputError
 from stes.model.located import Located
@@ -65,13 +66,11 @@ class Merging:
     def clusters(self, types: Ints, points: Floats, times: Floats, x: Floats, y: Floats) -> Ints:
         """Each location's microcluster. They are numbered by type, and then by time, x and y."""
         order = np.lexsort([y, x, times, types])
-        extent = np.abs(points).max(initial=1e-100)
-        radius = inclusive(min(self.radius, 4 * extent), extent)
-        within = inclusive(self.within, np.abs(times).max(initial=0))
+        radius, within, width = grid_reach(points, times, self.radius, self.within)
         ordered = types[order], points[order], times[order], radius, within
         clusters = np.empty(len(order), np.int64)
         if self.method == "greedy" or not len(order):
-            clusters[order] = gather(*ordered, max(2.001 * radius, 1e-9 * extent))
+            clusters[order] = gather(*ordered, width)
         else:
             clusters[order] = _dbscan(*ordered, self.min_points)
         return clusters

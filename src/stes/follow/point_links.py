@@ -7,8 +7,9 @@ import numpy as np
 
 from stes.follow.links import Links
 from stes.follow.point_kernels import sweep
+from stes.follow.reach import grid_reach
 from stes.model.arrays import Floats, Ints
-from stes.model.checks import inclusive, whole_or_none
+from stes.model.checks import whole_or_none
 from stes.model.distances import Distance
 from stes.model.errors import LimitError
 from stes.model.instances import Instances
@@ -59,10 +60,7 @@ class PointLinker:
     def _in_time_order(self, points: Floats, times: Floats, client: Client) -> tuple[Ints, Ints]:
         if not len(times):
             return np.empty(0, np.int32), np.empty(0, np.int32)
-        extent = max(-points.min(), points.max(), 1e-100)
-        radius = inclusive(min(self.radius, 4 * extent), extent)
-        within = inclusive(self.within, max(-times[0], times[-1]))
-        width = max(2.001 * radius, 1e-9 * extent)
+        radius, within, width = grid_reach(points, times, self.radius, self.within)
 
         # Tasks are spans of time. Each overlaps the next by `within`, so must not be much shorter.
         overlap = np.searchsorted(times, times[len(times) // 2] + within) - len(times) // 2
