@@ -19,10 +19,10 @@ SOME_ROWS_FAILED = 3
 
 def cases() -> Iterator[tuple[str, str]]:
     """Each module and function, found without an import that might fail."""
-    for path in sorted(Path(__file__).parent.glob("bench_*.py")):
+    for path in sorted(Path(__file__).parent.glob("*/bench_*.py")):
         for node in ast.parse(path.read_text()).body:
             if isinstance(node, ast.FunctionDef) and node.name.startswith("bench_"):
-                yield path.stem, node.name
+                yield f"{path.parent.name}.{path.stem}", node.name
 
 
 def print_rows(module: str, case: str, scratch: str) -> None:

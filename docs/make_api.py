@@ -8,8 +8,10 @@ import stes
 
 GROUPS = {
     "stes.io": "Files",
-    "stes.model": "Data models and errors",
-    "stes.detection": "Detecting and tracking",
+    "stes.model": "Data models",
+    "stes.runtime": "Errors and notes",
+    "stes.detection": "Detecting",
+    "stes.tracking": "Tracking",
     "stes.compare": "Comparing sites",
     "stes.follow": "Links",
     "stes.sequences": "Sequences",
@@ -49,7 +51,9 @@ def markdown(docstring):
 
 def entry(name, thing):
     yield f"### {name}\n\n`{signature(name, thing)}`\n\n{markdown(inspect.getdoc(thing))}"
-    for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+    own = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("stes.")]
+    members = {name: value for base in reversed(own) for name, value in vars(base).items()}
+    for member, value in members.items():
         if not member.startswith("_") and hasattr(value, "__get__") and value.__doc__:
             heading = signature(f".{member}", getattr(thing, member))
             yield f"#### `{heading}`\n\n{markdown(inspect.getdoc(value))}"

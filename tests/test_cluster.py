@@ -14,7 +14,7 @@ import xarray as xr
 from killer import Killer
 
 import stes
-from stes.compare import tiles
+from stes.compare.engine import tiles
 
 # One cluster serves them all.
 pytestmark = pytest.mark.xdist_group("cluster")

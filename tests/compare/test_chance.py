@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from scipy.stats import false_discovery_control
 
 from stes import EventMatrix, InputError, StesWarning, similarity
-from stes.compare.cells import Cells
-from stes.compare.chance import significance
-from stes.compare.surrogates import Shuffler
+from stes.compare.engine.cells import Cells
+from stes.compare.inference.pair_tests import significance
+from stes.compare.inference.surrogates import Shuffler
 
 
 def daily(cells, **options):

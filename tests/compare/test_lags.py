@@ -4,7 +4,7 @@ from compare.made_events import as_lists, dated, random_events
 from naive import similarity as naive
 
 from stes import EventMatrix, InputError
-from stes.compare.lags import best_lag
+from stes.compare.timing.lags import best_lag
 
 
 @pytest.mark.parametrize("measure", ["binary", "ratio"])

@@ -6,8 +6,8 @@ import pytest
 from compare.made_events import random_events
 
 from stes import EventMatrix, InputError, LimitError, pair_counts, similarity
-from stes.compare import tiles
-from stes.compare.nearest import neighbors
+from stes.compare.engine import tiles
+from stes.compare.neighbors.nearest import neighbors
 
 
 def from_the_square(events, other=None, *, k=10, min_union=5, min_similarity=0, **options):

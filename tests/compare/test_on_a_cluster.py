@@ -4,7 +4,7 @@ import pytest
 from compare.made_events import random_events
 
 import stes
-from stes.compare import tiles
+from stes.compare.engine import tiles
 
 JOBS = [
     stes.similarity,

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from stes import EventMatrix
-from stes.compare import overlaps
-from stes.model import bits
+from stes.compare.engine import overlaps
+from stes.model.matrix import bits
 
 
 @pytest.mark.parametrize("density", [0, 0.002, 0.1, 0.3, 0.9, 1])

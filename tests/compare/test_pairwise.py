@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import stes
 from stes import EventMatrix, InputError, LimitError, pair_counts, similarity
-from stes.compare import measures, tiles
-from stes.compare.measures import MEASURES
+from stes.compare.engine import measures, tiles
+from stes.compare.engine.measures import MEASURES
 
 LENGTHS = [1, 63, 64, 65, 127, 128, 129, 200]
 

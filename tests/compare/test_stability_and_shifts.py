@@ -6,7 +6,7 @@ from naive.shifts import shifted_sites as naive_shifts
 
 import stes
 from stes import EventMatrix, InputError
-from stes.compare.stability import usual_window
+from stes.compare.clustering.stability import usual_window
 
 
 @pytest.fixture(scope="module")

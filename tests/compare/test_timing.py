@@ -5,7 +5,7 @@ from naive import timing as naive
 from numpy.testing import assert_allclose
 
 from stes import InputError
-from stes.compare.timing import coincidence, synchronization
+from stes.compare.timing.coincidences import coincidence, synchronization
 
 CASES = [(steps, density) for steps in (5, 63, 64, 65, 200) for density in (0.08, 0.5)]
 

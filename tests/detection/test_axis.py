@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from stes import InputError, LimitError, StesWarning
-from stes.model.axis import infer_axis, periods, regular_ruler
+from stes.model.time.axis import infer_axis, periods, regular_time_grid
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ from stes.model.axis import infer_axis, periods, regular_ruler
 def test_each_time_lies_in_its_step_and_absent_steps_keep_their_place(times, step):
     kept = np.delete(np.arange(len(times)), [3, 7, 8])
     axis = infer_axis(times[kept])
-    assert (str(axis.ruler), axis.steps) == (step, len(times))
+    assert (str(axis.time_grid), axis.steps) == (step, len(times))
     assert axis.positions.tolist() == kept.tolist()
     if times.dtype.kind != "f":
         assert all(axis.edges[:-1] <= times)
@@ -55,7 +55,7 @@ def test_one_stray_time_is_named():
     times = pd.date_range("2020", periods=50, freq="h").union([pd.Timestamp("2020-01-01 05:30")])
     assert infer_axis(times) is None
     with pytest.raises(InputError, match="2020-01-01 05:30:00 comes 30 min after"):
-        regular_ruler(times)
+        regular_time_grid(times)
 
 
 @pytest.mark.parametrize("stray", ["2201-05-01", "1021-05-01"])

@@ -8,7 +8,8 @@ import xarray as xr
 from detection.cases import assert_same, random_values
 
 from stes import detect
-from stes.detection import pipeline, scanning, tiling
+from stes.detection import pipeline, scanning
+from stes.detection.series import tiling
 
 pytestmark = pytest.mark.filterwarnings("ignore:Took", "ignore:Consolidated")
 

@@ -11,8 +11,8 @@ from sklearn.svm import OneClassSVM
 from sklearn.tree import DecisionTreeClassifier
 
 from stes import InputError, StesWarning, detect
-from stes.detection.learned import Learned
-from stes.detection.seasonal import Anomalies
+from stes.detection.detectors.learned import Learned
+from stes.detection.detectors.seasonal import Anomalies
 
 
 def noise(*shape):

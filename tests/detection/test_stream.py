@@ -8,8 +8,8 @@ import xarray as xr
 from detection.cases import dataset, gauge, random_values
 
 from stes import EventMatrix, InputError, StesWarning, detect, similarity
-from stes.compare import stream as stream_module
-from stes.compare.stream import SimilarityStream
+from stes.compare.streaming import stream as stream_module
+from stes.compare.streaming.stream import SimilarityStream
 from stes.detection.streaming import feed
 
 pytestmark = pytest.mark.filterwarnings("ignore:There is no event", "ignore:Took", "ignore:Put")

@@ -8,7 +8,7 @@ import pytest
 from detection.cases import random_values
 
 from stes import detect, read_series, similarity
-from stes.io import rows
+from stes.io.series import rows
 
 RULE = ["--when", "wet: >= 1", "--min-duration", "2", "--join-gap", "1", "--measure", "ratio"]
 

@@ -5,7 +5,7 @@ import pytest
 from naive.points import great_circle_km, point_links
 
 import stes
-from stes.follow import point_links as product
+from stes.follow.points import links as product
 
 
 def pairs(graph):

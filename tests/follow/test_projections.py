@@ -6,7 +6,7 @@ import shapely
 from shapely import Polygon, box
 
 import stes
-from stes.model.errors import InputError, StesWarning
+from stes.runtime.errors import InputError, StesWarning
 
 ROTATED_POLE = "+proj=ob_tran +o_proj=longlat +o_lat_p=39 +lon_0=18 +datum=WGS84"
 

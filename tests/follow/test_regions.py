@@ -13,9 +13,9 @@ from shapely.affinity import rotate
 from stes.datasets.regions import PLANTED, drifting_regions
 from stes.follow.regions import links as region_links
 from stes.follow.regions.following import follow_regions
-from stes.model.errors import InputError, StesWarning
+from stes.runtime.errors import InputError, StesWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore::stes.model.errors.StesWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stes.runtime.errors.StesWarning")
 
 EXAMPLE = table_of(
     ("a", 0, 2, box(0, 0, 4, 4)), ("a", 2, 4, box(2, 0, 6, 4)), ("b", 3, 13, box(4, 0, 8, 4))

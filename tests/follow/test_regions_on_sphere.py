@@ -5,7 +5,7 @@ import shapely
 from follow.made_regions import any_shape, jaccard, star
 from shapely import LineString, Point, Polygon, box
 
-from stes.model.errors import InputError, StesWarning
+from stes.runtime.errors import InputError, StesWarning
 
 RADIUS = 6371.0088
 GLOBE = box(-180, -90, 180, 90)

@@ -8,7 +8,7 @@ import pytest
 from graphs.made_cascades import by_pattern, random_rows, table_of
 from naive import graphs as naive
 
-from stes.graphs import search
+from stes.graphs.gspan import search
 from stes.graphs.mining import mine_graphs
 
 SUPPORTS = ["component", "participation"]

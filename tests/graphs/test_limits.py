@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stes import InputError, LimitError, mine_graphs
-from stes.model import checks
+from stes.runtime import memory
 
 LINKS = {"distance": 1, "within": 1}
 
@@ -53,13 +53,13 @@ def test_patterns_past_the_largest_size_are_refused():
 
 
 def test_too_many_links_are_refused(monkeypatch):
-    monkeypatch.setattr("stes.follow.worlds.MAX_LINKS", 100)
+    monkeypatch.setattr("stes.follow.worlds.ensemble.MAX_LINKS", 100)
     with pytest.raises(LimitError, match=r"more than 100, .* or `within=`\.$"):
         mine_graphs(at_one_place("A" * 30, np.linspace(0, 1, 30)), **LINKS, min_support=0.5)
 
 
 def test_worlds_that_would_not_fit_are_refused(monkeypatch):
-    monkeypatch.setattr(checks, "MEMORY_SHARE", 0.01)
+    monkeypatch.setattr(memory, "MEMORY_SHARE", 0.01)
     table = at_one_place("AB" * 200, np.linspace(0, 1, 400)).assign(position_error=0.3)
     with pytest.raises(LimitError, match="fewer `worlds=`"):
         mine_graphs(table, **LINKS, min_support=0.5, worlds=100_000)

@@ -7,7 +7,7 @@ from graphs.made_cascades import by_pattern, random_rows, table_of
 from scipy.stats import ncx2
 
 from stes import StesWarning, mine_graphs
-from stes.graphs import blocks
+from stes.graphs.worlds import blocks
 
 OPTIONS = {"distance": 3, "within": 2, "min_support": 0.01, "max_edges": 2}
 

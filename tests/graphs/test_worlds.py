@@ -12,7 +12,7 @@ from naive import graphs as naive
 from stes import InputError, LimitError, StesWarning, mine_graphs, plot
 from stes.graphs.evidence import graph_cascades, graph_events
 from stes.graphs.export import describe_graph, graphs_to_networkx
-from stes.graphs.listing import list_worlds
+from stes.graphs.worlds.listing import list_worlds
 
 LINKS = {"distance": 3, "within": 2}
 

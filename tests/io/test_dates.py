@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stes.io.events import read_events
-from stes.io.series import read_series
-from stes.model.errors import InputError, StesWarning
+from stes.io.events.reader import read_events
+from stes.io.series.reader import read_series
+from stes.runtime.errors import InputError, StesWarning
 
 
 @pytest.fixture

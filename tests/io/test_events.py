@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 import shapely
 
-from stes.io.events import read_events
+from stes.io.events.reader import read_events
 from stes.io.write import write_table
-from stes.model.errors import InputError, StesWarning
+from stes.runtime.errors import InputError, StesWarning
 
 QUAKES = """
     id,time,longitude,latitude,mag,net,type

@@ -7,10 +7,10 @@ import pytest
 import xarray as xr
 
 import stes
-from stes.io import grid
-from stes.io.grid import read_grid
-from stes.io.series import read_series
-from stes.model.errors import InputError, StesWarning
+from stes.io.netcdf import grid
+from stes.io.netcdf.grid import read_grid
+from stes.io.series.reader import read_series
+from stes.runtime.errors import InputError, StesWarning
 
 DAYS = pd.date_range("2020-01-01", periods=6)
 FIELD = np.arange(72, dtype=np.float32).reshape(6, 3, 4)
@@ -172,7 +172,7 @@ def test_ragged_stations(stored, index):
     np.testing.assert_equal(series["flow"].values, [[1, 2], [np.nan, 3]])
 
 
-@pytest.mark.filterwarnings("ignore::stes.model.errors.StesWarning")
+@pytest.mark.filterwarnings("ignore::stes.runtime.errors.StesWarning")
 @pytest.mark.parametrize(
     ("name", "variable", "first"),
     [

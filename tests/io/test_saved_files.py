@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from stes.io.events import read_events
-from stes.io.intervals import read_intervals
-from stes.io.series import read_series
-from stes.model.errors import InputError, StesWarning
+from stes.io.events.intervals import read_intervals
+from stes.io.events.reader import read_events
+from stes.io.series.reader import read_series
+from stes.runtime.errors import InputError, StesWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore::stes.model.errors.StesWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::stes.runtime.errors.StesWarning")
 
 SERIES = """\
 station,date,lon,lat,flow

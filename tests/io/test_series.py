@@ -6,11 +6,11 @@ import pytest
 import xarray as xr
 
 import stes
-from stes.io.series import read_series
-from stes.model.errors import InputError, LimitError, StesWarning
+from stes.io.series.reader import read_series
+from stes.runtime.errors import InputError, LimitError, StesWarning
 
 NAN, INF = np.nan, np.inf
-quietly = pytest.mark.filterwarnings("ignore::stes.model.errors.StesWarning")
+quietly = pytest.mark.filterwarnings("ignore::stes.runtime.errors.StesWarning")
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 import shapely
 
 import stes
-from stes.io.events import read_events
-from stes.io.series import read_series
+from stes.io.events.reader import read_events
+from stes.io.series.reader import read_series
 from stes.io.write import write_table
-from stes.model.errors import InputError
+from stes.runtime.errors import InputError
 
 LABELS = ["=1+1", "07090002", "NA", "1e5", "-5", "'=x", "@a", 'rain, "heavy"', "<script>", "a\nb"]
 FORMATS = ["a.csv", "a.tsv", "a.csv.gz", "a.parquet", "a.geojson", "a.gpkg"]

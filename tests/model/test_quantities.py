@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from stes.model.distances import Space
-from stes.model.errors import InputError, StesWarning
-from stes.model.located import Located
-from stes.model.times import parse_duration
+from stes.model.space.distances import Space
+from stes.model.table.located import Located
+from stes.model.time.times import parse_duration
+from stes.runtime.errors import InputError, StesWarning
 
 
 @pytest.mark.parametrize("text", ["1,5h", "0,5D", ",5h", "1 5h", "1,500 s", "1h 2,5min", "1.5.5h"])

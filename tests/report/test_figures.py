@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 import stes
-from stes.plot import maps, shores
+from stes.plot.base import maps, shores
 from stes.report.page import Page, Section, picture
 
 

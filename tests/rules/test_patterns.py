@@ -8,7 +8,7 @@ import pytest
 from rules.made_cases import counts_of, table_of
 
 import stes
-from stes.rules import search_kernels
+from stes.rules.mining import search_kernels
 
 EXAMPLE = table_of([(1, "A", 0, 5), (1, "B", 5, 9), (1, "A", 7, 8), (2, "A", 1, 2), (2, "B", 2, 3)])
 

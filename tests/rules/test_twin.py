@@ -5,9 +5,9 @@ import pytest
 from naive import rules as naive
 from rules.made_cases import as_table, counts_of, random_cases, sides_of
 
-from stes.rules import search
-from stes.rules.associations import mine_rules
-from stes.rules.patterns import mine_patterns
+from stes.rules.mining import search
+from stes.rules.mining.associations import mine_rules
+from stes.rules.mining.patterns import mine_patterns
 
 
 def bounds(seed):

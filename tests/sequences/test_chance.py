@@ -7,7 +7,7 @@ from sequence_cases import district, random_graph, random_points
 
 import stes
 from stes.follow.links import Links
-from stes.sequences.chance import _surrogate
+from stes.sequences.inference.sequence_tests import _surrogate
 from stes.sequences.options import Strength
 
 

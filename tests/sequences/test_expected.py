@@ -10,8 +10,8 @@ from naive.points import point_links
 from sequence_cases import random_points, scored
 
 import stes
-from stes.follow.worlds import Worlds
-from stes.model.located import Located
+from stes.follow.worlds.ensemble import Worlds
+from stes.model.table.located import Located
 from stes.sequences.expected import LinkedWorlds
 
 NEAR = {"distance": 3, "within": 5}

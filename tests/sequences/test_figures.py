@@ -6,7 +6,7 @@ from matplotlib.quiver import Quiver
 from sequence_cases import random_graph
 
 import stes
-from stes.plot import style
+from stes.plot.base import style
 
 
 @pytest.fixture(autouse=True)

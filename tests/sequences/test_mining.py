@@ -7,7 +7,7 @@ from naive import sequences as naive
 from sequence_cases import pairs_of, random_graph, random_points, scored, types_of
 
 import stes
-from stes.sequences import search
+from stes.sequences.search import levelwise
 
 QUERIES = [
     {},
@@ -57,7 +57,7 @@ def test_every_query_equals_listing_all_paths(seed, participation):
 
 
 def test_counts_pass_what_a_byte_holds_and_tasks_may_be_cut_anywhere(monkeypatch):
-    monkeypatch.setattr(search, "_LINKS_PER_TASK", 1)
+    monkeypatch.setattr(levelwise, "_LINKS_PER_TASK", 1)
     table = random_points(0, events=1500, kinds="AAAAAABCDE")
     table["x"] += np.arange(1500) // 25 * 100
     graph = stes.follow_points(table, distance=2, within=3)
@@ -118,20 +118,20 @@ def test_the_limit_is_inclusive_and_gives_advice():
 
 
 def test_an_explosion_is_foreseen_after_little_work(monkeypatch):
-    counts, score = [], search.Versions.score
+    counts, score = [], levelwise.Versions.score
 
     def counting(versions, sequences, **options):
         counts.append(len(sequences))
         return score(versions, sequences, **options)
 
-    monkeypatch.setattr(search.Versions, "score", counting)
+    monkeypatch.setattr(levelwise.Versions, "score", counting)
     with pytest.raises(stes.LimitError, match=r"Judging by a sample.* limit is 2,000,000"):
         stes.mine_sequences(dense(), max_length=None)
     assert sum(counts) < 100_000
 
 
 def test_the_forecast_lets_a_search_within_the_limit_through(monkeypatch):
-    monkeypatch.setattr(search, "_LINKS_BEFORE_FORECAST", 0)
+    monkeypatch.setattr(levelwise, "_LINKS_BEFORE_FORECAST", 0)
     graph = dense(800)
     for options in ({}, {"end_with": "3"}):
         count = len(stes.mine_sequences(graph, max_length=5, max_sequences=None, **options))

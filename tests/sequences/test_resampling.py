@@ -5,8 +5,8 @@ from naive import sequences as naive
 from sequence_cases import pairs_of, random_graph, random_points, scored, types_of
 
 import stes
-from stes.sequences.layers import stable_order
 from stes.sequences.resampling import _draw
+from stes.sequences.search.versions import stable_order
 
 
 def bits(masks, versions):

@@ -7,11 +7,10 @@ import xarray as xr
 from naive import tracking as naive
 
 from stes.detection.detector import detect
-from stes.detection.tracking import grids
-from stes.detection.tracking.tracker import track
 from stes.follow.regions.following import follow_regions
-from stes.model import checks
-from stes.model.errors import InputError, LimitError, StesWarning
+from stes.runtime import memory
+from stes.runtime.errors import InputError, LimitError, StesWarning
+from stes.tracking.tracker import track
 
 GLOBE_KM2 = 4 * np.pi * 6371.0088**2
 
@@ -37,7 +36,7 @@ def cells_of(shape, x, y):
 
 @pytest.mark.parametrize("seed", range(16))
 def test_tracks_match_sets_of_cells(seed, monkeypatch):
-    monkeypatch.setattr(grids, "_CELLS_PER_TASK", 1)
+    monkeypatch.setattr("stes.tracking.grids.tracks._CELLS_PER_TASK", 1)
     random = np.random.default_rng(seed)
     mask = random.random((10, 9, 12)) < random.choice([0.2, 0.45, 0.6, 0.85])
     mask[random.integers(10)] = False
@@ -217,6 +216,6 @@ def test_mistakes_are_named(grid, options, message):
 
 
 def test_too_many_regions_are_refused(monkeypatch):
-    monkeypatch.setattr(checks, "MEMORY_SHARE", 1e-6)
+    monkeypatch.setattr(memory, "MEMORY_SHARE", 1e-6)
     with pytest.raises(LimitError, match="min_cells"):
         track(np.random.default_rng(0).random((3, 90, 90)) < 0.2)

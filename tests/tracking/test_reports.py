@@ -5,9 +5,8 @@ import pytest
 from shapely import MultiPolygon, Point, box
 
 from stes.datasets.regions import drifting_regions
-from stes.detection.tracking import report_links
-from stes.detection.tracking.tracker import track
-from stes.model.errors import InputError, LimitError, StesWarning
+from stes.runtime.errors import InputError, LimitError, StesWarning
+from stes.tracking.tracker import track
 
 
 def reported(*rows, kind="A", **columns):
@@ -111,7 +110,7 @@ def test_simulated_tracks_are_recovered_in_any_order(monkeypatch):
     table = truth.drop(columns="end")[truth["start"].dt.minute == 0]
     found = track(table, lifetime="1h")
     assert len(found[["id", "truth"]].drop_duplicates()) == found["id"].max() == 20
-    monkeypatch.setattr(report_links, "_REPORTS_PER_TASK", 7)
+    monkeypatch.setattr("stes.tracking.reports.links._REPORTS_PER_TASK", 7)
     assert track(table.sample(frac=1, random_state=0), lifetime="1h").equals(found)
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from stes.io.events import read_events
+from stes.io.events.reader import read_events
 
 REPORTS = """type,start,name,wkt
 AR,2012-02-01 00:00,a,"POLYGON ((0 0, 9 0, 9 9, 0 0))"

@@ -4,8 +4,8 @@ import pytest
 from matplotlib.figure import Figure
 from shapely import MultiPolygon, box
 
-from stes.model.errors import InputError
 from stes.plot.tracks import track_map
+from stes.runtime.errors import InputError
 
 CUT = MultiPolygon([box(179, 0, 180, 2), box(-180, 0, -179, 2)])
 TABLE = geopandas.GeoDataFrame(

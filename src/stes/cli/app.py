@@ -2,9 +2,12 @@
 
 import gc
 import importlib
+import logging
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -13,7 +16,7 @@ import stes
 from stes.cli import commands
 from stes.cli.options.groups import flatten
 from stes.cli.talk import say
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 
 def _print_version(wanted: bool) -> None:
@@ -60,11 +63,26 @@ def script() -> None:
         gc.freeze()
 
 
+@contextmanager
+def _log_on_stderr() -> Iterator[None]:
+    """Show the library's log, which explains a first run's pause, while a command runs."""
+    log, handler = logging.getLogger("stes"), logging.StreamHandler()
+    level = log.level
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0, with 2 after a user's mistake, or with 130 after Ctrl-C."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build(next(iter(arguments), None))(arguments, prog_name="stes")
+        with _log_on_stderr():
+            build(next(iter(arguments), None))(arguments, prog_name="stes")
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)

@@ -12,8 +12,7 @@ import typer
 
 import stes
 from stes.cli.talk import for_shell, say
-from stes.model.errors import InputError, StesWarning
-from stes.model.files import staged
+from stes.runtime import InputError, StesWarning, staged
 
 if TYPE_CHECKING:
     from stes.report.page import Page
@@ -99,7 +98,7 @@ def _outputs(folder: Path) -> set[str]:
 
 def keep_inputs(output: Path, files: Sequence[Path], *groups: Any) -> None:
     """Refuse to write over one of the `files`, which may be folders or patterns, or an option's."""
-    from stes.io.paths import matches
+    from stes.io import matches
 
     if not output.is_file():
         return

@@ -7,10 +7,8 @@ import pandas as pd
 
 from stes.compare.places import Places, site_table
 from stes.model import checks
-from stes.model.arrays import Floats, Ints
-from stes.model.distances import wrapped
-from stes.model.errors import InputError
-from stes.model.garbage import uncollected
+from stes.model.space import wrapped
+from stes.runtime import Floats, InputError, Ints, uncollected
 
 if TYPE_CHECKING:
     import geopandas as gpd

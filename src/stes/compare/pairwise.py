@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from stes.compare import tiles
-from stes.compare.comparison import Comparison
-from stes.compare.measures import MEASURES as MEASURES
-from stes.compare.overlaps import overlaps, row_counts
-from stes.compare.request import Events, Weights, request
-from stes.model.arrays import Ints
-from stes.model.times import Duration
-from stes.model.work import Client
+from stes.compare.engine import tiles
+from stes.compare.engine.comparison import Comparison
+from stes.compare.engine.measures import MEASURES as MEASURES
+from stes.compare.engine.overlaps import overlaps, row_counts
+from stes.compare.engine.request import Events, Weights, request
+from stes.model.time import Duration
+from stes.runtime import Client, Ints
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import pandas as pd
 
-from stes.model.distances import check_lonlat
-from stes.model.errors import InputError
 from stes.model.matrix import EventMatrix
+from stes.model.space import check_lonlat
+from stes.runtime import InputError
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stes.compare import pairwise
-from stes.compare.request import Events, id_order, pool
-from stes.model.arrays import Floats
-from stes.model.errors import InputError
+from stes.compare.engine.request import Events, id_order, pool
 from stes.model.matrix import EventMatrix
-from stes.model.work import Client, slices
+from stes.runtime import Client, Floats, InputError, slices
 
 MIN_UNION = 5
 """The event steps that a pair needs before a conclusion rests on it."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model import checks
-from stes.model.arrays import Floats
+from stes.runtime import Floats
 
 _HOURS = 365 * 24
 _FLOODING = {"clay": 0.95, "sand": 0.2}

@@ -5,8 +5,8 @@ import pandas as pd
 import xarray as xr
 
 from stes.model import checks
-from stes.model.arrays import Floats
-from stes.model.distances import Space
+from stes.model.space import Space
+from stes.runtime import Floats
 
 _CENTRES = np.array([[-0.1, 47.3], [2.9, 48.6], [4.6, 46.3], [1.5, 45.0]])
 _REGIONS = np.array(["west", "north", "east", "south"])

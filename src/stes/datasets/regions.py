@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model import checks
-from stes.model.arrays import Floats
+from stes.runtime import Floats
 
 PLANTED = ("emergence", "spot", "flare")
 """Each of these types tends to begin where the one before it ends."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from stes.detection.judging import Verdict
-from stes.model import bits, ragged, runs
-from stes.model.arrays import Array, Words
+from stes.model import ragged
+from stes.model.matrix import bits, runs
+from stes.runtime import Array, Words
 
 
 @dataclass(frozen=True)

@@ -6,25 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from stes.detection.binding import Binder
-from stes.detection.cadence import check_step_options
-from stes.detection.functions import FunctionJudge
+from stes.detection.detectors.functions import FunctionJudge
+from stes.detection.detectors.learned import Detector, Learned
 from stes.detection.judging import Judge, check_percentile_options, rule_judge
-from stes.detection.learned import Detector, Learned
+from stes.detection.language.binding import Binder
 from stes.detection.levels import Level, Leveller
 from stes.detection.percentiles import Climatology
 from stes.detection.pipeline import Pipeline, assemble, run_lengths
 from stes.detection.scanning import scan
-from stes.detection.source import Source
-from stes.detection.stepping import How, how_for, stepping_of
-from stes.detection.survey import Tally
-from stes.model import checks
-from stes.model.axis import Axis
-from stes.model.errors import InputError, counted, warn
+from stes.detection.series.cadence import check_step_options
+from stes.detection.series.diagnostics import Tally
+from stes.detection.series.source import Source
+from stes.detection.series.stepping import How, how_for, stepping_of
 from stes.model.matrix import EventMatrix
-from stes.model.ruler import Ruler
-from stes.model.times import Duration
-from stes.model.work import Client
+from stes.model.time import Axis, Duration, TimeGrid
+from stes.runtime import Client, InputError, counted, fits_in_memory, warn
 
 
 def detect(
@@ -100,7 +96,7 @@ def detect(
     source = Source.of(series)
     stepping = stepping_of(source, step, day_start, min_coverage)
     axis = stepping.axis
-    checks.fits_in_memory(
+    fits_in_memory(
         len(source.site_table) * axis.steps / 2,
         f"The events of {len(source.site_table):,} sites by {axis.steps:,} steps",
         "Look for a mistyped time, or give a longer `step=`.",
@@ -116,14 +112,14 @@ def detect(
         judge = _other_judge(when, source, binder, axis)
     fields = {variable: field(variable) for variable in judge.variables}
     hows = {variable: how_for(how, variable, fields[variable].labels) for variable in fields}
-    lengths = run_lengths(axis.ruler, min_duration, join_gap)
+    lengths = run_lengths(axis.time_grid, min_duration, join_gap)
     found, tally = scan(source, fields, Pipeline(stepping, hows, judge, leveller, *lengths), client)
     for variable, survey in tally.surveys.items():
         survey.tell(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
     _tell_of_few_events(events, tally, lengths[0], relative=relative)
     if step is None:
-        _tell_of_few_samples(events, axis.ruler)
+        _tell_of_few_samples(events, axis.time_grid)
     leveller.tell(np.asarray(events.levels))
     return leveller.scaled(events, fields[tally.subject].labels)
 
@@ -163,9 +159,9 @@ def _tell_of_few_events(
             )
 
 
-def _tell_of_few_samples(events: EventMatrix, ruler: Ruler) -> None:
+def _tell_of_few_samples(events: EventMatrix, time_grid: TimeGrid) -> None:
     if 0 < events.coverage()["observed"].max() < 0.05 * events.shape[1]:
         warn(
-            f"No site is observed at even 5% of the steps of {ruler}. If these are occasional "
+            f"No site is observed at even 5% of the steps of {time_grid}. If these are occasional "
             'samples, gather them, for example with `step="MS"` and `how="mean"`.'
         )

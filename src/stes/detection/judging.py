@@ -8,13 +8,12 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from stes.detection.binding import Binder
+from stes.detection.language.binding import Binder
+from stes.detection.language.rule import Comparison, Percentile, Rule, Variable, comparisons, parse
 from stes.detection.percentiles import Climatology
-from stes.detection.readings import Block, Readings
-from stes.detection.rule import Comparison, Percentile, Rule, Variable, comparisons, parse
-from stes.model import bits
-from stes.model.arrays import Floats, Ints, Words
-from stes.model.errors import InputError
+from stes.detection.series.readings import Block, Readings
+from stes.model.matrix import bits
+from stes.runtime import Floats, InputError, Ints, Words
 
 Tables: TypeAlias = Mapping[tuple[str, float], Floats]
 """For a variable and a rank, each site's percentile by the day of the year."""

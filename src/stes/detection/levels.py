@@ -7,11 +7,10 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from stes.detection.cells import Cells
-from stes.detection.readings import Readings
-from stes.model import checks, runs
-from stes.model.arrays import Array, Floats, Words
-from stes.model.errors import InputError, counted, warn
-from stes.model.matrix import EventMatrix
+from stes.detection.series.readings import Readings
+from stes.model import checks
+from stes.model.matrix import EventMatrix, runs
+from stes.runtime import Array, Floats, InputError, Words, counted, warn
 
 Level: TypeAlias = str | Callable[[Floats], Any]
 

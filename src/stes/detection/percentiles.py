@@ -8,10 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from stes.model import checks
-from stes.model.arrays import Array, Floats, Ints
-from stes.model.axis import days_of_year
-from stes.model.errors import InputError
-from stes.model.times import Clock, Duration, as_number, parse_duration
+from stes.model.time import Clock, Duration, as_number, days_of_year, parse_duration
+from stes.runtime import Array, Floats, InputError, Ints
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,14 @@ import pandas as pd
 from stes.detection.cells import Cells, stacked
 from stes.detection.judging import Judge
 from stes.detection.levels import Leveller
-from stes.detection.readings import Block
-from stes.detection.source import Field, Region
-from stes.detection.stepping import Stepping
-from stes.detection.survey import Survey, Tally, surveyed
-from stes.model import bits, checks, ragged, runs
-from stes.model.arrays import Array, Ints, Words
-from stes.model.matrix import EventMatrix
-from stes.model.ruler import Ruler, calendar_months
-from stes.model.times import Duration, as_number, parse_duration
-from stes.model.work import slices
+from stes.detection.series.diagnostics import Survey, Tally, surveyed
+from stes.detection.series.readings import Block
+from stes.detection.series.source import Field, Region
+from stes.detection.series.stepping import Stepping
+from stes.model import checks, ragged
+from stes.model.matrix import EventMatrix, bits, runs
+from stes.model.time import Duration, TimeGrid, as_number, calendar_months, parse_duration
+from stes.runtime import Array, Ints, Words, slices
 
 BLOCK_CELLS = 500_000
 """The cells that are judged at once, few enough to stay in the processor's cache."""
@@ -83,10 +81,10 @@ def read(fields: dict[str, Field], region: Region) -> Block:
     return {name: variable.read(region) for name, variable in fields.items()}
 
 
-def run_lengths(ruler: Ruler, min_duration: Duration, join_gap: Duration) -> tuple[int, int]:
+def run_lengths(time_grid: TimeGrid, min_duration: Duration, join_gap: Duration) -> tuple[int, int]:
     """`min_duration` and `join_gap` in steps. A run must last that long, and a gap no longer."""
-    shortest = in_steps(ruler, "min_duration", min_duration, 1, math.ceil)
-    return shortest, in_steps(ruler, "join_gap", join_gap, 0, math.floor)
+    shortest = in_steps(time_grid, "min_duration", min_duration, 1, math.ceil)
+    return shortest, in_steps(time_grid, "join_gap", join_gap, 0, math.floor)
 
 
 def check_length(option: str, value: Duration, least: int) -> None:
@@ -98,13 +96,13 @@ def check_length(option: str, value: Duration, least: int) -> None:
 
 
 def in_steps(
-    ruler: Ruler, option: str, value: Duration, least: int, rounded: Callable[[float], int]
+    time_grid: TimeGrid, option: str, value: Duration, least: int, rounded: Callable[[float], int]
 ) -> int:
     """An option that is a whole number of steps, or a duration to be `rounded` to one."""
     number = as_number(value)
     if number is not None:
         return checks.whole(option, number, least=least)
-    return max(least, rounded(round(ruler.count(option, value), 9)))
+    return max(least, rounded(round(time_grid.count(option, value), 9)))
 
 
 def assemble(

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from stes.detection.cells import Cells, chained
 from stes.detection.pipeline import Found, Pipeline, read
-from stes.detection.source import Field, Region, Source
-from stes.detection.survey import Tally
-from stes.detection.tiling import Spill, Tiling
-from stes.model.arrays import Ints
-from stes.model.checks import fits_in_memory
-from stes.model.work import Client, slices, spread
+from stes.detection.series.diagnostics import Tally
+from stes.detection.series.source import Field, Region, Source
+from stes.detection.series.tiling import Spill, Tiling
+from stes.runtime import Client, Ints, fits_in_memory, parallel_map, slices
 
 TILE_CELLS = 8_000_000
 """What a tile grows to, by whole chunks."""
@@ -55,7 +53,7 @@ def scan(
     tally = Tally()
     if len(tiling.slabs) == 1:
         tiles = [band[0] for band in bands]
-        results = spread(_find_in_tile, tiles, fields, pipeline, label=_LABEL, client=client)
+        results = parallel_map(_find_in_tile, tiles, fields, pipeline, label=_LABEL, client=client)
         found = list(tally.collect(results))
     elif whole_rows:
         found = [part for band in bands for part in tally.collect(_spilled(band, fields, pipeline))]
@@ -84,13 +82,13 @@ def _slab_by_slab(
     """Judge tiles wherever they are read, and find runs once a band's slabs are all packed."""
     tiles = [tile for band in bands for tile in band]
     judged = tally.collect(
-        spread(_judge_tile, tiles, fields, pipeline, label=_LABEL, client=client)
+        parallel_map(_judge_tile, tiles, fields, pipeline, label=_LABEL, client=client)
     )
     for band in bands:
         groups = _groups(band, pipeline)
         pieces = zip(*(cells.split(groups) for cells in islice(judged, len(band))), strict=True)
         tasks = [(parts, band[0].sites[rows]) for parts, rows in zip(pieces, groups, strict=True)]
-        yield from spread(_find_in_pieces, tasks, pipeline, label="Finding runs")
+        yield from parallel_map(_find_in_pieces, tasks, pipeline, label="Finding runs")
     next(judged, None)  # lets its progress bar and threads end
 
 
@@ -107,9 +105,9 @@ def _spilled(
             name: Spill(field, Path(folder, str(number)))
             for number, (name, field) in enumerate(fields.items())
         }
-        list(spread(_spill_slab, range(len(band)), band, spills, label="Regrouping by site"))
+        list(parallel_map(_spill_slab, range(len(band)), band, spills, label="Regrouping by site"))
         groups = _groups(band, pipeline)
-        yield from spread(_find_in_spill, groups, band, spills, pipeline, label=_LABEL)
+        yield from parallel_map(_find_in_spill, groups, band, spills, pipeline, label=_LABEL)
 
 
 def _spill_slab(slab: int, band: list[_Tile], spills: dict[str, Spill]) -> None:

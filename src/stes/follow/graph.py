@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.links import Linker, Links
-from stes.model.files import PathLike
-from stes.model.garbage import uncollected
-from stes.model.instances import Instances
+from stes.model.table import Instances
+from stes.runtime import PathLike, uncollected
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -91,7 +90,7 @@ class FollowGraph:
         """
         from stes.follow.storage import save_graph
 
-        save_graph(self, path)
+        save_graph(path, self.instances, self.arrays, self.kind, self.settings)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from stes.model.arrays import Floats, Ints
-from stes.model.work import Client
+from stes.runtime import Client, Floats, Ints
 
 
 class Links(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stes.follow.links import Linker, Links
-from stes.model.distances import Space
-from stes.model.errors import InputError
-from stes.model.files import PathLike, atomic, check_version
-from stes.model.instances import Instances
-from stes.model.located import Located
-from stes.model.table import TIME_COLUMNS
-from stes.model.times import Clock
-
-if TYPE_CHECKING:
-    from stes.follow.graph import FollowGraph
+from stes.model.space import Space
+from stes.model.table import TIME_COLUMNS, Instances, Located
+from stes.model.time import Clock
+from stes.runtime import InputError, PathLike, atomic, check_version
 
 VERSION = 1
 
@@ -31,9 +25,11 @@ _OWN = "stes_"
 """Begins the names of the columns that are added to the table's."""
 
 
-def save_graph(graph: "FollowGraph", path: PathLike) -> None:
-    """Write the file, whole or not at all."""
-    instances, rows = graph.instances, graph.instances.rows
+def save_graph(
+    path: PathLike, instances: Instances, links: Links, kind: str, settings: dict[str, Any]
+) -> None:
+    """Write a follow graph's fields as one Parquet file, whole or not at all."""
+    rows = instances.rows
     stored = pa.Table.from_pandas(_plain(rows), preserve_index=True)
     is_first = np.zeros(len(rows.table), bool)
     is_first[instances.first_row] = True
@@ -43,20 +39,20 @@ def save_graph(graph: "FollowGraph", path: PathLike) -> None:
 
         own["shape"] = pa.array(shapely.to_wkb(rows.shapes), pa.large_binary())
     # A row that is not its instance's first takes the empty list at the end.
-    offsets = graph.arrays.leaders.searchsorted(np.arange(len(instances) + 2))
+    offsets = links.leaders.searchsorted(np.arange(len(instances) + 2))
     lists = np.where(is_first, instances.of_row, len(instances))
     for name in ("followers", "strengths"):
-        values = np.ascontiguousarray(getattr(graph.arrays, name))
+        values = np.ascontiguousarray(getattr(links, name))
         own[name] = pa.LargeListArray.from_arrays(offsets, values).take(lists)
     for name, column in own.items():
         stored = stored.append_column(_OWN + name, pa.array(column))
     about = {
         "version": VERSION,
-        "kind": graph.kind,
-        "settings": graph.settings,
+        "kind": kind,
+        "settings": settings,
         "space": asdict(rows.space),
         "clock": asdict(rows.clock),
-        "crs": graph.crs,
+        "crs": rows.crs,
     }
     metadata = {**stored.schema.metadata, _KEY: json.dumps(about, default=_as_json)}
     with atomic(path) as scratch:
@@ -169,7 +165,7 @@ def _instances(rows: Located, own: dict[str, Any]) -> Instances:
 
 def _linker_maker(kind: str) -> Callable[..., Linker]:
     if kind == "points":
-        from stes.follow.point_links import PointLinker
+        from stes.follow.points.links import PointLinker
 
         return PointLinker.of
     from stes.follow.regions.links import RegionLinker

@@ -5,20 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.follow.worlds import Ensemble, World
-from stes.graphs.code_kernels import MAX_EDGES, blank_pattern
-from stes.graphs.components import adjacency
-from stes.graphs.match_kernels import GAVE_UP, blank_matcher, cover_graph
-from stes.graphs.scene import Scene
-from stes.graphs.search import TOO_TANGLED
-from stes.model.arrays import Floats, Ints
-from stes.model.checks import seed_of
-from stes.model.components import label_components
-from stes.model.distances import Distance
-from stes.model.errors import InputError, LimitError
-from stes.model.names import type_codes
-from stes.model.times import Duration
-from stes.model.work import Client, spread
+from stes.follow import Ensemble, World
+from stes.graphs.gspan.code_kernels import MAX_EDGES, blank_pattern
+from stes.graphs.gspan.match_kernels import GAVE_UP, blank_matcher, cover_graph
+from stes.graphs.gspan.search import TOO_TANGLED
+from stes.graphs.worlds.components import adjacency
+from stes.graphs.worlds.scene import Scene
+from stes.model import label_components, seed_of, type_codes
+from stes.model.space import Distance
+from stes.model.time import Duration
+from stes.runtime import Client, Floats, InputError, Ints, LimitError, parallel_map
 
 
 def graph_events(
@@ -52,7 +48,7 @@ def graph_events(
     shape = _shape(pattern, scene.rows.type_names)
     ensemble, locations = scene.worlds.ensemble(worlds, seed), scene.worlds.locations
     spans = ensemble.tasks(ensemble.size)
-    sums = spread(_chances, spans, ensemble, shape, label="Finding the events", client=client)
+    sums = parallel_map(_chances, spans, ensemble, shape, label="Finding the events", client=client)
     chances = np.round(sum(sums), 12)
     instance, node = np.nonzero(chances)
     first = locations.firsts[instance]

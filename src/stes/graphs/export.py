@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from stes.model.garbage import uncollected
+from stes.runtime import uncollected
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -2,19 +2,17 @@
 
 import pandas as pd
 
-from stes.follow.worlds import Worlds
-from stes.graphs.census import Census
-from stes.graphs.code_kernels import MAX_EDGES
-from stes.graphs.piles import edge_counts, take
+from stes.follow import Worlds
+from stes.graphs.gspan.code_batches import edge_counts, take
+from stes.graphs.gspan.code_kernels import MAX_EDGES
+from stes.graphs.gspan.search import Search
 from stes.graphs.results import Selection, to_frame
-from stes.graphs.scene import Scene
-from stes.graphs.search import Search
-from stes.model.checks import choice, share, whole, whole_or_none
-from stes.model.distances import Distance
-from stes.model.errors import InputError, LimitError
-from stes.model.names import Types, type_codes
-from stes.model.times import Duration
-from stes.model.work import Client
+from stes.graphs.worlds.database import Census
+from stes.graphs.worlds.scene import Scene
+from stes.model import Types, choice, share, type_codes, whole, whole_or_none
+from stes.model.space import Distance
+from stes.model.time import Duration
+from stes.runtime import Client, InputError, LimitError
 
 SUPPORTS = ("component", "participation")
 MAX_PATTERNS = 1_000_000

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stes.graphs.code_kernels import FORWARD, blank_pattern, spell
-from stes.graphs.piles import TOLERANCE, edge_counts, level, node_types, parts, take
-from stes.graphs.search_kernels import Pile
-from stes.graphs.support_kernels import COUNT, ERROR, SHARES, SUPPORT
+from stes.graphs.gspan.code_batches import TOLERANCE, edge_counts, level, node_types, parts, take
+from stes.graphs.gspan.code_kernels import FORWARD, blank_pattern, spell
+from stes.graphs.gspan.search_kernels import Pile
+from stes.graphs.gspan.support_kernels import COUNT, ERROR, SHARES, SUPPORT
 from stes.model import ragged
-from stes.model.arrays import Bools, row_keys
+from stes.runtime import Bools, row_keys
 
 _PAIRS = np.fromiter((divmod(link, FORWARD) for link in range(FORWARD**2)), object)
 

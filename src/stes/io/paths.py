@@ -12,8 +12,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from stes.model.errors import InputError, listing
-from stes.model.files import PathLike
+from stes.runtime import InputError, PathLike, listing
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 

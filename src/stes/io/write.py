@@ -16,12 +16,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stes.io.formulas import guard
-from stes.model.arrays import Floats
-from stes.model.distances import place_columns
-from stes.model.errors import InputError
-from stes.model.files import PathLike, atomic
-from stes.model.times import Clock
-from stes.model.work import slices, spread
+from stes.model.space import place_columns
+from stes.model.time import Clock
+from stes.runtime import Floats, InputError, PathLike, atomic, parallel_map, slices
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
@@ -145,7 +142,7 @@ def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
     if len(names) > _WIDE and (frame.dtypes.iloc[1:] == np.float64).all():
         labels = _spell(frame.iloc[:, 0]).cast(pa.string()).to_pylist()
         values = frame.iloc[:, 1:].to_numpy()
-        for text in spread(_wide_block, blocks, labels, values, separator, label="Writing"):
+        for text in parallel_map(_wide_block, blocks, labels, values, separator, label="Writing"):
             stream.write(text)
         return
 
@@ -161,7 +158,9 @@ def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
         delimiter=separator,
         quoting_style="needed" if needs_quotes else "none",
     )
-    for text in spread(_block, blocks, pa.table(columns, names=names), options, label="Writing"):
+    for text in parallel_map(
+        _block, blocks, pa.table(columns, names=names), options, label="Writing"
+    ):
         stream.write(text)
 
 

@@ -7,15 +7,10 @@ from numbers import Integral, Real
 from operator import lt
 from typing import Any
 
-import psutil
-
-from stes.model.errors import InputError, LimitError
-
-MEMORY_SHARE = 0.5
-"""The share of the machine's memory that one result may take."""
+from stes.runtime import InputError
 
 NEARLY = 1 - 1e-12
-"""Times a lower bound, keeps it inclusive where either side was computed, as 3 * 0.1 is."""
+"""Relative tolerance that keeps `x >= bound * NEARLY` true despite rounding error."""
 
 
 def whole(option: str, value: Any, *, least: int | None = 1) -> int:
@@ -85,13 +80,3 @@ def inclusive(bound: float, magnitude: float) -> float:
     """
     # Whole numbers, such as ticks, are exact, and must stay apart.
     return bound + min(8 * math.ulp(magnitude), 0.25)
-
-
-def fits_in_memory(size: float, what: str, advice: str) -> None:
-    """Refuse, before allocating, a result of `size` bytes that this machine cannot hold."""
-    limit = psutil.virtual_memory().total * MEMORY_SHARE
-    if size > limit:
-        raise LimitError(
-            f"{what} would need {size / 1e9:,.1f} GB, and the limit is {limit / 1e9:,.1f} GB "
-            f"(half of this machine's memory). {advice}"
-        )

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from stes.model.arrays import Ints
+from stes.runtime import Ints
 
 
 def label_components(count: int, one: Ints, other: Ints) -> Ints:

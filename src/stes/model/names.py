@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from stes.model.errors import InputError, listing, warn
+from stes.runtime import InputError, listing, warn
 
 Types: TypeAlias = str | Iterable[str]
 

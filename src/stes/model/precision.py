@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stes.model.arrays import Array, Floats
+from stes.runtime import Array, Floats
 
 _MOST_DECIMALS = 6
 

@@ -1,13 +1,9 @@
 """Groups of unequal size, laid end to end: group i is from `bounds[i]` up to `bounds[i + 1]`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stes.model.arrays import Array, Ints
+from stes.runtime import Array, Ints, uncollected
 
 
 def bounds(sizes: ArrayLike) -> Ints:
@@ -35,19 +31,7 @@ def take(among: Ints, groups: Ints) -> tuple[Ints, Ints]:
     return np.arange(taken[-1]) + np.repeat(among[groups] - taken[:-1], sizes), taken
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A burst of new tuples would set off a search of the whole heap for cycles."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@uncollected()
 def tuples(values: Array, bounds: Ints) -> Array:
     """Each group's values as a tuple. Zipping the groups of one size is the quick way.
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stes.model.arrays import Array, Bools
+from stes.runtime import Array, Bools
 
 _NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999)
 _KIN = [

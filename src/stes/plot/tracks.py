@@ -8,13 +8,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 
 from stes.model import checks
-from stes.model.arrays import Array, Floats, Ints
-from stes.model.errors import InputError
-from stes.model.instances import Instances
-from stes.model.located import Located
-from stes.model.shapes import mended
-from stes.plot import style
-from stes.plot.maps import View, basemap
+from stes.model.space import mended
+from stes.model.table import Instances, Located
+from stes.plot.base import style
+from stes.plot.base.maps import View, basemap
+from stes.runtime import Array, Floats, InputError, Ints
 
 
 @style.styled

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from stes import plot
-from stes.compare.places import Places
-from stes.model.errors import counted
+from stes.compare import Places
 from stes.model.matrix import EventMatrix
 from stes.report import sites
 from stes.report.page import Page, Section, picture
+from stes.runtime import counted
 
 
 def page(matrices: Sequence[EventMatrix], found: pd.DataFrame) -> Page:

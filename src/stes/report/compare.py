@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from stes import plot
-from stes.compare.clusters import Clusters
-from stes.compare.space import Mantel
-from stes.compare.trees import MOST_CLUSTERS
-from stes.model.errors import counted
+from stes.compare import MOST_CLUSTERS, Clusters, Mantel
 from stes.model.matrix import EventMatrix
-from stes.plot.curves import window_means
+from stes.plot.places.curves import window_means
 from stes.report import sites
 from stes.report.page import Page, Section, picture
+from stes.runtime import counted
 
 if TYPE_CHECKING:
     import xarray as xr

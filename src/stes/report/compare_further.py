@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from stes import plot
-from stes.compare.places import Places
-from stes.model.axis import ruler_of
-from stes.model.errors import counted
-from stes.model.times import Clock
+from stes.compare import Places
+from stes.model.time import Clock, time_grid_of
 from stes.report import sites
 from stes.report.compare import Findings
 from stes.report.page import Picture, Section, picture
+from stes.runtime import counted
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -22,7 +21,7 @@ _ROWS = 10
 def shift_section(found: Findings, shifted: pd.DataFrame, tolerant: bool) -> Section:
     """The result of `shifted_sites`. A `tolerant` comparison has already allowed for them."""
     verb = "matches its" if len(shifted) == 1 else "match their"
-    step = "one step" if Clock.of(found.events.edges).numeric else ruler_of(found.events.edges)
+    step = "one step" if Clock.of(found.events.edges).numeric else time_grid_of(found.events.edges)
     title = f"{counted(len(shifted), 'site')} {verb} neighbours better {step} apart"
     table = {
         "Site": sites.site_names(found.events, shifted["site"]),

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from stes import plot
-from stes.graphs.export import describe_graph
-from stes.model.errors import counted
-from stes.plot.graphs import support_text
+from stes.graphs import describe_graph
+from stes.plot.patterns.graphs import support_text
 from stes.report.page import Page, Section, picture
+from stes.runtime import counted
 
 _PER_SIZE = 3
 _MEANINGS = {

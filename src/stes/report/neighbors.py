@@ -5,13 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from stes import plot
-from stes.compare.clusters import Grouping
-from stes.compare.graph_clusters import MAX_SITES
-from stes.compare.places import Places
-from stes.model.errors import counted
+from stes.compare import MAX_SITES, Grouping, Places
 from stes.model.matrix import EventMatrix
 from stes.report import sites
 from stes.report.page import Page, Picture, Section, picture
+from stes.runtime import counted
 
 
 def site_measures(degrees: pd.Series, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -18,8 +18,8 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
 import stes
-from stes.io.markup import well_formed
-from stes.plot import style
+from stes.io import well_formed
+from stes.plot.base import style
 
 _MOST_SHAPES = 1500
 """A collection of more shapes than this becomes pixels, to keep the page small and quick."""

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stes import plot
-from stes.model.errors import counted
 from stes.report.page import Page, Section, picture
-from stes.rules.highlights import highlights
-from stes.rules.wording import describe_rules, spelled
+from stes.rules import describe_rules, leading_rules, spelled
+from stes.runtime import counted
 
 _DRAWN, _LISTED = 5, 12
 
@@ -51,7 +50,7 @@ class Findings:
             ("Which items go together?", _OF_CASES, ~given & ~follows),
         ]
         return [
-            (title, text, int(chosen.sum()), highlights(self.rules[chosen], _LISTED))
+            (title, text, int(chosen.sum()), leading_rules(self.rules[chosen], _LISTED))
             for title, text, chosen in kinds
             if chosen.any()
         ]

@@ -8,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from stes import plot
-from stes.follow.graph import FollowGraph
-from stes.model.arrays import Ints
-from stes.model.errors import StesWarning, counted
-from stes.plot.following import SIGNIFICANT
+from stes.follow import FollowGraph
+from stes.plot.patterns.following import SIGNIFICANT
 from stes.report.page import Page, Section, picture
-from stes.sequences.chains import Chains
-from stes.sequences.evidence import sequence_chains
-from stes.sequences.expected import LinkedWorlds
-from stes.sequences.features import places
-from stes.sequences.focus import Codes, sequence_list
-from stes.sequences.options import Strength
-from stes.sequences.results import spell
+from stes.runtime import Ints, StesWarning, counted
+from stes.sequences import (
+    Chains,
+    Codes,
+    LinkedWorlds,
+    Strength,
+    places,
+    sequence_chains,
+    sequence_list,
+    spell,
+)
 
 TITLE = "What follows what"
 

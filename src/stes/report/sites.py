@@ -6,13 +6,12 @@ from typing import Any
 import pandas as pd
 
 from stes import plot
-from stes.compare.clusters import Grouping, total_coverage
-from stes.compare.places import Places
-from stes.model.distances import place_columns
-from stes.model.errors import counted
+from stes.compare import Grouping, Places, total_coverage
 from stes.model.matrix import EventMatrix
-from stes.model.times import time_text
+from stes.model.space import place_columns
+from stes.model.time import time_text
 from stes.report.page import Section, picture
+from stes.runtime import counted
 
 _STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "loose"))
 

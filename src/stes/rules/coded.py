@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.model import ragged
-from stes.model.arrays import Array, Bools, Floats, Ints
-from stes.model.errors import InputError
+from stes.runtime import Array, Bools, Floats, InputError, Ints
 
 TYPE, BEGIN, END = range(3)
 """The columns of a pattern's parts."""

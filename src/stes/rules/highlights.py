@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from stes.model.arrays import Floats, Ints
+from stes.runtime import Floats, Ints
 
 _CANDIDATES = 5_000
 
 
-def highlights(rules: pd.DataFrame, count: int) -> pd.DataFrame:
+def leading_rules(rules: pd.DataFrame, count: int) -> pd.DataFrame:
     """The rules that say most, leaving out those that only turn round or add to a better one."""
     order = np.argsort(-_interest(rules), kind="stable")[:_CANDIDATES]
     chosen: dict[int, Counter[str]] = {}

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from stes.model.errors import InputError
 from stes.rules.coded import part_text
+from stes.runtime import InputError
 
 
 class TimeLine:

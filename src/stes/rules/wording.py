@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from stes.model.times import Clock
+from stes.model.time import Clock
 from stes.rules.coded import EVENT_COLUMNS, ITEM_COLUMNS, part_text, parts_of
 
 Event: TypeAlias = tuple[str, int, int]
@@ -16,7 +16,7 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 def describe_rules(rules: pd.DataFrame) -> pd.Series:
     """Each rule of `mine_rules` as a sentence.
 
-    >>> from stes.rules.associations import mine_rules
+    >>> from stes.rules.mining.associations import mine_rules
     >>> hours = pd.date_range("2024-05-21", periods=4, freq="6h")
     >>> table = pd.DataFrame({"type": ["rain", "flood"], "start": hours[:2], "end": hours[2:]})
     >>> print(*describe_rules(mine_rules(table, min_support=1, min_confidence=1)), sep="\\n")

@@ -8,22 +8,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from stes.follow.links import Links
-from stes.follow.worlds import Ensemble, World, Worlds
-from stes.model.arrays import Floats, Ints
-from stes.model.checks import whole
-from stes.model.distances import Distance
-from stes.model.located import Located
-from stes.model.names import Types
-from stes.model.table import ids_at
-from stes.model.times import Duration
-from stes.model.work import Client, spread
-from stes.sequences.focus import sequence_list
-from stes.sequences.layers import Population, Versions
+from stes.follow import Ensemble, Links, World, Worlds
+from stes.model import Types, whole
+from stes.model.space import Distance
+from stes.model.table import Located, ids_at
+from stes.model.time import Duration
+from stes.runtime import Client, Floats, Ints, parallel_map
+from stes.sequences.inference.surrogates import FEWER, Rivals, permuted
 from stes.sequences.options import Participation, query_of
 from stes.sequences.results import to_frame
-from stes.sequences.search import MAX_SEQUENCES, Query, Search
-from stes.sequences.surrogates import FEWER, Rivals, permuted
+from stes.sequences.search.focus import sequence_list
+from stes.sequences.search.levelwise import MAX_SEQUENCES, Query, Search
+from stes.sequences.search.versions import Population, Versions
 
 _DECIMALS = 13
 """Sums of probabilities are rounded to this, so that equal ones tie."""
@@ -102,7 +98,9 @@ class LinkedWorlds:
         locations = ensemble.worlds.locations
         population = Population.of(rows.type_names, locations.types[locations.firsts])
         spans = ensemble.tasks(ensemble.size)
-        links = chain.from_iterable(spread(_links, spans, ensemble, label="Worlds", client=client))
+        links = chain.from_iterable(
+            parallel_map(_links, spans, ensemble, label="Worlds", client=client)
+        )
         advice = "Lower `worlds=`, `distance=` or `within=`."
         versions = Versions.stacked(population, links, ensemble.size, advice)
         return cls(rows, ensemble, population, versions)
@@ -122,7 +120,7 @@ class LinkedWorlds:
         weights = self.ensemble.weights()
         origins = np.random.default_rng(seed).choice(len(weights), surrogates, p=weights)
         spans, shared = self.ensemble.tasks(surrogates), (self.ensemble, origins, seed)
-        drawn = spread(_surrogates, spans, *shared, label="Surrogates", client=client)
+        drawn = parallel_map(_surrogates, spans, *shared, label="Surrogates", client=client)
         versions = Versions.stacked(self.population, chain.from_iterable(drawn), surrogates, FEWER)
         both = Versions.of(self.population, [*self.versions.layers, *versions.layers])
         codes = sequence_list(found, self.rows.type_names)

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from stes.follow.graph import FollowGraph
-from stes.model.names import Types
-from stes.model.work import Client
-from stes.sequences.layers import Versions
+from stes.follow import FollowGraph
+from stes.model import Types
+from stes.runtime import Client
 from stes.sequences.options import Participation, Strength, population_of, query_of
 from stes.sequences.results import to_frame
-from stes.sequences.search import MAX_SEQUENCES, Search
+from stes.sequences.search.levelwise import MAX_SEQUENCES, Search
+from stes.sequences.search.versions import Versions
 
 
 def mine_sequences(

@@ -5,14 +5,12 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from stes.follow.graph import FollowGraph
-from stes.follow.links import Links
-from stes.model.arrays import Bools, Ints
-from stes.model.checks import NEARLY, choice, least_count, share, whole_or_none
-from stes.model.errors import InputError, warn
-from stes.sequences.focus import Focus
-from stes.sequences.layers import Population
-from stes.sequences.search import Query
+from stes.follow import FollowGraph, Links
+from stes.model import NEARLY, choice, least_count, share, whole_or_none
+from stes.runtime import Bools, InputError, Ints, warn
+from stes.sequences.search.focus import Focus
+from stes.sequences.search.levelwise import Query
+from stes.sequences.search.versions import Population
 
 Participation: TypeAlias = Literal["exact", "forward"]
 

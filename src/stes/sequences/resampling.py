@@ -5,16 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stes.follow.graph import FollowGraph
-from stes.model.arrays import Floats, Words
-from stes.model.checks import fits_in_memory, seed_of, share, whole
-from stes.model.names import Types
-from stes.model.work import Client, slices, spread
-from stes.sequences.kernels import draw
-from stes.sequences.layers import VERSIONS_PER_LAYER, Layer, Versions
+from stes.follow import FollowGraph
+from stes.model import Types, seed_of, share, whole
+from stes.runtime import Client, Floats, Words, fits_in_memory, parallel_map, slices
 from stes.sequences.options import Participation, Strength, population_of, query_of
 from stes.sequences.results import to_frame
-from stes.sequences.search import MAX_SEQUENCES, Search
+from stes.sequences.search.index_kernels import draw
+from stes.sequences.search.levelwise import MAX_SEQUENCES, Search
+from stes.sequences.search.versions import VERSIONS_PER_LAYER, Layer, Versions
 
 TRIALS, RATIO = 100, 0.1
 
@@ -79,7 +77,7 @@ def resample_sequences(
     # Version 0 is the whole graph, and the trials follow.
     whole_graph = Layer.of(population, links, None, 1)
     spans = slices(1 + trials, VERSIONS_PER_LAYER)
-    drawn = spread(_draw, spans, total, kept, seed, label="Drawing trials", client=client)
+    drawn = parallel_map(_draw, spans, total, kept, seed, label="Drawing trials", client=client)
     layers = [
         replace(whole_graph, masks=masks, versions=span.stop - span.start)
         for masks, span in zip(drawn, spans, strict=True)

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from stes.model.arrays import Array, Ints
-from stes.sequences.search import Level
+from stes.runtime import Array, Ints
+from stes.sequences.search.levelwise import Level
 
 
 def to_frame(

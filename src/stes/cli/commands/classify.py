@@ -12,7 +12,7 @@ from stes.cli.options.detecting import DetectOptions, read_matrices
 from stes.cli.options.groups import option
 from stes.cli.options.reading import SeriesOptions
 from stes.cli.talk import say
-from stes.model.errors import InputError, listing
+from stes.runtime import InputError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,9 +44,7 @@ def command(
     For example: stes classify rain.csv --when ">= 25" --labels regions.csv -o out
     """
     from stes.cli.steps.sites import what_was_read
-    from stes.io.labels import read_labels
-    from stes.io.tables.table import Spelling
-    from stes.io.write import write_table
+    from stes.io import Spelling, read_labels, write_table
     from stes.report import classify as report
 
     scoring: dict[str, Any] = {
@@ -73,8 +71,8 @@ def command(
 
 def _labels(table: "pd.DataFrame", column: str | None) -> "pd.Series":
     """The named column, or else the one called label or class, or the only one that could be."""
-    from stes.model.distances import PLACE_COLUMNS
-    from stes.model.names import meant
+    from stes.model import meant
+    from stes.model.space import PLACE_COLUMNS
 
     table = table.rename(columns=str)
     others = [name for name in table if name not in (*PLACE_COLUMNS, "name")]

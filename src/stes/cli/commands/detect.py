@@ -10,7 +10,7 @@ from stes.cli.options.cases import CaseOptions
 from stes.cli.options.detecting import DetectOptions, read_matrices
 from stes.cli.options.reading import AnyOptions, SeriesOptions
 from stes.cli.talk import say
-from stes.model.errors import InputError, counted
+from stes.runtime import InputError, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,8 +40,8 @@ def command(
     """Find the events in series, and write a row for each."""
     import pandas as pd
 
-    from stes.io.write import check_table_path, write_table
-    from stes.model.matrix_storage import save_matrices
+    from stes.io import check_table_path, write_table
+    from stes.model.matrix import save_matrices
 
     packed = output.suffix.lower() == ".nc"
     if not packed:
@@ -72,7 +72,7 @@ def _find(
     cases: CaseOptions,
     client: Any,
 ) -> "pd.DataFrame | list[EventMatrix]":
-    from stes.io.paths import suffix
+    from stes.io import suffix
 
     if all(suffix(path) == ".arff" for path in files):
         return cases.read(
@@ -82,9 +82,8 @@ def _find(
 
 
 def _summary(events: "EventMatrix") -> str:
-    from stes.model import bits, runs
-    from stes.model.axis import ruler_of
-    from stes.model.times import time_text
+    from stes.model.matrix import bits, runs
+    from stes.model.time import time_grid_of, time_text
 
     sites, steps = events.shape
     cells = events.coverage()
@@ -93,7 +92,7 @@ def _summary(events: "EventMatrix") -> str:
         f'"{events.name}": {counted(found, "event")} over '
         f"{counted(cells['events'].sum(), 'cell')}, "
         f"at {(cells['events'] > 0).sum():,} of {counted(sites, 'site')}, in "
-        f"{counted(steps, 'step')} of {ruler_of(events.edges)} from "
+        f"{counted(steps, 'step')} of {time_grid_of(events.edges)} from "
         f"{time_text(events.edges[0])}; "
         f"{cells['missing'].sum() / (sites * steps):.1%} of cells are missing."
     )

@@ -13,7 +13,7 @@ from stes.cli.job import noting
 from stes.cli.options.groups import given
 from stes.cli.options.reading import AnyOptions, EventOptions, SeriesOptions
 from stes.cli.talk import flag, say
-from stes.model.errors import InputError, counted, listing, warn
+from stes.runtime import InputError, counted, listing, warn
 
 if TYPE_CHECKING:
     from stes.cli.steps.describing import Description
@@ -43,9 +43,8 @@ def command(
 
 
 def _kind(files: list[Path], reading: AnyOptions, named: str | None) -> str:
-    from stes.io.survey import kind_of
-    from stes.io.tables.table import Spelling
-    from stes.model.checks import choice
+    from stes.io import Spelling, kind_of
+    from stes.model import choice
 
     shared = set(vars(SeriesOptions())) & set(vars(EventOptions()))
     groups = {"series": reading.series, "events": reading.events}
@@ -65,7 +64,7 @@ def _describe(
 ) -> tuple["Description", SeriesOptions | EventOptions | None]:
     """A description, and the options with which the files could be read."""
     from stes.cli.steps.describing import describe_events, describe_series
-    from stes.io.duplicates import DuplicatesError
+    from stes.io import DuplicatesError
 
     if kind == "series":
         options = reading.series
@@ -92,13 +91,13 @@ def _describe_other(path: Path, reading: AnyOptions, kind: str) -> "Description"
     from stes.cli.steps.describing import Description, describe_events
 
     if kind == "intervals":
-        from stes.io.intervals import read_intervals
+        from stes.io import read_intervals
 
         events = read_intervals(path, skip_invalid=True)
         events.attrs["layout"] = "intervals by case"
         return describe_events(events)
     if kind == "arff":
-        from stes.io.arff.reader import read_arff
+        from stes.io import read_arff
 
         frame = read_arff(path)
         attributes = f"{len(frame.columns):,}: {listing(frame.columns, 12)}"
@@ -106,16 +105,14 @@ def _describe_other(path: Path, reading: AnyOptions, kind: str) -> "Description"
         facts["Missing"] = f"{frame.isna().to_numpy().mean():.1%} of cells" if frame.size else ""
         return Description(facts, "rules", "--min-support 0.5 --max-size 3 -o out")
     if kind == "matrices":
-        from stes.model.matrix import EventMatrix
-        from stes.model.matrix_storage import stored_fields
+        from stes.model.matrix import EventMatrix, stored_fields
 
         matrices = [repr(EventMatrix(**fields)).strip("<>") for fields in stored_fields(path)]
         return Description(
             {"Layout": "saved events", "Holds": "\n".join(matrices)}, "compare", "-o out"
         )
 
-    from stes.io.series import site_tables
-    from stes.io.tables.table import Spelling
+    from stes.io import Spelling, site_tables
 
     table = site_tables(path, Spelling(encoding=reading.encoding))[0]
     use = f"as --sites {shlex.quote(str(path))}, beside files of observations"

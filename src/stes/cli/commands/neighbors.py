@@ -40,10 +40,9 @@ def command(
     For example: stes neighbors grid.nc --when "> p95" -o out
     """
     from stes.cli.steps.sites import what_was_read, write_clusters
-    from stes.compare.clusters import LINKAGES
-    from stes.compare.hubs import hub_degrees
-    from stes.io.write import write_table
-    from stes.model.checks import choice
+    from stes.compare import LINKAGES, hub_degrees
+    from stes.io import write_table
+    from stes.model import choice
     from stes.report import neighbors as report
 
     choice("linkage", linkage, LINKAGES)

@@ -11,7 +11,7 @@ from stes.cli.options.groups import given
 from stes.cli.options.reading import AnyOptions
 from stes.cli.options.tracking import RuleOptions, TrackOptions
 from stes.cli.talk import say
-from stes.model.errors import InputError, counted
+from stes.runtime import InputError, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +36,8 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Follow the regions of a grid, or reports of regions, through time."""
-    from stes.detection.tracking.tracker import track
-    from stes.io.write import check_table_path, write_table
+    from stes.io import check_table_path, write_table
+    from stes.tracking import track
 
     check_table_path(output)
     keep_inputs(output, files)
@@ -59,18 +59,17 @@ def command(
 
 def _holds_grid(path: Path) -> bool:
     """Whether a file, or those of a folder or pattern, are NetCDF or Zarr."""
-    from stes.io import netcdf
-    from stes.io.paths import expand
+    from stes.io import expand, opening
 
     try:
-        return all(map(netcdf.is_netcdf, expand(path, netcdf.SUFFIXES)))
+        return all(map(opening.is_netcdf, expand(path, opening.SUFFIXES)))
     except InputError:
         return False
 
 
 def _summary(slices: "pd.DataFrame") -> str:
-    from stes.detection.tracking.lineage import lifetimes
-    from stes.model.times import Clock
+    from stes.model.time import Clock
+    from stes.tracking import lifetimes
 
     clock, tracks = Clock.of(slices["start"]), slices.drop_duplicates("id")
     times = clock.ticks(slices["start"]), clock.ticks(slices["end"])

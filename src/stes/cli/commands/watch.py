@@ -12,7 +12,7 @@ from stes.cli.job import keep_inputs
 from stes.cli.options.groups import option
 from stes.cli.options.watching import RowOptions, StreamOptions
 from stes.cli.talk import say
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 
 def command(

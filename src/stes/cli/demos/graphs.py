@@ -8,8 +8,8 @@ import pandas as pd
 import stes
 from stes.cli.demos import Outcome, call
 from stes.datasets.cascades import PLANTED, hazard_reports
-from stes.graphs.export import describe_graph
-from stes.io.write import write_table
+from stes.graphs import describe_graph
+from stes.io import write_table
 from stes.report.graphs import gallery
 from stes.report.page import picture
 

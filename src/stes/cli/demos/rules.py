@@ -6,7 +6,7 @@ import pandas as pd
 
 import stes
 from stes.cli.demos import Outcome, call
-from stes.io.write import write_table
+from stes.io import write_table
 from stes.report.page import picture
 
 ORDER = 4

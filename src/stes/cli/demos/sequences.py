@@ -6,10 +6,10 @@ import pandas as pd
 
 from stes.cli.demos import Outcome, call
 from stes.datasets.regions import PLANTED, drifting_regions
-from stes.io.write import write_table
-from stes.plot.following import SIGNIFICANT, follow_diagram
+from stes.io import write_table
+from stes.plot.patterns.following import SIGNIFICANT, follow_diagram
 from stes.report.page import picture
-from stes.sequences.results import spell
+from stes.sequences import spell
 
 ORDER = 3
 

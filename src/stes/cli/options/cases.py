@@ -10,7 +10,7 @@ import typer
 from stes.cli.options.detecting import DetectOptions, read_matrices
 from stes.cli.options.groups import given, refuse
 from stes.cli.options.reading import AnyOptions
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,9 +45,8 @@ class CaseOptions:
         self, files: Sequence[Path], reading: AnyOptions, detecting: DetectOptions, client: Any
     ) -> "pd.DataFrame | list[EventMatrix]":
         """An event table or, from series and saved events, a matrix for each type."""
-        from stes.io import paths
-        from stes.io.intervals import holds_intervals, read_intervals
-        from stes.model.matrix_storage import holds_matrices
+        from stes.io import holds_intervals, paths, read_intervals
+        from stes.model.matrix import holds_matrices
 
         if all(paths.suffix(path) == ".arff" for path in files):
             self._take_only(["kinds", "bins", "encoding", "time"], reading, "ARFF files")
@@ -77,9 +76,8 @@ class CaseOptions:
     ) -> "pd.DataFrame":
         import pandas as pd
 
-        from stes.io.arff.cases import arff_events
-        from stes.io.arff.reader import read_arff
-        from stes.model.times import as_number
+        from stes.io import arff_events, read_arff
+        from stes.model.time import as_number
 
         if given(detecting).keys() - {"shape", "bins"}:
             raise InputError("The events in ARFF sequences are found by --shape alone.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from stes.cli.options.groups import given, option
 from stes.cli.options.reading import SeriesOptions, edges
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 if TYPE_CHECKING:
     from stes.model.matrix import EventMatrix
@@ -135,15 +135,14 @@ class DetectOptions:
 
     def combined(self, matrices: list["EventMatrix"]) -> list["EventMatrix"]:
         """The complex events of `--combine`, or the matrices themselves without it."""
-        from stes.detection.combining import combine
+        from stes.detection import combine
 
         if not self.combine:
             return matrices
         return [combine(text, matrices, name) for name, text in named_rules(self.combine).items()]
 
     def _simple(self, series: Any, client: Any) -> list["EventMatrix"]:
-        from stes.detection.detector import detect
-        from stes.detection.judging import check_percentile_options
+        from stes.detection import check_percentile_options, detect
 
         self.check()
         rules: dict[str, Any] = named_rules(self.when or ())
@@ -175,7 +174,7 @@ class DetectOptions:
 
     def _shapes(self, series: Any) -> dict[str, Any]:
         """A shape that names no variable is sought in each that holds numbers."""
-        from stes.detection.shapes import Shape
+        from stes.detection import Shape
 
         numeric = [str(name) for name in series.data_vars if series[name].dtype.kind == "f"]
         found: dict[str, Any] = {}
@@ -189,7 +188,7 @@ class DetectOptions:
         return found
 
     def _detectors(self) -> dict[str, Any]:
-        from stes.detection.by_name import parse_detector
+        from stes.detection import parse_detector
         from stes.model.matrix import EventMatrix
 
         if self.known_events and not self.detector:
@@ -210,8 +209,7 @@ def read_matrices(
 
     Levels take most of a matrix's memory, so they are not kept for a `measure` that ignores them.
     """
-    from stes.model.matrix import EventMatrix
-    from stes.model.matrix_storage import holds_matrices, stored_fields
+    from stes.model.matrix import EventMatrix, holds_matrices, stored_fields
 
     saved = [path for path in files if holds_matrices(path)]
     if not saved:

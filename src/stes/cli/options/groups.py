@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from stes.cli.talk import flag
-from stes.model.errors import InputError, listing
+from stes.runtime import InputError, listing
 
 
 def option(panel: str | None, metavar: str | None, text: str, *names: str, **more: Any) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from stes.cli.options.groups import listed, option
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,13 +124,13 @@ class SeriesOptions(FileOptions):
 
     def read(self, files: Sequence[Path]) -> "xr.Dataset":
         """The series in `files`."""
-        from stes.io.series import read_series
+        from stes.io import read_series
 
         return read_series(files, **self._arguments(SeriesOptions))
 
     def read_grid(self, files: Sequence[Path]) -> "xr.Dataset":
         """The gridded fields in `files`, on (time, y, x)."""
-        from stes.io.grid import read_grid
+        from stes.io import read_grid
 
         arguments = self._arguments(SeriesOptions)
         taken = ("variables", "time", "where", "na_values", "keep_sentinels")
@@ -168,7 +168,7 @@ class EventOptions(FileOptions):
 
     def read(self, files: Sequence[Path]) -> "pd.DataFrame":
         """The event table in `files`."""
-        from stes.io.events import read_events
+        from stes.io import read_events
 
         parsed: dict[str, Any] = {
             "columns": _pairs("columns", self.columns, "ROLE=COLUMN"),

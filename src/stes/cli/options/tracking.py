@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from stes.cli.options.detecting import Among, Baseline, DayWindow, When
 from stes.cli.options.groups import given, listed, option
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 _TRACKS, _GRIDS, _REPORTS = "Tracks", "Grids", "Reports (a value for all, or such as AR,CH=4h)"
 

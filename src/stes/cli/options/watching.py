@@ -10,8 +10,8 @@ from stes.cli.options.groups import option
 from stes.cli.options.reading import FileOptions, KeepSentinels, SeriesOptions, Site, Time, edges
 
 if TYPE_CHECKING:
-    from stes.compare.stream import SimilarityStream
-    from stes.io.rows import RowReader
+    from stes.compare import SimilarityStream
+    from stes.io import RowReader
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +25,7 @@ class RowOptions(FileOptions):
 
     def reader(self, scratch: Path) -> "RowReader":
         """A reader that may use this folder."""
-        from stes.io.rows import RowReader
+        from stes.io import RowReader
 
         return RowReader.of(scratch, **self._arguments(RowOptions))
 
@@ -64,7 +64,7 @@ class StreamOptions:
 
     def stream(self, reading: RowOptions) -> "SimilarityStream":
         """A new stream."""
-        from stes.compare.stream import SimilarityStream
+        from stes.compare import SimilarityStream
 
         ((name, rule),) = detecting.named_rules([self.when]).items()
         parsed = {

@@ -14,22 +14,28 @@ from stes.cli.job import Job
 from stes.cli.options.comparing import CompareOptions, SimilarityOptions
 from stes.cli.steps.sites import what_was_read, write_clusters
 from stes.cli.talk import say
-from stes.compare import network
-from stes.compare.clusters import LINKAGES, Clusters, explained
-from stes.compare.places import Places
-from stes.compare.shifts import shifted_sites
-from stes.compare.square import both_ways, sample, select
-from stes.compare.stability import cluster_stability, usual_window
-from stes.compare.trees import MOST_CLUSTERS
-from stes.io.markup import write_graphml
-from stes.io.write import write_table
+from stes.compare import (
+    LINKAGES,
+    MOST_CLUSTERS,
+    Clusters,
+    Places,
+    both_ways,
+    cluster_stability,
+    explained,
+    network,
+    sample,
+    select,
+    shifted_sites,
+    usual_window,
+)
+from stes.io import write_graphml, write_table
 from stes.model import checks
-from stes.model.errors import InputError, counted, warn
 from stes.model.matrix import EventMatrix
 from stes.report import compare, compare_further
 from stes.report.compare import Findings
 from stes.report.page import Page, Section
 from stes.report.sites import site_names
+from stes.runtime import InputError, counted, fits_in_memory, warn
 
 _TABLES_HELD = 6
 """How many site-by-site tables a comparison holds at its peak."""
@@ -54,7 +60,7 @@ class Study:
         checks.choice("linkage", self.asked.linkage, LINKAGES)
         sites = len(self.events.sites)
         advice = "For so many sites, use stes neighbors."
-        checks.fits_in_memory(_TABLES_HELD * 8 * sites**2, f"Comparing {sites:,} sites", advice)
+        fits_in_memory(_TABLES_HELD * 8 * sites**2, f"Comparing {sites:,} sites", advice)
         if self.asked.stride and not self.asked.window:
             raise InputError("`stride=` needs a `window=`.")
         if len(self.matrices) > 1 and self.asked.within:
@@ -244,7 +250,7 @@ def _pair_rows(values: xr.Dataset, ordered: Any = False, unordered: Any = True) 
     wanted = ordered | (unordered & ~np.tri(values.sizes["site"], dtype=bool))
     count = int(wanted.sum()) * values.sizes.get("window", 1)
     advice = "Compare fewer sites, or use Python, where the result is an array."
-    checks.fits_in_memory(_BYTES_IN_ROW * count, f"A table of {count:,} pairs", advice)
+    fits_in_memory(_BYTES_IN_ROW * count, f"A table of {count:,} pairs", advice)
     rows, columns = (xr.DataArray(positions, dims="pair") for positions in np.nonzero(wanted))
     table = values.isel(site=rows, other=columns).to_dataframe().reset_index()
     return table[[*values.dims, *values.data_vars]]

@@ -7,8 +7,8 @@ from pathlib import Path
 from stes.cli import demos
 from stes.cli.demos import Outcome
 from stes.cli.talk import say
-from stes.model.errors import counted
 from stes.report.page import Page, Section
+from stes.runtime import counted
 
 
 def run_demos(root: Path, seed: int) -> dict[str, Outcome]:

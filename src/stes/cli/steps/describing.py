@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.model.axis import infer_axis
-from stes.model.distances import place_columns
-from stes.model.errors import counted, listing
+from stes.model.space import place_columns
 from stes.model.table import TIME_COLUMNS, clock_of, instance_numbers
-from stes.model.times import Clock, time_text
+from stes.model.time import Clock, infer_axis, time_text
+from stes.runtime import counted, listing
 
 _MOST_LISTED = 12
 _MOST_COMPARED = 20_000
@@ -33,7 +32,7 @@ def describe_series(series: xr.Dataset) -> Description:
     """Of the result of `read_series`."""
     times, sites = series.indexes["time"], series.sizes["site"]
     axis = infer_axis(times)
-    step = f"{counted(axis.steps, 'step')} of {axis.ruler}" if axis else "irregular"
+    step = f"{counted(axis.steps, 'step')} of {axis.time_grid}" if axis else "irregular"
     if not axis or axis.steps != len(times):
         step += f", with {counted(len(times), 'time')} present"
     calendar = Clock.of(times).calendar

@@ -10,15 +10,18 @@ import pandas as pd
 from stes.cli.job import Job
 from stes.cli.options.graphs import FurtherOptions, LinkOptions, SearchOptions
 from stes.cli.talk import say
-from stes.graphs.evidence import graph_cascades, graph_events
-from stes.graphs.export import describe_graph, graphs_to_networkx
-from stes.graphs.listing import list_worlds
-from stes.graphs.mining import mine_graphs
-from stes.io.markup import write_graphml
-from stes.io.write import write_table
-from stes.model.errors import warn
+from stes.graphs import (
+    describe_graph,
+    graph_cascades,
+    graph_events,
+    graphs_to_networkx,
+    list_worlds,
+    mine_graphs,
+)
+from stes.io import write_graphml, write_table
 from stes.report import graphs as report
 from stes.report.page import Page
+from stes.runtime import warn
 
 
 @dataclass(frozen=True)

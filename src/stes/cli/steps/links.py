@@ -10,16 +10,17 @@ from stes.cli.options.groups import given, refuse
 from stes.cli.options.reading import EventOptions
 from stes.cli.options.sequences import PointOptions, RegionOptions
 from stes.cli.talk import flag
-from stes.follow.graph import FollowGraph
-from stes.follow.points import follow_points, is_uncertain
-from stes.follow.regions.following import follow_regions
-from stes.follow.storage import holds_graph
-from stes.follow.worlds import Worlds
-from stes.model.errors import InputError, listing
-from stes.model.located import Located
-from stes.model.table import clock_of
-from stes.model.work import Client
-from stes.sequences.expected import LinkedWorlds
+from stes.follow import (
+    FollowGraph,
+    Worlds,
+    follow_points,
+    follow_regions,
+    holds_graph,
+    is_uncertain,
+)
+from stes.model.table import Located, clock_of
+from stes.runtime import Client, InputError, listing
+from stes.sequences import LinkedWorlds
 
 
 def link(

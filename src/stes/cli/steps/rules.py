@@ -14,17 +14,21 @@ from stes.cli.job import Job
 from stes.cli.options.groups import listed
 from stes.cli.options.rules import CuttingOptions, MiningOptions
 from stes.cli.talk import say
-from stes.io.write import write_table
-from stes.model.errors import InputError, LimitError, counted, warn
+from stes.io import write_table
 from stes.report.rules import Findings, finding
-from stes.rules.associations import rule_frame, wanted_rules
-from stes.rules.bins import Bins
-from stes.rules.cases import Cases
-from stes.rules.frequent import Frequent
-from stes.rules.patterns import pattern_frame
-from stes.rules.search import search
-from stes.rules.tables import Source, case_table
-from stes.rules.wording import spelled
+from stes.rules import (
+    Bins,
+    Cases,
+    Frequent,
+    Source,
+    case_table,
+    pattern_frame,
+    rule_frame,
+    search,
+    spelled,
+    wanted_rules,
+)
+from stes.runtime import InputError, LimitError, counted, warn
 
 _FIRST_LOOKS = ((0.1, 3), (0.2, 3), (0.1, 2), (0.2, 2), (0.5, 2), (0.8, 2))
 """Without --min-support: the supports and sizes to try, until one gives few enough patterns."""

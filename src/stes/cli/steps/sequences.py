@@ -13,19 +13,22 @@ from stes.cli.job import Job
 from stes.cli.options.groups import given, refuse
 from stes.cli.options.sequences import FurtherOptions, SearchOptions, StrengthOptions, TrialOptions
 from stes.cli.talk import say
-from stes.follow.graph import FollowGraph
-from stes.io.write import write_table
-from stes.model.errors import LimitError, counted, warn
-from stes.model.work import slices
+from stes.follow import FollowGraph
+from stes.io import write_table
 from stes.report import sequences as report
 from stes.report.page import Page
-from stes.sequences.chance import SURROGATES
-from stes.sequences.expected import LinkedWorlds
-from stes.sequences.features import with_units
-from stes.sequences.focus import sequence_list
-from stes.sequences.options import Strength, query_of
-from stes.sequences.resampling import RATIO, TRIALS
-from stes.sequences.results import spell
+from stes.runtime import LimitError, counted, slices, warn
+from stes.sequences import (
+    RATIO,
+    SURROGATES,
+    TRIALS,
+    LinkedWorlds,
+    Strength,
+    query_of,
+    sequence_list,
+    spell,
+    with_units,
+)
 
 _TESTED = 200
 """How many sequences of each length are compared with chance."""

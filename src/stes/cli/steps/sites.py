@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from stes.compare.clusters import Grouping
-from stes.io.write import write_table
-from stes.model.errors import counted
+from stes.compare import Grouping
+from stes.io import write_table
 from stes.model.matrix import EventMatrix
+from stes.runtime import counted
 
 
 def what_was_read(matrices: Sequence[EventMatrix]) -> str:

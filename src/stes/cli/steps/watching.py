@@ -18,10 +18,10 @@ import pandas as pd
 
 from stes.cli.job import noting
 from stes.cli.talk import say
-from stes.compare.stream import SimilarityStream
-from stes.detection.streaming.intake import LEFT_OUT
-from stes.io.rows import Line, RowReader, arrivals
-from stes.model.errors import InputError, counted, warn
+from stes.compare import SimilarityStream
+from stes.detection import LEFT_OUT
+from stes.io import Line, RowReader, arrivals
+from stes.runtime import InputError, counted, warn
 
 _MAX_NOTES = 100
 _IDLE_SECONDS = 0.2

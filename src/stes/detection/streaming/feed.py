@@ -6,21 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.cadence import Cadence
 from stes.detection.cells import Cells, chained
-from stes.detection.gathering import gather
 from stes.detection.pipeline import run_lengths
-from stes.detection.source import Source
-from stes.detection.stepping import how_for
+from stes.detection.series.cadence import Cadence
+from stes.detection.series.gathering import gather
+from stes.detection.series.source import Source
+from stes.detection.series.stepping import how_for
 from stes.detection.streaming.frozen import Settings, Thresholds, judged
-from stes.detection.streaming.gate import Gate
 from stes.detection.streaming.intake import Column, Intake
-from stes.model import runs
-from stes.model.arrays import Bools, Ints
-from stes.model.axis import infer_ruler
-from stes.model.distances import PLACE_COLUMNS
-from stes.model.matrix import EventMatrix
-from stes.model.times import DAY, Clock
+from stes.detection.streaming.watermark import Gate
+from stes.model.matrix import EventMatrix, runs
+from stes.model.space import PLACE_COLUMNS
+from stes.model.time import DAY, Clock, infer_time_grid
+from stes.runtime import Bools, Ints
 
 LEARNING_TIMES = 64
 """The step is fixed from this many first times. Until then it is inferred afresh, as in a batch."""
@@ -32,7 +30,7 @@ class Stretch:
 
     cells: Cells
     numbers: Ints
-    """Each step's number on the ruler."""
+    """Each step's number on the time grid."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -103,7 +101,7 @@ class Feed:
         if self.cadence is not None or self.settings.step is not None:
             return True
         ticks = self._trusted()
-        return len(ticks) > 2 and infer_ruler(self._times(ticks)) is not None
+        return len(ticks) > 2 and infer_time_grid(self._times(ticks)) is not None
 
     def view(self, *, waiting: bool = True) -> View:
         """The closed steps and, unless told otherwise, those that wait."""
@@ -135,7 +133,7 @@ class Feed:
         intake, settings = self.intake, self.settings
         gathers = cadence.min_coverage is not None
         if ticks and not gathers:
-            fits = cadence.ruler.marks(self._times(ticks))
+            fits = cadence.time_grid.marks(self._times(ticks))
             intake.leave_out("between steps", for_good * int(np.sum(~fits)))
             ticks = np.compress(fits, ticks).tolist()
         if not ticks:
@@ -155,7 +153,7 @@ class Feed:
             block[name] = block[name].spaced(np.searchsorted(numbers, present), len(numbers))
 
         labels = {name: column.labels for name, column in intake.columns.items()}
-        time = cadence.ruler.starts(numbers)
+        time = cadence.time_grid.starts(numbers)
         verdict = judged(settings, self.thresholds, block, labels, intake.site_table.index, time)
         values = settings.leveller.values(next(iter(block.values())))
         stretch = Stretch(Cells.of(verdict, values, join_gap), numbers)
@@ -182,7 +180,7 @@ class Feed:
         return int(cadence.numbers(self._times([self.intake.gate.horizon]))[0])
 
     def _lengths(self, cadence: Cadence) -> tuple[int, int]:
-        return run_lengths(cadence.ruler, self.settings.min_duration, self.settings.join_gap)
+        return run_lengths(cadence.time_grid, self.settings.min_duration, self.settings.join_gap)
 
     def _trusted(self) -> list[float]:
         return sorted(self.intake.rows.keys() - {self.intake.gate.doubtful})[:LEARNING_TIMES]

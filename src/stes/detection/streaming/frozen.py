@@ -7,21 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.binding import BOOLEANS, Binder, find_variable, label_in, named
-from stes.detection.cadence import check_step_options
 from stes.detection.judging import Verdict, check_percentile_options, evaluate, rule_judge
+from stes.detection.language.binding import BOOLEANS, Binder, find_variable, label_in, named
+from stes.detection.language.rule import Variable, comparisons, parse
 from stes.detection.levels import Leveller
 from stes.detection.percentiles import Climatology
 from stes.detection.pipeline import check_length
-from stes.detection.readings import Block
-from stes.detection.rule import Variable, comparisons, parse
-from stes.detection.source import Source
-from stes.detection.stepping import How, how_for, stepping_of
-from stes.detection.survey import surveyed
-from stes.model.arrays import Floats
-from stes.model.axis import days_of_year
-from stes.model.errors import InputError, listing, warn
-from stes.model.times import as_number
+from stes.detection.series.cadence import check_step_options
+from stes.detection.series.diagnostics import surveyed
+from stes.detection.series.readings import Block
+from stes.detection.series.source import Source
+from stes.detection.series.stepping import How, how_for, stepping_of
+from stes.model.time import as_number, days_of_year
+from stes.runtime import Floats, InputError, listing, warn
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.binding import named
-from stes.detection.readings import Block, Readings
-from stes.detection.source import Source
-from stes.detection.streaming.gate import Gate
-from stes.detection.survey import surveyed
-from stes.model.arrays import Array, Floats, Ints
-from stes.model.errors import InputError, warn
-from stes.model.times import Clock, as_number
+from stes.detection.language.binding import named
+from stes.detection.series.diagnostics import surveyed
+from stes.detection.series.readings import Block, Readings
+from stes.detection.series.source import Source
+from stes.detection.streaming.watermark import Gate
+from stes.model.time import Clock, as_number
+from stes.runtime import Array, Floats, InputError, Ints, warn
 
 LEFT_OUT = {
     "late": "Left out rows that came after a later time. To wait for them, give `max_delay=`. A "

@@ -21,8 +21,7 @@ from stes.follow.regions.path_kernels import (
     steps_along,
 )
 from stes.follow.regions.sweep_kernels import no_edges, union
-from stes.model.arrays import Bools, Floats, Ints
-from stes.model.compiled import allocating, kernel, subroutine
+from stes.runtime import Bools, Floats, Ints, allocating, kernel, subroutine
 
 _ARC_STEP = math.pi / 2 / 12
 """The widest angle of a segment of a round corner."""

@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.graph import FollowGraph
-from stes.follow.points import require_certain
+from stes.follow.points.following import require_certain
 from stes.follow.regions.links import RegionLinker
-from stes.model.distances import Distance
-from stes.model.instances import Instances
-from stes.model.located import Located
-from stes.model.table import instance_numbers
-from stes.model.times import Duration
-from stes.model.work import Client
+from stes.model.space import Distance
+from stes.model.table import Instances, Located, instance_numbers
+from stes.model.time import Duration
+from stes.runtime import Client
 
 
 def follow_regions(

@@ -8,8 +8,8 @@ import numpy as np
 
 from stes.follow.regions.link_kernels import INSTANT
 from stes.follow.regions.window_kernels import Holds
-from stes.model.arrays import Bools, Floats, Ints
-from stes.model.instances import Instances
+from stes.model.table import Instances
+from stes.runtime import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

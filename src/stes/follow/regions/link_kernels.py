@@ -6,8 +6,7 @@ import numpy as np
 
 from stes.follow.regions.sweep_kernels import EAST, NORTH, SOUTH, WEST, shared_area
 from stes.follow.regions.window_kernels import Windows
-from stes.model.arrays import Floats, Ints
-from stes.model.compiled import allocating, kernel, subroutine
+from stes.runtime import Floats, Ints, allocating, kernel, subroutine
 
 MEASURES = ("j*", "j", "omax", "omin")
 _J_STAR, _J, _OMAX, _OMIN = range(4)

@@ -14,13 +14,11 @@ from stes.follow.regions.link_kernels import MEASURES, OPENS, candidates, streng
 from stes.follow.regions.outlines import outlines_of
 from stes.follow.regions.sides import Part, Side
 from stes.follow.regions.window_kernels import Windows, windows
-from stes.model.arrays import Floats, Ints
-from stes.model.checks import choice, fits_in_memory, share
-from stes.model.distances import Distance
-from stes.model.errors import InputError
-from stes.model.instances import Instances
-from stes.model.times import Clock, Duration
-from stes.model.work import Client, slices, spread
+from stes.model import choice, share
+from stes.model.space import Distance
+from stes.model.table import Instances
+from stes.model.time import Clock, Duration
+from stes.runtime import Client, Floats, InputError, Ints, fits_in_memory, parallel_map, slices
 
 _LEADERS_PER_SEARCH = 2048
 _BYTES_PER_PAIR = 150
@@ -100,7 +98,7 @@ class RegionLinker:
             values = strengths(tails, leaders, heads, followers, delays, *self.measuring)
         else:
             tasks = self._tasks(leaders, followers, delays)
-            parts = spread(_measure, tasks, self.measuring, label="Linking", client=client)
+            parts = parallel_map(_measure, tasks, self.measuring, label="Linking", client=client)
             values = np.concatenate([np.empty(0), *parts])
         linked = np.flatnonzero(values > 0)
         linked = linked[np.argsort(leaders[linked], kind="stable")]
@@ -114,7 +112,7 @@ class RegionLinker:
         shared = self.tails.extents[order], self.heads.extents[order], start[order], self.measuring
         spans = slices(len(start), _LEADERS_PER_SEARCH)
         found, count = [np.empty((2, 0), np.int64)], 0
-        for pairs in spread(_search, spans, *shared, label="Searching"):
+        for pairs in parallel_map(_search, spans, *shared, label="Searching"):
             found.append(pairs)
             count += pairs.shape[1]
             fits_in_memory(

@@ -8,11 +8,9 @@ from shapely import GeometryType
 
 from stes.follow.regions.buffer_kernels import Outlines, orient
 from stes.model import ragged
-from stes.model.arrays import Array, Bools, Floats, Ints
-from stes.model.distances import EARTH_RADIUS_KM, Distance
-from stes.model.errors import InputError, counted, warn
-from stes.model.located import Located
-from stes.model.shapes import mended
+from stes.model.space import EARTH_RADIUS_KM, Distance, mended
+from stes.model.table import Located
+from stes.runtime import Array, Bools, Floats, InputError, Ints, counted, warn
 
 MAX_BUFFER_KM = 5_000
 """On the sphere. A wider buffer could reach both poles from one corner."""

@@ -6,8 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from stes.follow.regions.sweep_kernels import COLUMNS, HIGH, LOW, SIGN, SLOPE, X, copy_edge, covered
-from stes.model.arrays import Floats
-from stes.model.compiled import allocating, inlined, subroutine
+from stes.runtime import Floats, allocating, inlined, subroutine
 
 Point: TypeAlias = tuple[float, float]
 Vector: TypeAlias = tuple[float, float, float]

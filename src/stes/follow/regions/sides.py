@@ -8,7 +8,7 @@ import numpy as np
 from stes.follow.regions.buffer_kernels import Outlines
 from stes.follow.regions.window_kernels import Holds
 from stes.model import ragged
-from stes.model.arrays import Floats, Ints
+from stes.runtime import Floats, Ints
 
 _ARC_CORNERS = 48
 """About how many corners a buffer adds to a shape."""

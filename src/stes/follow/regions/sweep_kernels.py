@@ -11,8 +11,7 @@ import math
 
 import numpy as np
 
-from stes.model.arrays import Array, Floats
-from stes.model.compiled import allocating, inlined, subroutine
+from stes.runtime import Array, Floats, allocating, inlined, subroutine
 
 LOW, HIGH, X, SLOPE, SIGN = range(5)
 """The columns of an edge: its ends' y, its lower end's x, dx/dy, and its sign."""

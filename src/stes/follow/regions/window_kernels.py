@@ -7,8 +7,7 @@ import numpy as np
 
 from stes.follow.regions.buffer_kernels import Outlines, grown
 from stes.follow.regions.sweep_kernels import COLUMNS, area, box, copy_edge, no_edges, union
-from stes.model.arrays import Floats, Ints
-from stes.model.compiled import allocating, kernel
+from stes.runtime import Floats, Ints, allocating, kernel
 
 
 class Holds(NamedTuple):

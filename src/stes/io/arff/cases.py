@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.shapes import Shape
+from stes.detection import Shape
 from stes.io.arff.wpi import Events
 from stes.io.arff.writer import column_kind
 from stes.model import checks
-from stes.model.arrays import Floats
-from stes.model.errors import InputError, listing
 from stes.model.table import clock_of, event_table
+from stes.runtime import Floats, InputError, listing
 
 _TIME_LINES = ("time", "times", "timeline", "timestamp", "date")
 

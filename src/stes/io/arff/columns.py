@@ -10,8 +10,7 @@ import pandas as pd
 from stes.io.arff import tokens, wpi
 from stes.io.arff.header import Attribute
 from stes.io.arff.tokens import Malformed, Row, on_line
-from stes.model.arrays import Array
-from stes.model.errors import InputError, listing, warn
+from stes.runtime import Array, InputError, listing, warn
 
 STRING_KINDS = ("sequence", "events", "set", "string", "date")
 RELATIONAL_KINDS = ("rows", "columns")

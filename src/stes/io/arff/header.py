@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from stes.io.arff import tokens
 from stes.io.arff.tokens import QUOTED, Malformed, on_line
-from stes.model.errors import InputError
+from stes.runtime import InputError
 
 KIND_COMMENT = "% kind: "
 """Before a string attribute, says what its strings hold. Other readers see a comment."""

@@ -13,8 +13,7 @@ from stes.io.arff.columns import RELATIONAL_KINDS, STRING_KINDS, columns
 from stes.io.arff.header import Attribute, read_header
 from stes.io.arff.tokens import Malformed, Row
 from stes.model import checks
-from stes.model.errors import InputError, counted, listing, warn
-from stes.model.files import PathLike
+from stes.runtime import InputError, PathLike, counted, fits_in_memory, listing, warn
 
 
 def read_arff(
@@ -44,7 +43,7 @@ def _frame(lines: Iterator[tuple[int, str]], kinds: Mapping[str, str]) -> pd.Dat
     relation, attributes = read_header(lines)
     kinds = _checked(kinds, attributes)
     data = {number: line for number, line in lines if not line.startswith("%")}
-    checks.fits_in_memory(
+    fits_in_memory(
         32 * len(data) * len(attributes),
         f"{len(data):,} instances of {len(attributes):,} attributes",
         "Keep fewer attributes.",

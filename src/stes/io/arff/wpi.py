@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stes.io.arff.tokens import Malformed
-from stes.model.arrays import Floats
+from stes.runtime import Floats
 
 Events = tuple[tuple[float, float], ...]
 

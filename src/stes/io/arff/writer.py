@@ -9,8 +9,7 @@ import pandas as pd
 from stes.io.arff import wpi
 from stes.io.arff.header import KIND_COMMENT
 from stes.io.arff.tokens import quote
-from stes.model.errors import InputError
-from stes.model.files import PathLike, atomic
+from stes.runtime import InputError, PathLike, atomic
 
 
 def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = None) -> None:

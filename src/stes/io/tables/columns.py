@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.model.arrays import Ints
+from stes.runtime import Ints
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 

@@ -16,8 +16,8 @@ from stes.io.tables import names
 from stes.io.tables.header import HEAD, find_header
 from stes.io.tables.table import Spelling, Table
 from stes.io.tables.text import from_records, read_text
-from stes.model.errors import InputError, listing
-from stes.model.times import Clock, time_text
+from stes.model.time import Clock, time_text
+from stes.runtime import InputError, listing
 
 _TEXT = (".csv", ".tsv", ".txt", ".tab", ".rdb", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

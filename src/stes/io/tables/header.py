@@ -14,7 +14,7 @@ from stes.io.formulas import unguard
 from stes.io.tables import names
 from stes.io.tables.columns import BLANKS, clean
 from stes.io.tables.table import Table
-from stes.model.errors import InputError, counted, warn
+from stes.runtime import InputError, counted, warn
 
 HEAD = 200
 """The header is looked for in this many records, not counting comments."""

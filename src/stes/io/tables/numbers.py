@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 
 from stes.io.tables.columns import BLANKS, Column, clean, encode, extract, try_cast
 from stes.io.tables.table import Table
-from stes.model.arrays import Array, Bools, Floats
-from stes.model.errors import InputError, listing, warn
-from stes.model.times import as_number
+from stes.model.time import as_number
+from stes.runtime import Array, Bools, Floats, InputError, listing, warn
 
 NOT_DETECTED = r"(?i)bdl|<?(mdl|lod|loq|dl|rl)|nd|n\.d\.|not detected|non-?detect"
 _TRACE = r"(?i)t|tr|trace"

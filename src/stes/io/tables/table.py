@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from stes.io.tables import names
 from stes.io.tables.columns import NO_TIME, Column, clean, encode, tidied
-from stes.model.arrays import Bools, Ints
-from stes.model.errors import InputError, listing
+from stes.runtime import Bools, InputError, Ints, listing
 
 _LINES_NAMED = 5
 _SAMPLED = 200

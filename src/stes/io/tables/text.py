@@ -25,7 +25,7 @@ from stes.io.tables.header import (
     usual_width,
 )
 from stes.io.tables.table import Spelling, Table
-from stes.model.errors import InputError, warn
+from stes.runtime import InputError, warn
 
 _SEPARATORS = "\t;|,"
 _HEAD_CHARACTERS = 500_000

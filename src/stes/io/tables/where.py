@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.io.tables.date_texts import DateTexts
-from stes.io.tables.dates import read_dates
 from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.numbers import measures
 from stes.io.tables.table import Spelling, Table
-from stes.io.tables.time_columns import with_clock
-from stes.io.tables.times import read_times
-from stes.io.tables.zones import to_utc, zone_option
-from stes.model.arrays import Bools
-from stes.model.errors import InputError, listing, warn
-from stes.model.times import DAY, Clock, as_number
+from stes.io.times.columns import with_clock
+from stes.io.times.date_texts import DateTexts
+from stes.io.times.dates import read_dates
+from stes.io.times.reading import read_times
+from stes.io.times.zones import to_utc, zone_option
+from stes.model.time import DAY, Clock, as_number
+from stes.runtime import Bools, InputError, listing, warn
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _WHOLE_DAY = r"\d{4}-\d\d-\d\d"

@@ -1,0 +1,1 @@
+"""Benchmarks of reading, writing, detecting and tracking."""

@@ -1,0 +1,1 @@
+"""Benchmarks of whole commands and their figures."""

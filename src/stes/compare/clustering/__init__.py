@@ -1,0 +1,1 @@
+"""Hierarchical clustering of sites, and the stability of the clusters."""

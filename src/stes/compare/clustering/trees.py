@@ -1,0 +1,107 @@
+"""Hierarchical clustering of a square of similarities, whose sites are known by position."""
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from stes.runtime import Bools, Floats, Ints
+
+MOST_CLUSTERS = 10
+"""The largest number of clusters that is tried where `k` is not given."""
+
+
+def comparable(values: Floats, order: Ints) -> tuple[Bools, Bools]:
+    """A large set of sites among which no pair is unknown; and the sites with too few events.
+
+    Of sites with equally many unknown pairs, the last in `order` is dropped first.
+    """
+    unknown = np.isnan(values)
+    idle = unknown.diagonal().copy()
+    idle[idle] = ~(values[idle] > 0).any(axis=1)
+    np.fill_diagonal(unknown, False)
+    kept = ~idle
+    if not unknown.any():
+        return kept, idle
+    gaps = unknown[kept].sum(axis=0)
+    last_first, dropped = order[::-1], []
+    while gaps[kept].any():
+        worst = last_first[(gaps * kept)[last_first].argmax()]
+        kept[worst] = False
+        gaps -= unknown[worst]
+        dropped.append(worst)
+    # A site dropped early may have clashed only with sites that were dropped after it.
+    for site in reversed(dropped):
+        kept[site] = not unknown[site, kept].any()
+    return kept, idle
+
+
+def distances_among(values: Floats, sites: Ints) -> Floats:
+    """1 - similarity, among these sites in this order."""
+    if np.array_equal(sites, np.arange(len(values))):
+        distances = np.subtract(1, values, order="C")
+    else:
+        distances = values[np.ix_(sites, sites)]
+        np.subtract(1, distances, out=distances)
+    np.fill_diagonal(distances, 0)
+    return np.asarray(distances)
+
+
+def grow(distances: Floats, linkage: str) -> Floats:
+    """The tree, in SciPy's form."""
+    if len(distances) < 2:
+        return np.empty((0, 4))
+    return np.asarray(hierarchy.linkage(squareform(distances, checks=False), linkage))
+
+
+def cut(tree: Floats, k: int, sites: int) -> Ints:
+    """Exactly k groups: the merges' ranks stand in for their heights, which may tie."""
+    if sites < 2:
+        return np.zeros(sites, np.int64)
+    ranked = tree.copy()
+    ranked[:, 2] = np.arange(1, sites)
+    return by_size(hierarchy.fcluster(ranked, sites - k, "distance"))
+
+
+def best_cut(tree: Floats, distances: Floats, k: int | None) -> tuple[Ints, Floats, Floats]:
+    """Each site's group, its mean distance to the others there, and its silhouette.
+
+    Without `k`, the groups are those with the best mean silhouette. One matrix product serves all
+    cuts, in less time than scikit-learn takes to import.
+    """
+    sites, counts = len(distances), [k or 1]
+    if k is None and sites > 2 and distances.any():
+        counts = list(range(2, min(MOST_CLUSTERS, sites - 1) + 1))
+    cuts = [cut(tree, count, sites) for count in counts]
+    _, one_of_each = np.unique(cuts[-1], return_index=True)
+    totals = distances @ _members(cuts[-1]).astype(np.float64)
+    fits = [(groups, *_fit(totals @ _members(groups)[one_of_each], groups)) for groups in cuts]
+    return fits[0] if len(fits) == 1 else max(fits, key=lambda fit: round(fit[2].mean(), 12))
+
+
+def by_size(groups: Ints) -> Ints:
+    """Number groups from 0, largest first, and then in order of appearance."""
+    codes, _ = pd.factorize(groups)
+    return np.asarray(np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes])
+
+
+def with_leaves(tree: Floats, names: Ints) -> Floats:
+    """The same tree, in which leaf i is called `names[i]`."""
+    nodes = np.concatenate([names, len(names) + np.arange(len(tree))])
+    return np.column_stack([nodes[tree[:, :2].astype(np.int64)], tree[:, 2:]])
+
+
+def _members(groups: Ints) -> Bools:
+    return np.asarray(groups[:, None] == np.arange(groups.max(initial=-1) + 1))
+
+
+def _fit(totals: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """The mean distances within groups, and the silhouettes, from each site's total to each."""
+    members = _members(groups)
+    sizes = members.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        own = totals[members] / (sizes[groups] - 1)
+        if len(sizes) < 2:
+            return own, np.full(len(groups), np.nan)
+        nearest = np.where(members, np.inf, totals / sizes).min(axis=1)
+        return own, np.nan_to_num((nearest - own) / np.maximum(nearest, own))

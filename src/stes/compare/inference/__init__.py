@@ -1,0 +1,1 @@
+"""Tests of similarity: pairs against surrogates, and the Mantel test against distance."""

@@ -1,0 +1,205 @@
+"""Are near sites more alike? Similarity against distance, and the Mantel test."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import squareform
+
+from stes.compare.engine.request import id_order
+from stes.compare.inference.mantel_kernels import correlate, rank
+from stes.compare.places import Places
+from stes.compare.square import MIN_UNION, sample, square
+from stes.model import checks
+from stes.model.matrix import EventMatrix
+from stes.model.space import Space
+from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices, stable_order
+
+_ORDERS_PER_TASK = 100
+
+
+class Mantel(NamedTuple):
+    """What `mantel` found."""
+
+    r: float
+    """The correlation of similarity with distance: negative where near sites are more alike."""
+    p: float
+    """The chance of a correlation as low as this, were the places dealt out at random."""
+    pairs: int
+    """The pairs behind `r`."""
+    sites: int
+    """The sites behind `p`."""
+
+
+def distance_decay(
+    similarity: Any, sites: Any = None, *, min_union: int = MIN_UNION
+) -> pd.DataFrame:
+    """Each pair of sites whose positions and similarity are known, nearest first.
+
+    Parameters
+    ----------
+    similarity
+        A symmetric site-by-site table, or an `EventMatrix`, compared as by `cluster`.
+    sites
+        An `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`. Not
+        needed where `similarity` is an `EventMatrix` with positions.
+    min_union
+        For an `EventMatrix`, as in `stes.similarity`.
+
+    Returns
+    -------
+    The columns `site`, `other`, `distance` and `similarity`. The distance is in kilometres along
+    the great circle, or in the unit of `x` and `y`: `attrs["unit"]` is "km" or "".
+
+    Examples
+    --------
+    >>> alike = pd.DataFrame([[1, 0.5], [0.5, 1]], index=["a", "b"], columns=["a", "b"])
+    >>> distance_decay(alike, pd.DataFrame({"x": [0, 3], "y": [0, 4]}, index=["a", "b"]))
+      site other  distance  similarity
+    0    a     b       5.0         0.5
+    """
+    values, ids, places = _placed(similarity, sites, min_union)
+    alike, distances = _pairs(values), _pair_distances(places, ids)
+    nearest = stable_order(distances)
+    nearest = nearest[~np.isnan(alike)[nearest]]
+    codes = np.arange(len(ids), dtype=np.min_scalar_type(-len(ids)))
+    rows, columns = (
+        np.broadcast_to(each, values.shape)[codes[:, None] < codes][nearest]
+        for each in (codes[:, None], codes)
+    )
+    pairs = {
+        "site": pd.Categorical.from_codes(rows, ids),
+        "other": pd.Categorical.from_codes(columns, ids),
+        "distance": distances[nearest],
+        "similarity": alike[nearest],
+    }
+    table = pd.DataFrame(pairs, copy=False)
+    table.attrs["unit"] = "km" if places.lonlat else ""
+    return table
+
+
+def mantel(
+    similarity: Any,
+    sites: Any = None,
+    *,
+    method: str = "spearman",
+    permutations: int = 999,
+    max_sites: int | None = 1000,
+    min_union: int = MIN_UNION,
+    seed: int = 0,
+    client: Client = None,
+) -> Mantel:
+    """Test whether near sites are more alike, by dealing out the places at random.
+
+    Pairs of unknown similarity and sites with no position are left out. `r` and `p` are NaN where
+    fewer than three pairs remain, or all have the same similarity or distance.
+
+    Parameters
+    ----------
+    similarity, sites, min_union
+        As in `distance_decay`.
+    method
+        The correlation: "spearman" (of ranks) or "pearson".
+    permutations
+        The test is one-sided: p = (1 + permutations with `r` as low) / (1 + permutations).
+    max_sites
+        Among more sites, `p` comes from a random sample of this many, which is still an exact test.
+        `r` always comes from all pairs.
+    seed, client
+        The seed of the permutations, and a Dask client to run them on.
+
+    Examples
+    --------
+    >>> line = pd.DataFrame({"x": range(8), "y": 0})
+    >>> alike = 1 / (1 + abs(line[["x"]].to_numpy() - line["x"].to_numpy()))
+    >>> test = mantel(alike, line)
+    >>> round(test.r, 3), test.p < 0.01
+    (-1.0, True)
+    """
+    ranked = checks.choice("method", method, ("spearman", "pearson")) == "spearman"
+    permutations = checks.whole("permutations", permutations)
+    seed = checks.seed_of(seed)
+    values, ids, places = _placed(similarity, sites, min_union)
+    alike, apart = _pairs(values), _pair_distances(places, ids)
+    known = ~np.isnan(alike)
+    pair = [alike, apart] if known.all() else [alike[known], apart[known]]
+    r = float(np.dot(*parallel_map(_scores, pair, ranked, label="Ranking")))
+    if known.sum() < 3 or math.isnan(r):
+        return Mantel(math.nan, math.nan, int(known.sum()), len(ids))
+    if max_sites is not None and len(ids) > checks.whole("max_sites", max_sites, least=3):
+        chosen = ids.get_indexer(sample(ids, int(max_sites), seed))
+        ids = ids[chosen]
+        alike, apart = _pairs(values[np.ix_(chosen, chosen)]), _pair_distances(places, ids)
+    p = _chance(alike, apart, ranked, permutations, seed, client)
+    return Mantel(r, p, int(known.sum()), len(ids))
+
+
+def _placed(similarity: Any, sites: Any, min_union: int) -> tuple[Floats, pd.Index, Places]:
+    """The similarities among the sites that have a position, in the order of their ids."""
+    own = similarity if isinstance(similarity, EventMatrix) else None
+    places = Places.required(own if sites is None else sites)
+    values, ids = square(similarity, min_union=min_union)
+    order = id_order(ids)
+    order = order[ids[order].isin(places.x.index)]
+    if not len(order):
+        raise InputError("The index of `sites=` names none of the sites that are compared.")
+    if not np.array_equal(order, np.arange(len(ids))):
+        values = values[np.ix_(order, order)]
+    return values, ids[order], places
+
+
+def _pairs(values: Floats) -> Floats:
+    """The values above the diagonal, row by row."""
+    return np.asarray(squareform(values, checks=False))
+
+
+def _pair_distances(places: Places, ids: pd.Index) -> Floats:
+    """The distances above the diagonal, in blocks that keep the intermediate arrays small."""
+    shared = Space(places.lonlat), places.x[ids].to_numpy(), places.y[ids].to_numpy()
+    blocks = parallel_map(_block_distances, slices(len(ids), 64), *shared, label="Measuring")
+    return np.concatenate(list(blocks))
+
+
+def _block_distances(rows: slice, space: Space, x: Floats, y: Floats) -> Floats:
+    block = space.between(x[rows, None], y[rows, None], x[rows.start :], y[rows.start :])
+    return np.asarray(block[np.triu(np.ones(block.shape, bool), 1)])
+
+
+def _scores(values: Floats, ranked: bool) -> Floats:
+    """The values or their ranks, with mean 0 and sum of squares 1; NaN where all are equal."""
+    if not len(values) or values.min() == values.max():
+        return np.full(len(values), np.nan)
+    scores = values.copy()
+    if ranked:
+        # scipy.stats.rankdata takes several times the memory, and is slow to import.
+        rank(values, stable_order(values), scores)
+    scores -= scores.mean()
+    scores /= np.linalg.norm(scores)
+    return scores
+
+
+def _chance(
+    alike: Floats, apart: Floats, ranked: bool, permutations: int, seed: int, client: Client
+) -> float:
+    known = ~np.isnan(alike)
+    scores = np.full(len(alike), np.nan)
+    scores[known] = _scores(alike[known], ranked)
+    tables = squareform(scores), squareform(_scores(apart, ranked))
+    (observed,) = _correlations(np.arange(len(tables[0]))[None], *tables)
+    tasks = slices(permutations, _ORDERS_PER_TASK)
+    found = parallel_map(_permuted, tasks, seed, *tables, label="Mantel test", client=client)
+    higher = sum(int((trials > observed + 1e-12).sum()) for trials in found)
+    return (1 + permutations - higher) / (1 + permutations)
+
+
+def _permuted(trials: slice, seed: int, alike: Floats, apart: Floats) -> Floats:
+    orders = np.tile(np.arange(len(alike)), (trials.stop - trials.start, 1))
+    random = np.random.default_rng([seed, trials.start])
+    return _correlations(random.permuted(orders, axis=1), alike, apart)
+
+
+def _correlations(orders: Ints, alike: Floats, apart: Floats) -> Floats:
+    out = np.empty(len(orders))
+    correlate(alike, apart, orders, out)
+    return out

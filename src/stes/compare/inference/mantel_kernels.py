@@ -1,0 +1,38 @@
+"""The inner loops of the Mantel test."""
+
+import numpy as np
+
+from stes.runtime import Floats, Ints, kernel
+
+
+@kernel
+def rank(values: Floats, order: Ints, out: Floats) -> None:
+    """Each value's rank, given the order that sorts them. Equal values share their mean rank."""
+    first = 0
+    for stop in range(1, len(order) + 1):
+        if stop == len(order) or values[order[stop]] != values[order[first]]:
+            for place in range(first, stop):
+                out[order[place]] = (first + stop) / 2
+            first = stop
+
+
+@kernel
+def correlate(similarities: Floats, distances: Floats, orders: Ints, out: Floats) -> None:
+    """For each order of the places, the correlation over pairs whose similarity is not NaN.
+
+    The known similarities have mean 0 and sum of squares 1.
+    """
+    for trial in range(len(orders)):
+        order = orders[trial]
+        pairs, products, total, squares = 0, 0.0, 0.0, 0.0
+        for site in range(len(order)):
+            from_site = distances[order[site]]
+            for other in range(site):
+                similarity = similarities[site, other]
+                if not np.isnan(similarity):
+                    distance = from_site[order[other]]
+                    pairs += 1
+                    products += similarity * distance
+                    total += distance
+                    squares += distance * distance
+        out[trial] = products / np.sqrt(squares - total * total / pairs)

@@ -1,0 +1,1 @@
+"""Nearest neighbours by similarity, network degree, and nearest-neighbour classification."""

@@ -1,0 +1,1 @@
+"""Similarity that is kept up to date as observations arrive."""

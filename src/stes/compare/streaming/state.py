@@ -1,0 +1,173 @@
+"""All that a stream remembers, and its checkpoint: a NumPy archive with one JSON text in it."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.detection import (
+    Cadence,
+    Cells,
+    Column,
+    Feed,
+    Gate,
+    Harvest,
+    Intake,
+    Settings,
+    Stretch,
+    Thresholds,
+)
+from stes.model.time import Clock, TimeGrid
+from stes.runtime import Array, Floats, InputError, PathLike, atomic, check_version
+
+FORMAT = "stes stream"
+VERSION = 1
+
+_PACKED = ("met", "missing", "kept", "values")
+
+
+@dataclass
+class State:
+    """A stream's options, and what it has made of its data."""
+
+    settings: Settings
+    thresholds: Thresholds
+    measure: str
+    window: str | None
+    min_union: int
+    harvest: Harvest | None
+    feed: Feed | None = None
+    totals: Floats = field(default_factory=lambda: np.zeros((2, 0, 0)))
+    """Each pair's score and union over the settled steps."""
+    settled: int = 0
+    """The first of the feed's closed steps that is not yet in the totals."""
+    patience: int = 0
+    """How many rows may wait before it is worth closing some."""
+    attrs: dict[str, Any] = field(default_factory=dict)
+
+    def options(self) -> dict[str, Any]:
+        """What the stream was made with. A digest stands for the baseline."""
+        tables = b"".join(table.tobytes() for _, table in sorted(self.thresholds.tables.items()))
+        return asdict(self.settings) | {
+            "measure": self.measure,
+            "window": self.window,
+            "min_union": self.min_union,
+            "keep_events": self.harvest is not None,
+            "baseline": hashlib.sha256(tables).hexdigest(),
+        }
+
+
+def save_state(state: State, path: PathLike) -> None:
+    """Write a checkpoint, and see it onto the disk before it replaces the last."""
+    tables = state.thresholds.tables
+    arrays = {f"percentiles_{number}": table for number, table in enumerate(tables.values())}
+    arrays["totals"] = state.totals
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": asdict(state.settings),
+        "stream": [state.measure, state.window, state.min_union],
+        "baseline_sites": state.thresholds.sites.tolist(),
+        "percentiles": list(tables),
+        "harvest": state.harvest and vars(state.harvest) | {"told": state.harvest.told.tolist()},
+        "feed": state.feed and _feed_record(state.feed, arrays),
+        "settled": state.settled,
+        "attrs": state.attrs,
+    }
+    try:
+        arrays["record"] = np.frombuffer(json.dumps(record).encode(), np.uint8)
+    except TypeError as error:
+        raise InputError(
+            f"Site ids and attrs must be text or numbers to be saved: {error}"
+        ) from None
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def load_state(path: PathLike) -> State:
+    """Read a checkpoint. Nothing in it is run as code."""
+    with Path(path).open("rb") as file:
+        try:
+            arrays = dict(np.lib.npyio.NpzFile(file))
+            record = json.loads(arrays["record"].tobytes())
+            if record["format"] == FORMAT:
+                check_version(path, record["version"], VERSION)
+                return _state(record, arrays)
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, ValueError, LookupError, TypeError, EOFError):
+            pass
+    raise InputError(f"{path} is no checkpoint of a stream, or it is damaged.")
+
+
+def _feed_record(feed: Feed, arrays: dict[str, Array]) -> dict[str, Any]:
+    intake = feed.intake
+    arrays["rows"] = np.array(list(intake.rows.values()))
+    if feed.closed is not None:
+        arrays["numbers"] = feed.closed.numbers
+        arrays |= {name: getattr(feed.closed.cells, name) for name in _PACKED}
+    return {
+        "clock": asdict(intake.clock),
+        "gate": asdict(intake.gate),
+        "columns": {name: asdict(column) for name, column in intake.columns.items()},
+        "sites": intake.site_table.index.tolist(),
+        "places": intake.site_table.to_dict("list"),
+        "ticks": list(intake.rows),
+        "cadence": feed.cadence and asdict(feed.cadence),
+    }
+
+
+def _state(record: dict[str, Any], arrays: Mapping[str, Array]) -> State:
+    settings = Settings(**record["settings"])
+    tables = {
+        (name, rank): arrays[f"percentiles_{number}"]
+        for number, (name, rank) in enumerate(record["percentiles"])
+    }
+    thresholds = Thresholds(pd.Index(record["baseline_sites"]), tables)
+    measure, window, min_union = record["stream"]
+    harvest = record["harvest"]
+    return State(
+        settings,
+        thresholds,
+        measure,
+        window,
+        min_union,
+        harvest and Harvest(**harvest | {"told": np.array(harvest["told"], np.float64)}),
+        record["feed"] and _feed(record["feed"], arrays, settings, thresholds),
+        arrays["totals"],
+        record["settled"],
+        attrs=record["attrs"],
+    )
+
+
+def _feed(
+    record: dict[str, Any], arrays: Mapping[str, Array], settings: Settings, thresholds: Thresholds
+) -> Feed:
+    clock = Clock(**record["clock"])
+    intake = Intake(
+        clock,
+        Gate(**record["gate"]),
+        {name: Column(**column) for name, column in record["columns"].items()},
+        pd.DataFrame(record["places"], pd.Index(record["sites"], name="site")),
+        dict(zip(record["ticks"], arrays["rows"], strict=True)),
+    )
+    cadence, closed = record["cadence"], None
+    if cadence is not None:
+        rulers = {
+            name: cadence[name] and TimeGrid(**cadence[name] | {"clock": clock})
+            for name in ("time_grid", "sampling")
+        }
+        cadence = Cadence(**cadence | rulers)
+    if "numbers" in arrays:
+        numbers = arrays["numbers"]
+        closed = Stretch(Cells(len(numbers), *(arrays[name] for name in _PACKED)), numbers)
+    return Feed(settings, thresholds, intake, cadence, closed)

@@ -1,0 +1,1 @@
+"""Timing between sites: lags, coincidence rates, synchronisation and moving windows."""

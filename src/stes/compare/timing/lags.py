@@ -1,0 +1,77 @@
+"""Who leads, and by how much."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stes.compare.engine import tiles
+from stes.compare.engine.comparison import Comparison
+from stes.compare.engine.overlap_kernels import keep_better
+from stes.compare.engine.request import Events, Weights, forward_steps, request
+from stes.model.matrix import EventMatrix
+from stes.model.time import Duration
+from stes.runtime import Client, Floats, InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def best_lag(
+    events: Events,
+    lags: Duration | Iterable[Duration],
+    *,
+    other: Events | None = None,
+    measure: str = "binary",
+    min_union: int = 1,
+    weights: Weights = None,
+    client: Client = None,
+) -> "xr.Dataset":
+    """The `lag` at which each `site` is most like each `other`, and their `similarity` there.
+
+    A positive lag means that the site leads the other by that many steps. Of equally good lags,
+    the one nearest 0 is taken, and then the positive one. Where no lag has a similarity, both
+    results are NaN.
+
+    Parameters
+    ----------
+    lags
+        The lags to try, in steps or as durations. A single value n means all from -n to n.
+    events, other, measure, min_union, weights, client
+        As in `similarity`.
+
+    Examples
+    --------
+    >>> events = EventMatrix.from_array([[1, 0, 0, 1, 0, 0, 0], [0, 0, 1, 0, 0, 1, 0]])
+    >>> best_lag(events, 3)["lag"].to_numpy()
+    array([[ 0.,  2.],
+           [-2.,  0.]])
+    """
+    asked = request(events, other, measure=measure, min_union=min_union, weights=weights)
+    comparison, steps = asked.comparison, _in_steps(asked.rows, lags)
+    compute, cost = partial(_best, comparison, steps), comparison.cost() * len(steps)
+    out = tiles.assemble(compute, comparison.shape, cost, symmetric=False, client=client, layers=2)
+    return tiles.dataset(("lag", "similarity"), out, asked.labels)
+
+
+def _in_steps(events: EventMatrix, lags: Duration | Iterable[Duration]) -> list[int]:
+    """The distinct lags, in order of preference."""
+    if isinstance(lags, Iterable) and not isinstance(lags, str):
+        steps = {events.steps("lags", lag) for lag in lags}
+    else:
+        reach = min(forward_steps(events, "lags", lags), events.shape[1])
+        steps = set(range(-reach, reach + 1))
+    if not steps:
+        raise InputError("`lags=` needs at least one lag.")
+    return sorted(steps, key=lambda lag: (abs(lag), -lag))
+
+
+def _best(comparison: Comparison, lags: list[int], tile: tiles.Tile) -> list[Floats]:
+    part = comparison.sites(tile.rows, tile.columns)
+    best_lags, best = np.full((2, *part.shape), np.nan)
+    for lag in lags:
+        values = replace(part, lag=part.lag + lag).similarity()
+        keep_better(values, lag, best, best_lags)
+    return [best_lags, best]

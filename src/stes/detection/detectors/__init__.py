@@ -1,0 +1,1 @@
+"""Detectors other than threshold rules: functions, anomalies, shapes and learned models."""

@@ -1,0 +1,1 @@
+"""A series as detection sees it: its layout, its regular time steps, and its tiles."""

@@ -1,0 +1,81 @@
+"""Several samples into one value for a coarser step."""
+
+import numpy as np
+
+from stes.detection.series.readings import Readings
+from stes.model import narrowed
+from stes.runtime import Array, InputError, Ints
+
+HOWS = ("sum", "mean", "min", "max", "median", "first", "last", "mode")
+
+
+def gather(readings: Readings, firsts: Ints, needed: Ints, how: str | None) -> tuple[Readings, int]:
+    """Gather the samples from each of `firsts` to the next, and count the incomplete steps.
+
+    A step with fewer than `needed` samples is missing.
+    """
+    counts = np.add.reduceat(~np.isnan(readings.value), firsts, axis=1, dtype=np.int32)
+    if how is None and counts.max() > 1:
+        raise InputError(
+            'Several samples fall in one step. Say how to gather them: `how="sum"` for amounts '
+            f"such as rain, or one of {', '.join(HOWS[1:])}."
+        )
+    short = counts < needed
+    gathered = readings.map(
+        lambda cells: np.where(short, np.nan, _reduce(cells, firsts, counts, how or "max"))
+    )
+    if readings.bounds is not None and how in ("sum", "mean"):
+        # Rounding the totals closed their intervals: 5 and a trace must be more than 5.
+        uncertain = np.logical_or.reduceat(readings.low < readings.high, firsts, axis=1)
+        exact = np.where(uncertain, np.nan, gathered.value)
+        reopened = Readings.censored(exact, gathered.low, gathered.high)
+        gathered = Readings(gathered.value, reopened.bounds)
+    return gathered, int(np.count_nonzero(short & (counts > 0)))
+
+
+def _reduce(cells: Array, firsts: Ints, counts: Ints, how: str) -> Array:
+    if how in ("min", "max"):
+        return (np.fmin if how == "min" else np.fmax).reduceat(cells, firsts, axis=1)
+    if how in ("sum", "mean"):
+        return _total(cells, firsts, counts, np.maximum(counts, 1) if how == "mean" else 1)
+    if how in ("first", "last"):
+        order = np.where(np.isnan(cells), np.nan, np.arange(cells.shape[1]))
+        picked = _reduce(order, firsts, counts, "min" if how == "first" else "max")
+        return np.take_along_axis(cells, np.nan_to_num(picked).astype(np.intp), axis=1)
+    steps = np.split(cells, firsts[1:], axis=1)
+    middle = _median if how == "median" else _mode
+    return np.column_stack([middle(np.sort(step, axis=1)) for step in steps])
+
+
+def _total(cells: Array, firsts: Ints, counts: Ints, divisor: Ints | int) -> Array:
+    """Sums or means, rounded to the data's precision, so that 254 tenths reach 25.4."""
+    known = np.where(np.isnan(cells), 0, cells)
+    totals = np.add.reduceat(known, firsts, axis=1, dtype=np.float64) / divisor
+    sizes = totals
+    if known.min() < 0:
+        sizes = np.add.reduceat(np.abs(known), firsts, axis=1, dtype=np.float64) / divisor
+    digits = 7 if _is_single_precision(known) else 13
+    with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+        scale = 10.0 ** (digits - 1 - np.floor(np.log10(sizes)))
+        rounded = np.rint(totals * scale) / scale
+    return np.where((counts > 1) & np.isfinite(rounded), rounded, totals).astype(cells.dtype)
+
+
+def _is_single_precision(values: Array) -> bool:
+    """Some files hold float32 readings as float64, so that 0.2 is 0.20000000298."""
+    if values.dtype != np.float64:
+        return True
+    return bool(narrowed(values).dtype == np.float32 and np.modf(values * 1024)[0].any())
+
+
+def _median(ordered: Array) -> Array:
+    rows, counts = np.arange(len(ordered)), np.count_nonzero(~np.isnan(ordered), axis=1)
+    return np.asarray((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
+
+
+def _mode(ordered: Array) -> Array:
+    """The commonest value of each sorted row, the least among equals."""
+    places = np.arange(ordered.shape[1])
+    fresh = np.diff(ordered, axis=1, prepend=np.nan) != 0
+    repeats = places - np.maximum.accumulate(np.where(fresh, places, 0), axis=1)
+    return np.asarray(ordered[np.arange(len(ordered)), repeats.argmax(axis=1)])

@@ -1,0 +1,93 @@
+"""A stream's events, each handed out once, when no later data can change it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.detection.streaming.feed import View
+from stes.model.matrix import bits, identified, only, runs
+from stes.runtime import Bools, Floats
+
+
+@dataclass
+class Harvest:
+    """What has been handed out, and the beginnings of runs whose steps the stream has let go."""
+
+    told: Floats = field(default_factory=lambda: np.empty(0))
+    """For each site, the tick at which the last event that was picked ends."""
+    begun: list[dict[str, Any]] = field(default_factory=list)
+    picked: list[dict[str, Any]] = field(default_factory=list)
+    """Finished events that wait to be taken, with site positions and ticks for labels."""
+
+    def pick(self, view: View, first: int, *, final: bool = False) -> None:
+        """Set aside the events that are complete. The steps before `first` have been let go."""
+        found = self._runs(view, first, len(view.stretch))
+        sites = found["case"].to_numpy()
+        self.told = np.pad(
+            self.told, (0, view.events.shape[0] - len(self.told)), constant_values=-np.inf
+        )
+        is_new = found["start"].to_numpy() >= self.told[sites]
+        found = found[is_new & (final | _is_complete(view, sites, found.pop("stop").to_numpy()))]
+        np.maximum.at(self.told, found["case"], found["end"])
+        self.picked += found.to_dict("records")
+
+    def carry(self, view: View, first: int, stop: int) -> None:
+        """Sum up the runs that go on past `stop`, before the steps up to there are let go."""
+        found = self._runs(view, first, stop)
+        sites = found["case"].to_numpy()
+        goes_on = runs.is_set(view.events.event_bits, sites, np.full(len(sites), stop))
+        self.begun = found[goes_on & (found.pop("stop") == stop)].to_dict("records")
+
+    def take(self, view: View, site_table: pd.DataFrame) -> pd.DataFrame:
+        """The picked events as an event table, by their end and then their site."""
+        blank = self._runs(view, 0, 0).drop(columns="stop")
+        found = pd.DataFrame(self.picked, columns=blank.columns).astype(blank.dtypes)
+        found, self.picked = found.sort_values(["end", "case"]), []
+        time_grid = view.cadence.time_grid
+        starts, ends = (
+            time_grid.starts(time_grid.nearest(time_grid.clock.times(found.pop(side).to_numpy())))
+            for side in ("start", "end")
+        )
+        labels = identified(
+            view.events.name, site_table, found.pop("case").to_numpy(), starts, ends
+        )
+        return pd.DataFrame(labels | {name: column.array for name, column in found.items()})
+
+    def _runs(self, view: View, first: int, stop: int) -> pd.DataFrame:
+        """The runs between two steps, completed by what is remembered of their beginnings."""
+        events = view.events
+        inside = events.event_bits & runs.span(first, stop, events.shape[1])
+        table = only(events, inside).to_table()
+        firsts, stops = table["start"].to_numpy(), table["end"].to_numpy()
+        time_grid, numbers = view.cadence.time_grid, view.stretch.numbers
+        table = table.drop(columns=["type", "id"]).assign(
+            start=time_grid.clock.ticks(time_grid.starts(numbers[firsts])),
+            end=time_grid.clock.ticks(time_grid.starts(numbers[stops - 1] + 1)),
+            stop=stops,
+        )
+        if not self.begun or first == stop:
+            return table
+        earlier = pd.DataFrame(self.begun).set_index("case")
+        later = table[(firsts == first) & table["case"].isin(earlier.index)]
+        earlier = earlier.loc[later["case"]].set_axis(later.index)
+        joins = {"steps": np.add, "total": np.add, "peak": np.fmax, "lowest": np.fmin}
+        for name, join in (joins | {"cut": np.logical_or}).items():
+            earlier[name] = join(earlier[name], later[name])
+        for name in earlier.columns.drop("end"):
+            table.loc[later.index, name] = earlier[name]
+        return table
+
+
+def _is_complete(view: View, sites: Any, stops: Any) -> Bools:
+    """Whether runs would end where they do even if all that may yet come met the rule."""
+    cells = view.stretch.cells
+    steps = cells.steps + view.lengths[0]
+    hoped = bits.pack(np.arange(steps) >= view.first_open[:, None])
+    met, missing = (
+        np.pad(words, ((0, 0), (0, hoped.shape[1] - words.shape[1])))
+        for words in (cells.met, cells.missing)
+    )
+    at_most, _ = runs.interval_events(met | hoped, missing & ~hoped, steps, *view.lengths)
+    return ~runs.is_set(at_most, sites, stops)

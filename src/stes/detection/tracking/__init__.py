@@ -1,1 +1,0 @@
-"""Gridded fields and untracked reports into evolving regions."""

@@ -1,0 +1,13 @@
+from .graph import FollowGraph as FollowGraph
+from .links import Linker as Linker
+from .links import Links as Links
+from .points.following import follow_points as follow_points
+from .points.following import is_uncertain as is_uncertain
+from .regions.following import follow_regions as follow_regions
+from .storage import holds_graph as holds_graph
+from .worlds.ensemble import DEFAULT_SAMPLES as DEFAULT_SAMPLES
+from .worlds.ensemble import MAX_LISTED as MAX_LISTED
+from .worlds.ensemble import Ensemble as Ensemble
+from .worlds.ensemble import World as World
+from .worlds.ensemble import Worlds as Worlds
+from .worlds.merging import Merging as Merging

@@ -1,0 +1,1 @@
+"""The possible worlds of events whose place or time is uncertain."""

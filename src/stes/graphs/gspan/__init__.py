@@ -1,0 +1,1 @@
+"""Frequent subgraph mining by gSpan (Yan and Han 2002), for directed, weighted graphs."""

@@ -1,0 +1,1 @@
+"""The event graphs of all possible worlds, as one weighted graph database."""

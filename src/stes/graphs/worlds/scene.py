@@ -1,0 +1,56 @@
+"""A table with its possible worlds, and their vertices under the table's own names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from stes.follow import Merging, World, Worlds
+from stes.model import ragged
+from stes.model.space import Distance
+from stes.model.table import Located, ids_at
+from stes.model.time import Duration
+from stes.runtime import Floats, InputError, Ints
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What every function about event graphs starts from."""
+
+    rows: Located
+    worlds: Worlds
+
+    @classmethod
+    def of(cls, table: Any, distance: Distance, within: Duration, **merging: Any) -> Self:
+        """From the options of `mine_graphs`."""
+        rows = Located.of(table, distance)
+        if not len(rows.table):
+            raise InputError("The table has no event with a place and a time.")
+        merge = Merging.of(rows, **merging)
+        return cls(rows, Worlds.of(rows, distance=distance, within=within, merging=merge))
+
+    def ids(self, locations: Ints) -> pd.Index:
+        """The id of each location's instance, or else its row's label."""
+        return ids_at(self.rows.table, self.worlds.locations.row[locations])
+
+    def describe(self, types: Ints, points: Floats, times: Floats) -> dict[str, Any]:
+        """The columns type, start, and lon and lat or x and y."""
+        space = self.rows.space
+        coordinates = np.array(space.coordinates(points))
+        # The way to three dimensions and back leaves an error in the last digits.
+        coordinates = coordinates.round(10) if space.lonlat else coordinates
+        places = dict(zip(space.columns, coordinates, strict=True))
+        names = pd.array(self.rows.type_names, dtype="str")[types]
+        return {"type": names, "start": self.rows.clock.times(times), **places}
+
+    def vertices(self, worlds: Sequence[World]) -> pd.DataFrame:
+        """A row for each vertex of some worlds, with the `ids` of the instances in it."""
+        bases = ragged.bounds([len(world.types) for world in worlds])
+        vertex = np.concatenate([w.vertex + base for w, base in zip(worlds, bases, strict=False)])
+        chosen = np.concatenate([world.chosen for world in worlds])
+        ids = self.ids(chosen[np.argsort(vertex, kind="stable")]).to_numpy(object)
+        members = ragged.tuples(ids, ragged.bounds(np.bincount(vertex)))
+        parts = zip(*((world.types, world.points, world.times) for world in worlds), strict=True)
+        return pd.DataFrame({"ids": members, **self.describe(*map(np.concatenate, parts))})

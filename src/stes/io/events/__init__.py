@@ -1,0 +1,1 @@
+"""Catalogues of events into event tables."""

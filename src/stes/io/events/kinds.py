@@ -1,0 +1,41 @@
+"""The types of events: made from classes of a number, and picked by name."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from stes.model import meant
+from stes.runtime import InputError, counted, listing, warn
+
+
+def with_classes(events: pd.DataFrame, name: str, edges: Sequence[float]) -> pd.DataFrame:
+    """The events whose numeric type reaches the first edge, with types such as "mag 2 to 3"."""
+    reached = events["type"] >= edges[0]
+    if not reached.all():
+        left = counted(int((~reached).sum()), "row")
+        warn(f"Left out {left} whose {name} is blank or below {edges[0]:g}.")
+    labels = [f"{name} {low:g} to {high:g}" for low, high in pairwise(edges)]
+    labels.append(f"{name} {edges[-1]:g}+")
+    classes = np.searchsorted(edges, events["type"][reached], side="right") - 1
+    return events[reached].assign(type=pd.array(labels, dtype="str").take(classes))
+
+
+def keep_types(events: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
+    """Only the events of some types. Every case stays declared, since it counts in supports."""
+    present = sorted(events["type"].dropna().unique())
+    kept: list[str] = []
+    for given in wanted:
+        for name in [given] if meant(given, present) else map(str.strip, given.split(",")):
+            if not (alike := meant(name, present)):
+                raise InputError(f"`types=` names {name!r}, but there are {listing(present, 40)}.")
+            kept += alike
+    chosen = events["type"].isin(kept)
+    if "case" not in events:
+        return events[chosen]
+    emptied = ~events["case"].isin(events["case"][chosen]) & ~events["case"].duplicated()
+    declared = events.assign(
+        **{name: events[name].mask(emptied) for name in events if name != "case"}
+    )
+    return declared[chosen | emptied]

@@ -1,0 +1,250 @@
+"""`read_events`: catalogues of events, from whatever files a user has."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from stes.io.events import kinds, places
+from stes.io.events.joining import joined
+from stes.io.events.roles import HEADER_NAMES, ROLES, Roles, check_roles, find_roles
+from stes.io.paths import Paths, expand
+from stes.io.providers.catalogues import recognise
+from stes.io.series.sites import coordinates
+from stes.io.tables import names
+from stes.io.tables.files import SUFFIXES, from_frame, read_tables
+from stes.io.tables.header import UNNAMED
+from stes.io.tables.numbers import as_found, measures
+from stes.io.tables.table import Spelling, Table, as_texts
+from stes.io.tables.where import blanks, keep_rows
+from stes.io.times.reading import read_times
+from stes.io.times.zones import zone_option
+from stes.model import one_spelling, rising
+from stes.model.table import NUMBER_COLUMNS, event_table
+from stes.runtime import InputError, listing, warn
+
+
+def read_events(
+    paths: Paths | pd.DataFrame,
+    *,
+    columns: Mapping[str, Any] | None = None,
+    crs: Any = None,
+    bins: Sequence[float] | None = None,
+    types: str | Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    bbox: Sequence[float] | str | None = None,
+    skip_invalid: bool = False,
+    na_values: Any = None,
+    date_format: str | None = None,
+    timezone: str | None = None,
+    calendar: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read an event table from CSV, TSV, Excel, Parquet, JSON, GeoJSON, GeoPackage or shapefiles.
+
+    Parameters
+    ----------
+    paths
+        A file, a folder, a pattern such as "hek/*.txt", several of these, or a DataFrame.
+    columns
+        The file's column for each role whose name is not a usual one, as in `{"type": "OFFENSE"}`.
+        The roles are id, case, type, start, end, earliest, latest, lon, lat, x, y, geometry,
+        probability and position_error. None leaves a role unfilled. A time may be a list of
+        columns, and "DATE," is that column without any other's time of day. Without a type, the
+        events take the name of their file or sheet.
+    crs
+        What the coordinates mean, whatever the file says: "EPSG:32618", say, or "planar".
+    bins
+        Rising numbers that cut the `type` column into classes, each from its edge up to the next.
+        Rows below the first edge are left out.
+    types
+        Keep only these types.
+    where
+        Keep only the rows that meet a condition on each of the file's columns named. A condition is
+        a value, a list of values, a comparison such as ">= 2.5", or an inclusive range of numbers
+        or dates: `(2, 4)`, `("2020-01-07", None)` or "2..4". Blank cells meet none, unless a list
+        has None or a text ends in a comma: "EF2,EF3," keeps strong tornadoes and all that has no
+        such rating.
+    bbox
+        Keep only what touches this box: west, south, east, north.
+    skip_invalid
+        Leave out and count impossible rows, such as an end before its start.
+    timezone
+        Times that state a zone are given in UTC, or else in this zone. Times that state none are
+        left as they are, unless mixed with zoned ones: then they are taken to be in this zone.
+    na_values, date_format, calendar, decimal, encoding, sheet
+        As in `read_series`. `sheet` also names a layer.
+
+    Returns
+    -------
+    A DataFrame, or a GeoDataFrame where there are shapes, with the roles first and then the file's
+    other columns. One that has a role's name but not its part gets the prefix `original_`.
+
+    Examples
+    --------
+    >>> quakes = pd.DataFrame({"Date": ["7 Jan 2020", "11 Jan 2020"], "mag": [6.4, 5.9]})
+    >>> read_events(quakes, columns={"type": "mag"}, bins=[5, 6])
+             type      start  mag
+    0      mag 6+ 2020-01-07  6.4
+    1  mag 5 to 6 2020-01-11  5.9
+    """
+    spelling = Spelling(
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        date_format=date_format,
+        timezone=timezone,
+        calendar=calendar,
+        na_values=as_texts(na_values),
+    )
+    zone = zone_option(timezone)
+    given = check_roles(columns or {})
+    edges = None if bins is None else rising("bins", as_texts(bins))
+    box = None if bbox is None else places.check_bbox(bbox)
+
+    tables, parts, layouts = [], [], []
+    for found in _tables(paths, spelling, given):
+        table, catalogue = recognise(found)
+        roles = find_roles(table, given, catalogue.columns)
+        _check(table, roles, is_binned=edges is not None)
+        tables.append(keep_rows(table, where or {}))
+        if where and edges is None and "type" in roles.plain:
+            _note_lost_types(table, tables[-1], roles.plain["type"], where)
+        part = _events(tables[-1], roles, edges is not None, skip_invalid)
+        parts.append(part if crs is None else places.in_crs(part, crs))
+        layouts.append(catalogue.name)
+
+    events = joined(parts, tables, timezone)
+    if box is not None:
+        events = events[places.inside(events, box)]
+    if edges is not None:
+        events = kinds.with_classes(events, roles.plain["type"], edges)
+    events = events.assign(type=one_spelling(events["type"]))
+    if types is not None:
+        events = kinds.keep_types(events, as_texts(types))
+    if events.empty:
+        raise InputError("No event is left after `where=`, `bbox=` and `bins=`.")
+    events = _validated(events, tables, skip_invalid)
+    for name in events.select_dtypes("datetimetz"):
+        events[name] = events[name].dt.tz_convert(zone)
+    events.attrs["layout"] = ", ".join(dict.fromkeys(layouts))
+    return events
+
+
+def _tables(
+    paths: Paths | pd.DataFrame, spelling: Spelling, given: Mapping[str, Any]
+) -> list[Table]:
+    """The tables that have rows. Among a workbook's sheets, only those with times."""
+    if isinstance(paths, pd.DataFrame):
+        found = [from_frame(paths, spelling)]
+    else:
+        named = [name for value in given.values() for name in as_texts(value)]
+        expected = HEADER_NAMES | set(map(names.stem, named))
+        found = [
+            t for path in expand(paths, SUFFIXES) for t in read_tables(path, spelling, expected)
+        ]
+
+    def has_events(table: Table) -> bool:
+        if not len(table) or not table.is_sheet:
+            return len(table) > 0
+        start = as_texts(given.get("start") or given.get("earliest"))
+        return bool(table.get(start[0].split(",")[0]) if start else find_roles(table, {}, {}).times)
+
+    tables = [table for table in found if has_events(table)] or [t for t in found if len(t)][:1]
+    if not tables:
+        raise InputError(f"{found[0].source} has a header but no rows.")
+    if skipped := [table.source for table in found if not any(table is kept for kept in tables)]:
+        warn(f"Found no events in {listing(skipped)}.")
+    return tables
+
+
+def _check(table: Table, roles: Roles, is_binned: bool) -> None:
+    if not ({"start", "earliest"} & roles.times.keys() or "case" in roles.plain):
+        raise InputError(
+            f'Name the column of times, as in `columns={{"start": "NAME"}}`. {table.contents()}'
+        )
+    for role, time in roles.times.items():
+        if time.doubtful:
+            doubt = time.doubt(f'`columns={{"{role}": "NAME"}}`')
+            if not time.clock:
+                raise InputError(doubt)
+            warn(doubt)
+    if "type" in roles.plain:
+        return
+    if is_binned:
+        raise InputError('`bins=` needs a column to cut, as in `columns={"type": "mag"}`.')
+    if table.has_header and set(table.columns) - roles.columns:
+        warn(
+            "No column is known to hold the events' types, so they take the name of their file or "
+            'sheet. Name one with `columns={"type": "NAME"}`.'
+        )
+
+
+def _note_lost_types(table: Table, kept: Table, column: str, where: Mapping[str, Any]) -> None:
+    """A condition on what only one type has, such as a tornado's rating, removes all the others."""
+    types, left = table.text(column), kept.text(column).unique()
+    for name in where:
+        blank = blanks(table, table.named("where", name))
+        if lost := sorted(set(types[blank].dropna().unique()) - {*types[~blank].unique(), *left}):
+            warn(
+                f"`where=` left out every {listing(lost)} of {table.source}, whose {name} is "
+                "blank. To keep blanks too, end the condition with a comma, or add None to a list."
+            )
+
+
+def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> pd.DataFrame:
+    """One table's events. A type that is to be binned is still a number."""
+    found: dict[str, Any] = {}
+    plain = dict(roles.plain)
+    if is_binned:
+        found["type"] = measures(table, plain.pop("type"))
+    elif "type" not in plain:
+        found["type"] = pd.Series(table.title, range(len(table)), dtype="str")
+    for role, name in plain.items():
+        if role in NUMBER_COLUMNS:
+            found[role] = coordinates(table, role, name)
+        elif role != "geometry":
+            found[role] = _labels(table, name, as_text=role == "type")
+    if roles.times:
+        found |= dict(zip(roles.times, read_times(table, list(roles.times.values())), strict=True))
+    found = {role: found[role] for role in ROLES if role in found}
+
+    used = {*plain.values(), *(time.date for time in roles.times.values()), "calendar"}
+    for name in table.columns:
+        if name not in used and not (table.has_header and UNNAMED.fullmatch(name)):
+            found[f"original_{name}" if name in ROLES else name] = as_found(table, name)
+    events = pd.DataFrame(found, copy=False)
+    if "geometry" in plain:
+        events = places.with_shapes(
+            events, *places.read_shapes(table, plain["geometry"], skip_invalid)
+        )
+    return events
+
+
+def _labels(table: Table, name: str, as_text: bool) -> pd.Series:
+    """Ids and types as they were typed."""
+    if (
+        pa.types.is_integer(table.cells[name].type)
+        and not as_text
+        and not table.cells[name].null_count
+    ):
+        return table.cells[name].to_pandas()
+    return table.text(name, table.spelling.na_values)
+
+
+def _validated(events: pd.DataFrame, tables: Sequence[Table], skip_invalid: bool) -> pd.DataFrame:
+    try:
+        return event_table(events).reset_index(drop=True)
+    except InputError:
+        pass  # Lines are slow to number, so that waits until a message needs them.
+    lines = [
+        line if len(tables) == 1 else f"{line} of {table.source}"
+        for table in tables
+        for line in table.numbers(np.arange(len(table)))
+    ]
+    numbered = events.set_axis(pd.Index(lines, name=tables[0].row_noun)[events.index])
+    return event_table(numbered, skip_invalid=skip_invalid).reset_index(drop=True)

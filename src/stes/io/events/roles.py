@@ -1,0 +1,197 @@
+"""Which of a file's columns plays which part in the event table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from stes.io.tables import names
+from stes.io.tables.header import DATE_LIKE, WKT
+from stes.io.tables.table import Table
+from stes.io.times.clocks import CLOCK_LIKE, may_start
+from stes.io.times.columns import (
+    TimeColumns,
+    at_clock,
+    find_named,
+    find_time,
+    named_time,
+    with_clock,
+)
+from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS
+from stes.runtime import InputError
+
+ROLES = ("id", "case", "type", *TIME_COLUMNS, *NUMBER_COLUMNS, "geometry")
+
+_USUAL = {
+    "id": names.keys("id event_id instance_id track_id"),
+    "case": names.keys("case case_id patient patient_id subject subject_id person_id"),
+    "type": names.keys(
+        "type event_type primary_type crime_type incident_type offense offence offense_type "
+        "offense_category category phenomena phenomenon hazard event diagnosis activity kind "
+        "class label"
+    ),
+    "lon": names.LON + names.keys("begin_lon start_lon"),
+    "lat": names.LAT + names.keys("begin_lat start_lat"),
+    "x": names.X,
+    "y": names.Y,
+    "probability": ("probability",),
+    "position_error": ("positionerror",),
+    "geometry": names.keys("geometry wkt geom the_geom"),
+}
+_USUAL_TIMES = {
+    "start": names.keys(
+        "start start_datetime start_date start_time begin begin_datetime begin_date begin_time "
+        "event_starttime started started_at onset origin_time event_date occurred_on_date date_occ"
+    ),
+    "end": names.keys(
+        "end end_datetime end_date end_time event_endtime ended ended_at stop stop_time finish"
+    ),
+    "earliest": ("earliest",),
+    "latest": ("latest",),
+}
+_SUBJECTS = {
+    "start": names.STARTS,
+    "end": names.ENDS,
+    "earliest": names.STARTS,
+    "latest": names.ENDS,
+}
+_PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
+
+HEADER_NAMES = frozenset(
+    key
+    for keys in (*_USUAL.values(), *_USUAL_TIMES.values(), names.TIME, names.YEAR)
+    for key in keys
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The column for each role, and the columns of each time."""
+
+    plain: dict[str, str]
+    times: dict[str, TimeColumns]
+
+    @property
+    def columns(self) -> set[str]:
+        """Every column that has a role."""
+        return {*self.plain.values(), *(name for t in self.times.values() for name in t.columns)}
+
+
+def check_roles(columns: Any) -> dict[str, Any]:
+    """The option `columns`, with its roles spelled as the event table's."""
+    if not isinstance(columns, Mapping):
+        raise InputError('`columns=` maps roles to columns, as in `columns={"type": "OFFENSE"}`.')
+    known = {names.key(role): role for role in ROLES}
+    for role, name in columns.items():
+        if names.key(role) not in known:
+            swap = f' Did you mean `columns={{"{name}": "{role}"}}`?' if name in ROLES else ""
+            raise InputError(f"`columns=` has no role {role!r}. It takes {', '.join(ROLES)}.{swap}")
+    return {known[names.key(role)]: name for role, name in columns.items()}
+
+
+def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str | None]) -> Roles:
+    """The roles `given` by the user, then those `known` of the layout, then by usual names."""
+    roles = _named(table, given)
+    taken = roles.columns
+    known = {
+        role: name
+        for role, name in known.items()
+        if role not in given
+        and (name is None or (table.get(name) and table.get(name) not in taken))
+    }
+    stated = {**known, **given}
+    roles = _named(table, stated)
+    zone = table.find(names.ZONE)
+    free = table.drop(*(roles.columns - {zone}))
+
+    plain = {role: name for role, keys in _USUAL.items() if (name := free.find(keys))}
+    if shapes := _shapes_column(free, plain.pop("geometry", None)):
+        plain["geometry"] = shapes
+    placed = [place for place in _PLACES if any(given.get(role) for role in place)]
+    if not placed and {"lon", "lat"} <= plain.keys():
+        placed = [_PLACES[0], _PLACES[2]]
+    unused = {role for place in _PLACES if placed and place not in placed for role in place}
+    plain = {role: name for role, name in plain.items() if role not in {*stated, *unused}}
+    plain |= roles.plain
+    for pair in _PLACES[:2]:
+        if len(lone := set(pair) & plain.keys()) == 1:
+            if any(given.get(role) for role in pair):
+                raise InputError(
+                    f"`columns=` must name both {' and '.join(pair)}. {table.contents()}"
+                )
+            del plain[lone.pop()]
+    times = _with_end_clock(table, _find_times(free, roles.times, stated), stated)
+    return Roles(plain, _settle_doubts(table, times))
+
+
+def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
+    roles = Roles({}, {})
+    for role, name in columns.items():
+        if name and role in TIME_COLUMNS:
+            roles.times[role] = named_time(table, "columns", name, _SUBJECTS[role])
+        elif name:
+            roles.plain[role] = table.named("columns", str(name))
+    return roles
+
+
+def _shapes_column(table: Table, usual: str | None) -> str | None:
+    if usual:
+        return usual
+    texts = filter(table.is_text, table.columns)
+    return next((name for name in texts if table.mostly(name, WKT)), None)
+
+
+def _find_times(
+    table: Table, named: dict[str, TimeColumns], stated: Mapping[str, Any]
+) -> dict[str, TimeColumns]:
+    times = dict(named)
+    for role, keys in _USUAL_TIMES.items():
+        if role not in stated:
+            if time := find_named(table, keys, _SUBJECTS[role]):
+                times[role] = time
+            elif (exact := table.find([role])) and not (
+                role == "start" and table.mostly(exact, CLOCK_LIKE)
+            ):
+                times[role] = TimeColumns(date=exact)  # blank, or to be refused with its line
+    if not {"start", "earliest"} & {*times, *stated}:
+        rest = table.drop(*(time.date for time in times.values()))
+        if time := _find_dated(rest, "from", names.STARTS):
+            times["start"] = time
+            is_open = not {"end", "latest"} & {*times, *stated}
+            if is_open and (end := _find_dated(rest, "to", names.ENDS)):
+                times["end"] = end
+        elif time := find_named(rest, names.DATE) or find_time(rest):
+            times["start"] = time
+    return times
+
+
+def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColumns | None:
+    """From and To are times only where they hold dates, since they may also be places."""
+    options = (name for name in table.columns if names.subject(name) == subject)
+    date = next((name for name in options if table.mostly(name, DATE_LIKE)), None)
+    return with_clock(table, date, subjects) if date else None
+
+
+def _with_end_clock(
+    table: Table, times: dict[str, TimeColumns], stated: Mapping[str, Any]
+) -> dict[str, TimeColumns]:
+    """One date may serve a start and an end that are times of day."""
+    start = times.get("start")
+    if not (start and start.clock) or "end" in stated:
+        return times
+    ends = (name for name in table.columns if names.subject(name) in names.ENDS)
+    clock = next((name for name in ends if table.mostly(name, CLOCK_LIKE)), None)
+    if clock and ("end" not in times or times["end"].date == clock):
+        return times | {"end": at_clock(table, replace(start, doubtful=()), clock)}
+    return times
+
+
+def _settle_doubts(table: Table, times: dict[str, TimeColumns]) -> dict[str, TimeColumns]:
+    """A time of day that one time is sure of is no other's. The only one is the only time's."""
+    sure = {name for time in times.values() if not time.doubtful for name in time.columns}
+    settled = {}
+    for role, time in times.items():
+        doubtful = tuple(name for name in time.doubtful if name not in sure or name == time.clock)
+        settled[role] = replace(time, doubtful=doubtful)
+        if len(times) == len(doubtful) == 1 and may_start(table, doubtful[0]):
+            settled[role] = at_clock(table, settled[role], doubtful[0])
+    return settled

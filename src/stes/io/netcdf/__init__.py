@@ -1,0 +1,1 @@
+"""NetCDF files and Zarr stores into series and grids."""

@@ -1,0 +1,92 @@
+"""Time units that NetCDF files use and xarray does not decode, restated as ones that it does."""
+
+import datetime
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from stes.io.times.zones import find_zone
+from stes.runtime import warn
+
+_SINCE = re.compile(
+    r"(?i)(?P<unit>\w+) since (?P<date>\d+(-\d+){0,2})(?P<clock>[T ]+[\d:.]+)? *(?P<zone>.*)"
+)
+_ABSOLUTE = re.compile(r"(?:calendar_)?(day|month|year) as %Y(?:%m)?(?:%d)?(?:\.%f)?")
+"""CDO's way, in which 20200131.5 is noon on 31 January."""
+_MONTHS_IN = {"month": 1, "year": 12}
+_RESTATED = "days since 1970-01-01"
+
+
+def decodable(variable: xr.Variable, source: str) -> xr.Variable:
+    """An undecoded variable, restated if it holds times in such units.
+
+    Months and years are those of the calendar, as their writers mean, and not the fixed fractions
+    of a tropical year that CF warns of.
+    """
+    units = str(variable.attrs.get("units", "")).strip()
+    since, absolute = _SINCE.fullmatch(units), _ABSOLUTE.fullmatch(units)
+    calendar = str(variable.attrs.get("calendar", "standard")).lower()
+    calendar += "_day" if calendar.isdigit() else ""
+    if absolute:
+        return _restated(variable, calendar, partial(_absolute, absolute[1], calendar))
+    if not since:
+        return variable
+    if months := _MONTHS_IN.get(since["unit"].lower().removesuffix("s")):
+        import cftime
+
+        origin = cftime.num2date(0, f"days since {_origin(since, source)}", calendar)
+        return _restated(variable, calendar, lambda count: _months_after(origin, count * months))
+    if since["zone"][:1].isalpha() and since["zone"].upper() not in ("AM", "PM"):
+        variable.attrs["units"] = f"{since['unit']} since {_origin(since, source)}"
+    if "calendar" in variable.attrs:
+        variable.attrs["calendar"] = calendar
+    return variable
+
+
+def _origin(since: re.Match[str], source: str) -> str:
+    """The time from which a file counts, in full, and with its zone as an offset."""
+    date = since["date"] + "-01" * (2 - since["date"].count("-"))
+    origin = date + (since["clock"] or " 00:00")
+    zone = find_zone(since["zone"] or "UTC")
+    if offset := zone and datetime.time(tzinfo=zone).isoformat("minutes")[len("00:00") :]:
+        return f"{origin} {offset}"
+    warn(f"The zone {since['zone']} in {source} is no known offset, so times stay on its clock.")
+    return origin
+
+
+def _restated(variable: xr.Variable, calendar: str, date_of: Callable[[float], Any]) -> xr.Variable:
+    import cftime
+
+    numbers = variable.to_numpy()
+    blanks = [variable.attrs.get(name, np.nan) for name in ("_FillValue", "missing_value")]
+    known = np.isfinite(numbers) & ~np.isin(numbers, np.hstack(blanks))
+    distinct, places = np.unique(numbers[known], return_inverse=True)
+    dates = [date_of(float(number)) for number in distinct]
+    days = np.full(numbers.shape, np.nan)
+    days[known] = cftime.date2num(dates, _RESTATED, calendar)[places]
+    return xr.Variable(variable.dims, days, {"units": _RESTATED, "calendar": calendar})
+
+
+def _months_after(origin: Any, count: float) -> Any:
+    # A twelfth of a year is stored a hair off the month.
+    whole, part = divmod(round(count) if abs(count - round(count)) < 1e-3 else count, 1)
+    years, month = divmod(origin.month - 1 + int(whole), 12)
+    first = origin.replace(year=origin.year + years, month=month + 1, day=1)
+    days = min(origin.day, first.daysinmonth) - 1 + part * first.daysinmonth
+    return first + datetime.timedelta(days)
+
+
+def _absolute(unit: str, calendar: str, number: float) -> Any:
+    import cftime
+
+    whole, part = int(number), number % 1
+    if unit == "day":
+        date = cftime.datetime(whole // 10_000, whole // 100 % 100, whole % 100, calendar=calendar)
+        return date + datetime.timedelta(part)
+    year, month = divmod(whole, 100) if unit == "month" else (whole, 1)
+    first = cftime.datetime(year, month, 1, calendar=calendar)
+    return _months_after(first, part * _MONTHS_IN[unit])

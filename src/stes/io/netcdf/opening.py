@@ -1,0 +1,79 @@
+"""Opening NetCDF files and Zarr stores."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from stes.io.netcdf.cf_times import decodable
+from stes.io.paths import is_zarr, reading
+from stes.model.time import as_number
+from stes.runtime import InputError, StesWarning
+
+SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".zarr")
+
+_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+
+
+def is_netcdf(path: Path) -> bool:
+    """Whether a path is a NetCDF file or a Zarr store."""
+    if path.suffix.lower() in SUFFIXES or is_zarr(path):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in _SIGNATURES
+
+
+def open_netcdf(path: Path, keep_sentinels: bool) -> xr.Dataset:
+    """A file's variables, decoded but not yet read. A `valid_range` is in the decoded units."""
+    try:
+        with reading(path, ValueError, OverflowError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of encodings that xarray handles all the same
+            warnings.simplefilter("always", StesWarning)
+            engine = "zarr" if path.is_dir() else "netcdf4"
+            raw = xr.open_dataset(path, engine=engine, decode_cf=False, cache=False)
+            for name, variable in list(raw.variables.items()):
+                _mend_missing_value(variable)
+                limits = _valid_range(variable)
+                variable.attrs.pop("valid_range", None)
+                if limits and not keep_sentinels:
+                    variable.attrs["valid_range"] = limits
+                if (restated := decodable(variable, str(path))) is not variable:
+                    raw[name] = restated
+            return xr.decode_cf(raw, decode_timedelta=False, decode_coords="all")
+    except ImportError:
+        raise InputError(f'{path} is a Zarr store: install the extra "stes[zarr]".') from None
+
+
+def _mend_missing_value(variable: xr.Variable) -> None:
+    """Some writers give it as text, which matches no number."""
+    if isinstance(given := variable.attrs.get("missing_value"), str):
+        del variable.attrs["missing_value"]
+        if (number := as_number(given)) is not None and variable.dtype.kind in "iuf":
+            variable.attrs["missing_value"] = number
+
+
+def _valid_range(variable: xr.Variable) -> tuple[float, float] | None:
+    """The limits outside which CF takes a value as missing. xarray does not apply them."""
+    attrs = variable.attrs
+    given = np.ravel(attrs.get("valid_range", ()))
+    stated = given if len(given) == 2 else (attrs.get("valid_min"), attrs.get("valid_max"))
+    low, high = (_limit(variable, limit) for limit in stated)
+    if low is None and high is None:
+        return None
+    scale = float(attrs.get("scale_factor", 1))
+    low, high = (high, low) if scale < 0 else (low, high)
+    slack = abs(scale) / 2 if variable.dtype.kind in "iu" else 0  # unpacking is not exact
+    return -np.inf if low is None else low - slack, np.inf if high is None else high + slack
+
+
+def _limit(variable: xr.Variable, stated: object) -> float | None:
+    """One limit, unpacked. CF packs it like the values, but a float beside integers is not."""
+    attrs, limit = variable.attrs, as_number(stated)
+    if limit is None or (np.asarray(stated).dtype.kind == "f" and variable.dtype.kind != "f"):
+        return limit
+    if limit < 0 and str(attrs.get("_Unsigned")).lower() == "true":
+        limit += 256**variable.dtype.itemsize
+    return float(limit * float(attrs.get("scale_factor", 1)) + float(attrs.get("add_offset", 0)))

@@ -1,0 +1,1 @@
+"""Tables of observations into series by site and time."""

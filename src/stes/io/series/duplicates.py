@@ -1,0 +1,114 @@
+"""Several values for one site and time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stes.runtime import Array, Floats, InputError, Ints, counted, listing, warn
+
+WAYS = ("mean", "min", "max", "sum", "first", "last", "missing")
+
+
+class DuplicatesError(InputError):
+    """A site has different values at one time."""
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Values, and the flat position of each among sites by times."""
+
+    cells: Ints
+    values: Array
+    low: Floats | None = None
+    high: Floats | None = None
+    place: Callable[[int], str] | None = None
+
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether any cell is not missing. The first few usually tell."""
+        parts = self.values[:1000], self.values
+        return self.low is not None or any(pd.notna(part).any() for part in parts)
+
+    def frame(self) -> pd.DataFrame:
+        """The cells that are not missing."""
+        bounds = {"low": self.low, "high": self.high}
+        frame = pd.DataFrame(
+            {"cell": self.cells, "value": pd.Series(self.values, dtype=self.values.dtype)}
+            | {name: np.nan if bound is None else bound for name, bound in bounds.items()}
+        )
+        return frame[frame["value"].notna() | frame["low"].notna()]
+
+
+def settle(
+    parts: Sequence[Placed], how: str | None, describe: Callable[[int], str], doubt: str
+) -> list[Placed]:
+    """The same values with one for each cell. Exact repeats count once, except in a sum."""
+    frame = pd.concat([part.frame() for part in parts], keys=range(len(parts)))
+    cells = frame["cell"].to_numpy()
+    is_shared = np.bincount(cells)[cells] > 1
+    shared = frame[is_shared]
+    if how != "sum":
+        shared = shared.drop_duplicates(keep="last" if how == "last" else "first")
+    in_conflict = shared["cell"].duplicated(keep=False)
+    settled = [frame[~is_shared], shared[~in_conflict]]
+    if in_conflict.any():
+        conflicts = shared[in_conflict]
+        if how is None:
+            raise DuplicatesError(_complaint(conflicts, parts, describe) + doubt)
+        settled.append(_combine(conflicts, how))
+        warn(
+            f"Settled {counted(conflicts['cell'].nunique(), 'case')} of several values for a site "
+            f'and time by `duplicates="{how}"`, such as {describe(conflicts["cell"].min())}.'
+        )
+    return [
+        Placed(*(part[name].to_numpy() for name in ("cell", "value", "low", "high")))
+        for part in settled
+    ]
+
+
+def _complaint(
+    conflicts: pd.DataFrame, parts: Sequence[Placed], describe: Callable[[int], str]
+) -> str:
+    cell = conflicts["cell"].min()
+    found = []
+    for (part, position), _, value, low, high in conflicts[conflicts["cell"] == cell][
+        :3
+    ].itertuples():
+        bound = "trace" if np.isnan(high) else f"<{high:g}" if low == -np.inf else f">{low:g}"
+        place = parts[part].place
+        found.append(
+            f"{value if np.isnan(low) else bound}" + (f" ({place(position)})" if place else "")
+        )
+    others = conflicts["cell"].nunique() - 1
+    more = f"; and {counted(others, 'more such case')}" if others else ""
+    return (
+        f"There are different values of {describe(cell)}: {listing(found)}{more}. "
+        f'Settle them with `duplicates="mean"`, or with {", ".join(WAYS[1:])}.'
+    )
+
+
+def _combine(conflicts: pd.DataFrame, how: str) -> pd.DataFrame:
+    if how == "missing":
+        return conflicts[:0]
+    if how in ("first", "last"):
+        return conflicts.drop_duplicates("cell", keep=how)
+    if conflicts["value"].dtype.kind != "f":
+        raise InputError(f'Labels have no {how}. Give `duplicates="first"`, last or missing.')
+    # Each end of an interval is combined alone: the larger of <1 and 5 is 5, their mean below 3.
+    exact = conflicts["value"].notna()
+    trace = conflicts["value"].where(conflicts["value"] > 0).min()
+    ends = pd.DataFrame(
+        {
+            "cell": conflicts["cell"],
+            "low": conflicts["low"].mask(exact, conflicts["value"]),
+            "high": conflicts["high"].mask(exact, conflicts["value"]).fillna(trace).fillna(np.inf),
+        }
+    )
+    ends = ends.sort_values(["low", "high"]).groupby("cell").agg(how).reset_index()
+    known = ends["low"] == ends["high"]
+    return ends.assign(
+        value=ends["low"].where(known), low=ends["low"].mask(known), high=ends["high"].mask(known)
+    )

@@ -1,0 +1,279 @@
+"""`read_series`: observations at sites, from whatever files a user has."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from stes.io.netcdf import grid, opening
+from stes.io.netcdf.axes import standardise
+from stes.io.paths import Paths, expand, suffix
+from stes.io.providers import ghcn
+from stes.io.providers.agencies import recognise
+from stes.io.series.duplicates import WAYS
+from stes.io.series.layouts import LAYOUTS, Plan, observe
+from stes.io.series.observations import Observations, assemble
+from stes.io.series.sites import HEADER_NAMES as SITE_HEADER_NAMES
+from stes.io.series.sites import is_site_table, with_sites
+from stes.io.series.titles import site_titles
+from stes.io.tables import names
+from stes.io.tables.files import SUFFIXES, from_frame, read_tables
+from stes.io.tables.table import Spelling, Table, as_texts
+from stes.io.tables.where import keep_rows
+from stes.io.times.columns import TimeColumns
+from stes.io.times.zones import zone_option
+from stes.model import choice
+from stes.runtime import InputError, listing, warn
+
+HEADER_NAMES = SITE_HEADER_NAMES | {*names.TIME, *names.YEAR, *names.MONTH, *names.VALUE}
+
+
+def read_series(
+    paths: Paths | pd.DataFrame,
+    *,
+    sites: Paths | pd.DataFrame | None = None,
+    site: str | None = None,
+    time: str | Sequence[str] | None = None,
+    variables: str | Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    layout: str | None = None,
+    na_values: Any = None,
+    duplicates: str | None = None,
+    keep_flagged: bool = False,
+    keep_sentinels: bool = False,
+    date_format: str | None = None,
+    timezone: str | None = None,
+    calendar: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> xr.Dataset:
+    """Read observations at sites: tables, agency downloads, and NetCDF or Zarr stations or grids.
+
+    Parameters
+    ----------
+    paths
+        A file, a folder, a pattern such as "rain/*.csv", several of these, or a DataFrame.
+    sites
+        A table with a row for each site: its id, `lon` and `lat` or `x` and `y`, and anything else.
+    site, time
+        The columns of site ids and of times, where their names are not usual ones. A time may be
+        several columns: a date and a time of day, or year, month, day, hour and minute.
+    variables
+        Read only these.
+    where
+        Keep only some rows, or some levels of a NetCDF file, as in `read_events`.
+    layout
+        "long" (a column names the sites), "wide" (a column for each site), "per-file" (each file
+        or sheet is one site) or "transposed" (a column for each time). By default the columns'
+        names decide.
+    na_values
+        Numbers or words that mean missing, besides blanks, NA and the like.
+    duplicates
+        What to make of different values for one site and time: "mean", "min", "max", "sum",
+        "first", "last" or "missing". By default they are an error. Exact repeats count once,
+        except in a sum.
+    keep_flagged
+        Keep the values that an agency flags as faulty, presumed or accumulated.
+    keep_sentinels
+        Keep an undeclared -9999 or the like. By default it is missing if far from all other values.
+        Also keep values outside a NetCDF variable's `valid_range`.
+    date_format
+        The dates' form, such as "%d/%m/%Y", or "excel", "unix" or "unix_ms" for numbers.
+    timezone
+        Times that state a zone become UTC, or else this zone's standard time, in which days are
+        then counted. Times that state none are left as they are, unless mixed with zoned ones:
+        then they are taken to be in this zone.
+    calendar
+        The CF calendar of a table's dates, such as "360_day".
+    decimal
+        "." or ",", where numbers such as 1,234 leave doubt.
+    encoding
+        Of text that is not UTF-8, such as "cp1252".
+    sheet
+        Read only this sheet of a workbook.
+
+    Returns
+    -------
+    A Dataset with the dimensions (site, time), and the times as found, sorted. Site attributes are
+    coordinates. A variable holds floats with NaN, or labels with None; that of a wide table is
+    called `value`. Values in different units are different variables. A censored cell such as `<1`
+    is NaN, and lies strictly between the coordinates `<variable>_low` and `<variable>_high`. NetCDF
+    and Zarr data of more than 200 MB stays on disk, as Dask arrays.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"site": ["007", "008"], "date": "31.01.2024", "rain": ["2,5", "<1"]})
+    >>> series = read_series(table)
+    >>> series["rain"].values, series["rain_high"].values.ravel()
+    (array([[2.5], [nan]]), array([nan,  1.]))
+    """
+    spelling = Spelling(
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        date_format=date_format,
+        timezone=timezone,
+        calendar=calendar,
+        na_values=as_texts(na_values),
+    )
+    zone_option(timezone)
+    plan = Plan(site, time, layout and choice("layout", layout, LAYOUTS), as_texts(variables))
+    duplicates = duplicates and choice("duplicates", duplicates, WAYS)
+    found = _Found(plan, spelling, where or {}, keep_flagged, keep_sentinels)
+    if isinstance(paths, pd.DataFrame):
+        found.tables.append(from_frame(paths, spelling))
+    else:
+        for path in expand(paths, (*SUFFIXES, *opening.SUFFIXES, ".dly")):
+            found.add(path)
+    found.observe_tables()
+    found.name_lone_stations()
+    listed = found.site_tables if sites is None else site_tables(sites, spelling)
+
+    if found.stays_in_arrays():
+        series = grid.join(found.arrays, plan.variables, spelling.na_values, keep_sentinels)
+        return with_sites(grid.stack(series) if grid.is_grid(series) else series, listed)
+    stations = [
+        grid.observe_stations(data, name, spelling.na_values) for name, data in found.arrays.items()
+    ]
+    series = assemble(
+        found.sources + stations,
+        variables=plan.variables,
+        duplicates=duplicates,
+        timezone=timezone,
+        keep_sentinels=keep_sentinels,
+    )
+    return with_sites(series, listed)
+
+
+@dataclass
+class _Found:
+    """What the files turn out to hold."""
+
+    plan: Plan
+    spelling: Spelling
+    where: Mapping[str, Any]
+    keep_flagged: bool
+    keep_sentinels: bool
+    tables: list[Table] = field(default_factory=list)
+    site_tables: list[Table] = field(default_factory=list)
+    arrays: dict[str, xr.Dataset] = field(default_factory=dict)
+    sources: list[Observations] = field(default_factory=list)
+
+    def add(self, path: Path) -> None:
+        site, time = self.plan.site, as_texts(self.plan.time)
+        if opening.is_netcdf(path):
+            self.arrays[str(path)] = standardise(
+                opening.open_netcdf(path, self.keep_sentinels),
+                str(path),
+                site=site,
+                time=next(iter(time), None),
+                variables=self.plan.variables,
+                where=self.where,
+            )
+        elif suffix(path) == ".dly":
+            if self.where:
+                raise InputError(f"`where=` picks rows of a table, and {path} is no table.")
+            self.sources.append(ghcn.read_dly(path, self.keep_flagged))
+        elif _is_station_list(path):
+            self.site_tables += site_tables(path, self.spelling)
+        else:
+            expected = HEADER_NAMES | set(map(names.stem, (*as_texts(site), *time)))
+            self.tables += read_tables(path, self.spelling, expected)
+
+    def observe_tables(self) -> None:
+        timed, times, skipped = [], [], []
+        for table in self.tables:
+            is_transposed = len(table) and self.plan.is_transposed(table)
+            time = self.plan.time_of(table) if len(table) and not is_transposed else None
+            if time or is_transposed:
+                timed.append(table)
+                times.append(time)
+            elif is_site_table(table):
+                self.site_tables.append(table)
+            elif table.is_sheet or not len(table):
+                skipped.append(table.source)
+            else:
+                raise _no_time(table)
+        if not (timed or self.sources or self.arrays):
+            raise _no_time([*self.tables, *self.site_tables][0])
+        if skipped:
+            warn(f"Found no observations in {listing(skipped)}.")
+        self._observe(timed, times)
+
+    def _observe(self, timed: Sequence[Table], times: Sequence[TimeColumns | None]) -> None:
+        titles = site_titles({table.source: table.title for table in timed})
+        for whole, time, variable in zip(timed, times, _variable_names(timed), strict=True):
+            table = keep_rows(replace(whole, title=titles[whole.source]), self.where)
+            table, agency = recognise(table, self.keep_flagged)
+            if len(table):
+                observed = observe(table, time, self.plan, variable)
+                self.sources.append(replace(observed, layout=agency or observed.layout))
+        if not (self.sources or self.arrays):
+            raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
+
+    def name_lone_stations(self) -> None:
+        """Tell apart the NetCDF stations that have only their file's name."""
+        stems = {
+            source: Path(source).stem
+            for source, data in self.arrays.items()
+            if list(data.indexes.get("site", ())) == [Path(source).stem]
+        }
+        for source, title in site_titles(stems).items():
+            self.arrays[source] = self.arrays[source].assign_coords(site=[title])
+
+    def stays_in_arrays(self) -> bool:
+        """Whether the data is a grid, or too large to be put together value by value."""
+        arrays = self.arrays.values()
+        if any(map(grid.is_grid, arrays)):
+            if self.sources or not all(map(grid.is_grid, arrays)):
+                raise InputError("A grid cannot be read together with stations. Read them apart.")
+            return True
+        is_ragged = any("obs" in data.dims for data in arrays)
+        return grid.is_large(arrays) and not (self.sources or is_ragged)
+
+
+def _is_station_list(path: Path) -> bool:
+    return path.name.lower().startswith("ghcnd-stations.txt")
+
+
+def site_tables(sites: Paths | pd.DataFrame, spelling: Spelling) -> list[Table]:
+    """The tables in the option `sites`."""
+    if isinstance(sites, pd.DataFrame):
+        return [
+            from_frame(
+                sites if isinstance(sites.index, pd.RangeIndex) else sites.reset_index(),
+                spelling,
+                "the site table",
+            )
+        ]
+    found = []
+    for path in expand(sites, SUFFIXES):
+        if _is_station_list(path):
+            found.append(ghcn.read_station_list(path, spelling))
+        else:
+            tables = read_tables(path, replace(spelling, sheet=None), SITE_HEADER_NAMES)
+            found += [table for table in tables if is_site_table(table)] or tables[:1]
+    return found
+
+
+def _no_time(table: Table) -> InputError:
+    if not len(table):
+        return InputError(f"{table.source} has a header but no rows.")
+    if is_site_table(table):
+        return InputError(
+            f"{table.source} lists sites but no times. Give it as `sites=` beside the files of "
+            f"observations, or name its time column with `time=`. {table.contents()}"
+        )
+    return InputError(f"Name the column of times with `time=`. {table.contents()}")
+
+
+def _variable_names(tables: Sequence[Table]) -> list[str]:
+    """What wide tables hold: "value", unless their files or sheets name different quantities."""
+    found = [names.quantity(table.title) for table in tables]
+    if len(set(found)) > 1 and all(found):
+        return [str(name) for name in found]
+    return ["value"] * len(tables)

@@ -1,0 +1,172 @@
+"""A table that arrives line by line, read a few rows at a time as `read_series` would read it."""
+
+import codecs
+import os
+import queue
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stes.io.series.layouts import Plan, observe
+from stes.io.series.observations import assemble
+from stes.io.series.reader import HEADER_NAMES
+from stes.io.tables.files import read_tables
+from stes.io.tables.table import Spelling, Table, as_texts
+from stes.io.tables.where import keep_rows
+from stes.io.times.columns import TimeColumns
+from stes.io.times.reading import distinct_times
+from stes.io.times.zones import to_standard_time, zone_option
+from stes.model import choice
+from stes.runtime import Bools, InputError
+
+Line: TypeAlias = tuple[int, bytes]
+"""A line's number and its text."""
+
+_READ_BYTES = 65_536
+_READS_AT_ONCE = 32
+_MAX_HEAD = 20
+_NUMBER = re.compile(rb'(^|[,;\t|])[ "]*-?\d')
+_SOURCE = "the input"
+_LAYOUTS = {"wide table": "wide", "long table": "long", "a file per site": "per-file"}
+
+
+def arrivals(descriptor: int, patience: float) -> Iterator[list[Line]]:
+    """The whole lines that have come since last time, or none after `patience` seconds."""
+    waiting: queue.Queue[bytes | OSError] = queue.Queue(_READS_AT_ONCE)
+
+    def listen() -> None:
+        try:
+            while block := os.read(descriptor, _READ_BYTES):
+                waiting.put(block)
+            waiting.put(b"")
+        except OSError as error:
+            waiting.put(error)
+
+    threading.Thread(target=listen, daemon=True).start()
+    rest, count, ended = b"", 0, False
+    while not ended:
+        try:
+            blocks = [waiting.get(timeout=patience)]
+        except queue.Empty:
+            yield []
+            continue
+        blocks += [waiting.get() for _ in range(waiting.qsize())]
+        if isinstance(blocks[-1], OSError):
+            raise blocks[-1]
+        ended = not blocks[-1]
+        text = rest + b"".join(block for block in blocks if isinstance(block, bytes))
+        whole = len(text) if ended else text.rfind(b"\n") + 1
+        lines, rest = text[:whole].splitlines(), text[whole:]
+        yield list(enumerate(lines, count + 1))
+        count += len(lines)
+
+
+@dataclass
+class RowReader:
+    """Reads the lines under one header, passing by comments, blank lines and repeats of it."""
+
+    scratch: Path
+    """A file of its own, through which each batch goes."""
+    plan: Plan
+    spelling: Spelling
+    where: Mapping[str, Any]
+    keep_sentinels: bool
+    head: list[bytes] = field(default_factory=list)
+    """The header, with any title above it and units below."""
+    begun: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        folder: Path,
+        *,
+        site: str | None,
+        time: str | None,
+        layout: str | None,
+        where: Mapping[str, Any],
+        keep_sentinels: bool,
+        na_values: Any,
+        **spelling: str | None,
+    ) -> Self:
+        """A reader with the options of `read_series`."""
+        plan = Plan(site, time, layout and choice("layout", layout, _LAYOUTS.values()), ())
+        spelled = Spelling(na_values=as_texts(na_values), **spelling)
+        return cls(folder / "input.csv", plan, spelled, where, keep_sentinels)
+
+    def rows(self, lines: Sequence[Line]) -> list[Line]:
+        """The lines that hold data. They begin at the first number below the first line."""
+        rows = []
+        for number, marked in lines:
+            text = marked.removeprefix(codecs.BOM_UTF8)
+            if not text.strip(b" \t,;") or text.startswith(b"#") or text in self.head:
+                continue
+            if self.head and not self.begun:
+                self.begun = bool(_NUMBER.search(text)) or len(self.head) == _MAX_HEAD
+            if self.begun:
+                rows.append((number, text))
+            else:
+                self.head.append(text)
+        return rows
+
+    def read(
+        self, rows: Sequence[Line], in_time: Callable[[pd.Index], Bools]
+    ) -> tuple[xr.Dataset | None, int]:
+        """The series in some rows, and how many of them `in_time` turned away by their times."""
+        table = self._table(rows)
+        if len(table) < len(rows):
+            raise InputError(
+                f"Line {rows[0][0]} is no row of a time and values under a header. Lines of any "
+                "other kind must begin with #."
+            )
+        table = keep_rows(table, self.where)
+        if not len(table):
+            return None, 0
+        time = self.plan.time_of(table)
+        if time is None:
+            raise InputError(f"Name the column of times with `time=`. {table.contents()}")
+        stays = in_time(self._times(table, time))
+        late = int(np.count_nonzero(~stays))
+        if not stays.any():
+            return None, late
+        found = observe(table.take(stays), time, self.plan, "value")
+        # A few rows show less than a whole file, so later ones must not be taken another way.
+        self.plan = replace(self.plan, layout=_LAYOUTS[found.layout])
+        series = assemble(
+            [found],
+            variables=None,
+            duplicates="first",
+            timezone=self.spelling.timezone,
+            keep_sentinels=self.keep_sentinels,
+        )
+        blank = ("site", "time"), np.full((series.sizes["site"], series.sizes["time"]), np.nan)
+        names = [piece.name for piece in found.pieces if piece.name not in series.variables]
+        return series.assign(dict.fromkeys(names, blank)), late
+
+    def _table(self, rows: Sequence[Line]) -> Table:
+        self.scratch.write_bytes(b"\n".join([*self.head, *(text for _, text in rows), b""]))
+        try:
+            table = read_tables(self.scratch, self.spelling, HEADER_NAMES)[0]
+        except InputError as error:
+            raise InputError(str(error).replace(str(self.scratch), _SOURCE)) from None
+
+        def number(records: list[int]) -> list[int]:
+            return [rows[max(0, line - 1 - len(self.head))][0] for line in table.number(records)]
+
+        return replace(table, source=_SOURCE, number=number)
+
+    def _times(self, table: Table, time: TimeColumns) -> pd.Index:
+        """Each row's time, as the series will have it."""
+        steps, times = distinct_times(table, time)
+        times = times[steps]
+        if times.hasnans:
+            raise InputError(f"There is no time at {table.at(np.flatnonzero(times.isna()))}.")
+        if getattr(times, "tz", None) is None:
+            return times
+        return to_standard_time(times, zone_option(self.spelling.timezone))

@@ -1,0 +1,165 @@
+"""Site attributes, from a series' own columns or from a site table."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+import xarray as xr
+
+from stes.io.series.observations import wrap
+from stes.io.tables import names
+from stes.io.tables.columns import BLANKS, Column, extract, may_hold
+from stes.io.tables.header import UNNAMED
+from stes.io.tables.numbers import as_found, measures
+from stes.io.tables.table import Table
+from stes.model import far, set_aside
+from stes.model.space import PLACE_COLUMNS, check_lonlat
+from stes.runtime import Floats, InputError, counted, listing, warn
+
+HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
+_PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
+_ANGLE_SIGN = r"(?i)[°º]|[\d'\"] ?[NSEW] *$|^ *[NSEW] ?\d"
+_DEGREES = (
+    r"(?i)^(?P<before>[-−+NSEW]?) *(?P<degrees>\d+\.?\d*)[°º ]*"
+    r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’ ]*"
+    r"(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
+)
+_SIDES = {"lon": ("east", "west"), "lat": ("north", "south")}
+_HEMISPHERE = re.compile(r"ns|ew|.*hemi.*|(lat|lon).*(ns|ew|hem|dir|direction|ref)")
+
+
+def position_columns(table: Table) -> dict[str, str]:
+    """The columns that hold `lon` and `lat`, or else `x` and `y`."""
+    for pair in _PAIRS:
+        found = {role: column for role, keys in pair.items() if (column := table.find(keys))}
+        if len(found) == 2:
+            return found
+    return {}
+
+
+def coordinates(table: Table, role: str, column: str) -> Floats:
+    """A column of numbers. Degrees may be written as 70°30'W, and one such as -999 is blank."""
+    if role in _SIDES and table.is_text(column) and _has_angles(table.cells[column]):
+        values = _degrees(table, column)
+    else:
+        values = measures(table, column)
+    if role in PLACE_COLUMNS:
+        values = np.where(np.isin(values, far(*set_aside(values, sure=True))), np.nan, values)
+    return _signed(table, column, values, *_SIDES[role]) if role in _SIDES else values
+
+
+def _has_angles(cells: Column) -> bool:
+    if not may_hold(cells, "°ºNSEWnsew"):
+        return False
+    return bool(pc.any(pc.match_substring_regex(cells, _ANGLE_SIGN)).as_py())
+
+
+def _signed(table: Table, column: str, degrees: Floats, plus: str, minus: str) -> Floats:
+    """Negative where a column of hemispheres, or a name such as "Long (W)", says west or south."""
+    sides = {plus, plus[0], minus, minus[0]}
+    named = [name for name in table.columns if _HEMISPHERE.fullmatch(names.key(name))]
+    for name in [*named, *filter(UNNAMED.fullmatch, table.following(column))]:
+        if sides.intersection(map(str.lower, table.sample(name))):
+            return np.where(table.matches(name, f"({minus}|{minus[0]})$"), -abs(degrees), degrees)
+    heading = f"{column} {table.units.get(column, '')}".strip()
+    words = names.words(re.sub(r"(?i)º|deg(rees?)?", " ", heading))
+    # "E/W" and "negative west" explain the sign, and "d m s" the form.
+    is_explained = {plus, plus[0], "negative", "neg", "minus", "m"}.intersection(words)
+    if is_explained or words[-1:] not in ([minus], [minus[0]]):
+        return degrees
+    if (degrees < 0).any() and (degrees > 0).any():
+        raise InputError(
+            f"{heading} in {table.source} says {minus}, but has numbers of both signs. "
+            f"Make those to the {minus} negative, and take the hemisphere out of the name."
+        )
+    return -abs(degrees)
+
+
+def _degrees(table: Table, column: str) -> Floats:
+    texts = table.text(column, BLANKS).str.replace(",", ".")
+    parts = extract(texts, _DEGREES)
+    if len(unread := np.flatnonzero(parts["degrees"].isna() & texts.notna())):
+        raise InputError(f"{texts[unread[0]]!r} at {table.at(unread[:1])} is no angle in degrees.")
+    sizes = parts[["degrees", "minutes", "seconds"]].replace("", "0").astype(float)
+    negative = (parts["before"] + parts["after"]).str.contains("[-−SWsw]")
+    return np.asarray(np.where(negative, -1, 1) * (sizes.to_numpy() @ [1, 1 / 60, 1 / 3600]))
+
+
+def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns as site attributes, with the usual ones under their standard names."""
+    found = {}
+    roles = {column: role for role, column in position_columns(table).items()}
+    for column in columns:
+        if column in roles:
+            found[roles[column]] = coordinates(table, roles[column], column)
+        elif column == table.find(names.NAME):
+            found["name"] = table.text(column)
+        elif not UNNAMED.fullmatch(column):
+            found[column.replace("/", " ")] = as_found(table, column)  # NetCDF allows no slash
+    return pd.DataFrame(found, index=range(len(table))).dropna(axis=1, how="all")
+
+
+def is_site_table(table: Table) -> bool:
+    """Whether a table that has no times lists sites and their positions."""
+    return bool(position_columns(table) and table.find(names.SITE + names.NAME + names.AREA))
+
+
+def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
+    """Add what site tables say of each site, in place of what the series' files said."""
+    ids = series.indexes["site"].astype("str")
+    if tables:
+        known = pd.concat([rows_for(table, ids) for table in tables])
+        source = listing([table.source for table in tables])
+        if known.index.empty:
+            raise InputError(
+                f"No column of {source} has the sites' ids, such as {listing(ids, 3)}. "
+                f"{tables[0].contents()}"
+            )
+        _check_one_place(known, source)
+        if len(absent := ids.difference(known.index, sort=False)):
+            warn(f"{source} has no row for {counted(len(absent), 'site')}: {listing(absent)}.")
+        known = known.groupby(level=0).first().reindex(ids)
+        if not {"lon", "x"} & {*known, *series.coords}:
+            warn(f"No columns are named lon and lat, or x and y. {tables[0].contents()}")
+        for name in known.columns.difference([*series.data_vars, *series.dims], sort=False):
+            values = known[name]
+            if name in series.coords and series[name].dims == ("site",):
+                values = values.where(values.notna(), series[name].values)
+            series = series.assign_coords({name: wrap("site", values.to_numpy())})
+    if "lon" in series.coords and "lat" in series.coords:
+        check_lonlat(series["lon"].values, series["lat"].values)
+    return series
+
+
+def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:
+    """The table's rows for these ids, by the column that has most of them."""
+    usual = table.find(names.SITE + names.AREA + names.NAME)
+    positions = position_columns(table).values()
+    columns = [name for name in table.columns if name not in positions]
+    columns = [name for name in columns if not table.is_binary(name)]
+    matches = {name: _match(table.text(name), ids) for name in columns}
+    best = max(matches, key=lambda name: (matches[name].nunique(), name == usual), default=None)
+    if best is None:
+        return pd.DataFrame()
+    rows = matches[best].notna().to_numpy()
+    others = [name for name in (*columns, *positions) if name != best]
+    return attributes(table.take(rows), others).set_axis(matches[best][rows])
+
+
+def _match(texts: pd.Series, ids: pd.Index) -> pd.Series:
+    """The id that each text is. Spreadsheets drop leading zeros, which matter only in a clash."""
+    free = ids.difference(texts.dropna())
+    loose = pd.Series(free, free.str.lstrip("0").str.casefold())
+    loose = loose[~loose.index.duplicated(keep=False)]
+    exact = texts.where(texts.isin(ids))
+    return exact.fillna(texts.str.lstrip("0").str.casefold().map(loose).astype("str"))
+
+
+def _check_one_place(known: pd.DataFrame, source: str) -> None:
+    places = known.filter(PLACE_COLUMNS).groupby(level=0).nunique()
+    if len(moved := places.index[(places > 1).any(axis=1)]):
+        raise InputError(
+            f"{source} gives several positions for {listing(moved)}. Keep one row each."
+        )

@@ -1,0 +1,104 @@
+"""The units that a table states: in its header, or in a column of their own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stes.io.tables import names
+from stes.io.tables.table import Table
+from stes.runtime import InputError, listing
+
+_UNIT = re.compile(
+    r"(?i)mm|cm|km|in|inch(es)?|ft|feet|cfs|cms|%|[hk]pa|mb|deg ?[cf]|pp[mbt]|kn?ots?|mph|ntu"
+    r"|(?-i:m|C|F|K)|°.*|\S{1,5}/\S{1,7}"
+    r"|\w*met(er|re)s|cumecs|celsius|fahrenheit|metric|imperial"
+)
+
+
+@dataclass(frozen=True)
+class SharedUnit:
+    """A table's only unit, which may be that of any of several columns."""
+
+    unit: str
+    column: str
+    source: str
+    candidates: tuple[str, ...]
+
+
+def unit_key(unit: str) -> str:
+    """What the spellings of one unit have in common."""
+    return unit.replace("L", "l").replace(" ", "")
+
+
+def unit_of(table: Table, name: str) -> str:
+    """The unit under a column's name, or in brackets after it."""
+    bracketed = names.bracketed(name)
+    return table.units.get(name) or (bracketed if _UNIT.fullmatch(bracketed) else "")
+
+
+def unit_columns(table: Table, columns: Sequence[str]) -> tuple[dict[str, str], SharedUnit | None]:
+    """The column that gives each row's unit, for those of `columns` that have one.
+
+    Also any unit that the table states without saying of which column.
+    """
+    stems = {name: names.stem(name) for name in columns}
+    found = {
+        name: unit
+        for name, stem in stems.items()
+        if (unit := table.find([f"{stem}unit", f"{stem}units", f"{stem}uom", f"unit{stem}"]))
+    }
+    shared, value = table.find(names.UNIT), table.find(names.VALUE)
+    if shared is None or shared in found.values():
+        return found, None
+    if value:
+        return found | {value: shared}, None
+    others = [name for name in columns if name not in (shared, *found, *found.values())]
+    others = [name for name in others if table.shows(name, r"\d")]
+    if not (others and (units := _units_in(table, shared))):
+        return found, None
+    if len(others) == 1:
+        return found | {others[0]: shared}, None
+    if len(units) > 1:
+        raise _unclear(f"{shared} in {table.source} has {listing(units)}", shared, units[0], others)
+    return found, SharedUnit(units[0], shared, table.source, tuple(others))
+
+
+def table_unit(table: Table) -> tuple[str | None, str]:
+    """The column of units in a table of one variable, if there is one, and the unit that it has."""
+    column = table.find(names.UNIT)
+    if column is None or not (units := _units_in(table, column)):
+        return None, ""
+    if len(units) > 1:
+        raise InputError(
+            f"{column} in {table.source} has {listing(units)}. "
+            f'Read one unit at a time: `where={{"{column}": "{units[0]}"}}`.'
+        )
+    return column, units[0]
+
+
+def check_shared(stated: Sequence[SharedUnit]) -> None:
+    """Refuse files that give one column different units, as one file with all their rows is."""
+    earliest: dict[str, SharedUnit] = {}
+    for later in stated:
+        for name in later.candidates:
+            first = earliest.setdefault(names.key(name), later)
+            if unit_key(first.unit) != unit_key(later.unit):
+                found = f"{first.unit} in {first.source} but {later.unit} in {later.source}"
+                raise _unclear(
+                    f"{first.column} is {found}", first.column, first.unit, later.candidates
+                )
+
+
+def _units_in(table: Table, column: str) -> list[str]:
+    """The units in a column. There are none if it holds wards or instruments instead."""
+    texts = table.spellings(column).tolist()
+    if 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts) < len(texts):
+        return []
+    return list({unit_key(text): text for text in texts}.values())
+
+
+def _unclear(found: str, column: str, unit: str, candidates: Sequence[str]) -> InputError:
+    return InputError(
+        f"{found}, and may describe any of {listing(candidates)}. Rename it after its column, as "
+        f'in {candidates[0]}_unit, or read one unit at a time: `where={{"{column}": "{unit}"}}`.'
+    )

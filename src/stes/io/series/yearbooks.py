@@ -1,0 +1,80 @@
+"""Tables with a column for each month of the year, or for each day of the month."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stes.io.tables import names
+from stes.io.tables.numbers import measures, stacked
+from stes.io.tables.table import Table
+from stes.io.times.columns import TimeColumns
+from stes.io.times.reading import distinct_times
+from stes.runtime import counted, warn
+
+_PART = "\0part"
+"""A column name that no file has."""
+_NUMBERED = re.compile(r"(?i)(?:d|day|value)?[ _]?(\d+)")
+_SUMMARY = re.compile(
+    r"(?i)((row|grand|daily|monthly|annual|overall|basin|areal?|regional|network)[ _]?)?"
+    r"(totals?|sum|average|avg|mean|median|min|minimum|max|maximum|annual|ann)"
+    r"([ _](rain|rainfall|of all|of \w+s))?\.? *([(\[].*)?"
+)
+
+
+def is_summary(name: str) -> bool:
+    """Whether a column's name says that it sums up the others in its row.
+
+    >>> [is_summary(name) for name in ("Average", "Row total (mm)", "Mean Creek", "Summit")]
+    [True, True, False, False]
+    """
+    return bool(_SUMMARY.fullmatch(name))
+
+
+def unfolded(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table, TimeColumns]:
+    """Such a table with a row for each time, and any other as it is.
+
+    In one that is said to be wide, columns numbered 1 to 31 are sites.
+    """
+    if not time.year or time.week:
+        return table, time
+    months = list(filter(None, map(table.find, names.MONTHS)))
+    days = {name: int(found[1]) for name in table.columns if (found := _NUMBERED.fullmatch(name))}
+    if not time.month and len(months) == len(names.MONTHS):
+        table = _stacked(table, months)
+        time = replace(time, month=_PART, day=time.day_of_year, day_of_year=None)
+    elif time.month and not (time.day or is_wide) and list(days.values()) == list(range(1, 32)):
+        warn(
+            f"The columns 1 to 31 of {table.source} are taken as days of the month. "
+            'If they are sites, give `layout="wide"`.'
+        )
+        table, time = _stacked(table, list(days)), replace(time, day=_PART)
+    else:
+        return table, time
+    return _on_real_days(table, time), time
+
+
+def _stacked(table: Table, columns: Sequence[str]) -> Table:
+    rows = table.drop(*columns, *filter(is_summary, table.columns))
+    rows = rows.take(np.tile(np.arange(len(table)), len(columns)))
+    parts = np.repeat(np.arange(1, len(columns) + 1), len(table))
+    return rows.assign({_PART: parts, "value": stacked(table, columns)})
+
+
+def _on_real_days(table: Table, time: TimeColumns) -> Table:
+    """Without the cells for 31 April and the like, which only fill out the table."""
+    if not time.day:
+        return table
+    steps, months = distinct_times(table, TimeColumns(year=time.year, month=time.month))
+    if months.dtype.kind == "M":
+        lengths = months.days_in_month.to_numpy()
+    else:  # a model's calendar
+        lengths = np.array([getattr(month, "daysinmonth", np.nan) for month in months])
+    beyond = measures(table, time.day) > lengths[steps]
+    if len(filled := np.flatnonzero(beyond & table.matches("value", r"(?!-99).*\d"))):
+        warn(
+            f"Left out {counted(len(filled), 'value')} past the end of a month, at "
+            f'{table.at(filled)}. If the calendar is a model\'s, name it: `calendar="360_day"`.'
+        )
+    return table.take(~beyond)

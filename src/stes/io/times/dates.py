@@ -1,0 +1,113 @@
+"""Dates and times as people write them. One reading must fit the whole column."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from stes.io.tables.columns import extract, try_cast
+from stes.io.times.date_texts import DateTexts, strptime
+from stes.io.times.days import read_days
+from stes.io.times.numeric_times import read_numeric
+from stes.io.times.zones import find_zone, mixed_zones, to_utc, zone_option
+from stes.runtime import InputError
+
+_PARTS = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?P<date>[^:]*?)"
+    r"(?:[T_ ,:]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    r" *(?P<half>[ap]\.?m\b\.?)? *(?P<zone>[-+a-z].*)?)?$"
+)
+_REWRITES = {
+    r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)(Z?)$": r"\1 \2:\3:\4\5",
+    r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(\d\d)(Z?)$": r"\1 \2:\3\4",
+    r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z?)$": r"\1 \2:00\3",
+    r" (\d\d?) ?([AaPp][Mm])$": r" \1:00 \2",
+}
+
+
+def read_dates(written: DateTexts) -> pd.Index:
+    """Numbers, timestamps (in UTC if zoned) or cftime dates. Blanks stay blank."""
+    form, calendar = written.spelling.date_format, written.spelling.calendar
+    if calendar and calendar.lower() not in ("standard", "gregorian", "proleptic_gregorian"):
+        return _in_calendar(written, calendar.lower())
+    if form is None and (times := _iso(written.texts)) is not None:
+        return times
+    if (numeric := read_numeric(written)) is not None:
+        return numeric
+    if form and re.search("%[HIXTRcs]", form):
+        times = pd.DatetimeIndex(strptime(written.texts, form))
+        written.require(times.notna())
+        return times
+    parts, seconds = _split(written)
+    days = read_days(written, parts["date"])
+    times = pd.DatetimeIndex(days + (seconds.to_numpy() * 1e6).round().astype("m8[us]"))
+    return _zoned(written, times, parts["zone"])
+
+
+def _iso(texts: pd.Series) -> pd.DatetimeIndex | None:
+    cells = pa.array(texts)
+    for zone in (None, "UTC"):
+        times = try_cast(cells, pa.timestamp("us", zone))
+        if times is not None and times.null_count < len(times):
+            return pd.DatetimeIndex(times.to_numpy(zero_copy_only=False), tz=zone)
+    return None
+
+
+def _split(written: DateTexts) -> tuple[pd.DataFrame, pd.Series]:
+    """Each text's parts, and its time of day in seconds."""
+    texts = written.texts
+    for pattern, replacement in _REWRITES.items():
+        texts = texts.str.replace(pattern, replacement, regex=True)
+    parts = extract(texts, _PARTS)
+    hour, minute, second = (
+        parts[name].str.replace(",", ".").replace("", "0").astype(float)
+        for name in ("hour", "minute", "second")
+    )
+    half = parts["half"].str.lower().str[:1]
+    hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
+    seconds = hour * 3600 + minute * 60 + second
+    written.require(seconds <= 86_400)
+    return parts, seconds
+
+
+def _zoned(written: DateTexts, times: pd.DatetimeIndex, zones: pd.Series) -> pd.DatetimeIndex:
+    stated = zones.notna() & (zones != "")
+    if not stated.any():
+        return times
+    if (zones == "").any() and written.spelling.timezone is None:
+        raise mixed_zones(written.quote(stated), written.quote(zones == ""))
+    utc = times.to_numpy().copy()
+    for name, rows in zones.groupby(zones).indices.items():
+        zone = find_zone(name) if name else zone_option(written.spelling.timezone)
+        if zone is None:
+            raise InputError(
+                f"The time zone of {written.quote(zones == name)} is unknown. "
+                "Write it as an offset, such as +05:30."
+            )
+        utc[rows] = to_utc(times[rows], zone).tz_localize(None)
+    return pd.DatetimeIndex(utc).tz_localize("UTC")
+
+
+def _in_calendar(written: DateTexts, calendar: str) -> pd.Index:
+    import cftime
+
+    try:
+        cftime.datetime(2000, 1, 1, calendar=calendar)
+    except ValueError:
+        raise InputError(
+            f"`calendar=` must be a CF calendar such as 360_day or noleap, not {calendar!r}."
+        ) from None
+    parts, seconds = _split(written)
+    fields = extract(parts["date"], r"^(?P<year>\d{4})[-/]?(?P<month>\d\d?)[-/]?(?P<day>\d\d?)$")
+    dates = np.full(len(fields), None)
+    for position, year, month, day in fields.dropna().astype(int).itertuples():
+        try:
+            midnight = cftime.num2date(0, f"days since {year:04}-{month}-{day}", calendar)
+        except ValueError:
+            continue
+        dates[position] = midnight + pd.Timedelta(seconds[position], "s").to_pytimedelta()
+    wrong = written.texts.notna() & pd.isna(dates)
+    if wrong.any():
+        raise InputError(f"{written.quote(wrong)} is no year-month-day in the {calendar} calendar.")
+    return pd.Index(dates, dtype=object)

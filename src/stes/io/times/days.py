@@ -1,0 +1,103 @@
+"""The day that a date names, whichever of its day, month and year comes first."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from stes.io.tables.columns import extract
+from stes.io.times.date_texts import RUN_TOGETHER, DateTexts, strptime
+from stes.io.times.numeric_times import EPOCHS
+from stes.runtime import Array, InputError
+
+# Separators are turned into dashes before these are tried.
+_PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y-%m", "%b-%Y", "%m-%Y")
+_DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
+
+
+def read_days(written: DateTexts, dates: pd.Series) -> Array:
+    """The midnight of each of `dates`, which are the texts without their times of day."""
+    codes, distinct = pd.factorize(dates, use_na_sentinel=False)
+    _check_converted(written, pd.Series(distinct), codes)
+    days: Array = _days(written, pd.Series(distinct), codes).to_numpy()[codes]
+    written.require(~np.isnat(days))
+    return days
+
+
+def _check_converted(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> None:
+    """Refuse what a spreadsheet makes of dates that are not in its own order.
+
+    It swaps day and month wherever it can, and leaves the dates past the 12th as text.
+    """
+    stored, typed = (
+        extract(dates, pattern).astype(float).dropna()
+        for pattern in (
+            r"^\d{4}-(?P<first>\d\d)-(?P<second>\d\d)$",
+            r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]\d+$",
+        )
+    )
+    swapped = stored.index[stored["first"] != stored["second"]]
+    if len(swapped) and stored["second"].max() <= 12 < typed.max(axis=1).min():
+        raise InputError(
+            f"Dates past the 12th are text, as {written.quote(codes == typed.index[0])}, and all "
+            f"others were converted, as {written.quote(codes == swapped[0])}. A spreadsheet does "
+            "that when it takes the day for the month. Read the file that it was made from, "
+            "or import that again in the right order."
+        )
+
+
+def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> pd.Series:
+    if (given := written.spelling.date_format) and given not in EPOCHS:
+        days = strptime(dates.str.zfill(RUN_TOGETHER.get(given, 0)), given)
+        days = _in_the_past(days) if "%y" in given else days
+        return days.fillna(strptime(dates, "%Y-%m-%d"))
+    dashed = (
+        dates.str.replace(r"(\d)(st|nd|rd|th)\b", r"\1", regex=True)
+        .str.replace(r"([A-Za-z]{3})[A-Za-z]+", r"\1", regex=True)
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
+        .str.replace(r"^(\d{4})(\d\d)$", r"\1-\2", regex=True)
+        .str.replace(r"[-/., 年月日]+", "-", regex=True)
+        .str.strip("-")
+    )
+    plain = _first_fit(dashed, (*_PLAIN, "%d-%b-%y", "%b-%d-%y"))
+    mondays = (dashed + "-1").where(dashed.str.fullmatch(r"\d{4}-W\d\d"))
+    plain = plain.fillna(_first_fit(mondays, ("%G-W%V-%u",)))
+    rest = dashed.where(plain.isna())
+    by_day, by_month = _first_fit(rest, _DAY_FIRST), _first_fit(rest, _MONTH_FIRST)
+    only_day, only_month = by_day.notna() & by_month.isna(), by_month.notna() & by_day.isna()
+    if only_day.any() and only_month.any():
+        raise InputError(
+            f"The day comes first in {written.quote(only_day.to_numpy()[codes])}, but the month "
+            f"in {written.quote(only_month.to_numpy()[codes])}. Write all dates in one order."
+        )
+    differ = by_day.notna() & (by_day != by_month)
+    if differ.any() and not (only_day.any() or only_month.any()):
+        _, mark, year = re.findall(r"^\d+|\D+|\d+$", dates[differ].iloc[0])[-3:]
+        year = "%Y" if len(year) == 4 else "%y"
+        raise InputError(
+            f"{written.quote(differ.to_numpy()[codes])} may have the day or the month first, and "
+            f'no other date tells. Give `date_format="%d{mark}%m{mark}{year}"` or '
+            f'`date_format="%m{mark}%d{mark}{year}"`.'
+        )
+    days = by_month if only_month.any() else by_day
+    by_year = _first_fit(rest, ("%y-%m-%d",))
+    if by_year.count() == days.count() and by_year.max() - by_year.min() < days.max() - days.min():
+        raise InputError(
+            f"{written.quote(days.notna().to_numpy()[codes])} may have the year first or last. "
+            'Give the dates\' form, as in `date_format="%y-%m-%d"`.'
+        )
+    return plain.fillna(days)
+
+
+def _first_fit(texts: pd.Series, forms: tuple[str, ...]) -> pd.Series:
+    days = pd.Series(pd.NaT, texts.index, "datetime64[us]")
+    for form in forms:
+        if len(rest := texts[days.isna()].dropna()):
+            found = strptime(rest, form)
+            days = days.fillna(_in_the_past(found) if "%y" in form else found)
+    return days
+
+
+def _in_the_past(days: pd.Series) -> pd.Series:
+    """A year of two digits is the latest such year that is not after the next."""
+    return days.mask(days.dt.year > pd.Timestamp.now().year + 1, days - pd.DateOffset(years=100))

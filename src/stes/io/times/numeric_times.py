@@ -1,0 +1,98 @@
+"""Times that are plain numbers: steps, a spreadsheet's day numbers, or Unix times."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from stes.io.tables.columns import try_cast
+from stes.io.times.date_texts import RUN_TOGETHER, DateTexts, strptime
+from stes.model.time import DAY
+from stes.runtime import InputError, warn
+
+SPREADSHEET_EPOCH = "1899-12-30"
+EPOCHS = {
+    "excel": (SPREADSHEET_EPOCH, DAY, "a spreadsheet's day numbers"),
+    "unix": ("1970-01-01", 1e6, "seconds since 1970"),
+    "unix_ms": ("1970-01-01", 1e3, "milliseconds since 1970"),
+}
+
+_USUAL_RANGES = {"excel": (10_000, 80_000), "unix": (3e8, 4e9), "unix_ms": (3e11, 4e12)}
+_COMPACT = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?"
+_PLAIN_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
+
+
+def read_numeric(written: DateTexts) -> pd.Index | None:
+    """The numbers, or the times that they count up to. None if the texts spell dates."""
+    form = written.spelling.date_format
+    if form not in EPOCHS and (form is not None or _is_compact(written)):
+        return None
+    numbers = _numbers(written)
+    return None if numbers is None else _from_numbers(written, numbers)
+
+
+def _is_compact(written: DateTexts) -> bool:
+    known = written.sample()
+    months = written.called_date and known.str.fullmatch(r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])").all()
+    # Most, not all: one mistyped date must not turn the column into plain numbers.
+    return len(known) > 0 and bool(months or known.str.fullmatch(_COMPACT).mean() > 0.6)
+
+
+def _numbers(written: DateTexts) -> pd.Index | None:
+    first = written.texts.dropna()[:100]
+    if len(first) and not first.str.fullmatch(_PLAIN_NUMBER).any():
+        return None
+    cells = pa.array(written.texts.str.replace(",", "."))
+    for kind in (pa.int64(), pa.float64()):
+        if (numbers := try_cast(cells, kind)) is not None:
+            return pd.Index(numbers.to_numpy(zero_copy_only=False))
+    is_number = written.texts.str.fullmatch(_PLAIN_NUMBER)
+    if is_number.sum() > written.texts.count() / 2:
+        wrong = written.texts.notna() & ~is_number
+        raise InputError(f"The times are plain numbers, but for {written.quote(wrong)}.")
+    return None
+
+
+def _from_numbers(written: DateTexts, numbers: pd.Index) -> pd.Index:
+    if np.isinf(numbers).any():
+        raise InputError(f"{written.quote(np.isinf(numbers))} is no time.")
+    epoch = written.spelling.date_format
+    if epoch is None:
+        _check_digits(written, numbers)
+    for usual, (low, high) in _USUAL_RANGES.items():
+        if not written.spelling.date_format and low <= numbers.min() <= numbers.max() <= high:
+            found, meaning = written.quote(numbers.notna()), EPOCHS[usual][2]
+            if written.called_date:
+                epoch = usual
+                warn(f"Dates such as {found} are taken as {meaning}.")
+            elif not re.search("(?i)step|frame", written.column):
+                warn(
+                    f"Times such as {found} are taken as plain numbers. "
+                    f'If they are {meaning}, give `date_format="{usual}"`.'
+                )
+    if epoch is None:
+        return numbers
+    origin, length, _ = EPOCHS[epoch]
+    ticks = numbers.to_numpy(float) * length
+    written.require(np.abs(ticks) < 2.5e17)
+    times = pd.DatetimeIndex(np.datetime64(origin, "us") + ticks.round().astype("m8[us]"))
+    return times.round("s") if epoch == "excel" else times.tz_localize("UTC")
+
+
+def _check_digits(written: DateTexts, numbers: pd.Index) -> None:
+    """Refuse, or under another name point out, numbers that all spell dates."""
+    if not 1e5 <= numbers.max() < 1e8:
+        return
+    known = written.sample()
+    fits = [
+        f'`date_format="{form}"`'
+        for form, digits in RUN_TOGETHER.items()
+        if known.str.len().between(digits - 1, digits).all()
+        and strptime(known.str.zfill(digits), form).dt.year.between(1700, 2199).all()
+    ]
+    found, mend = written.quote(numbers.notna()), " or ".join(fits)
+    if fits and written.called_date:
+        raise InputError(f"Dates such as {found} do not show their form. Give {mend}.")
+    if fits:
+        warn(f"Times such as {found} are taken as plain numbers. For dates, give {mend}.")

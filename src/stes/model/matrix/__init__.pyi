@@ -1,0 +1,10 @@
+from . import bits as bits
+from . import runs as runs
+from .algebra import only as only
+from .event_matrix import EventMatrix as EventMatrix
+from .export import identified as identified
+from .runs import locate as locate
+from .runs import smear as smear
+from .storage import holds_matrices as holds_matrices
+from .storage import save_matrices as save_matrices
+from .storage import stored_fields as stored_fields

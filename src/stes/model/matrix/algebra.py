@@ -1,0 +1,122 @@
+"""Complex events: matrices combined cell by cell, in three-valued logic."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from stes.model.matrix import runs
+from stes.model.matrix.packed import PackedEvents
+from stes.model.time import Clock, Duration
+from stes.runtime import InputError, Words
+
+Matrix = TypeVar("Matrix", bound=PackedEvents)
+
+
+def both(a: Matrix, b: Matrix) -> Matrix:
+    """`a & b`, with the levels of `a`."""
+    a, b = _aligned(a, b)
+    name = f"{_term(a)} and {_term(b)}"
+    return _narrowed(a, a.event_bits & b.event_bits, _possible(a) & _possible(b), name)
+
+
+def either(a: Matrix, b: Matrix) -> Matrix:
+    """`a | b`, without levels."""
+    a, b = _aligned(a, b)
+    name = f"{_term(a)} or {_term(b)}"
+    return _narrowed(_plain(a), a.event_bits | b.event_bits, _possible(a) | _possible(b), name)
+
+
+def negation(a: Matrix) -> Matrix:
+    """`~a`, without levels."""
+    every = runs.ones(a.shape[1])
+    return _narrowed(_plain(a), every & ~_possible(a), every & ~a.event_bits, f"not {_term(a)}")
+
+
+def then(a: Matrix, b: Matrix, within: Duration) -> Matrix:
+    """The events of `b` that come from 1 to `within` steps after an event of `a`."""
+    a, b = _aligned(a, b)
+    reach = a.steps("within", within)
+    if reach < 1:
+        raise InputError(f"`within=` must be at least 1 step, not {within!r}.")
+
+    def after(words: Words) -> Words:
+        return runs.smear(runs.shift(words, 1), reach - 1)
+
+    name = f"{_term(a)} then {_term(b)} within {within}"
+    return _narrowed(
+        b, b.event_bits & after(a.event_bits), _possible(b) & after(_possible(a)), name
+    )
+
+
+def only(events: Matrix, chosen: Words) -> Matrix:
+    """With these cells as its events. Where it has levels, they must be among its own."""
+    levels = events.levels
+    kept = None if levels is None else levels[runs.among(chosen, events.event_bits)]
+    return replace(events, event_bits=chosen, levels=kept)
+
+
+def _possible(events: PackedEvents) -> Words:
+    """The cells that are events, or might have been."""
+    missing = events.missing_bits
+    return events.event_bits if missing is None else events.event_bits | missing
+
+
+def _plain(events: Matrix) -> Matrix:
+    return replace(events, levels=None, scale="ratio", classes=())
+
+
+def _narrowed(events: Matrix, certain: Words, possible: Words, name: str) -> Matrix:
+    return replace(only(events, certain), missing_bits=possible & ~certain, name=name)
+
+
+def _term(events: PackedEvents) -> str:
+    return events.name if events.name.isidentifier() else f"({events.name})"
+
+
+def _aligned(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
+    """Both on all the sites and steps of either, missing where one has none."""
+    if not isinstance(b, type(a)):
+        raise InputError(f"Events combine with another EventMatrix, not with {type(b).__name__}.")
+    if a.sites.equals(b.sites) and a.edges.equals(b.edges):
+        return a, b
+    if a.sites.intersection(b.sites).empty:
+        raise InputError(f"The events {a.name!r} and {b.name!r} have no site in common.")
+    sites = pd.concat([a.site_table, b.site_table[~b.sites.isin(a.sites)]])
+    edges = _shared_edges(a, b)
+    return _widened(a, sites, edges), _widened(b, sites, edges)
+
+
+def _shared_edges(a: PackedEvents, b: PackedEvents) -> pd.Index:
+    one, other = Clock.of(a.edges), Clock.of(b.edges)
+    if one.kind == other.kind:
+        edges = a.edges.union(b.edges.tz_convert(one.zone) if one.zone else b.edges)
+        adjoining = all((np.diff(edges.get_indexer(m.edges)) == 1).all() for m in (a, b))
+        if adjoining and len(edges) < len(a.edges) + len(b.edges):
+            return edges
+    raise InputError(
+        f"The events {a.name!r} and {b.name!r} are not on the same steps: one has a step from "
+        f"{a.edges[0]} to {a.edges[1]}, the other from {b.edges[0]} to {b.edges[1]}. Detect both "
+        "with one `step=`, over periods that meet."
+    )
+
+
+def _widened(events: Matrix, site_table: pd.DataFrame, edges: pd.Index) -> Matrix:
+    events = events.select(site_table.index[site_table.index.isin(events.sites)])
+    rows, first = site_table.index.get_indexer(events.sites), edges.get_loc(events.edges[0])
+    every = runs.ones(len(edges) - 1)
+
+    def placed(words: Words) -> Words:
+        wide = np.zeros((len(site_table), every.shape[1]), np.uint64)
+        wide[rows, : words.shape[1]] = words
+        return runs.shift(wide, first)
+
+    observed = events.event_bits | (runs.ones(events.shape[1]) & ~_possible(events))
+    return replace(
+        events,
+        event_bits=placed(events.event_bits),
+        missing_bits=every & ~placed(observed),
+        site_table=site_table,
+        edges=edges,
+    )

@@ -1,0 +1,104 @@
+"""An `EventMatrix` as an event table, a DataFrame or a Dataset."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stes.model import as_written, narrowed
+from stes.model.matrix import runs
+from stes.model.matrix.packed import PackedEvents
+from stes.model.space import place_columns
+from stes.model.time import time_text
+from stes.runtime import Ints, fits_in_memory
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def run_table(events: PackedEvents) -> pd.DataFrame:
+    """A row for each run of event cells."""
+    rows, firsts, stops = runs.extents(events.event_bits)
+    cut = (firsts == 0) | (stops == events.shape[1])
+    if events.missing_bits is not None:
+        for beside in (firsts - 1, stops):
+            cut |= runs.is_set(events.missing_bits, rows, beside.clip(0, events.shape[1] - 1))
+    starts, ends = events.edges[firsts], events.edges[stops]
+    return pd.DataFrame(
+        {
+            **identified(events.name, events.site_table, rows, starts, ends),
+            "steps": stops - firsts,
+            **_level_columns(events, stops - firsts),
+            "cut": cut,
+        },
+        copy=False,
+    )
+
+
+def identified(
+    name: str, site_table: pd.DataFrame, rows: Ints, starts: pd.Index, ends: pd.Index
+) -> dict[str, Any]:
+    """The columns that say what, when and where. No other type, site or start shares an id."""
+    codes, distinct = starts.factorize()
+    texts = pd.array(list(map(time_text, distinct)), "str")
+    prefixes = f"{name}/" + site_table.index.astype("str") + "/"
+    return {
+        "type": pd.array([name], "str").take(np.zeros(len(rows), np.intp)),
+        "start": starts.array,
+        "end": ends.array,
+        "id": prefixes.array[rows] + texts[codes],
+        "case": site_table.index.array[rows],
+        **{column: site_table[column].array[rows] for column in place_columns(site_table)},
+    }
+
+
+def frame(events: PackedEvents, drop_empty: bool) -> pd.DataFrame:
+    """A row per step and a column per site."""
+    _check_size(events, 8)
+    cells = pd.DataFrame(events.to_array().T, events.time, events.sites, copy=False)
+    if not drop_empty:
+        return cells
+    marked = events.is_event()
+    return cells.loc[marked.any(axis=0), marked.any(axis=1)]
+
+
+def dataset(events: PackedEvents) -> "xr.Dataset":
+    """The variables `event` and `level`, site by time."""
+    import xarray as xr
+
+    _check_size(events, 14)
+    marked, dims = events.is_event(), ("site", "time")
+    levels = np.full(events.shape, np.nan)
+    levels[marked] = 1.0 if events.levels is None else events.levels
+    attributes = {name: ("site", column.to_numpy()) for name, column in events.site_table.items()}
+    return xr.Dataset(
+        {
+            "event": (dims, np.where(events.is_missing(), np.float32("nan"), marked)),
+            "level": (dims, levels),
+        },
+        {**attributes, "site": events.sites, "time": events.time},
+        {"name": events.name, "scale": events.scale, "classes": list(events.classes)},
+    )
+
+
+def _level_columns(events: PackedEvents, lengths: Ints) -> dict[str, Any]:
+    levels = np.ones(lengths.sum()) if events.levels is None else events.levels
+    firsts = np.cumsum(lengths) - lengths
+    if events.scale == "nominal":
+        labels = pd.array(list(events.classes), "str")[levels[firsts].astype(np.intp) - 1]
+        return {"label": labels, "peak": np.nan, "lowest": np.nan, "total": np.nan}
+    levels = as_written(narrowed(levels))
+    return {
+        "peak": np.fmax.reduceat(levels, firsts),
+        "lowest": np.fmin.reduceat(levels, firsts),
+        "total": np.add.reduceat(levels, firsts),
+    }
+
+
+def _check_size(events: PackedEvents, bytes_per_cell: int) -> None:
+    sites, steps = events.shape
+    fits_in_memory(
+        sites * steps * bytes_per_cell,
+        f"All {sites:,} by {steps:,} cells",
+        "Select fewer sites, or use to_table or save.",
+    )

@@ -1,0 +1,131 @@
+"""Event matrices in a NetCDF file: the first at the root, and any others in a group each."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.model import narrowed
+from stes.model.matrix import bits
+from stes.model.matrix.packed import PackedEvents
+from stes.model.time import Clock
+from stes.runtime import Array, InputError, PathLike, atomic, check_version
+
+FORMAT = "stes event matrix"
+VERSION = 1
+
+_BIT_LAYOUT = "Step t is bit t % 64 of word t // 64, counted from the least significant."
+_HDF5_SIGNATURE = b"\x89HDF"
+
+
+def save_matrices(matrices: Sequence[PackedEvents], path: PathLike) -> None:
+    """Write the file, whole or not at all."""
+    import netCDF4
+
+    with atomic(path) as scratch, netCDF4.Dataset(scratch, "w") as root:
+        root.setncatts({"format": FORMAT, "format_version": VERSION})
+        for number, events in enumerate(matrices):
+            _write(events, root.createGroup(f"events_{number}") if number else root)
+
+
+def holds_matrices(path: PathLike) -> bool:
+    """Whether `save_matrices` wrote this file."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        if file.read(4) != _HDF5_SIGNATURE:
+            return False
+    import netCDF4
+
+    with netCDF4.Dataset(path) as root:
+        return str(vars(root).get("format")) == FORMAT
+
+
+def stored_fields(path: PathLike) -> list[dict[str, Any]]:
+    """The fields of each matrix in a file."""
+    import netCDF4
+
+    Path(path).stat()  # an absent file is told as such
+    try:
+        if not holds_matrices(path):
+            raise InputError(f"{path} holds no saved events. To read series, use read_series.")
+        with netCDF4.Dataset(path) as root:
+            check_version(path, root.format_version, VERSION)
+            root.set_auto_mask(False)
+            return [_read(group) for group in (root, *root.groups.values())]
+    except (OSError, RuntimeError, LookupError, AttributeError) as error:
+        raise InputError(f"{path} is damaged ({error}). Detect the events again.") from None
+
+
+def _write(events: PackedEvents, group: Any) -> None:
+    def put(name: str, dims: tuple[str, ...], values: Array, **attributes: str) -> None:
+        for dim, size in zip(dims, values.shape, strict=True):
+            if dim not in group.dimensions:
+                group.createDimension(dim, size)
+        if values.dtype.kind in "iuf":
+            # Levels are most of a file, and would take longer to compress than to detect.
+            compression = None if name == "levels" else "zlib"
+            variable = group.createVariable(name, values.dtype, dims, compression, complevel=1)
+        else:
+            variable = group.createVariable(name, str, dims)
+            values = np.array(["" if pd.isna(text) else str(text) for text in values], object)
+        variable[:] = values
+        variable.setncatts(attributes)
+
+    clock = Clock.of(events.edges)
+    group.setncatts({"type": events.name, "scale": events.scale})
+    group.classes = json.dumps(events.classes)
+    put("site", ("site",), events.sites.to_numpy())
+    for number, (name, column) in enumerate(events.site_table.items()):
+        put(f"site_attribute_{number}", ("site",), column.to_numpy(), long_name=str(name))
+    if clock.numeric:
+        put("edge", ("edge",), events.edges.to_numpy())
+    else:
+        put(
+            "edge",
+            ("edge",),
+            clock.ticks(events.edges).astype(np.int64),
+            units="microseconds since 1970-01-01",
+            calendar=str(clock.calendar).replace("timestamp", "proleptic_gregorian"),
+            clock=json.dumps([clock.calendar, clock.zone]),
+        )
+    put("event_bits", ("site", "word"), events.event_bits, comment=_BIT_LAYOUT)
+    if events.missing_bits is not None:
+        put("missing_bits", ("site", "word"), events.missing_bits, comment=_BIT_LAYOUT)
+    if events.levels is not None:
+        levels = narrowed(events.levels)
+        put("levels", ("event",), levels, comment="One for each event, site by site in time order.")
+
+
+def _read(group: Any) -> dict[str, Any]:
+    stored = {name: variable[:] for name, variable in group.variables.items()}
+    attributes = {
+        group[name].long_name: np.where(values == "", None, values)
+        if values.dtype == object
+        else values
+        for name, values in stored.items()
+        if name.startswith("site_attribute_")
+    }
+    edges = pd.Index(stored["edge"])
+    if clock := vars(group["edge"]).get("clock"):
+        edges = Clock(*json.loads(clock)).times(stored["edge"].astype(np.float64))
+    event_bits, levels = stored["event_bits"], stored.get("levels")
+    missing_bits = stored.get("missing_bits")
+    shape = len(stored["site"]), -(-(len(edges) - 1) // 64)
+    if event_bits.shape != shape or (
+        levels is not None and len(levels) != bits.count(event_bits).sum()
+    ):
+        raise LookupError("its parts differ in size")
+    return {
+        "event_bits": event_bits,
+        "missing_bits": missing_bits,
+        "levels": None if levels is None else levels.astype(np.float64),
+        "site_table": pd.DataFrame(attributes, pd.Index(stored["site"], name="site")),
+        "edges": edges.rename("time"),
+        "name": group.getncattr("type"),
+        "scale": group.getncattr("scale"),
+        "classes": tuple(json.loads(group.classes)),
+    }

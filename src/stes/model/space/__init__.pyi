@@ -1,0 +1,11 @@
+from .distances import EARTH_RADIUS_KM as EARTH_RADIUS_KM
+from .distances import PLACE_COLUMNS as PLACE_COLUMNS
+from .distances import Distance as Distance
+from .distances import Space as Space
+from .distances import check_lonlat as check_lonlat
+from .distances import place_columns as place_columns
+from .distances import wrapped as wrapped
+from .projections import in_degrees as in_degrees
+from .projections import in_true_space as in_true_space
+from .shapes import mended as mended
+from .shapes import shifted as shifted

@@ -1,0 +1,9 @@
+"""The event table: a pandas or GeoPandas frame with a row for each event, or slice of one.
+
+`event_table` validates it. `Located` and `Instances` turn it into the arrays that the methods use.
+"""
+
+import lazy_loader
+
+# What other packages may use is listed in `__init__.pyi`, and imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

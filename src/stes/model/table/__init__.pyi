@@ -1,0 +1,10 @@
+from .instances import Instances as Instances
+from .located import Located as Located
+from .schema import NUMBER_COLUMNS as NUMBER_COLUMNS
+from .schema import TIME_COLUMNS as TIME_COLUMNS
+from .schema import clock_of as clock_of
+from .schema import event_table as event_table
+from .schema import id_ranks as id_ranks
+from .schema import ids_at as ids_at
+from .schema import instance_numbers as instance_numbers
+from .schema import rows_with as rows_with

@@ -1,0 +1,17 @@
+from .axis import REGULAR_SHARE as REGULAR_SHARE
+from .axis import Axis as Axis
+from .axis import days_of_year as days_of_year
+from .axis import infer_axis as infer_axis
+from .axis import infer_time_grid as infer_time_grid
+from .axis import periods as periods
+from .axis import regular_time_grid as regular_time_grid
+from .axis import time_grid_of as time_grid_of
+from .grid import TimeGrid as TimeGrid
+from .grid import calendar_months as calendar_months
+from .grid import wall_ticks as wall_ticks
+from .times import DAY as DAY
+from .times import Clock as Clock
+from .times import Duration as Duration
+from .times import as_number as as_number
+from .times import parse_duration as parse_duration
+from .times import time_text as time_text

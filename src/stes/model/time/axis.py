@@ -1,0 +1,190 @@
+"""The regular time axis that sorted, distinct times lie on, and calendar periods over it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model.time.grid import TimeGrid, month_and_day, wall_ticks
+from stes.model.time.times import DAY, Clock, Duration
+from stes.runtime import Floats, InputError, Ints, LimitError, warn
+
+MAX_STEPS = 100_000_000
+REGULAR_SHARE = 0.25
+"""Times are regular where at least this share of the gaps between them are one step long."""
+
+_DAYS_BEFORE_MONTH = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Regular steps, and where some times lie on them. Steps that hold no time are absent.
+
+    >>> axis = infer_axis(pd.to_datetime(["2024-05-01", "2024-05-02", "2024-05-05"]))
+    >>> str(axis.time_grid), axis.steps, axis.positions
+    ('1 day', 5, array([0, 1, 4]))
+    """
+
+    time_grid: TimeGrid
+    edges: pd.Index
+    """The start of every step, and then the end of the last."""
+    positions: Ints
+    """The step of each time."""
+
+    @classmethod
+    def along(cls, time_grid: TimeGrid, times: pd.Index, numbers: Ints) -> Self:
+        """The grid's steps from the first of `times` to the last, which lie in `numbers`."""
+        _check_length(time_grid, times, numbers)
+        edges = time_grid.starts(np.arange(numbers[0], numbers[-1] + 2))
+        return cls(time_grid, edges, numbers - numbers[0])
+
+    @property
+    def steps(self) -> int:
+        """How many steps there are, absent ones included."""
+        return len(self.edges) - 1
+
+
+def regular_time_grid(times: pd.Index) -> TimeGrid:
+    """`infer_time_grid`, which refuses irregular times."""
+    if time_grid := infer_time_grid(times):
+        return time_grid
+    clock = Clock.of(times)
+    gaps = np.diff(clock.ticks(times))
+    usual = commonest(gaps)[0]
+    odd = int(np.argmax(gaps % usual != 0 if (gaps % usual).any() else gaps != usual))
+    example = f"{usual:g}" if clock.numeric else '"MS"' if np.median(gaps) > 2 * DAY else '"1D"'
+    raise InputError(
+        f"The times are not evenly spaced: the commonest gap is {clock.say(usual)}, but "
+        f"{times[odd + 1]} comes {clock.say(gaps[odd])} after the time before it. Gather the "
+        f'samples into regular steps, for example with `step={example}` and `how="mean"`.'
+    )
+
+
+def infer_axis(times: pd.Index) -> Axis | None:
+    """The axis of sorted, distinct times, or None where they are irregular."""
+    time_grid = infer_time_grid(times)
+    return None if time_grid is None else Axis.along(time_grid, times, time_grid.nearest(times))
+
+
+def infer_time_grid(times: pd.Index) -> TimeGrid | None:
+    """The step of sorted, distinct times, or None where they are irregular.
+
+    It is a fixed length, a number of local days, or a number of calendar months. A single time is
+    taken as one day, or as a step of 1.
+    """
+    clock = Clock.of(times)
+    wall = wall_ticks(clock, times)
+    if len(times) == 1:
+        return TimeGrid(clock, 1.0 if clock.numeric else DAY, float(wall[0]), local=True)
+    if not clock.numeric and (monthly := _months(clock, wall)):
+        return monthly
+    local = bool(clock.zone and np.diff(wall).all() and not (np.diff(wall) % DAY).any())
+    ticks = wall if local else clock.ticks(times)
+    rulers = (TimeGrid(clock, *fit, local=local) for fit in _fixed_steps(clock, ticks))
+    return next((time_grid for time_grid in rulers if time_grid.marks(times).all()), None)
+
+
+def time_grid_of(edges: pd.Index) -> TimeGrid:
+    """The time grid of an `EventMatrix`'s edges."""
+    return regular_time_grid(edges[:1000])
+
+
+def periods(times: pd.Index, period: Duration, option: str = "window") -> tuple[pd.Index, Ints]:
+    """Cut sorted times into periods such as "YS", "YS-OCT", "QS-DEC", "MS", "W" or "30D".
+
+    Returns the start of each period that holds a time, and bounds: period i holds
+    `times[bounds[i]:bounds[i + 1]]`. The first and last periods may be partial.
+
+    >>> starts, bounds = periods(pd.date_range("2023-12-30", periods=4), "YS")
+    >>> list(starts.year), bounds
+    ([2023, 2024], array([0, 2, 4]))
+    """
+    time_grid = TimeGrid.parse(option, period, times)
+    numbers, firsts = np.unique(time_grid.numbers(times), return_index=True)
+    return time_grid.starts(numbers), np.append(firsts, len(times))
+
+
+def days_of_year(times: pd.Index) -> tuple[Ints, int]:
+    """Each date's day of the year, from 0, and the days in a year. 29 February counts as the 28th.
+
+    >>> days_of_year(pd.to_datetime(["2023-03-01", "2024-02-29", "2024-03-01"]))
+    (array([59, 58, 59]), 365)
+    """
+    clock = Clock.of(times)
+    months, days = month_and_day(clock, wall_ticks(clock, times))
+    if clock.calendar == "360_day":
+        return months % 12 * 30 + days - 1, 360
+    leap_day = (months % 12 == 1) & (days == 29)
+    return _DAYS_BEFORE_MONTH[months % 12] + days - 1 - leap_day, 365
+
+
+def commonest(gaps: Floats) -> tuple[float, float]:
+    """The commonest gap, the shortest among equals, and its share of all gaps."""
+    lengths, counts = np.unique(gaps, return_counts=True)
+    return float(lengths[counts.argmax()]), float(counts.max() / len(gaps))
+
+
+def _months(clock: Clock, wall: Floats) -> TimeGrid | None:
+    """Calendar months, where all times mark the same day, the middle or the end of their period."""
+    if np.diff(wall).min() < 27 * DAY:
+        return None
+    months, days = month_and_day(clock, wall)
+    size = int(np.diff(months).min())
+    if size == 0 or (np.diff(months) % size).any():
+        return None
+    middle = np.isin(days, (14, 15, 16, 17) if size % 2 else (1, 2)).all()
+    if (month_and_day(clock, wall + DAY)[1] == 1).all():
+        earlier = size - 1
+    elif middle and (days != 1).any():
+        earlier = size // 2
+    elif (days == days[0]).all():
+        earlier = 0
+    else:
+        return None
+    return TimeGrid(clock, size, int(months[0]) - earlier, months=True, local=True)
+
+
+def _fixed_steps(clock: Clock, ticks: Floats) -> Iterator[tuple[float, float]]:
+    """The sizes and origins of equal steps that may fit `ticks`, the likeliest first."""
+    gaps = np.diff(ticks)
+    single = gaps <= gaps.min() * 1.1
+    if gaps.min() <= 0 or single.mean() < REGULAR_SHARE:
+        return
+    usual = float(np.quantile(gaps[single], 0.5, method="nearest"))
+    if not (gaps % usual).any() and not (clock.numeric and (ticks % 1).any()):
+        yield usual, float(ticks[0])
+    elif clock.numeric:
+        size = (ticks[-1] - ticks[0]) / np.rint(gaps / usual).sum()
+        yield float(f"{size:.12g}"), float(ticks[0])
+    else:
+        # A logger that is a little early or late still means whole hours, minutes or seconds.
+        for unit in (DAY / 24, 60e6, 1e6, 1e3):
+            size = round(usual / unit) * unit
+            if abs(size - usual) <= size / 20:
+                phases = ticks - np.rint((ticks - ticks[0]) / size) * size
+                phase = phases.min() if np.ptp(phases) == DAY / 24 else np.median(phases)
+                yield size, round(phase / unit) * unit
+
+
+def _check_length(time_grid: TimeGrid, times: pd.Index, numbers: Ints) -> None:
+    """Refuse an axis that a few stray times stretch far beyond the record, or that is too long."""
+    steps = int(numbers[-1] - numbers[0]) + 1
+    if len(times) > 2:
+        before = int(np.argmax(np.diff(numbers))) + 1
+        gap = int(numbers[before] - numbers[before - 1])
+        strays = min(before, len(times) - before)
+        if strays <= max(1, len(times) // 50) and gap > max(steps - gap, 1_000):
+            stray = times[before - 1] if strays == before else times[before]
+            cause = (
+                f"The time {stray} lies {gap:,} steps of {time_grid} from the rest of the record"
+            )
+            if gap > max(10 * (steps - gap), 10_000):
+                raise InputError(f"{cause}. It may be mistyped: correct it, or remove its row.")
+            warn(f"{cause}, and may be mistyped. The steps between are missing.")
+    if steps > MAX_STEPS:
+        raise LimitError(
+            f"From {times[0]} to {times[-1]} there are {steps:,} steps of {time_grid}, and the "
+            f"limit is {MAX_STEPS:,}. Look for a mistyped time, or give a longer `step=`."
+        )

@@ -1,0 +1,162 @@
+"""Times and durations: timestamps, dates in a CF calendar, or plain numbers."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from numbers import Real
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from stes.runtime import Floats, InputError
+
+Duration: TypeAlias = str | float | timedelta | np.timedelta64
+
+DAY = 86_400e6
+"""A day, in ticks."""
+
+_EPOCH = "microseconds since 1970-01-01"
+_UNITS = (("days", DAY), ("h", 3_600e6), ("min", 60e6), ("s", 1e6))
+
+
+def as_number(value: object) -> float | None:
+    """The bare number that `value` is or spells, or None.
+
+    >>> as_number("2.5"), as_number("4h")
+    (2.5, None)
+    """
+    if isinstance(value, np.timedelta64) or not isinstance(value, Real | str):
+        return None
+    try:
+        return float(value)
+    except ValueError:
+        return None
+
+
+def parse_duration(option: str, value: Duration) -> pd.Timedelta:
+    """A duration with a unit, such as "90min", "4h" or "5 days"."""
+    spelled: Any = value
+    if isinstance(value, str):
+        if re.search(r"\d[-,+\s]+\d|\.\d*\.|^\s*,", value):  # pandas would run the digits together
+            raise InputError(
+                f"`{option}=` needs a number with a decimal point and no other mark, such as 1.5h "
+                f"or 1500s, not {value!r}."
+            )
+        # A capital M is a month to most people and a minute to pandas, so it stays and is refused.
+        spelled = re.sub(r"[A-Za-z]+", lambda unit: _spelling(unit[0]), value)
+    try:
+        duration = pd.NaT if as_number(value) is not None else pd.Timedelta(spelled)
+    except (ValueError, OverflowError):
+        duration = pd.NaT
+    if duration is pd.NaT:
+        raise InputError(
+            f"`{option}=` needs a duration with a unit, such as 90min, 4h or 5D, not {value!r}."
+        )
+    return duration
+
+
+def _spelling(unit: str) -> str:
+    usual = {"d": "D", "w": "W", "week": "W", "weeks": "W", "hrs": "h", "mins": "min"}
+    return unit if unit == "M" else usual.get(unit.lower(), unit.lower())
+
+
+def time_text(time: object) -> str:
+    """A time as text, without its time of day at midnight.
+
+    >>> time_text(pd.Timestamp("2024-05-21")), time_text(pd.Timestamp("2024-05-21 14:00"))
+    ('2024-05-21', '2024-05-21 14:00:00')
+    """
+    return str(time).removesuffix(" 00:00:00")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Turns one kind of time into ticks, the float64 numbers that kernels work on, and back.
+
+    A tick is a microsecond since 1970 for dates, and the number itself for numeric time.
+
+    >>> clock = Clock.of(pd.to_datetime(["2024-05-21"]))
+    >>> clock.say(clock.duration("within", "90min"))
+    '1.5 h'
+    """
+
+    calendar: str | None = None
+    """None for numbers, "timestamp" for pandas times, or the name of a CF calendar."""
+    zone: str | None = None
+
+    @classmethod
+    def of(cls, times: Any) -> Self:
+        """The clock of a Series or Index of numbers, timestamps or cftime dates."""
+        if times.dtype.kind == "M":
+            zone = getattr(times.dtype, "tz", None)
+            return cls("timestamp", None if zone is None else str(zone))
+        return cls(getattr(next(iter(times.dropna()), None), "calendar", None))
+
+    @property
+    def numeric(self) -> bool:
+        """Whether times are plain numbers."""
+        return self.calendar is None
+
+    @property
+    def kind(self) -> tuple[str | None, bool]:
+        """Times can be compared within one calendar, if both or neither have a zone."""
+        return self.calendar, self.zone is None
+
+    def ticks(self, times: Any) -> Floats:
+        """The ticks of a Series or Index of times; NaN where one is blank."""
+        if self.calendar is None:
+            return np.asarray(times.to_numpy(dtype=np.float64, na_value=np.nan))
+        known = np.asarray(times.notna())
+        if self.calendar == "timestamp":
+            return np.where(known, pd.DatetimeIndex(times).as_unit("us").asi8, np.nan)
+        import cftime
+
+        ticks = np.full(len(times), np.nan)
+        if known.any():
+            ticks[known] = cftime.date2num(np.asarray(times)[known], _EPOCH, self.calendar)
+        return ticks
+
+    def times(self, ticks: Floats) -> pd.Index:
+        """The times of some ticks."""
+        if self.calendar is None:
+            return pd.Index(ticks)
+        if self.calendar == "timestamp":
+            times = pd.DatetimeIndex(np.datetime64(0, "us") + self.spans(ticks).to_numpy())
+            return times.tz_localize("UTC").tz_convert(self.zone) if self.zone else times
+        import cftime
+
+        known = ~np.isnan(ticks)
+        dates = np.full(len(ticks), None)
+        dates[known] = cftime.num2date(ticks[known].round().astype(np.int64), _EPOCH, self.calendar)
+        return pd.Index(dates, dtype=object)
+
+    def spans(self, ticks: Floats) -> pd.Index:
+        """Differences of ticks, as timedeltas or numbers."""
+        return pd.Index(ticks if self.numeric else np.round(ticks).astype("timedelta64[us]"))
+
+    def duration(self, option: str, value: Duration) -> float:
+        """An option's duration in ticks. Dates need a unit, though not on 0; numbers take none."""
+        ticks = as_number(value)
+        if self.numeric and ticks is None:
+            raise InputError(
+                f"The times are plain numbers, so `{option}=` must be one too, not {value!r}."
+            )
+        if ticks is None or not (self.numeric or ticks in (0, math.inf)):
+            ticks = float(parse_duration(option, value) / pd.Timedelta(1, "us"))
+        if not ticks >= 0:
+            raise InputError(f"`{option}=` must be 0 or more, not {value!r}.")
+        return ticks
+
+    def unit(self, ticks: float) -> tuple[str, float]:
+        """The unit that suits a duration, and its length in ticks."""
+        if self.numeric:
+            return "", 1.0
+        return next((unit for unit in _UNITS if abs(ticks) >= unit[1]), _UNITS[-1])
+
+    def say(self, ticks: float) -> str:
+        """A duration in words."""
+        name, length = self.unit(ticks)
+        amount = np.format_float_positional(float(f"{ticks / length:.3g}"), trim="-")
+        return "1 day" if (amount, name) == ("1", "days") else f"{amount} {name}".strip()

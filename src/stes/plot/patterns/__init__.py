@@ -1,0 +1,1 @@
+"""Figures about patterns among events: sequences, rules and graphs."""

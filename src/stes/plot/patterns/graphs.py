@@ -1,0 +1,149 @@
+"""Frequent event graphs: the patterns, the sizes of the components, and cascades on a map."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from stes.graphs import nodes_and_edges
+from stes.model.space import place_columns
+from stes.plot.base import style
+from stes.plot.base.maps import basemap
+from stes.runtime import Floats, InputError
+
+_COLUMNS = 3
+_MOST_TYPES = 24
+
+
+@style.styled
+def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None) -> Axes:
+    """The first `top` patterns of `stes.mine_graphs` that have an edge. Time runs to the right."""
+    shown = patterns[patterns["edges"].map(len) > 0].head(top)
+    if shown.empty:
+        raise InputError("There is no pattern with an edge to draw.")
+    columns, rows = min(len(shown), _COLUMNS), -(-len(shown) // _COLUMNS)
+    names = sorted({name for nodes in shown["nodes"] for name in nodes})
+    ax = style.axes(ax, height=1.2 * rows + 0.5 + 0.07 * len(names))
+    ax.set(xlim=(0, max(columns, 2)), ylim=(rows, 0))
+    ax.set_axis_off()
+    looks = _looks(patterns.attrs.get("types", names), names)
+    for number, pattern in enumerate(shown.itertuples()):
+        corner = np.array(divmod(number, _COLUMNS)[::-1])
+        places = corner + [0.14, 0.2] + _layout(len(pattern.nodes), pattern.edges) * [0.72, 0.5]
+        for name, place in zip(pattern.nodes, places, strict=True):
+            ax.plot(*place, markersize=10, **looks[name])
+        for leader, follower in pattern.edges:
+            _arrow(ax, places, leader, follower)
+        text = support_text(pattern.support, pattern.error)
+        ax.text(corner[0] + 0.5, corner[1] + 0.89, text, ha="center", va="center", fontsize=9.5)
+    for row in range(rows):
+        ax.axhline(row + 0.01, color=style.PALE, linewidth=0.6)
+    _legend(ax, looks)
+    return ax
+
+
+@style.styled
+def component_sizes(patterns: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The expected share of all vertices in event graphs of each size, from `stes.mine_graphs`."""
+    counts = pd.Series(patterns.attrs["sizes"]).rename(int)  # Parquet keeps the keys as text
+    sizes = counts.index.to_numpy()
+    doublings = np.ceil(np.log2(sizes)).astype(int)
+    shares = np.bincount(doublings, counts * sizes) / (counts @ sizes)
+    tops = 2 ** np.arange(len(shares))
+    names = [f"{top:,}" if top <= 2 else f"{top // 2 + 1:,}–{top:,}" for top in tops]
+    ax = style.axes(ax, height=0.9 + 0.25 * len(shares))
+    bars = ax.barh(names, shares, color=style.color(0))
+    ax.bar_label(bars, [f"{share:.1%}" if share else "" for share in shares], padding=3, fontsize=9)
+    ax.set(xlabel="Share of the events", ylabel="Size of graph", xlim=(0, 1.15 * shares.max()))
+    ax.xaxis.set_major_formatter("{x:.0%}")
+    ax.invert_yaxis()
+    return ax
+
+
+@style.styled
+def cascade_map(cascades: pd.DataFrame, pattern: Any, *, ax: Axes | None = None) -> Axes:
+    """The result of `stes.graph_cascades` for `pattern`: its events, and the links between them."""
+    if cascades.empty:
+        raise InputError("There are no cascades to map.")
+    nodes, edges = nodes_and_edges(pattern)
+    lonlat = "lon" in cascades
+    x, y = cascades[place_columns(cascades)].to_numpy().T
+    ax, view = basemap(x, y, lonlat=lonlat, ax=ax)
+    points = np.column_stack([view.x(x), y])
+    lines = np.unique(points.reshape(-1, len(nodes), 2)[:, edges].reshape(-1, 2, 2), axis=0)
+    # A link across the edge of a world map would be drawn the long way round.
+    lines = lines[~(lonlat & (np.ptp(lines[:, :, 0], axis=1) > 180))]
+    ax.add_collection(LineCollection(list(lines), colors=style.GREY, linewidths=0.5, zorder=2))
+    names = list(cascades["type"].value_counts().index)
+    looks = _looks(cascades.attrs.get("types", sorted(names)), names)
+    for name, look in looks.items():
+        marks = np.unique(points[cascades["type"] == name], axis=0)
+        size = np.clip(4_000 / len(points), 10, 36)
+        ax.scatter(
+            marks[:, 0], marks[:, 1], size, edgecolors="white", linewidths=0.3, zorder=3, **look
+        )
+    _legend(ax, looks)
+    return ax
+
+
+def support_text(support: float, error: float = 0) -> str:
+    """A support in per cent, with any standard error.
+
+    >>> support_text(0.01742, 0.000088), support_text(0.5)
+    ('1.74% ± 0.009', '50%')
+    """
+    share, spread = (
+        np.format_float_positional(100 * value, digits, fractional=False, trim="-")
+        for value, digits in ((support, 3), (error, 1))
+    )
+    return f"{share}% ± {spread}" if error else f"{share}%"
+
+
+def _looks(types: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A colour and marker for each name, by its place among all the types, as in other figures."""
+    places = {name: list(types).index(name) for name in names}
+    return {
+        name: {"color": style.color(n), "marker": style.marker(n)} for name, n in places.items()
+    }
+
+
+def _legend(ax: Axes, looks: dict[str, dict[str, Any]]) -> None:
+    names = sorted(looks)[:_MOST_TYPES]
+    marks = [Line2D([], [], linestyle="", markersize=8, **looks[name]) for name in names]
+    style.legend(ax, marks, [style.label(name) for name in names])
+
+
+def _layout(count: int, edges: Sequence[tuple[int, int]]) -> Floats:
+    """Places in the unit square: each node to the right of its leaders, and level with them."""
+    depths, heights = np.zeros(count), np.zeros(count)
+    for leader, follower in edges:
+        depths[follower] = max(depths[follower], depths[leader] + 1)
+    for node in range(count - 1, -1, -1):
+        later = [depths[follower] - 1 for leader, follower in edges if leader == node]
+        depths[node] = min(later, default=depths[node])
+    for depth in np.unique(depths):
+        pulls = {
+            node: np.mean([heights[a] for a, b in edges if b == node] or [1])
+            for node in np.flatnonzero(depths == depth)
+        }
+        spaced = np.linspace(0, 1, len(pulls)) if len(pulls) > 1 else 0.5
+        heights[sorted(pulls, key=pulls.__getitem__)] = spaced
+    return np.column_stack([depths / depths.max(), heights])
+
+
+def _arrow(ax: Axes, places: Floats, leader: int, follower: int) -> None:
+    """An edge, which bends round any node in its way."""
+    start, stop = places[leader], places[follower]
+    x, y = places[(places[:, 0] > start[0]) & (places[:, 0] < stop[0])].T
+    passes = (np.abs(np.interp(x, (start[0], stop[0]), (start[1], stop[1])) - y) < 0.08).any()
+    bend = 0.35 * passes * (1 if start[1] + stop[1] > 2 * np.median(places[:, 1]) else -1)
+    look: Any = {"arrowstyle": "-|>", "mutation_scale": 8, "shrinkA": 6, "shrinkB": 6}
+    curve = f"arc3,rad={bend}"
+    ax.add_patch(
+        FancyArrowPatch(start, stop, connectionstyle=curve, color=style.INK, lw=0.8, **look)
+    )

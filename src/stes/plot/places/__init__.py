@@ -1,0 +1,1 @@
+"""Figures about sites: maps, matrices, curves and scores."""

@@ -1,0 +1,76 @@
+"""Figures with a row for each cluster, site or class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from stes.plot.base import style
+
+_MOST_ROWS = 20
+
+
+@style.styled
+def cluster_stability(stability: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Each cluster's mean match in `stes.cluster_stability`, with the middle 90% of the trials."""
+    shown = stability.head(_MOST_ROWS)
+    ax = _rows(ax, [f"Cluster {number}" for number in shown.index])
+    for row, (low, mean, high) in enumerate(shown[["low", "stability", "high"]].to_numpy()):
+        ax.plot([low, high], [row, row], color=style.color(row), linewidth=2)
+        ax.plot(mean, row, color=style.color(row), marker=style.marker(row), markersize=8)
+    bands = [ax.axvspan(0, 0.5, color="#fbe9d5"), ax.axvspan(0.75, 1.03, color="#e1eef7")]
+    ax.set(xlim=(0, 1.03), xlabel="Match with the nearest new cluster (Jaccard)")
+    style.legend(ax, bands, ["dissolved", "stable"])
+    return ax
+
+
+@style.styled
+def shifted_sites(shifted: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """How much better each site of `stes.shifted_sites` matches its neighbours a step apart."""
+    shown = shifted.head(_MOST_ROWS)
+    ax = _rows(ax, [style.label(site) for site in shown["site"]])
+    rows = np.arange(len(shown))
+    ax.hlines(rows, shown["similarity"], shown["shifted"], color=style.PALE, linewidth=3)
+    (same,) = ax.plot(shown["similarity"], rows, "o", color=style.GREY, clip_on=False)
+    (apart,) = ax.plot(shown["shifted"], rows, "D", color=style.color(5))
+    ax.set_xlim(left=0)
+    ax.set_xlabel("Mean similarity to its neighbours")
+    style.legend(ax, [same, apart], ["same step", "one step apart"])
+    return ax
+
+
+@style.styled
+def confusion(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The labelled sites of `stes.classify`, counted by given and predicted label.
+
+    It shows the 20 commonest labels. Any other prediction, or none, counts as "(other)".
+    """
+    known = found.loc[found["given"].notna(), ["given", "predicted"]].astype(str)
+    names = known["given"].value_counts().index[:_MOST_ROWS].sort_values()
+    rows, columns = (names.get_indexer(known[column]) for column in known)
+    counts = np.zeros((len(names), len(names) + 1), int)
+    np.add.at(counts, (rows[rows >= 0], columns[rows >= 0]), 1)
+    counts = counts if counts[:, -1].any() else counts[:, :-1]
+    labels = [*(style.label(name, 18) for name in names), "(other)"][: counts.shape[1]]
+
+    slanted = len(labels) * max(map(len, labels), default=0) > 40
+    ax = _rows(ax, labels[: len(names)], extra=0.7 * slanted)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    for row, column in np.argwhere(counts):
+        color = "white" if shares[row, column] > 0.55 else style.INK
+        ax.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", color=color)
+    turned: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    ax.set_xticks(range(len(labels)), labels, **turned)
+    ax.set(xlabel="Predicted", ylabel="Given")
+    return ax
+
+
+def _rows(ax: Axes | None, names: Sequence[str], extra: float = 0) -> Axes:
+    ax = style.axes(ax, height=1.1 + extra + 0.28 * max(len(names), 2))
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    return ax

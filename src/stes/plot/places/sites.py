@@ -1,0 +1,179 @@
+"""Maps of sites: by cluster, by a value, and joined by links."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
+
+from stes.compare import Places, link_ends
+from stes.plot.base import maps, style
+from stes.runtime import Floats
+
+if TYPE_CHECKING:
+    from stes.compare import Grouping
+
+_MOST_MARKERS = 1_000
+"""More sites than this are drawn as plain cells or dots."""
+_MOST_KEYS = 12
+_MOST_LINKS = 1_500
+_RING: dict[str, Any] = {"ls": "", "marker": "o", "ms": 13, "color": style.INK, "fillstyle": "none"}
+
+
+@style.styled
+def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> Axes:
+    """The sites by cluster, with each cluster's most typical site ringed and numbered.
+
+    `sites` is an `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`.
+    """
+    ax, points = _site_map(sites, ax)
+    names = [str(number) for number in range(1, clusters.k + 1)]
+    _draw_groups(ax, points, clusters.labels.reindex(points.index, fill_value=0), names, "Cluster")
+    halo = [withStroke(linewidth=2.5, foreground="white")]
+    for number, site in clusters.typical.head(_MOST_KEYS).items():
+        if site in points.index:
+            spot = points.loc[site].to_numpy()
+            ax.plot(*spot, path_effects=halo, **_RING)
+            away = _clear_side(ax, spot, points)
+            text = ax.annotate(str(number), tuple(spot), away, textcoords="offset points")
+            text.set(fontweight="bold", ha="center", va="center_baseline", path_effects=halo)
+    return ax
+
+
+@style.styled
+def label_map(found: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axes:
+    """The sites of `stes.classify` by label, new ones ringed. `sites` is as in `cluster_map`."""
+    ax, points = _site_map(sites, ax)
+    found = found.reindex(points.index)
+    labels = found["given"].fillna(found["predicted"])
+    names = labels.value_counts().index
+    numbers = pd.Series(names.get_indexer(labels) + 1, points.index)
+    _draw_groups(ax, points, numbers, [style.label(name) for name in names], "Label")
+    if len(points) <= _MOST_MARKERS:
+        ax.plot(*points[found["given"].isna()].to_numpy().T, **_RING)
+    return ax
+
+
+@style.styled
+def site_map(
+    values: pd.Series, sites: Any, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The sites coloured by a value, such as `stes.degree`. `sites` is as in `cluster_map`.
+
+    `values` is indexed by site, and `label` names it, in place of its own name.
+    """
+    ax, points = _site_map(sites, ax)
+    shown = values.reindex(points.index).astype(float).dropna()
+    # In a large map, a few extreme cells must not use up the colours.
+    trimmed = len(shown) > _MOST_MARKERS
+    norm = Normalize(*shown.quantile([0.005, 0.995] if trimmed else [0, 1]).fillna(0))
+    _draw_values(ax, points.loc[shown.index], shown, norm=norm)
+    _colorbar(ax, norm, label or str(values.name or ""), "both" if trimmed else "neither")
+    return ax
+
+
+@style.styled
+def network(
+    pairs: pd.DataFrame, sites: Any, *, max_links: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Lines between the most similar of some pairs, such as those of `stes.significant_pairs`.
+
+    `pairs` has `site`, `other` or `neighbor`, and `similarity`. `sites` is as in `cluster_map`.
+    More than `max_links` lines hide one another; by default it is five for each site, up to 1,500.
+    """
+    ax, points = _site_map(sites, ax)
+    max_links = min(5 * len(points), _MOST_LINKS) if max_links is None else max_links
+    shown = pairs.nlargest(max_links, "similarity").iloc[::-1]
+    ends = link_ends(shown, points)
+    if Places.required(sites).lonlat:
+        # A link across the map's edge is drawn twice, leaving by each side.
+        turns = 360 * np.round((ends[:, 1, 0] - ends[:, 0, 0]) / 360)
+        across = np.abs(turns) > 0
+        ends[across, 1, 0] -= turns[across]
+        again = ends[across] + turns[across, None, None] * [1, 0]
+        ends, shown = np.concatenate([ends, again]), pd.concat([shown, shown[across]])
+    lines = LineCollection(
+        list(ends),
+        array=shown["similarity"],
+        cmap=style.BLUES,
+        linewidths=np.interp(shown["similarity"].rank(pct=True), [0, 1], [0.5, 1.6]),
+        zorder=1,
+    )
+    ax.add_collection(lines, autolim=False)
+    _draw_markers(ax, points, 4 * len(points), color=style.INK)
+    if len(shown):
+        lines.autoscale()
+        _colorbar(ax, lines.norm, "Similarity", cmap=lines.cmap)
+    return ax
+
+
+def _site_map(sites: Any, ax: Axes | None) -> tuple[Axes, pd.DataFrame]:
+    """A map's ground, and where to draw each site that has a position."""
+    places = Places.required(sites)
+    ax, view = maps.basemap(places.x, places.y, lonlat=places.lonlat, ax=ax)
+    return ax, pd.DataFrame({"x": view.x(places.x), "y": places.y})
+
+
+def _clear_side(ax: Axes, spot: Floats, points: pd.DataFrame) -> tuple[float, float]:
+    """The offset in points, among eight around a spot, at which a label hides the fewest sites."""
+    angles = np.radians(np.arange(45, 405, 45))
+    offsets = 13 * np.column_stack([np.cos(angles), np.sin(angles)])
+    per_unit = 72 * (style.WIDTH - 0.8) / np.ptp(ax.get_xlim()) * np.array([1, ax.get_aspect()])
+    others = (points.to_numpy() - spot) * per_unit
+    room = np.linalg.norm(others - offsets[:, None], axis=2).min(axis=1)
+    across, up = offsets[room.round().argmax()]
+    return across, up
+
+
+def _draw_groups(
+    ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], title: str
+) -> None:
+    """Sites in groups from 1, with their `names` in a legend. Group 0 is none."""
+    looks: list[dict[str, Any]] = [
+        {"color": style.GREY, "marker": "."},
+        *({"color": style.color(n), "marker": style.marker(n)} for n in range(len(names))),
+    ]
+    if len(points) > _MOST_MARKERS:
+        looks = [{**look, "marker": "s"} for look in looks]
+        colors = ListedColormap([look["color"] for look in looks])
+        _draw_values(ax, points, numbers, cmap=colors, norm=Normalize(-0.5, len(names) + 0.5))
+    else:
+        for number in numbers.unique():
+            _draw_markers(ax, points[numbers == number], len(points), **looks[number])
+    keyed = [*range(1, min(len(names), _MOST_KEYS) + 1), *([0] if (numbers == 0).any() else [])]
+    handles = [Line2D([], [], ls="", **looks[number]) for number in keyed]
+    style.legend(ax, handles, [["none", *names][number] for number in keyed], title=title)
+
+
+def _draw_markers(ax: Axes, points: pd.DataFrame, crowd: int, **look: Any) -> None:
+    """Markers of a size that suits a map of `crowd` sites."""
+    size = np.clip(9_000 / crowd, 0.5, 52)
+    rim = 0.5 if crowd <= _MOST_MARKERS else 0
+    ax.scatter(points["x"], points["y"], size, edgecolors="white", linewidths=rim, zorder=2, **look)
+
+
+def _draw_values(ax: Axes, points: pd.DataFrame, values: pd.Series, **colors: Any) -> None:
+    """Cells where many points form a grid, and else dots."""
+    xs, columns = np.unique(points["x"], return_inverse=True)
+    ys, rows = np.unique(points["y"], return_inverse=True)
+    if len(points) > _MOST_MARKERS and len(xs) * len(ys) <= 10 * len(points):
+        cells = np.full((len(ys), len(xs)), np.nan)
+        cells[rows, columns] = values
+        ax.pcolormesh(xs, ys, cells, zorder=-1, rasterized=True, **colors)
+        maps.clear_land(ax)
+    else:
+        _draw_markers(ax, points, max(len(points) // 4, 1), c=values, **colors)
+
+
+def _colorbar(ax: Axes, norm: Any, label: str, extend: str = "neither", cmap: Any = None) -> None:
+    bar = ax.inset_axes((0, 1.03, 1, 0.03))
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10])
+    ax.figure.colorbar(
+        ScalarMappable(norm, cmap), bar, location="top", label=label, extend=extend, ticks=ticks
+    )

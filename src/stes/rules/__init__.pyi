@@ -1,0 +1,14 @@
+from .cases.arrays import Cases as Cases
+from .cases.bins import Bins as Bins
+from .cases.tables import Source as Source
+from .cases.tables import case_table as case_table
+from .coded import parts_of as parts_of
+from .highlights import leading_rules as leading_rules
+from .mining.associations import rule_frame as rule_frame
+from .mining.associations import wanted_rules as wanted_rules
+from .mining.frequent import Frequent as Frequent
+from .mining.patterns import pattern_frame as pattern_frame
+from .mining.search import search as search
+from .wording import Event as Event
+from .wording import describe_rules as describe_rules
+from .wording import spelled as spelled

@@ -1,0 +1,1 @@
+"""Cases: cutting records into them, labelling them, and coding their items and events."""

@@ -1,0 +1,110 @@
+"""Cases, their plain items and their events, as integer-coded arrays."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.model import checks
+from stes.model.table import clock_of
+from stes.model.time import Clock, Duration
+from stes.rules.cases.tables import Source, case_codes, case_table, spans
+from stes.runtime import Array, Bools, Floats, Ints
+
+EVENT = np.dtype([(name, np.int32) for name in ("type", "begin", "end", "case")])
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Every case's distinct items and events, in the order of case, begin, end and type.
+
+    A time is its rank among the distinct times of all cases, laid one case after another. An item
+    is an instant before all else in its case, so the search needs no second kind of part.
+    """
+
+    ids: pd.Index
+    names: Array
+    """The name of each type: the items in order, and then the events' types in order."""
+    items: int
+    """How many of the types are items."""
+    events: Array
+    """`EVENT` records."""
+    rows: Ints
+    """The position of each in the `case_table`."""
+    ticks: Floats
+    """The real time of each rank, since some origin."""
+    latest: Ints
+    """For each time, the latest begin that an occurrence may have if it has an end then."""
+    clock: Clock
+    gapped: bool
+    """Whether there is a `max_gap`."""
+
+    @classmethod
+    def of(cls, source: Source, max_gap: Duration | None = None) -> Self:
+        """Validate and code what a miner was given."""
+        return cls.of_table(case_table(source), max_gap)
+
+    @classmethod
+    def of_table(cls, table: pd.DataFrame, max_gap: Duration | None) -> Self:
+        """Code a `case_table`."""
+        clock = clock_of(table)
+        start, end = spans(table)
+        cases, ids = case_codes(table)
+        typed = table["type"].notna().to_numpy()
+        start, end, cases = start[typed], end[typed], cases[typed]
+        timed = ~np.isnan(start)
+        types, names, items = _type_codes(table["type"][typed], timed)
+
+        gap = math.inf
+        if max_gap is not None and timed.any():
+            gap = clock.duration("max_gap", max_gap)
+        ranks, ticks, latest = _ranks(np.tile(cases, 2), np.concatenate([start, end]), gap)
+        events, order = _records(types, ranks[: len(types)], ranks[len(types) :], cases)
+        rows = np.flatnonzero(typed)[order]
+        return cls(ids, names, items, events, rows, ticks, latest, clock, gap < math.inf)
+
+    def only(self, kept: Bools) -> Self:
+        """These cases with only some of their events."""
+        return replace(self, events=self.events.compress(kept), rows=self.rows[kept])
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def _type_codes(types: pd.Series, timed: Bools) -> tuple[Ints, Array, int]:
+    codes, names = pd.factorize(types, sort=True)
+    codes = codes + len(names) * timed
+    used = np.bincount(codes, minlength=2 * len(names)) > 0
+    both = np.tile(names.to_numpy(dtype=object), 2)
+    return (np.cumsum(used) - 1)[codes], both[used], int(used[: len(names)].sum())
+
+
+def _ranks(cases: Ints, ticks: Floats, gap: float) -> tuple[Ints, Floats, Ints]:
+    """The rank of each case and tick, the tick of each rank, and the last rank within `gap`."""
+    moments, times = _numbered(np.where(np.isnan(ticks), -np.inf, ticks))
+    ranks, keys = _numbered(cases.astype(np.int64) * len(times) + moments)
+    moments = keys % max(1, len(times))
+    real = np.isfinite(times)
+    within = np.full(len(times), len(times) - 1)
+    if gap < math.inf:
+        bound = checks.inclusive(gap, np.abs(times[real]).max())
+        within[real] = np.searchsorted(times, times[real] + bound, "right") - 1
+    latest = np.searchsorted(keys, keys - moments + within[moments], "right") - 1
+    return ranks, times[moments], latest.astype(np.int32)
+
+
+def _numbered(values: Array) -> tuple[Ints, Array]:
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, distinct
+
+
+def _records(types: Ints, begins: Ints, ends: Ints, cases: Ints) -> tuple[Array, Ints]:
+    """Sorted `EVENT` records, with identical events once, and where each came from."""
+    intervals = _numbered(begins.astype(np.int64) << 31 | ends)[0]
+    order = np.unique(intervals.astype(np.int64) << 31 | types, return_index=True)[1]
+    events = np.zeros(len(order), EVENT)
+    for name, column in {"type": types, "begin": begins, "end": ends, "case": cases}.items():
+        events[name] = column[order]
+    return events, order

@@ -1,0 +1,143 @@
+"""What the miners accept, as one kind of event table: a row for each event, item or empty case."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from stes.model.matrix import EventMatrix
+from stes.model.table import clock_of, event_table, rows_with
+from stes.model.time import Clock
+from stes.runtime import Floats, InputError, Ints, counted, listing, warn
+
+Source: TypeAlias = pd.DataFrame | EventMatrix | Sequence[EventMatrix] | Mapping[str, EventMatrix]
+
+
+def case_table(source: Source) -> pd.DataFrame:
+    """A validated event table with `start` and `end`, in which each instance is one row.
+
+    The observed sites of matrices are declared as cases.
+    """
+    if matrices := matrices_of(source):
+        seen = [events.sites[events.coverage()["observed"] > 0] for events in matrices]
+        sites = pd.DataFrame({"case": seen[0].append(seen[1:]).unique()})
+        return stacked([run_table(matrices), sites])
+    if isinstance(source, pd.DataFrame) and "case" in source.index.names and "case" not in source:
+        source = source.reset_index("case")
+    table = event_table(source)
+    if "start" not in table:
+        table = table.assign(start=np.nan)
+    if "earliest" in table or "latest" in table:
+        table = _with_middles(table)
+    if "end" not in table:
+        table = table.assign(end=table["start"])
+    _refuse(table, table["start"].isna() & table["end"].notna(), "an end but no start")
+    if "case" in table and table["case"].notna().any():
+        _refuse(table, table["case"].isna(), "no case, although other rows have one")
+    else:
+        table = table.drop(columns="case", errors="ignore")
+    return _whole_instances(table) if "id" in table else table
+
+
+def matrices_of(source: Source) -> list[EventMatrix]:
+    """The matrices that `source` is, if any. Those of a mapping are named by its keys."""
+    if isinstance(source, EventMatrix):
+        return [source]
+    if not isinstance(source, Mapping | list | tuple):
+        return []
+    matrices = list(source.values() if isinstance(source, Mapping) else source)
+    if not all(isinstance(events, EventMatrix) for events in matrices):
+        return []
+    if isinstance(source, Mapping):
+        matrices = [replace(events, name=str(name)) for name, events in source.items()]
+    if len({events.name for events in matrices}) < len(matrices):
+        raise InputError(
+            "Each matrix is a type of event, and needs a `name=` of its own. These are named "
+            f"{listing([events.name for events in matrices])}."
+        )
+    if len({Clock.of(events.edges).kind for events in matrices}) > 1:
+        raise InputError("The matrices' times must be all numbers, all zoned or all unzoned.")
+    return matrices
+
+
+def run_table(matrices: Sequence[EventMatrix]) -> pd.DataFrame:
+    """The runs of several matrices, in one table."""
+    tables = [events.to_table() for events in matrices]
+    if zone := Clock.of(matrices[0].edges).zone:
+        for table in tables:
+            table[["start", "end"]] = table[["start", "end"]].apply(lambda t: t.dt.tz_convert(zone))
+    return stacked(tables)
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One table below another. A table with no row changes no column's type."""
+    return pd.concat([tables[0], *filter(len, tables[1:])], ignore_index=True)
+
+
+def spans(table: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Each row's begin and end in ticks since some origin, or NaN where it is no event."""
+    clock, starts, ends = clock_of(table), table["start"], table["end"]
+    if starts.dtype.kind == ends.dtype.kind == "i":
+        # Nanoseconds since 1970 are too large for a float to keep them apart.
+        starts, ends = (times.astype("Int64") - starts.min() for times in (starts, ends))
+    start = clock.ticks(starts)
+    return start, np.fmax(start, clock.ticks(ends))
+
+
+def case_codes(table: pd.DataFrame) -> tuple[Ints, pd.Index]:
+    """The case of each row, as a position in the sorted ids. With no `case` there is one, 0."""
+    if "case" not in table:
+        return np.zeros(len(table), np.int64), pd.RangeIndex(min(1, len(table)), name="case")
+    codes, ids = pd.factorize(table["case"], sort=True)
+    return codes, ids.rename("case")
+
+
+def _refuse(table: pd.DataFrame, faulty: pd.Series, fault: str) -> None:
+    if faulty.any():
+        found = rows_with(table, faulty.to_numpy(), fault)
+        raise InputError(f"The table has {found}. Fill that in, or remove the rows.")
+
+
+def _with_middles(table: pd.DataFrame) -> pd.DataFrame:
+    """An event that has only an earliest or a latest time must not pass for a plain item."""
+    bounds = [table[name] for name in ("earliest", "latest") if name in table]
+    bounds = [bound for bound in bounds if bound.notna().any()]
+    if not bounds:
+        return table
+    earliest, latest = bounds[0].fillna(bounds[-1]), bounds[-1].fillna(bounds[0])
+    middle = earliest + (latest - earliest) / 2
+    vague = table["start"].isna() & middle.notna()
+    if not vague.any():
+        return table
+    warn(
+        f"Placed {counted(int(vague.sum()), 'event')} midway between earliest and latest, or at "
+        "the one that is given."
+    )
+    known = table["start"].notna().any()
+    return table.assign(start=table["start"].mask(vague, middle) if known else middle)
+
+
+def _whole_instances(table: pd.DataFrame) -> pd.DataFrame:
+    """Join the slices of an evolving region, or take the likeliest of an event's alternatives."""
+    keys = [name for name in ("case", "type", "id") if name in table]
+    named = (table["id"].notna() & table["start"].notna()).to_numpy()
+    shared = named & table.duplicated(keys, keep=False).to_numpy()
+    if not shared.any():
+        return table
+    parts = table[shared].reset_index(drop=True)
+    parts["end"] = parts["end"].fillna(parts["start"])
+    if "probability" in table:
+        parts = parts.sort_values(["probability", "start", "end"], ascending=[False, True, True])
+        how = "at its likeliest time"
+    else:
+        parts = parts.sort_values("start")
+        parts["end"] = parts.groupby(keys)["end"].transform("max")
+        how = "from its first start to its last end"
+    whole = parts.drop_duplicates(keys)
+    warn(
+        f"Rows that share a type and an id are one event, {how}: {len(parts):,} such rows make "
+        f"{counted(len(whole), 'event')}."
+    )
+    return stacked([table[~shared], whole])

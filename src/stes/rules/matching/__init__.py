@@ -1,0 +1,1 @@
+"""Counting and listing the occurrences of given patterns."""

@@ -1,0 +1,53 @@
+"""Finding given patterns in cases: the index that it needs, and the counts in each case."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stes.rules.cases.arrays import Cases
+from stes.rules.coded import Patterns
+from stes.rules.matching.match_kernels import LISTED
+from stes.rules.matching.pattern_kernels import RUN, Lookup, count_in_cases
+from stes.runtime import Client, Floats, Ints, parallel_map, slices
+
+_EVENTS_A_TASK = 5_000_000
+
+
+def lookup_of(cases: Cases, patterns: Patterns) -> Lookup:
+    """The events by type, for patterns that may also have types which the cases lack."""
+    order = np.argsort(cases.events["type"], kind="stable")
+    events = cases.events.take(order)
+    listed = np.empty(len(order), LISTED)
+    listed["begin"], listed["end"], listed["event"] = events["begin"], events["end"], order
+    types = events["type"].astype(np.int64)
+    listed["top_end"] = np.maximum.accumulate(types << 32 | events["end"]) & 0xFFFFFFFF
+
+    firsts = np.flatnonzero(np.diff(types << 32 | events["case"], prepend=-1))
+    runs = np.empty(len(firsts) + 1, RUN)
+    runs["first"] = np.append(firsts, len(order))
+    runs["case"] = np.append(events["case"][firsts], len(cases))
+    first_runs = np.searchsorted(types[firsts], np.arange(len(patterns.names) + 1))
+    longest = int(np.diff(runs["first"]).max(initial=0))
+    return Lookup(listed, runs, first_runs, longest, cases.latest, cases.ticks, cases.gapped)
+
+
+def patterns_a_task(cases: Cases) -> int:
+    """How many patterns can be taken through all the cases in well under a second."""
+    events = len(cases) + 4 * len(cases.events) // max(1, len(cases.names))
+    return max(1, _EVENTS_A_TASK // max(events, 1_000))
+
+
+def case_counts(patterns: Patterns, cases: Cases, client: Client) -> Iterator[Floats]:
+    """The occurrences of each pattern in each case, in blocks of a row for each pattern."""
+    tasks = [
+        patterns.bounds[rows.start : rows.stop + 1]
+        for rows in slices(len(patterns), patterns_a_task(cases))
+    ]
+    shared = patterns.parts, lookup_of(cases, patterns), len(cases)
+    return parallel_map(_count, tasks, *shared, label="Counting patterns", client=client)
+
+
+def _count(bounds: Ints, parts: Ints, lookup: Lookup, cases: int) -> Floats:
+    counts = np.zeros((len(bounds) - 1, cases))
+    count_in_cases(parts, bounds, lookup, counts)
+    return counts

@@ -1,0 +1,117 @@
+"""The occurrences behind given patterns: how many in each case, and which."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.model import checks
+from stes.model.time import Duration
+from stes.rules.cases.arrays import Cases
+from stes.rules.cases.tables import Source, case_table
+from stes.rules.coded import BEGIN, ITEM, TYPE, Patterns, counts, parts_of
+from stes.rules.matching.lookup import case_counts, lookup_of
+from stes.rules.matching.pattern_kernels import list_occurrences
+from stes.rules.timeline import TimeLine
+from stes.runtime import Client, InputError, LimitError, fits_in_memory
+
+MAX_OCCURRENCES = 1_000_000
+
+
+def count_patterns(
+    table: Source, patterns: Any, *, max_gap: Duration | None = None, client: Client = None
+) -> pd.DataFrame:
+    """The occurrences of given patterns, with a row for each case and a column for each pattern.
+
+    `patterns` is a result of `mine_patterns` or `mine_rules`, which may come from other data, or a
+    list of what `find_occurrences` takes. Give the `max_gap` that they were mined with.
+
+    >>> table = pd.DataFrame({"case": [1, 1, 1, 2], "type": list("aabb"), "start": [0, 1, 2, 0]})
+    >>> count_patterns(table, [[("a", 0, 0), ("b", 1, 1)]])
+          a[0,0] b[1,1]
+    case
+    1                 2
+    2                 0
+    """
+    cases = Cases.of(table, max_gap)
+    rows = patterns.itertuples() if isinstance(patterns, pd.DataFrame) else patterns
+    coded = _coded(rows, cases)
+    what = f"The counts of {len(coded):,} patterns in {len(cases):,} cases"
+    fits_in_memory(24 * len(coded) * len(cases), what, "Take fewer patterns.")
+    found = np.concatenate([np.empty((0, len(cases))), *case_counts(coded, cases, client)])
+    return pd.DataFrame(counts(found).T, cases.ids, pd.array(coded.text(), dtype="str"), copy=False)
+
+
+def find_occurrences(
+    table: Source,
+    pattern: Any,
+    *,
+    max_gap: Duration | None = None,
+    max_occurrences: int | None = MAX_OCCURRENCES,
+) -> pd.DataFrame:
+    """The table's rows that make up each occurrence of a pattern, numbered in `occurrence`.
+
+    `pattern` is a row of `mine_patterns` or `mine_rules`, a `TimeLine`, or a list of events as
+    (type, begin, end) and of items. Give the `max_gap` that it was mined with. An occurrence has a
+    row for each event, in the pattern's order; with no events, for each item. More than
+    `max_occurrences` are a `LimitError`.
+
+    >>> table = pd.DataFrame({"type": list("aba"), "start": [0, 5, 7], "end": [5, 9, 8]})
+    >>> find_occurrences(table, [("b", 0, 3), ("a", 1, 2)])
+       occurrence type  start  end
+    1           0    b      5    9
+    2           0    a      7    8
+    """
+    table = case_table(table)
+    cases = Cases.of_table(table, max_gap)
+    coded = _coded([pattern], cases)
+    in_case = next(case_counts(coded, cases, None))[0]
+    total, events = int(in_case.sum()), int((coded.parts[:, BEGIN] != ITEM).sum())
+    if max_occurrences is not None and total > checks.whole("max_occurrences", max_occurrences):
+        raise LimitError(
+            f"The pattern has {total:,} occurrences, and the limit is {max_occurrences:,}. Give "
+            "fewer cases or a smaller `max_gap=`, or raise `max_occurrences=`."
+        )
+    fits_in_memory(100 * total * events, f"{total:,} occurrences", "Give fewer cases.")
+    if events:
+        lookup, places = lookup_of(cases, coded), np.empty((total, events), np.int32)
+        list_occurrences(coded.parts, lookup, places)
+        chosen = lookup.listed["event"][places.ravel()]
+    else:
+        is_part = np.isin(cases.events["type"], coded.parts[:, TYPE])
+        chosen = np.flatnonzero(is_part & (in_case[cases.events["case"]] > 0))
+    found = table.iloc[cases.rows[chosen]].drop(columns="occurrence", errors="ignore")
+    found.insert(0, "occurrence", np.arange(total).repeat(events or len(coded.parts)))
+    return found
+
+
+def _coded(patterns: Iterable[Any], cases: Cases) -> Patterns:
+    """Code patterns by the cases' types. A name that the cases lack becomes a further type."""
+    codes = {(name, code < cases.items): code for code, name in enumerate(cases.names)}
+    blocks = [np.empty((0, 0, 3), np.int32)]
+    for pattern in patterns:
+        parts = [
+            (codes.setdefault((name, begin == ITEM), len(codes)), begin, end)
+            for name, begin, end in _parts(pattern)
+        ]
+        blocks.append(np.array([parts], np.int32))
+    return Patterns.of_blocks(blocks, np.array([name for name, _ in codes], object))
+
+
+def _parts(pattern: Any) -> list[tuple[str, int, int]]:
+    """A pattern's items and events in order, from any of the forms in which it may be given."""
+    if hasattr(pattern, "_asdict") or isinstance(pattern, pd.Series):
+        row = pattern.to_dict() if isinstance(pattern, pd.Series) else pattern._asdict()
+        pattern = parts_of(row)
+    elif isinstance(pattern, TimeLine):
+        pattern = pattern.events
+    given = pattern if isinstance(pattern, list | tuple) else []
+    if not given or not all(isinstance(part, str | tuple | list) for part in given):
+        raise InputError(
+            "Expected a pattern: one row of mine_patterns or mine_rules, or a list such as "
+            '[("rain", 0, 2), ("flood", 1, 3), "season=winter"].'
+        )
+    items = sorted({part for part in given if isinstance(part, str)})
+    line = TimeLine(tuple(part) for part in given if not isinstance(part, str))
+    return [*((item, ITEM, ITEM) for item in items), *line.events]

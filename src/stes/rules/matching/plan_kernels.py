@@ -1,0 +1,136 @@
+"""A plan for finding one given pattern in a case: the order of its events, and what bounds each.
+
+Only the `COUNTED` events tell occurrences apart. For the others it is enough that they exist, so
+each is looked for as soon as the counted events around it have their times.
+"""
+
+import numpy as np
+
+from stes.rules.coded import BEGIN, END
+from stes.runtime import Array, Bools, Ints, allocating, subroutine
+
+COUNTED, SOUGHT, GREEDY = range(3)
+"""A greedy event is sought too, but all later events begin after its end. The one that ends first
+then leaves the most room for them, and no other need be tried."""
+
+BEFORE_ALL, AFTER_ALL = -2, -1
+"""Two more points of every time line, which stand for no bound."""
+
+_PLANNED = (
+    *("event", "kind"),
+    *("begin", "end"),  # its points on the relative time line
+    *("begin_low", "begin_high", "end_low", "end_high"),  # the nearest points that have a time
+    *("first_end", "last_begin"),  # of those that have a time, the points that `max_gap` ties it to
+    "hinge",  # the last earlier level that can change what is remembered for this one
+    "back",  # the counted level before it
+)
+_WORKING = (
+    *("first", "stop"),  # the case's events of its type
+    *("wanted", "limit"),  # those of them that begin within bounds
+    *("least_end", "most_end"),
+    "known",  # from here to `limit`, the outcome is remembered
+    *("at", "found_before"),
+)
+LEVEL = np.dtype([(name, np.int32) for name in (*_PLANNED, *_WORKING)])
+
+
+@allocating
+def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
+    """Fill `plan` with a `LEVEL` for each of a pattern's events. With none counted, in order."""
+    _order(events, counted, gapped, plan)
+    placed_by = np.full(2 * len(events), -1)
+    back = -1
+    for number, level in enumerate(plan):
+        if level["kind"] != SOUGHT:
+            # A sought event is one choice of many, so it must not bind what comes after its group.
+            for point, other in enumerate(placed_by):
+                if other >= 0 and plan[other]["kind"] == SOUGHT:
+                    placed_by[point] = -1
+        level["begin"], level["end"] = events[level["event"], BEGIN], events[level["event"], END]
+        level["back"], level["hinge"] = back, -1
+        back = number if level["kind"] == COUNTED else back
+        _bound(plan, number, placed_by, gapped)
+        for point in (level["begin"], level["end"]):
+            if placed_by[point] < 0:
+                placed_by[point] = number
+
+
+@subroutine
+def _order(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
+    """Counted events go in order. The others wait until no later event can bear on them."""
+    first_end, last_counted = events[0, END], -1
+    for event in range(len(events)):
+        first_end = min(first_end, events[event, END])
+        last_counted = event if counted[event] else last_counted
+    planned, waiting_from, waiting_until = 0, 0, -1
+    for event in range(len(events)):
+        if counted[event]:
+            plan[planned]["event"], plan[planned]["kind"] = event, COUNTED
+            planned += 1
+        elif gapped and events[event, END] == first_end:
+            waiting_until = 2 * len(events)  # `max_gap` ties it to the last event
+        else:
+            waiting_until = max(waiting_until, events[event, END])
+
+        kind, alone = SOUGHT, planned == event
+        if event + 1 < len(events):
+            next_begin = events[event + 1, BEGIN]
+            if not _is_parted(events, counted, event + 1, waiting_until, next_begin):
+                if gapped or not alone or waiting_until >= next_begin or event >= last_counted:
+                    continue
+                kind = GREEDY
+        for waiting in range(waiting_from, event + 1):
+            if not counted[waiting]:
+                plan[planned]["event"], plan[planned]["kind"] = waiting, kind
+                planned += 1
+        waiting_from, waiting_until = event + 1, -1
+
+
+@subroutine
+def _is_parted(events: Ints, counted: Bools, stop: int, low: int, high: int) -> bool:
+    """Whether a counted event before `stop` begins or ends at a point from `low` to `high`."""
+    for event in range(stop):
+        for point in (events[event, BEGIN], events[event, END]):
+            if counted[event] and low <= point <= high:
+                return True
+    return False
+
+
+@subroutine
+def _bound(plan: Array, number: int, placed_by: Ints, gapped: bool) -> None:
+    """Tie a level to the points that earlier levels have placed."""
+    level = plan[number]
+    level["begin_low"] = level["end_low"] = level["last_begin"] = BEFORE_ALL
+    level["begin_high"] = level["end_high"] = level["first_end"] = AFTER_ALL
+    for point in range(len(placed_by)):
+        if placed_by[point] < 0:
+            continue
+        if point <= level["begin"]:
+            level["begin_low"] = point
+        elif point <= level["end"]:
+            level["end_low"] = point
+        if point >= level["begin"] and level["begin_high"] == AFTER_ALL:
+            level["begin_high"] = point
+        if point >= level["end"] and level["end_high"] == AFTER_ALL:
+            level["end_high"] = point
+    for earlier in plan[: number if gapped else 0]:
+        begin, end = earlier["begin"], earlier["end"]
+        if placed_by[end] >= 0 and (level["first_end"] == AFTER_ALL or end < level["first_end"]):
+            level["first_end"] = end
+        if placed_by[begin] >= 0 and begin > level["end"]:
+            level["last_begin"] = max(level["last_begin"], begin)
+
+    # A level remembers its outcomes by candidate, so they outlast a change of its own lower bound.
+    _depend(plan, number - 1, level["begin_low"], placed_by)
+    for point in (level["begin_high"], level["end_low"], level["end_high"]):
+        _depend(plan, number, point, placed_by)
+    for point in (level["first_end"], level["last_begin"]):
+        _depend(plan, number, point, placed_by)
+
+
+@subroutine
+def _depend(plan: Array, last: int, point: int, placed_by: Ints) -> None:
+    """The levels up to `last` must forget their outcomes whenever `point` gets a new time."""
+    if point >= 0:
+        for level in plan[placed_by[point] + 1 : last + 1]:
+            level["hinge"] = max(level["hinge"], placed_by[point])

@@ -1,0 +1,155 @@
+"""Splits frequent patterns in two, and keeps the splits that are confident rules.
+
+A split is a pattern and a *mask*, whose bit i is set where part i is in the antecedent.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stes.model import NEARLY
+from stes.rules.cases.arrays import Cases
+from stes.rules.coded import BEGIN, ITEM, TYPE
+from stes.rules.matching.lookup import lookup_of, patterns_a_task
+from stes.rules.matching.pattern_kernels import Lookup, measure_splits
+from stes.rules.mining.frequent import Frequent
+from stes.rules.mining.search import ADVICE
+from stes.runtime import (
+    Array,
+    Bools,
+    Client,
+    Ints,
+    LimitError,
+    parallel_map,
+    slices,
+)
+
+MAX_RULES = 2_000_000
+MOST_PARTS_TO_SPLIT = 22
+"""The largest pattern that is split. It has four million splits."""
+SPLITS_A_RULE = 100
+"""How many splits may be tried for each rule that `max_rules` allows."""
+
+_SPLITS_A_TASK = 50_000
+
+RULE = np.dtype(
+    [(name, np.int64) for name in ("pattern", "mask", "antecedent", "consequent")]
+    + [("confidence", np.float64), ("delay", np.float64)]
+)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which rules to keep."""
+
+    min_confidence: float
+    predictive: bool
+    concluded: Bools | None
+    """For each type, whether a consequent may hold it."""
+    closed: bool
+    max_rules: float
+
+
+def confident_splits(frequent: Frequent, cases: Cases, wanted: Wanted, client: Client) -> Array:
+    """A `RULE` for each split that is wanted. Its two sides are given as frequent patterns."""
+    rows = _splittable(frequent, wanted)
+    sizes = frequent.patterns.sizes[rows]
+    _check_splits(sizes, wanted.max_rules)
+    tasks = []
+    for size in np.unique(sizes):
+        alike, step = rows[sizes == size], min(patterns_a_task(cases), _SPLITS_A_TASK >> size)
+        tasks += [alike[some] for some in slices(len(alike), max(1, step))]
+
+    found, count = [np.empty(0, RULE)], 0
+    shared = frequent, frequent.without, lookup_of(cases, frequent.patterns), wanted
+    for rules in parallel_map(_split, tasks, *shared, label="Measuring rules", client=client):
+        found.append(rules)
+        count += len(rules)
+        if count > wanted.max_rules:
+            raise LimitError(
+                f"More than {wanted.max_rules:,} rules hold, which is the limit. {ADVICE}; ask for "
+                "fewer with `min_confidence=`, `concludes=`, `predictive=True` or `closed=True`; "
+                "or, to have them all, raise `max_rules=`."
+            )
+    return np.concatenate(found)
+
+
+def _splittable(frequent: Frequent, wanted: Wanted) -> Ints:
+    patterns = frequent.patterns
+    kept = patterns.sizes > 1
+    if wanted.concluded is not None:
+        kept &= patterns.where(wanted.concluded[patterns.parts[:, TYPE]]).sizes > 0
+    rows = frequent.rows(wanted.closed)
+    return np.asarray(rows[kept[rows]])
+
+
+def _check_splits(sizes: Ints, max_rules: float) -> None:
+    if sizes.max(initial=0) > MOST_PARTS_TO_SPLIT:
+        raise LimitError(
+            f"A frequent pattern has {sizes.max()} parts, and one of over {MOST_PARTS_TO_SPLIT} "
+            f"has too many splits to try. {ADVICE}."
+        )
+    limit = SPLITS_A_RULE * max(max_rules, MAX_RULES)
+    if (splits := int((1 << sizes).sum())) > limit:
+        raise LimitError(
+            f"The frequent patterns can be split in {splits:,} ways, and the limit is {limit:,} "
+            f"({SPLITS_A_RULE} times `max_rules=`). {ADVICE}."
+        )
+
+
+def _split(rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted: Wanted) -> Array:
+    """The rules in some patterns of one size."""
+    size = frequent.patterns.sizes[rows[0]]
+    block = frequent.patterns.take(rows).parts.reshape(len(rows), size, 3)
+    owners, masks = np.nonzero(_allowed(block, wanted))
+    sides = _sub_patterns(rows, size, frequent.patterns.bounds, without)
+    whole, antecedent = rows[owners], sides[owners, masks]
+
+    events = _mask(block[:, :, BEGIN] != ITEM)[owners]
+    timed = (masks & events != 0) & (~masks & events != 0)
+    holds = np.where(timed, frequent.occurrences[whole], frequent.cases[whole])
+    tried = np.where(timed, frequent.occurrences[antecedent], frequent.cases[antecedent])
+    needed = wanted.min_confidence * tried * NEARLY
+    # Each antecedent that extends takes an occurrence of its own, so most splits need no search.
+    possible, delay = np.flatnonzero(timed & (holds >= needed)), np.full(len(masks), np.nan)
+    for some in (possible[part] for part in slices(len(possible), _SPLITS_A_TASK)):
+        holds[some], delay[some] = measure_splits(
+            block, owners[some], masks[some], needed[some], lookup
+        )
+
+    kept = holds >= needed
+    rules = np.empty(np.count_nonzero(kept), RULE)
+    rules["pattern"], rules["mask"], rules["antecedent"] = (
+        whole[kept],
+        masks[kept],
+        antecedent[kept],
+    )
+    rules["consequent"] = sides[owners[kept], -1 - masks[kept]]
+    rules["confidence"], rules["delay"] = np.minimum(holds[kept] / tried[kept], 1), delay[kept]
+    return rules
+
+
+def _allowed(block: Ints, wanted: Wanted) -> Bools:
+    """For each pattern and mask, whether that split is of a wanted kind."""
+    masks = np.arange(1 << block.shape[1])
+    allowed = np.tile((masks > 0) & (masks < masks[-1]), (len(block), 1))
+    if wanted.concluded is not None:
+        allowed &= ~masks & _mask(~wanted.concluded[block[:, :, TYPE]])[:, None] == 0
+    if wanted.predictive:
+        begins = block[:, :, BEGIN]
+        allowed &= ~masks & _mask(begins == 0)[:, None] == 0
+        allowed &= ~masks & _mask(begins > 0)[:, None] != 0
+    return allowed
+
+
+def _mask(chosen: Bools) -> Ints:
+    return np.asarray(chosen @ (1 << np.arange(chosen.shape[1])))
+
+
+def _sub_patterns(rows: Ints, size: int, bounds: Ints, without: Ints) -> Ints:
+    """For each pattern and mask, the frequent pattern that the masked parts make."""
+    found = rows[:, None]
+    # The last part goes first, so that the earlier ones keep their positions.
+    for part in reversed(range(size)):
+        found = np.stack([without[bounds[found] + part], found], axis=-1).reshape(len(rows), -1)
+    return found

@@ -1,0 +1,70 @@
+"""Compiled kernels on disk. This is the only module that uses Numba's private cache classes.
+
+Numba's own cache notices a change to a kernel's file, but not to another file whose kernels it
+calls, and would then run stale machine code.
+"""
+
+import hashlib
+import inspect
+import logging
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba.core import caching
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    """Make a function from `numba.njit` save its machine code, and load it in later processes."""
+    try:
+        dispatcher._cache = _Cache(dispatcher.py_func)
+    except RuntimeError:
+        dispatcher._cache = _NoCache()
+
+
+class _NoCache(caching.NullCache):
+    """Where no folder is writable, each process compiles for itself."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _log_once("Compiling, in every run: set NUMBA_CACHE_DIR to a writable folder to keep it.")
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache, which also notices a change to another file whose kernels this one calls."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._sources = _digest(function.__module__)
+
+    def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
+        return (*super()._index_key(sig, codegen), self._sources)  # type: ignore[no-untyped-call]
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        if compiled is None:
+            _log_once("Compiling for this machine; later runs skip this.")
+        return compiled
+
+
+@cache
+def _log_once(message: str) -> None:
+    """Explain the pause of a first run, to those who listen to the log, as the command does."""
+    logging.getLogger("stes").info(message)
+
+
+@cache
+def _digest(module: str) -> str:
+    """Taken on import, so that it describes the code in memory, whatever is edited later."""
+    paths = (inspect.getfile(sys.modules[name]) for name in sorted(_modules_used(module, set())))
+    return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()
+
+
+def _modules_used(name: str, found: set[str]) -> set[str]:
+    found.add(name)
+    for value in vars(sys.modules[name]).values():
+        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+        if home not in found and home.startswith("stes.") and home.endswith("kernels"):
+            _modules_used(home, found)
+    return found

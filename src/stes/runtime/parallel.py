@@ -1,0 +1,136 @@
+"""The one way in which work is spread: over threads, or over a Dask cluster."""
+
+import os
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeAlias, TypeVar
+
+from stes.runtime.progress import Progress
+
+Client: TypeAlias = Any
+"""A `distributed.Client`, or None for this machine's threads."""
+
+Result = TypeVar("Result")
+
+_TASKS_AHEAD = 16
+"""Tasks in flight for each thread, which bounds the results that wait in memory."""
+
+_inside = threading.local()
+
+
+def threads(client: Client = None) -> int:
+    """How many tasks run at once: the cluster's threads, `NUMBA_NUM_THREADS`, or the cores."""
+    if client is not None:
+        return max(1, sum(client.nthreads().values()))
+    if setting := os.environ.get("NUMBA_NUM_THREADS"):
+        return max(1, int(setting))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def slices(total: int, size: int) -> list[slice]:
+    """Cut `range(total)` into tasks.
+
+    >>> slices(5, 3)
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
+    return [slice(first, min(first + size, total)) for first in range(0, total, size)]
+
+
+def parallel_map(
+    function: Callable[..., Result],
+    tasks: Sequence[Any],
+    *shared: Any,
+    label: str,
+    client: Client = None,
+    brief: bool = False,
+) -> Iterator[Result]:
+    """Yield `function(task, *shared)` for each task, in the tasks' order.
+
+    `shared` travels to each worker once. A worker may be lost and its task run again, so on a
+    cluster `function` must be importable and change nothing. Random work seeds itself from its
+    task. Tasks should take under a second: an interrupt drops those that wait, but cannot stop one
+    that has begun. A `parallel_map` inside a task runs in that task's thread, and `brief`
+    tasks, for which threads would only contend, run in the caller's.
+
+    >>> list(parallel_map(pow, [1, 2, 3], 2, label="Squaring"))
+    [1, 4, 9]
+    """
+    if getattr(_inside, "task", False):
+        yield from (function(task, *shared) for task in tasks)
+        return
+    if brief:
+        with Progress(label, len(tasks)) as progress:
+            for task in tasks:
+                yield function(task, *shared)
+                progress.advance()
+        return
+    job = _Sealed((function, shared))
+    waiting = iter(tasks)
+    runner = _on_threads(job) if client is None else _on_cluster(job, client)
+    with runner as submit, Progress(label, len(tasks)) as progress:
+        running = deque(map(submit, islice(waiting, _TASKS_AHEAD * threads(client))))
+        while running:
+            result = _wait(running.popleft(), progress)
+            running.extend(map(submit, islice(waiting, 1)))
+            yield result
+
+
+@dataclass(frozen=True)
+class _Sealed:
+    """Keeps Dask from searching a tuple or list for tasks of its own."""
+
+    content: Any
+
+
+def _run(task: _Sealed, job: _Sealed) -> Any:
+    function, shared = job.content
+    _inside.task = True
+    try:
+        return function(task.content, *shared)
+    finally:
+        _inside.task = False
+
+
+def _wait(future: Any, progress: Progress) -> Any:
+    """Wait in short spells, between which the progress bar and Ctrl-C get their turn."""
+    while True:
+        try:
+            result = future.result(timeout=0.5)
+        except TimeoutError:
+            if future.done():
+                return future.result()
+            progress.advance(0)
+        else:
+            progress.advance()
+            return result
+
+
+@contextmanager
+def _on_threads(job: _Sealed) -> Iterator[Callable[[Any], Any]]:
+    pool = ThreadPoolExecutor(threads(), thread_name_prefix="stes")
+    try:
+        yield lambda task: pool.submit(_run, _Sealed(task), job)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _on_cluster(job: _Sealed, client: Client) -> Iterator[Callable[[Any], Any]]:
+    # Scattered data dies with its worker. As a task's result, the scheduler can make it again.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        held = client.submit(_hold, job, pure=False)
+    try:
+        yield lambda task: client.submit(_run, _Sealed(task), held, pure=False)
+    finally:
+        held.cancel()
+
+
+def _hold(job: _Sealed) -> _Sealed:
+    return job

@@ -1,0 +1,14 @@
+from .evidence.chains import Chains as Chains
+from .evidence.features import footprints as footprints
+from .evidence.features import places as places
+from .evidence.features import with_units as with_units
+from .evidence.tables import sequence_chains as sequence_chains
+from .expected import LinkedWorlds as LinkedWorlds
+from .inference.sequence_tests import SURROGATES as SURROGATES
+from .options import Strength as Strength
+from .options import query_of as query_of
+from .resampling import RATIO as RATIO
+from .resampling import TRIALS as TRIALS
+from .results import spell as spell
+from .search.focus import Codes as Codes
+from .search.focus import sequence_list as sequence_list

@@ -1,0 +1,1 @@
+"""The chains of events behind a sequence, as tables and as GIS features."""

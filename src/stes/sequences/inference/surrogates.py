@@ -1,0 +1,79 @@
+"""Real graphs against surrogates, in which start times are permuted within each type."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from stes.model import NEARLY
+from stes.runtime import Client, Floats, Ints, stable_order
+from stes.sequences.inference.empirical_fdr import false_discovery_rates
+from stes.sequences.search.focus import Codes
+from stes.sequences.search.levelwise import Level, Query, Search, columns_of
+from stes.sequences.search.versions import Versions
+
+FEWER = "Lower `surrogates=`."
+
+_BEATEN, _REAL, _SURROGATES = 1, 2, 3
+"""The columns of `_summary`, after the highest index: the last is the first of many."""
+
+
+def permuted(start: Floats, types: Ints, seed: int, number: int) -> Floats:
+    """The start times of surrogate `number`."""
+    shuffled = np.random.default_rng([seed, number]).permutation(len(types))
+    times = np.empty_like(start)
+    times[stable_order(types)] = start[shuffled[stable_order(types[shuffled])]]
+    return times
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """One real graph, or the worlds of uncertain events, and after those their surrogates."""
+
+    versions: Versions
+    weights: Floats
+    """Of the real graphs."""
+    origins: Ints
+    """For each surrogate, the real graph that it was made from, and is held against."""
+
+    def chance(
+        self, sequences: list[Codes], mined_at: Floats | None, query: Query, client: Client
+    ) -> dict[str, Floats]:
+        """The `expected`, `lift`, `p` and `q` of some sequences.
+
+        `mined_at` has their indices, if they were picked for those. Then q allows for every
+        sequence that scores as well in any of the graphs.
+        """
+        summary = partial(_summary, self.weights, self.origins)
+        advice = "Test fewer or stronger sequences, or lower `surrogates=`."
+        plain = Query(query.exact, max(map(len, sequences)), max_sequences=None, advice=advice)
+        if mined_at is None:
+            family = Search(self.versions, plain, summary).scores(sequences, client)
+        else:
+            floors = _floors(sequences, mined_at)
+            rivalry = replace(plain, floors=floors, max_sequences=query.max_sequences)
+            family = Search(self.versions, rivalry, summary).run(client)
+        count = len(self.origins)
+        columns = columns_of(sequences, family, _SURROGATES + count)
+        expected = columns[:, _SURROGATES:].mean(axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            lift = columns[:, _REAL] / expected
+        p = (1 + count - columns[:, _BEATEN]) / (1 + count)
+        indices = [Level(level.sequences, level.columns[:, _REAL:]) for level in family]
+        rates = columns_of(sequences, false_discovery_rates(indices, self.versions.sizes), 1)
+        return {"expected": expected, "lift": lift, "p": p, "q": np.maximum(p, rates[:, 0])}
+
+
+def _summary(weights: Floats, origins: Ints, index: Floats) -> Floats:
+    real, surrogates = index[:, : len(weights)], index[:, len(weights) :]
+    beaten = np.count_nonzero(surrogates < real.take(origins, axis=1), axis=1)
+    mean = (real * weights).sum(axis=1)
+    return np.column_stack([np.maximum(mean, surrogates.max(axis=1)), beaten, mean, surrogates])
+
+
+def _floors(sequences: list[Codes], observed: Floats) -> tuple[float, ...]:
+    """For each length, the lowest index of a given sequence that is at least so long."""
+    lowest = np.ones(max(map(len, sequences)) + 1)
+    np.minimum.at(lowest, list(map(len, sequences)), observed)
+    return tuple(accumulate(lowest[::-1] * NEARLY, min))[::-1][2:]

@@ -1,0 +1,2 @@
+from .lineage import lifetimes as lifetimes
+from .tracker import track as track

@@ -1,0 +1,1 @@
+"""Tracks of contiguous regions in a gridded field."""

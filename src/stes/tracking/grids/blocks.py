@@ -1,0 +1,130 @@
+"""The regions in a block of steps: their sizes, their outlines, and how they overlap in time."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from stes.model import NEARLY, label_components, whole
+from stes.runtime import Array, Bools, InputError, Ints
+from stes.tracking.grids.frames import Frames
+from stes.tracking.grids.mesh import Mesh
+from stes.tracking.grids.patch_kernels import number_patches, trace_rings
+from stes.tracking.lineage import NONE
+
+
+class Criteria(NamedTuple):
+    """What counts as a region."""
+
+    diagonal: bool
+    min_cells: int
+    min_area: float
+
+    @classmethod
+    def of(cls, diagonal: bool, min_cells: int, min_area: float) -> Self:
+        """Check the options."""
+        if not (isinstance(min_area, Real) and min_area >= 0):
+            raise InputError(f"`min_area=` must be a number of 0 or more, not {min_area!r}.")
+        return cls(diagonal, whole("min_cells", min_cells), min_area)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Regions in order of step. Those of the step before the block have numbers below 0."""
+
+    regions: pd.DataFrame
+    """`step`, `cells`, `area` and `label`."""
+    overlaps: Ints
+    """Three rows: a region, one of the next step, and the number of cells that they share."""
+    corners: Ints
+    """Places in the mesh, ring after ring."""
+    ring_sizes: Ints
+    ring_patches: Ints
+    ring_regions: Ints
+
+    def shapes(self, kept: Bools, mesh: Mesh) -> Array:
+        """The polygons of some regions; multipolygons of those that have several patches."""
+        wanted = kept[self.ring_regions]
+        if not wanted.any():
+            return np.empty(0, object)
+        points = mesh.corners.reshape(-1, 2)[self.corners[np.repeat(wanted, self.ring_sizes)]]
+        ring_of_point = np.repeat(np.arange(wanted.sum()), self.ring_sizes[wanted])
+        rings = shapely.linearrings(points, indices=ring_of_point)
+        patches, regions = self.ring_patches[wanted], self.ring_regions[wanted]
+        order = np.lexsort([patches, regions])
+        is_shell = np.diff(patches[order], prepend=NONE) != 0
+        polygons = shapely.polygons(rings[order], indices=np.cumsum(is_shell) - 1)
+        _, first, region, counts = np.unique_all(regions[order][is_shell])
+        shapes, several = polygons[first], counts[region] > 1
+        if several.any():
+            shapely.multipolygons(polygons[several], indices=region[several], out=shapes)
+        return np.asarray(shapes)
+
+
+def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> Block:
+    """The regions of some steps. The step before is read too, for its overlaps with the first."""
+    first = max(steps.start - 1, 0)
+    values, labels = frames.read(slice(first, steps.stop), mesh.sites)
+    patches = np.zeros_like(values)
+    count = number_patches(values, patches)
+    cells = np.flatnonzero(values != 0)
+    step, place = np.divmod(cells, mesh.sites.size)
+    patch, code = patches.take(cells) - 1, values.take(cells)
+    if labels is None:
+        region = label_components(count, *_touching(patches, mesh.wraps, criteria.diagonal))[patch]
+    else:
+        region = pd.factorize(step * len(labels) + code)[0]
+
+    sizes, areas = np.bincount(region), np.bincount(region, mesh.areas.take(place))
+    large = (sizes >= criteria.min_cells) & (areas >= criteria.min_area * NEARLY)
+    a_cell = np.empty(len(large), np.int64)
+    a_cell[region] = np.arange(len(region))
+    before = large & (step[a_cell] < steps.start - first)
+    own = large & ~before
+    regions = {
+        "step": first + step[a_cell[own]],
+        "cells": sizes[own],
+        "area": areas[own].astype(float),
+    }
+    regions["label"] = code[a_cell[own]] if labels is None else labels[code[a_cell[own]]]
+
+    of_patch = np.full(count + 1, NONE)
+    of_patch[patch + 1] = np.where(large, np.cumsum(large) - 1, NONE)[region]
+    overlaps = _overlaps(patches, cells[step < len(values) - 1], of_patch)
+    overlaps[:2] -= before.sum()
+    corners, rings, ring_sizes = _rings(patches, cells[own[region]], mesh.stride)
+    ring_regions = of_patch[rings] - before.sum()
+    return Block(pd.DataFrame(regions), overlaps, corners, ring_sizes, rings, ring_regions)
+
+
+def _touching(patches: Ints, wraps: bool, diagonal: bool) -> tuple[Ints, Ints]:
+    """Pairs of patches, from 0, that meet where the grid wraps or, if `diagonal`, at a corner."""
+    west, east = patches[..., :-1], patches[..., 1:]
+    seam = patches[..., -1:], patches[..., :1]
+    neighbours = [seam] if wraps else []
+    for left, right in [(west, east), *neighbours] if diagonal else []:
+        neighbours += [(left[:, 1:], right[:, :-1]), (left[:, :-1], right[:, 1:])]
+    pairs = [np.empty((2, 0), np.int32)]
+    for one, other in neighbours:
+        meet = (one != other) & (one > 0) & (other > 0)
+        pairs.append(np.stack([one[meet], other[meet]]))
+    ones, others = np.concatenate(pairs, axis=1) - 1
+    return ones, others
+
+
+def _overlaps(patches: Ints, cells: Ints, of_patch: Ints) -> Ints:
+    earlier, later = (of_patch[patches.take(at)] for at in (cells, cells + patches[0].size))
+    both = (earlier != NONE) & (later != NONE)
+    pairs, shared = np.unique(earlier[both] * len(of_patch) + later[both], return_counts=True)
+    return np.stack([*np.divmod(pairs, len(of_patch)), shared])
+
+
+def _rings(patches: Ints, cells: Ints, stride: int) -> tuple[Ints, Ints, Ints]:
+    """The corners of all rings, and each ring's patch and size."""
+    corners, rings = np.empty(4 * len(cells) + 1, np.int32), np.empty(4 * len(cells) + 1, np.int64)
+    count = trace_rings(patches, cells, stride, corners, rings)
+    first_cells, sizes = np.unique(rings[:count], return_counts=True)
+    return corners[:count].copy(), patches.take(first_cells), sizes

@@ -1,0 +1,1 @@
+"""Tracks from separate reports of regions."""
