@@ -12,14 +12,14 @@ from .series.source import Field as Field
 from .series.source import Region as Region
 from .series.source import Source as Source
 from .series.stepping import How as How
-from .streaming.emitter import Harvest as Harvest
+from .streaming.emitter import Emitter as Emitter
 from .streaming.feed import Feed as Feed
 from .streaming.feed import Stretch as Stretch
 from .streaming.feed import View as View
-from .streaming.feed import gate_for as gate_for
+from .streaming.feed import watermark_for as watermark_for
 from .streaming.frozen import Settings as Settings
 from .streaming.frozen import Thresholds as Thresholds
 from .streaming.intake import LEFT_OUT as LEFT_OUT
 from .streaming.intake import Column as Column
 from .streaming.intake import Intake as Intake
-from .streaming.watermark import Gate as Gate
+from .streaming.watermark import Watermark as Watermark

@@ -16,13 +16,13 @@ from stes.detection import (
     Cadence,
     Cells,
     Column,
+    Emitter,
     Feed,
-    Gate,
-    Harvest,
     Intake,
     Settings,
     Stretch,
     Thresholds,
+    Watermark,
 )
 from stes.model.time import Clock, TimeGrid
 from stes.runtime import Array, Floats, InputError, PathLike, atomic, check_version
@@ -42,7 +42,7 @@ class State:
     measure: str
     window: str | None
     min_union: int
-    harvest: Harvest | None
+    emitter: Emitter | None
     feed: Feed | None = None
     totals: Floats = field(default_factory=lambda: np.zeros((2, 0, 0)))
     """Each pair's score and union over the settled steps."""
@@ -59,7 +59,7 @@ class State:
             "measure": self.measure,
             "window": self.window,
             "min_union": self.min_union,
-            "keep_events": self.harvest is not None,
+            "keep_events": self.emitter is not None,
             "baseline": hashlib.sha256(tables).hexdigest(),
         }
 
@@ -76,7 +76,7 @@ def save_state(state: State, path: PathLike) -> None:
         "stream": [state.measure, state.window, state.min_union],
         "baseline_sites": state.thresholds.sites.tolist(),
         "percentiles": list(tables),
-        "harvest": state.harvest and vars(state.harvest) | {"told": state.harvest.told.tolist()},
+        "harvest": state.emitter and vars(state.emitter) | {"told": state.emitter.told.tolist()},
         "feed": state.feed and _feed_record(state.feed, arrays),
         "settled": state.settled,
         "attrs": state.attrs,
@@ -117,7 +117,7 @@ def _feed_record(feed: Feed, arrays: dict[str, Array]) -> dict[str, Any]:
         arrays |= {name: getattr(feed.closed.cells, name) for name in _PACKED}
     return {
         "clock": asdict(intake.clock),
-        "gate": asdict(intake.gate),
+        "gate": asdict(intake.watermark),
         "columns": {name: asdict(column) for name, column in intake.columns.items()},
         "sites": intake.site_table.index.tolist(),
         "places": intake.site_table.to_dict("list"),
@@ -134,14 +134,14 @@ def _state(record: dict[str, Any], arrays: Mapping[str, Array]) -> State:
     }
     thresholds = Thresholds(pd.Index(record["baseline_sites"]), tables)
     measure, window, min_union = record["stream"]
-    harvest = record["harvest"]
+    emitter = record["harvest"]
     return State(
         settings,
         thresholds,
         measure,
         window,
         min_union,
-        harvest and Harvest(**harvest | {"told": np.array(harvest["told"], np.float64)}),
+        emitter and Emitter(**emitter | {"told": np.array(emitter["told"], np.float64)}),
         record["feed"] and _feed(record["feed"], arrays, settings, thresholds),
         arrays["totals"],
         record["settled"],
@@ -155,7 +155,7 @@ def _feed(
     clock = Clock(**record["clock"])
     intake = Intake(
         clock,
-        Gate(**record["gate"]),
+        Watermark(**record["gate"]),
         {name: Column(**column) for name, column in record["columns"].items()},
         pd.DataFrame(record["places"], pd.Index(record["sites"], name="site")),
         dict(zip(record["ticks"], arrays["rows"], strict=True)),

@@ -15,8 +15,8 @@ from stes.compare.engine.measures import MEASURES
 from stes.compare.engine.request import request
 from stes.compare.streaming.state import State, load_state, save_state
 from stes.detection import (
+    Emitter,
     Feed,
-    Harvest,
     How,
     Leveller,
     Settings,
@@ -24,8 +24,8 @@ from stes.detection import (
     Thresholds,
     View,
     check_length,
-    gate_for,
     in_steps,
+    watermark_for,
 )
 from stes.model import checks
 from stes.model.time import Clock, Duration
@@ -121,7 +121,7 @@ class SimilarityStream:
             measure,
             _text(window),
             max(1, checks.whole("min_union", min_union, least=0)),
-            Harvest() if keep_events else None,
+            Emitter() if keep_events else None,
         )
 
     def update(self, series: Any) -> Self:
@@ -159,21 +159,21 @@ class SimilarityStream:
 
         `final` says that no more data will come, so that the events still open are taken too.
         """
-        harvest, feed = self._state.harvest, self._state.feed
-        if harvest is None:
+        emitter, feed = self._state.emitter, self._state.feed
+        if emitter is None:
             raise InputError("This stream keeps no events. Make it with `keep_events=True`.")
         if feed is None or not (final or feed.knows_step()):
             return pd.DataFrame(columns=["type", "start", "end", "id", "case"])
         self._settle(feed)
         view = feed.view()
-        harvest.pick(view, self._state.settled, final=final)
-        return harvest.take(view, feed.intake.site_table)
+        emitter.pick(view, self._state.settled, final=final)
+        return emitter.take(view, feed.intake.site_table)
 
     @property
     def latest(self) -> Any:
         """The latest time that has come, or None. After `load`, resume from here or earlier."""
         feed = self._state.feed
-        return feed and feed.intake.clock.times(np.array([feed.intake.gate.latest]))[0]
+        return feed and feed.intake.clock.times(np.array([feed.intake.watermark.latest]))[0]
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -183,8 +183,8 @@ class SimilarityStream:
     def in_time(self, times: pd.Index) -> Bools:
         """Which of these times would be taken if they came one by one, in this order."""
         clock, feed = Clock.of(times), self._state.feed
-        gate = feed.intake.gate if feed else gate_for(self._state.settings, clock)
-        return gate.preview(clock.ticks(times))
+        watermark = feed.intake.watermark if feed else watermark_for(self._state.settings, clock)
+        return watermark.preview(clock.ticks(times))
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -222,9 +222,9 @@ class SimilarityStream:
         if state.window is None:
             blocks = (self._sums(view, first, first + BLOCK_STEPS) for first in starts)
             state.totals = sum(blocks, self._totals(view))
-        if state.harvest is not None:
-            state.harvest.pick(view, state.settled)
-            state.harvest.carry(view, state.settled, settled)
+        if state.emitter is not None:
+            state.emitter.pick(view, state.settled)
+            state.emitter.carry(view, state.settled, settled)
         needed = settled if state.window is None else min(settled, self._window_start(view))
         dropped = max(0, needed - view.reach)
         feed.closed, state.settled = feed.closed.since(dropped), settled - dropped

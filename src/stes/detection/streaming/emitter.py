@@ -12,7 +12,7 @@ from stes.runtime import Bools, Floats
 
 
 @dataclass
-class Harvest:
+class Emitter:
     """What has been handed out, and the beginnings of runs whose steps the stream has let go."""
 
     told: Floats = field(default_factory=lambda: np.empty(0))

@@ -14,7 +14,7 @@ from stes.detection.series.source import Source
 from stes.detection.series.stepping import how_for
 from stes.detection.streaming.frozen import Settings, Thresholds, judged
 from stes.detection.streaming.intake import Column, Intake
-from stes.detection.streaming.watermark import Gate
+from stes.detection.streaming.watermark import Watermark
 from stes.model.matrix import EventMatrix, runs
 from stes.model.space import PLACE_COLUMNS
 from stes.model.time import DAY, Clock, infer_time_grid
@@ -80,12 +80,14 @@ class Feed:
         clock = Clock.of(source.times)
         columns = {name: Column(labels) for name, labels in settings.columns(source.names).items()}
         places = source.site_table.filter(PLACE_COLUMNS)
-        return cls(settings, thresholds, Intake(clock, gate_for(settings, clock), columns, places))
+        return cls(
+            settings, thresholds, Intake(clock, watermark_for(settings, clock), columns, places)
+        )
 
     def close(self) -> None:
         """Judge for good the rows whose steps can get no more data."""
         intake = self.intake
-        ticks = sorted(tick for tick in intake.rows if tick < intake.gate.horizon)
+        ticks = sorted(tick for tick in intake.rows if tick < intake.watermark.horizon)
         if self.cadence is None and len(ticks) >= LEARNING_TIMES:
             self.cadence = self._infer(ticks[:LEARNING_TIMES])
         if self.cadence is None or not ticks:
@@ -159,8 +161,8 @@ class Feed:
         stretch = Stretch(Cells.of(verdict, values, join_gap), numbers)
         blank = np.any([np.isnan(readings.value) for readings in block.values()], axis=0)
         may_change = (numbers >= self._first_open(cadence)) & (blank | gathers)
-        if intake.gate.doubtful is not None:
-            may_change |= numbers > cadence.numbers(self._times([intake.gate.latest]))
+        if intake.watermark.doubtful is not None:
+            may_change |= numbers > cadence.numbers(self._times([intake.watermark.latest]))
         return stretch if self.closed is None else self.closed.followed_by(stretch), may_change
 
     def _with_absences(self, present: Ints, longest: int) -> Ints:
@@ -177,18 +179,20 @@ class Feed:
         return Cadence.of(self._times(ticks), observed, *options)
 
     def _first_open(self, cadence: Cadence) -> int:
-        return int(cadence.numbers(self._times([self.intake.gate.horizon]))[0])
+        return int(cadence.numbers(self._times([self.intake.watermark.horizon]))[0])
 
     def _lengths(self, cadence: Cadence) -> tuple[int, int]:
         return run_lengths(cadence.time_grid, self.settings.min_duration, self.settings.join_gap)
 
     def _trusted(self) -> list[float]:
-        return sorted(self.intake.rows.keys() - {self.intake.gate.doubtful})[:LEARNING_TIMES]
+        return sorted(self.intake.rows.keys() - {self.intake.watermark.doubtful})[:LEARNING_TIMES]
 
     def _times(self, ticks: Any) -> pd.Index:
         return self.intake.clock.times(np.array(ticks, np.float64))
 
 
-def gate_for(settings: Settings, clock: Clock) -> Gate:
-    """The gate of a new stream. A seasonal record may leap most of a year."""
-    return Gate(clock.duration("max_delay", settings.max_delay), 0 if clock.numeric else 366 * DAY)
+def watermark_for(settings: Settings, clock: Clock) -> Watermark:
+    """The watermark of a new stream. A seasonal record may leap most of a year."""
+    return Watermark(
+        clock.duration("max_delay", settings.max_delay), 0 if clock.numeric else 366 * DAY
+    )

@@ -13,7 +13,7 @@ from stes.detection.language.binding import named
 from stes.detection.series.diagnostics import surveyed
 from stes.detection.series.readings import Block, Readings
 from stes.detection.series.source import Source
-from stes.detection.streaming.watermark import Gate
+from stes.detection.streaming.watermark import Watermark
 from stes.model.time import Clock, as_number
 from stes.runtime import Array, Floats, InputError, Ints, warn
 
@@ -44,7 +44,7 @@ class Intake:
     """The waiting rows, and the sites and labels met so far."""
 
     clock: Clock
-    gate: Gate
+    watermark: Watermark
     columns: dict[str, Column]
     site_table: pd.DataFrame
     rows: dict[float, Floats] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Intake:
     def _add_rows(self, ticks: Floats, sites: Ints, cells: Floats) -> None:
         counts: Counter[str] = Counter()
         for tick, row in zip(ticks.tolist(), cells, strict=True):
-            admitted, mistaken = self.gate.admit(tick)
+            admitted, mistaken = self.watermark.admit(tick)
             if mistaken is not None:
                 del self.rows[mistaken]
                 counts["far ahead"] += 1
@@ -107,7 +107,7 @@ class Intake:
             )
         ticks = clock.ticks(source.times)
         is_unlabelled = source.kind != "DataFrame" and source.time not in source.dataset.coords
-        return ticks + max(0, self.gate.latest + 1) if is_unlabelled else ticks
+        return ticks + max(0, self.watermark.latest + 1) if is_unlabelled else ticks
 
     def _read(self, source: Source, name: str) -> Readings:
         """A variable of a chunk in the stream's own codes. One that the chunk lacks is missing."""

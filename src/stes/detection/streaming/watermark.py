@@ -11,7 +11,7 @@ _LEAP_GAPS = 1000
 
 
 @dataclass
-class Gate:
+class Watermark:
     """Turns away late times, and keeps one mistyped year from making all later times late."""
 
     delay: float
@@ -46,11 +46,11 @@ class Gate:
 
     def preview(self, ticks: Floats) -> Bools:
         """Which rows would stay if they came one by one in this order. Nothing is changed."""
-        gate = replace(self)
+        watermark = replace(self)
         firsts = np.flatnonzero(np.diff(ticks, prepend=np.nan) != 0)
         stays = np.ones(len(firsts), bool)
         for number, tick in enumerate(ticks[firsts].tolist()):
-            stays[number], mistaken = gate.admit(tick)
+            stays[number], mistaken = watermark.admit(tick)
             if mistaken is not None and number:
                 stays[number - 1] = False
         return np.repeat(stays, np.diff(firsts, append=len(ticks)))
