@@ -1,8 +1,9 @@
-"""Short vectors of integers for kernels, which LLVM maps onto whatever registers a processor has.
+"""SIMD and bit-counting operations for Numba kernels, written as portable LLVM instructions.
 
-Each function has a NumPy body, which says what it means and runs when compilation is off, and
-beneath it the portable LLVM instructions that stand for it in a kernel. Positions count items from
-the start of a contiguous array, and are not checked.
+A vector is a fixed number of unsigned integers, its lanes, which the processor handles at once.
+Each operation is defined twice. The NumPy function states its meaning, and runs when compilation is
+off. The private function beneath it emits the LLVM instructions that replace it in a kernel. The
+position `at` counts items from the start of a contiguous array, and is not bounds-checked.
 """
 
 import operator
@@ -18,14 +19,14 @@ from stes.runtime.arrays import Array
 from stes.runtime.compiled import Function
 
 LANES = 8
-"""The items in a loaded vector."""
+"""`load` returns a vector with this many lanes."""
 
 unsigned = np.uint64
-"""Marks an index in a hot loop, which spares Numba's test for a negative one."""
+"""Casting an index to this type spares a hot loop Numba's test for a negative index."""
 
 
 class Vector(types.Type):
-    """Numba's type for a vector of unsigned integers."""
+    """This Numba type describes a SIMD vector of `lanes` unsigned integers of `bits` bits each."""
 
     def __init__(self, bits: int, lanes: int) -> None:
         self.llvm = ir.VectorType(ir.IntType(bits), lanes)
@@ -38,40 +39,41 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)  # type: ignore[no-untyped-call]
 
 
-def _instructions(
-    function: Any, typer: Callable[..., Any], *kinds: Any
+def _lowering(
+    function: Any, typer: Callable[..., Any], *argument_types: Any
 ) -> Callable[[Function], Function]:
-    """Register the decorated code as `function` of such arguments; `typer` gives its type."""
+    """Return a decorator that registers an LLVM code generator as the compiled `function`.
+
+    `argument_types` are Numba types, and `typer` computes the type of the result from them.
+    """
     type_callable(function)(lambda _: typer)
-    return cast(Callable[[Function], Function], lower_builtin(function, *kinds))
+    return cast(Callable[[Function], Function], lower_builtin(function, *argument_types))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
-    """A pointer to the vector at the array and position that begin the arguments."""
+    """Emit a pointer of type `vector` to item `arguments[1]` of the array `arguments[0]`."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     at = context.cast(builder, arguments[1], signature.args[1], types.intp)
     return builder.bitcast(builder.gep(array.data, [at]), vector.as_pointer())
 
 
 def load(array: Array, at: Any) -> Array:
-    """The eight items from a position on."""
+    """Return the `LANES` consecutive items of an array that start at position `at`, as a vector."""
     return array.reshape(-1)[int(at) : int(at) + LANES].copy()
 
 
-@_instructions(
-    load, lambda array, at: Vector(array.dtype.bitwidth, LANES), types.Array, types.Integer
-)
+@_lowering(load, lambda array, at: Vector(array.dtype.bitwidth, LANES), types.Array, types.Integer)
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address = _address(context, builder, signature, arguments, signature.return_type.llvm)
     return builder.load(address, align=1)
 
 
 def store(array: Array, at: Any, vector: Array) -> None:
-    """Write a vector from a position on."""
+    """Write a vector's lanes to consecutive items of an array, starting at position `at`."""
     array.reshape(-1)[at : at + len(vector)] = vector
 
 
-@_instructions(store, lambda array, at, vector: types.none, types.Array, types.Integer, Vector)
+@_lowering(store, lambda array, at, vector: types.none, types.Array, types.Integer, Vector)
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     vector = arguments[2]
     builder.store(vector, _address(context, builder, signature, arguments, vector.type), align=1)
@@ -79,11 +81,14 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def add_to(array: Array, at: Any, vector: Array) -> None:
-    """Add a vector to the items, of a wider type, from a position on."""
+    """Add a vector's lanes to consecutive items of an array, starting at position `at`.
+
+    The array's integer type must be wider than the lanes.
+    """
     array.reshape(-1)[at : at + len(vector)] += vector
 
 
-@_instructions(add_to, lambda array, at, vector: types.none, types.Array, types.Integer, Vector)
+@_lowering(add_to, lambda array, at, vector: types.none, types.Array, types.Integer, Vector)
 def _add_to(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     wide = Vector(signature.args[0].dtype.bitwidth, arguments[2].type.count).llvm
     address = _address(context, builder, signature, arguments, wide)
@@ -93,54 +98,54 @@ def _add_to(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def prefetch(array: Array, at: Any) -> None:
-    """Say that an item will soon be needed. The position may lie outside the array."""
+    """Ask the processor to load an item into its cache. `at` may lie outside the array."""
 
 
-@_instructions(prefetch, lambda array, at: types.none, types.Array, types.Integer)
+@_lowering(prefetch, lambda array, at: types.none, types.Array, types.Integer)
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address, flag = _address(context, builder, signature, arguments, ir.IntType(8)), ir.IntType(32)
     kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
     hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-    builder.call(hint, [address, flag(0), flag(3), flag(1)])  # To read, into every cache, as data.
+    builder.call(hint, [address, flag(0), flag(3), flag(1)])  # Read, high locality, data cache.
     return context.get_dummy_value()
 
 
 def digits(word: Any) -> Array:
-    """The 64 bits of a word, lowest first, each in a 16-bit lane."""
+    """Unpack a 64-bit word into 64 lanes of 16 bits, each 0 or 1, least significant bit first."""
     octets = np.array([word], np.uint64).view(np.uint8)
     return np.unpackbits(octets, bitorder="little").astype(np.uint16)
 
 
-@_instructions(digits, lambda word: Vector(16, 64), types.Integer)
+@_lowering(digits, lambda word: Vector(16, 64), types.Integer)
 def _digits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     flags = builder.bitcast(arguments[0], Vector(1, 64).llvm)
     return builder.zext(flags, signature.return_type.llvm)
 
 
 def count_bits(word: Any) -> int:
-    """The set bits of an integer."""
+    """Return the number of bits that are set in an integer (its population count)."""
     return int(word).bit_count()
 
 
-@_instructions(count_bits, lambda word: types.int64, types.Integer)
+@_lowering(count_bits, lambda word: types.int64, types.Integer)
 def _count_bits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.ctpop(context.cast(builder, arguments[0], signature.args[0], types.uint64))
 
 
 def lowest_bit(word: Any) -> int:
-    """The position of a word's lowest set bit."""
+    """Return the position of the lowest set bit in a nonzero word (its trailing zero count)."""
     return (int(word) & -int(word)).bit_length() - 1
 
 
-@_instructions(lowest_bit, lambda word: types.int64, types.Integer)
+@_lowering(lowest_bit, lambda word: types.int64, types.Integer)
 def _lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
 
 
-def _lane_by_lane(operation: Any, instruction: str) -> None:
-    """Let an operator take a vector, and another vector or one integer for every lane."""
+def _overload_elementwise(operation: Any, instruction: str) -> None:
+    """Overload a binary operator to act elementwise on two vectors, or a vector and a scalar."""
 
-    @_instructions(operation, lambda a, b: a if isinstance(a, Vector) else None, Vector, types.Any)
+    @_lowering(operation, lambda a, b: a if isinstance(a, Vector) else None, Vector, types.Any)
     def apply(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = arguments
         if not isinstance(signature.args[1], Vector):
@@ -151,9 +156,9 @@ def _lane_by_lane(operation: Any, instruction: str) -> None:
         return getattr(builder, instruction)(left, right)
 
 
-_lane_by_lane(operator.add, "add")
-_lane_by_lane(operator.and_, "and_")
-_lane_by_lane(operator.or_, "or_")
-_lane_by_lane(operator.xor, "xor")
-_lane_by_lane(operator.lshift, "shl")
-_lane_by_lane(operator.rshift, "lshr")
+_overload_elementwise(operator.add, "add")
+_overload_elementwise(operator.and_, "and_")
+_overload_elementwise(operator.or_, "or_")
+_overload_elementwise(operator.xor, "xor")
+_overload_elementwise(operator.lshift, "shl")
+_overload_elementwise(operator.rshift, "lshr")

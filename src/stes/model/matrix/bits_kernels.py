@@ -1,4 +1,4 @@
-"""Packing numbers in one pass over them."""
+"""This kernel packs a numeric sites × times array into bits in a single pass."""
 
 import numpy as np
 
@@ -7,16 +7,20 @@ from stes.runtime import Array, Words, kernel
 
 @kernel
 def pack_numbers(cells: Array, events: Words, missing: Words) -> bool:
-    """Set the bits of cells that are NaN, and of other cells but 0. Say whether those are all 1."""
-    plain = True
+    """Fill the bit arrays `events` and `missing` from the 2-D numeric array `cells`.
+
+    A cell is missing if it is NaN, and an event if it is any other nonzero number. Return whether
+    the input was binary, that is, whether every event cell equals 1.
+    """
+    binary = True
     for row in range(len(cells)):
         for word in range(events.shape[1]):
             nonzero = unknown = one = np.uint64(0)
             for bit in range(min(64, cells.shape[1] - word * 64)):
-                cell, place = cells[row, np.uint64(word * 64 + bit)], np.uint64(bit)
-                nonzero |= np.uint64(cell != 0) << place
-                unknown |= np.uint64(cell != cell) << place
-                one |= np.uint64(cell == 1) << place
+                cell, shift = cells[row, np.uint64(word * 64 + bit)], np.uint64(bit)
+                nonzero |= np.uint64(cell != 0) << shift
+                unknown |= np.uint64(cell != cell) << shift
+                one |= np.uint64(cell == 1) << shift
             events[row, word], missing[row, word] = nonzero & ~unknown, unknown
-            plain &= nonzero & ~unknown == one
-    return plain
+            binary &= nonzero & ~unknown == one
+    return binary
