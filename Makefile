@@ -1,14 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST_VENV ?= .venv-lowest
 BIN := $(VENV)/bin
+PYTEST := pytest -q -n auto --dist loadgroup
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-lowest lint bench docs
 
 demo: $(VENV)/.base
 	$(BIN)/stes demo -o stes-demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto --dist loadgroup
+	$(BIN)/$(PYTEST)
+
+test-lowest: $(LOWEST_VENV)/.lowest
+	$(LOWEST_VENV)/bin/$(PYTEST)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -31,4 +36,10 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# Each direct dependency at the lowest version that pyproject.toml allows.
+$(LOWEST_VENV)/.lowest: pyproject.toml | $(VENV)/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST_VENV)
+	$(BIN)/uv pip install --quiet --python $(LOWEST_VENV) --resolution lowest-direct --editable ".[dev]"
 	touch $@
