@@ -1,4 +1,4 @@
-"""`FollowGraph`: which instance follows which."""
+"""The follow graph, which records which event instance follows which."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FollowGraph:
-    """Instances and the links between them, from `follow_points` or `follow_regions`."""
+    """A directed acyclic graph of event instances, each linked to those that follow it.
+
+    An instance is one event: a point, or an evolving region with all its slices. A link runs
+    from a leader to a follower that starts later, nearby and soon. Get a graph from
+    `follow_points`, `follow_regions` or `FollowGraph.load`.
+
+    Parameters
+    ----------
+    instances
+        The events, numbered in order of start time.
+    arrays
+        The links as arrays of instance numbers. `links` gives them as a table.
+    kind
+        Whether the events were linked as "points" or as "regions".
+    settings
+        The options with which the events were linked.
+    linker
+        The object that links the same instances at other start times, to make surrogates.
+    """
 
     instances: Instances
     arrays: Links
@@ -29,9 +47,10 @@ class FollowGraph:
 
     @cached_property
     def links(self) -> pd.DataFrame:
-        """A row for each link, strongest and then earliest first.
+        """A table with a row for each link, strongest and then earliest first.
 
-        `leader` and `follower` are ids, or else row labels. `delay` is from start to start.
+        `leader` and `follower` are the events' ids, or else their row labels. The other columns
+        are `strength`, `leader_type`, `follower_type` and `delay`, the time from start to start.
         """
         leaders, followers, strengths = self.arrays
         order = np.lexsort([followers, leaders, -strengths])
@@ -51,16 +70,22 @@ class FollowGraph:
 
     @property
     def crs(self) -> str | None:
-        """The coordinate system of the instances' places, where it is known."""
+        """The coordinate reference system of the events, or None if it is unknown."""
         return self.instances.rows.crs
 
     @uncollected()
     def to_networkx(self) -> "nx.DiGraph[Any]":
-        """A node for each instance, with its type, times and place, and an edge for each link.
+        """Convert the follow graph to a directed NetworkX graph.
 
-        A node is named by its id. Where ids repeat, it is named (type, id), or failing that by its
-        number in order of time. An edge has a `strength` and a `delay`.
+        Returns
+        -------
+        networkx.DiGraph
+            A node for each instance, with its type, times and place, and an edge for each link,
+            with its `strength` and `delay`. A node is named by its id. Where ids repeat, it is
+            named (type, id), or failing that by its number in order of time.
 
+        Examples
+        --------
         >>> import stes
         >>> table = pd.DataFrame({"type": list("AB"), "start": [0, 1], "x": 0, "y": 0})
         >>> stes.follow_points(table, distance=1, within=1).to_networkx().edges(data=True)
@@ -87,6 +112,11 @@ class FollowGraph:
         """Write the events and their links as one Parquet file, for `load` or `stes sequences`.
 
         A column that mixes kinds of values, such as numbers and text, is stored as text.
+
+        Parameters
+        ----------
+        path
+            The file to write. An existing file is replaced.
         """
         from stes.follow.storage import save_graph
 
@@ -94,7 +124,18 @@ class FollowGraph:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read a graph that `save` wrote. It can do all that the saved one could."""
+        """Read a follow graph that `save` wrote.
+
+        Parameters
+        ----------
+        path
+            The Parquet file to read.
+
+        Returns
+        -------
+        FollowGraph
+            The graph, which can be mined and tested just as the saved one could.
+        """
         from stes.follow.storage import stored_fields
 
         return cls(*stored_fields(path))

@@ -1,4 +1,4 @@
-"""Links as arrays, and what can make them."""
+"""The array form of a follow graph's links, and the interface of the classes that find them."""
 
 from typing import NamedTuple, Protocol
 
@@ -6,7 +6,10 @@ from stes.runtime import Client, Floats, Ints
 
 
 class Links(NamedTuple):
-    """Instance numbers (int32) in order of leader, and each link's strength."""
+    """The edges of a follow graph, as three parallel arrays sorted by leader.
+
+    `leaders` and `followers` are int32 instance numbers, and `strengths` are between 0 and 1.
+    """
 
     leaders: Ints
     followers: Ints
@@ -14,7 +17,7 @@ class Links(NamedTuple):
 
 
 class Linker(Protocol):
-    """Holds the instances' places, and links them for any start times."""
+    """An object that stores the instances' geometry and finds their links for any start times."""
 
     def links(self, start: Floats, client: Client = None) -> Links:
-        """The links if each instance began at its tick in `start`, keeping its duration."""
+        """Find the links if each instance began at its time in `start` and kept its duration."""

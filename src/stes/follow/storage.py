@@ -1,4 +1,4 @@
-"""A follow graph as one Parquet file: its table's rows, with each instance's followers."""
+"""The Parquet format of a follow graph: the event table's rows, plus each instance's followers."""
 
 import json
 from collections.abc import Callable
@@ -22,13 +22,13 @@ VERSION = 1
 
 _KEY = b"stes follow graph"
 _OWN = "stes_"
-"""Begins the names of the columns that are added to the table's."""
+"""The prefix of the columns that this format adds to those of the event table."""
 
 
 def save_graph(
     path: PathLike, instances: Instances, links: Links, kind: str, settings: dict[str, Any]
 ) -> None:
-    """Write a follow graph's fields as one Parquet file, whole or not at all."""
+    """Write a follow graph's fields to one Parquet file, atomically."""
     rows = instances.rows
     stored = pa.Table.from_pandas(_plain(rows), preserve_index=True)
     is_first = np.zeros(len(rows.table), bool)
@@ -60,7 +60,7 @@ def save_graph(
 
 
 def holds_graph(path: PathLike) -> bool:
-    """Whether `save_graph` wrote this file."""
+    """Tell whether a path is a Parquet file that contains a saved follow graph."""
     try:
         return Path(path).is_file() and _KEY in (pq.read_schema(path).metadata or {})
     except (pa.ArrowException, OSError):
@@ -68,7 +68,7 @@ def holds_graph(path: PathLike) -> bool:
 
 
 def stored_fields(path: PathLike) -> tuple[Any, ...]:
-    """The fields of the graph in a file."""
+    """Read a saved follow graph, and return the arguments of the `FollowGraph` constructor."""
     Path(path).stat()  # an absent file is told as such
     if not holds_graph(path):
         raise InputError(f"{path} holds no saved follow graph. To read events, use read_events.")
@@ -83,7 +83,7 @@ def stored_fields(path: PathLike) -> tuple[Any, ...]:
 
 
 def _plain(rows: Located) -> pd.DataFrame:
-    """The table in types that Parquet has. Dates in a CF calendar become ticks."""
+    """Convert the event table to types that Parquet has. CF-calendar dates become numbers."""
     table = pd.DataFrame(rows.table).rename(columns=str)
     is_shape = [dtype.name == "geometry" for dtype in table.dtypes]
     is_own = table.columns.str.startswith(_OWN) | (table.columns == "geometry")
@@ -96,7 +96,7 @@ def _plain(rows: Located) -> pd.DataFrame:
 
 
 def _storable(values: Any) -> Any:
-    """As they are or, if they are of several kinds or of one that Parquet lacks, as text."""
+    """Return a column unchanged if Parquet can store it, and as text otherwise."""
     if values.dtype != object:
         return values
     try:
@@ -151,7 +151,7 @@ def _rows(table: pd.DataFrame, own: dict[str, Any], about: dict[str, Any]) -> Lo
 
 
 def _instances(rows: Located, own: dict[str, Any]) -> Instances:
-    """The numbers are stored, so that they stay right whatever order a later release prefers."""
+    """Rebuild the instances with their stored numbers, to which the stored links refer."""
     of_row, first_rows = np.array(own["instance"]), np.flatnonzero(np.array(own["is_first"]))
     first_row = np.empty_like(first_rows)
     first_row[of_row[first_rows]] = first_rows

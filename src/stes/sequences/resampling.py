@@ -1,4 +1,4 @@
-"""`resample_sequences`: Rand-ESMiner."""
+"""`resample_sequences`, which mines random subsamples of the links, as Rand-ESMiner does."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import pandas as pd
 from stes.follow import FollowGraph
 from stes.model import Types, seed_of, share, whole
 from stes.runtime import Client, Floats, Words, fits_in_memory, parallel_map, slices
-from stes.sequences.options import Participation, Strength, population_of, query_of
+from stes.sequences.options import Participation, Strength, population_of, query_of, search_options
 from stes.sequences.results import to_frame
 from stes.sequences.search.index_kernels import draw
 from stes.sequences.search.levelwise import MAX_SEQUENCES, Search
@@ -38,16 +38,45 @@ def resample_sequences(
     max_sequences: int | None = MAX_SEQUENCES,
     client: Client = None,
 ) -> pd.DataFrame:
-    """Find sequences with no threshold: those that any of `trials` thinned graphs still has.
+    """Find event sequences without a threshold, by mining random subsamples of the links.
 
-    A trial keeps all instances and a random `ratio` of the links, at least one. The other options
-    are those of `mine_sequences`, and apply to the index on all links.
+    Each trial keeps all instances and a random share of the links. A sequence is found if it has
+    a chain in any trial.
 
-    Returns `sequence`, `length` and `participation` as `mine_sequences` does, and in that order.
-    `values` is an array of the index in each trial, with its `mean`, its `median`, and as `low` and
-    `high` its 2.5th and 97.5th percentiles. `found` is the share of trials that had the sequence.
-    Thinning lowers the index, so `low` to `high` is no confidence interval for `participation`.
+    Parameters
+    ----------
+    graph
+        The linked events, from `follow_points` or `follow_regions`.
+    trials
+        The number of random subsamples.
+    ratio
+        The share of the links that a trial draws, without replacement. It keeps at least one.
+    seed
+        The seed of the random draws.
+    min_participation, top, max_length, participation, closed, max_sequences
+        As in `mine_sequences`. They apply to the participation index on all links.
+    min_strength, strongest, start_with, end_with, contain
+        As in `mine_sequences`.
+    client
+        A Dask client to run on. By default the work runs on this machine's threads.
 
+    Returns
+    -------
+    pandas.DataFrame
+        `sequence`, `length` and `participation` as from `mine_sequences`, and in that order.
+        `values` is an array of the index in each trial, with its `mean`, its `median`, and as
+        `low` and `high` its 2.5th and 97.5th percentiles. `found` is the share of trials that
+        had the sequence. Subsampling lowers the index, so `low` to `high` is no confidence
+        interval for `participation`.
+
+    References
+    ----------
+    Aydin, Boubrahimi, Kucuk, Nezamdoust and Angryk (2020). Spatiotemporal event sequence
+    discovery without thresholds. GeoInformatica, doi:10.1007/s10707-020-00427-6. Section 3 and
+    Algorithm 2.
+
+    Examples
+    --------
     >>> import stes
     >>> table = pd.DataFrame({"type": list("ABAB"), "start": [0, 1, 5, 6], "x": 0, "y": 0})
     >>> graph = stes.follow_points(table, distance=1, within=1)
@@ -57,18 +86,7 @@ def resample_sequences(
     """
     links = Strength.of(graph, min_strength, strongest).kept(graph.arrays)
     population = population_of(graph)
-    query = query_of(
-        population.type_names,
-        min_participation=min_participation,
-        top=top,
-        max_length=max_length,
-        participation=participation,
-        start_with=start_with,
-        end_with=end_with,
-        contain=contain,
-        closed=closed,
-        max_sequences=max_sequences,
-    )
+    query = query_of(population.type_names, **search_options(locals()))
     trials, seed = whole("trials", trials), seed_of(seed)
     total = len(links.leaders)
     kept = min(total, max(1, round(share("ratio", ratio, zero=False) * total)))
@@ -87,7 +105,7 @@ def resample_sequences(
 
 
 def _draw(span: slice, total: int, kept: int, seed: int) -> Words:
-    """A mask for each link, with a bit for each version in `span` that keeps it."""
+    """Draw the trials in `span`, as a bit mask for each link of the trials that keep it."""
     random = np.random.default_rng([seed, span.start])
     masks, count = np.zeros(total, np.uint64), min(kept, total - kept)
     draw(masks, span.stop - span.start, count, random)
@@ -108,7 +126,7 @@ def _summary(index: Floats) -> Floats:
 
 
 def _quantile(ordered: Floats, level: float) -> Floats:
-    """As `numpy.quantile`, which takes several times as long as sorting short rows does."""
+    """Return a quantile of each sorted row, as `numpy.quantile` does but several times faster."""
     position = level * (ordered.shape[1] - 1)
     below, above = ordered[:, int(position)], ordered[:, int(np.ceil(position))]
     return np.asarray(below + (above - below) * (position % 1))

@@ -1,4 +1,4 @@
-"""The levels of a search as a DataFrame."""
+"""Conversion of the sequences that a search found to a DataFrame and to text."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -18,9 +18,13 @@ def to_frame(
     top: int | None = None,
     rest: str | None = None,
 ) -> pd.DataFrame:
-    """Best first, then shortest, then by name. Columns past those named are arrays under `rest`."""
+    """Tabulate a search's sequences, by falling score, then by length, then by name.
+
+    `columns` names the first summary columns. If `rest` is given, it names a column that has the
+    remaining ones as an array for each sequence. `top` limits the number of rows.
+    """
     names = np.array(type_names, object)
-    counts = [len(level.merit) for level in levels]
+    counts = [len(level.prevalence) for level in levels]
     named = np.concatenate([level.columns[:, : len(columns)] for level in levels])
     order = np.argsort(-named[:, 0], kind="stable")[:top]
 
@@ -38,7 +42,7 @@ def to_frame(
 
 
 def spell(sequence: Sequence[str], arrow: str = "→") -> str:
-    """A sequence in words.
+    """Write a sequence as text, with arrows between its event types.
 
     >>> spell(("Hail", "Tornado"))
     'Hail → Tornado'

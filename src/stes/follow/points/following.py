@@ -1,4 +1,4 @@
-"""`follow_points`: from an event table of points to its follow graph."""
+"""`follow_points`, which builds the follow graph of point events."""
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,35 @@ def follow_points(
     max_links: int | None = MAX_LINKS,
     client: Client = None,
 ) -> FollowGraph:
-    """Link each event to those at most `distance` away that start later, by at most `within`.
+    """Link each point event to the events that follow it nearby and soon.
 
-    `distance` carries a unit on lon/lat data ("30km"), and `within` on timestamps ("4h"). Every
-    link has strength 1. More than `max_links` links are refused.
+    Event b follows a if they are at most `distance` apart and 0 < b.start - a.start <= `within`.
 
+    Parameters
+    ----------
+    table
+        The event table, with `type`, `start`, and `lon` and `lat`, `x` and `y`, or a geometry.
+    distance
+        The greatest distance between linked events. It has a unit on lon/lat data ("30km").
+    within
+        The longest delay between linked events. It has a unit on timestamps ("4h").
+    max_links
+        More links than this raise `LimitError`. None sets no limit.
+    client
+        A Dask client to run on. By default the work runs on this machine's threads.
+
+    Returns
+    -------
+    FollowGraph
+        The events and their links. Every link has strength 1.
+
+    References
+    ----------
+    Huang, Zhang and Zhang (2008). A framework for mining sequential patterns from
+    spatio-temporal event data sets. IEEE Transactions on Knowledge and Data Engineering.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"type": list("ABB"), "start": [0, 1, 1], "x": [0, 3, 9], "y": 0})
     >>> follow_points(table, distance=5, within=2).links[["leader", "follower", "strength"]]
        leader  follower  strength
@@ -50,7 +74,7 @@ def follow_points(
 
 
 def is_uncertain(table: pd.DataFrame) -> bool:
-    """Whether a validated table has alternatives, position errors or windows of time."""
+    """Tell whether an event table has alternative locations, position errors or time windows."""
     blank = pd.Series(np.nan, table.index)
     has_alternatives = (table.get("probability", blank) < 1).any()
     has_errors = (table.get("position_error", blank) > 0).any()
@@ -59,7 +83,7 @@ def is_uncertain(table: pd.DataFrame) -> bool:
 
 
 def require_certain(rows: Located) -> None:
-    """Refuse events that have no one place and start, since they have no one follow graph."""
+    """Raise `InputError` if an event has alternative locations or no definite start time."""
     has_alternatives = "probability" in rows.table and (rows.table["probability"] < 1).any()
     if has_alternatives or np.isnan(rows.ticks("start")).any():
         raise InputError(

@@ -1,4 +1,4 @@
-"""The sweep that finds which points follow which."""
+"""The sweep through time that finds which points follow which, using a spatial hash grid."""
 
 import math
 
@@ -9,11 +9,13 @@ from stes.runtime import Floats, Ints, inlined, kernel
 
 @inlined
 def cell_of(coordinate: float, width: float) -> int:
+    """Return the index, along one axis, of the grid cell that contains a coordinate."""
     return math.floor(coordinate / width + 0.5)
 
 
 @inlined
 def bucket_of(x: int, y: int, z: int, buckets: int) -> int:
+    """Hash a grid cell to one of `buckets` slots, where `buckets` is a power of two."""
     # The factors are 1, 2 and 4 modulo 8, so cells that touch never share a bucket.
     return (x + y * 73_856_098 + z * 19_349_668) & (buckets - 1)
 
@@ -30,10 +32,12 @@ def sweep(
 ) -> int:
     """Find the followers of the first `len(counts)` points, which are in time order.
 
-    Going back in time, each point joins the front of its grid cell's chain, so a chain is in time
-    order and a leader reads only as far as `within`. Cells are `width` wide, over twice `radius`.
+    The sweep goes back in time and pushes each point on the front of its grid cell's linked
+    list. Each list is thus in time order, and a leader reads it only as far as `within`. Cells
+    are `width` wide, which must be over twice `radius`.
 
-    `followers` is filled from its end. Returns where they begin, or -1 if they do not fit.
+    `counts` gets each leader's number of followers, and `followers` is filled from its end.
+    Returns the position of the first follower written, or -1 if they do not fit.
     """
     buckets = 8
     while buckets < min(2 * len(times), 1 << 22):

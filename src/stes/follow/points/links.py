@@ -1,4 +1,4 @@
-"""Links between points: b follows a if it is near, and starts later but soon."""
+"""The search for links between point events, split into parallel tasks by time."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,20 +21,20 @@ _LEADERS_PER_TASK = 16_384
 
 @dataclass(frozen=True)
 class PointLinker:
-    """Links points, given in the coordinates of `Space.cartesian`."""
+    """Finds the links between point events, whose coordinates come from `Space.cartesian`."""
 
     points: Floats
     radius: float
-    """As from `Space.chord`."""
+    """The greatest straight-line distance between linked points (a chord, on the sphere)."""
     within: float
-    """In ticks."""
+    """The longest delay between linked points, in clock ticks."""
     max_links: int | None = MAX_LINKS
 
     @classmethod
     def of(
         cls, instances: Instances, *, distance: Distance, within: Duration, max_links: int | None
     ) -> Self:
-        """From the options of `follow_points`."""
+        """Validate the options of `follow_points` and build a linker for the instances."""
         rows, first = instances.rows, instances.first_row
         return cls(
             rows.space.cartesian(rows.x[first], rows.y[first]),
@@ -44,7 +44,7 @@ class PointLinker:
         )
 
     def links(self, start: Floats, client: Client = None) -> Links:
-        """The links if each point happened at its tick in `start`."""
+        """Find the links if each point happened at its time in `start`, in clock ticks."""
         if (start[1:] >= start[:-1]).all():
             leaders, followers = self._in_time_order(self.points, start, client)
         else:

@@ -1,4 +1,4 @@
-"""How far a search among points reaches, and the grid in which it looks."""
+"""The search limits and grid cell size for finding neighbours in space and time."""
 
 from stes.model import inclusive
 from stes.runtime import Floats
@@ -7,7 +7,7 @@ from stes.runtime import Floats
 def grid_reach(
     points: Floats, times: Floats, radius: float, within: float
 ) -> tuple[float, float, float]:
-    """`radius` and `within`, widened by what rounding may cost, and the width of a grid cell."""
+    """Return `radius` and `within`, widened to allow for rounding, and a grid cell's width."""
     extent = max(-points.min(initial=0), points.max(initial=0), 1e-100)
     radius = inclusive(min(radius, 4 * extent), extent)
     within = inclusive(within, max(-times.min(initial=0), times.max(initial=0)))

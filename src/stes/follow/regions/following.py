@@ -1,4 +1,4 @@
-"""`follow_regions`: from an event table of evolving regions to its follow graph."""
+"""`follow_regions`, which builds the follow graph of evolving regions."""
 
 from typing import Any
 
@@ -27,16 +27,43 @@ def follow_regions(
 ) -> FollowGraph:
     """Link each evolving region to those that start later, and begin where it ends.
 
-    Rows that share an `id` are the slices of one region. Its head is the first `head` of its life,
-    and its tail the last `tail`. Both grow by `buffer`, which carries a unit on lon/lat data
-    ("10km"). The tail stays for `tail_validity` ("4h"), and the head comes `head_validity` early.
-    These are the two windows, and b follows a if b's head window ever overlaps a's tail window.
+    A region's head is the first part of its life, and its tail the last. Buffered in space and
+    extended in time, they are its head window and tail window. Region b follows a if b starts
+    later and its head window ever overlaps a's tail window.
 
-    A link's strength is the volume in space and time that they share, over: the volume of their
-    union while they overlap (`measure="j*"`), that of their whole union ("j"), or that of the
-    larger ("omax") or the smaller ("omin") window. Windows that meet only at an instant are
-    measured by their areas then.
+    Parameters
+    ----------
+    table
+        The event table. Rows that share an `id` are the time slices of one region.
+    buffer
+        The distance by which heads and tails grow. It has a unit on lon/lat data ("10km").
+    tail_validity
+        How long each slice of the tail stays in the tail window after it ends ("4h").
+    head, tail
+        The shares of a region's lifetime that make its head and its tail.
+    head_validity
+        How long before it starts each slice of the head enters the head window.
+    measure
+        The link strength, which the paper calls the chain index. It is the space-time volume
+        that the two windows share, divided by the volume of their union while they overlap
+        ("j*"), of their whole union ("j", the Jaccard index), or of the larger ("omax") or
+        smaller ("omin") window. Windows that meet only at an instant are measured by their areas
+        then.
+    client
+        A Dask client to run on. By default the work runs on this machine's threads.
 
+    Returns
+    -------
+    FollowGraph
+        The regions and their links, with strengths above 0 and up to 1.
+
+    References
+    ----------
+    Aydin, Boubrahimi, Kucuk, Nezamdoust and Angryk (2020). Spatiotemporal event sequence
+    discovery without thresholds. GeoInformatica, doi:10.1007/s10707-020-00427-6. Section 2.1.
+
+    Examples
+    --------
     >>> from shapely import box
     >>> shapes = [box(0, 0, 4, 4), box(2, 0, 6, 4), box(4, 0, 8, 4)]
     >>> table = pd.DataFrame({"id": list("aab"), "type": list("AAB"), "geometry": shapes})

@@ -1,4 +1,4 @@
-"""Which windows might meet, and how strongly they do."""
+"""Filter and refine: find the windows whose bounding boxes meet, then measure their overlap."""
 
 import math
 
@@ -12,22 +12,29 @@ MEASURES = ("j*", "j", "omax", "omin")
 _J_STAR, _J, _OMAX, _OMIN = range(4)
 
 INSTANT = 4
-"""An instant is held for this many times the jitter: long enough to count, too short to weigh."""
+"""The duration given to an instantaneous slice, as a multiple of the time tolerance.
+
+It is long enough to be detected, and too short to add to a volume.
+"""
 
 OPENS, CLOSES = 4, 5
-"""The columns that follow a box in a window's extent."""
+"""The columns of a window's start and end times, after the four of its bounding box."""
 
 
 @kernel
-def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, jitter: float) -> Ints:
-    """The pairs of rows whose extents meet, and whose head starts later. Rows are in time order."""
+def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, time_tol: float) -> Ints:
+    """Find the tail and head windows whose space-time bounding boxes intersect.
+
+    The rows of `tails` and `heads` are the boxes, in order of `start`, and a head's region must
+    start after the tail's. Returns the row numbers of the pairs, with shape (2, pairs).
+    """
     found, later = [0][:0], 0
     for tail in range(len(tails)):
         while later < len(heads) and start[later] <= start[tail]:
             later += 1
         for head in range(later, len(heads)):
             delay = start[head] - start[tail]
-            if delay + heads[head, OPENS] + jitter >= tails[tail, CLOSES]:  # all open as early
+            if delay + heads[head, OPENS] + time_tol >= tails[tail, CLOSES]:  # all open as early
                 break
             west = heads[head, WEST] - tails[tail, EAST]
             east = heads[head, EAST] - tails[tail, WEST]
@@ -37,7 +44,7 @@ def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, jitter
                 & (east >= 360 * turns)
                 & (heads[head, SOUTH] <= tails[tail, NORTH])
                 & (heads[head, NORTH] >= tails[tail, SOUTH])
-                & (delay + heads[head, CLOSES] - jitter > tails[tail, OPENS])
+                & (delay + heads[head, CLOSES] - time_tol > tails[tail, OPENS])
             ):
                 found.append(tail)
                 found.append(head)
@@ -49,9 +56,9 @@ def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, jitter
 
 @allocating
 def _overlap(
-    tails: Windows, tail: int, heads: Windows, head: int, lonlat: bool, noise: float
+    tails: Windows, tail: int, heads: Windows, head: int, lonlat: bool, xy_tol: float
 ) -> float:
-    """The area that two frames share."""
+    """Return the area of the intersection of one tail frame and one head frame."""
     west = max(tails.boxes[tail, WEST], heads.boxes[head, WEST])
     south = max(tails.boxes[tail, SOUTH], heads.boxes[head, SOUTH])
     east = min(tails.boxes[tail, EAST], heads.boxes[head, EAST])
@@ -60,11 +67,12 @@ def _overlap(
         return 0.0
     one = tails.edges[tails.first_edge[tail] : tails.first_edge[tail + 1]]
     other = heads.edges[heads.first_edge[head] : heads.first_edge[head + 1]]
-    return shared_area(one, other, south, north, lonlat, noise)
+    return shared_area(one, other, south, north, lonlat, xy_tol)
 
 
 @subroutine
 def _volume(windows: Windows, instance: int) -> float:
+    """Return the space-time volume of an instance's window: its area integrated over time."""
     volume = 0.0
     for frame in range(windows.first_frame[instance], windows.first_frame[instance + 1]):
         volume += windows.areas[frame] * (windows.closes[frame] - windows.opens[frame])
@@ -87,10 +95,14 @@ def strengths(
     delays: Floats,
     measure: int,
     lonlat: bool,
-    noise: float,
-    jitter: float,
+    xy_tol: float,
+    time_tol: float,
 ) -> Floats:
-    """The strength of each pair, whose follower starts its delay after its leader; 0 if no link."""
+    """Compute the link strength of each candidate pair, or 0 if its windows do not overlap.
+
+    `delays` gives the time from each leader's start to its follower's, and `measure` is a
+    position in `MEASURES`.
+    """
     result = np.zeros(len(leaders))
     for pair in range(len(leaders)):
         leader, follower, delay = leaders[pair], followers[pair], delays[pair]
@@ -100,10 +112,10 @@ def strengths(
         while tail < tails.first_frame[leader + 1] and head < heads.first_frame[follower + 1]:
             since = max(tails.opens[tail], heads.opens[head] + delay)
             until = min(tails.closes[tail], heads.closes[head] + delay)
-            weight, lasts = until - since, until - since > 2 * INSTANT * jitter
+            weight, lasts = until - since, until - since > 2 * INSTANT * time_tol
             # Instants count, all alike, only as long as the windows have met for no longer.
-            if weight > jitter and (lasts or not lasting):
-                overlap = _overlap(tails, tail, heads, head, lonlat, noise)
+            if weight > time_tol and (lasts or not lasting):
+                overlap = _overlap(tails, tail, heads, head, lonlat, xy_tol)
                 if overlap > 0:
                     if lasts and not lasting:
                         shared = tail_volume = head_volume = 0.0

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from stes.follow.links import Links
-from stes.follow.regions.holds import Slices
 from stes.follow.regions.link_kernels import MEASURES, OPENS, candidates, strengths
 from stes.follow.regions.outlines import outlines_of
 from stes.follow.regions.sides import Part, Side
+from stes.follow.regions.validity import Slices
 from stes.follow.regions.window_kernels import Windows, windows
 from stes.model import choice, share
 from stes.model.space import Distance
@@ -25,38 +25,41 @@ _BYTES_PER_PAIR = 150
 _TASKS = 40
 _CORNERS_PER_TASK = 50_000, 1_000_000
 _MOST_KEPT_CORNERS = 10_000_000
-"""Windows with more, about a gigabyte, are built again each time rather than kept."""
+"""The most vertices, about a gigabyte, for which windows are cached between surrogates."""
 
 
-class _Measuring(NamedTuple):
-    """The last arguments of `strengths`."""
+class _StrengthOptions(NamedTuple):
+    """The overlap measure, kind of space and tolerances that the `strengths` kernel takes."""
 
     measure: int
     lonlat: bool
-    noise: float
-    jitter: float
+    xy_tol: float
+    time_tol: float
 
 
-class _Kept:
-    """Whole windows, built once in each process that asks for them. They are never pickled."""
+class _WindowCache:
+    """A cache of all tail and head windows. It pickles as empty, so each process fills it."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.windows: list[Windows] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Kept, ()
+        return _WindowCache, ()
 
 
 @dataclass(frozen=True)
 class RegionLinker:
-    """Links regions. Its windows are relative to each instance's start, so serve for any start."""
+    """Finds the links between evolving regions.
+
+    Window times are relative to each region's start, so the same windows serve for surrogates.
+    """
 
     tails: Side
     heads: Side
-    measuring: _Measuring
+    options: _StrengthOptions
     own_start: Floats
-    kept: _Kept = field(default_factory=_Kept)
+    cache: _WindowCache = field(default_factory=_WindowCache)
 
     @classmethod
     def of(
@@ -70,7 +73,7 @@ class RegionLinker:
         head_validity: Duration = 0,
         measure: str = "j*",
     ) -> Self:
-        """From the options of `follow_regions`."""
+        """Validate the options of `follow_regions` and build a linker for the instances."""
         head, tail = share("head", head, zero=False), share("tail", tail, zero=False)
         after = _validity("tail_validity", tail_validity, instances.rows.clock)
         before = _validity("head_validity", head_validity, instances.rows.clock)
@@ -80,25 +83,26 @@ class RegionLinker:
         return cls(
             Side.of(lives.tails(tail, after), outlines, boxes),
             Side.of(lives.heads(head, before), outlines, boxes),
-            _Measuring(code, outlines.lonlat, outlines.noise, lives.jitter),
+            _StrengthOptions(code, outlines.lonlat, outlines.xy_tol, lives.time_tol),
             instances.start,
         )
 
     def links(self, start: Floats, client: Client = None) -> Links:
-        """The links if each instance began at its tick in `start`, keeping its duration.
+        """Find the links if each region began at its time in `start` and kept its duration.
 
-        For the instances' own starts, only the windows that might meet are built. Other starts come
-        by the hundred, so then all windows are built once and kept.
+        For the observed start times, only the windows of candidate pairs are built. Other start
+        times are surrogates, which come by the hundred, so all windows are then built once and
+        cached.
         """
         leaders, followers = self._pairs(start)
         delays = start[followers] - start[leaders]
         fits = self.tails.corners.sum() + self.heads.corners.sum() <= _MOST_KEPT_CORNERS
         if fits and not np.array_equal(start, self.own_start):
             tails, heads = self._whole_windows()
-            values = strengths(tails, leaders, heads, followers, delays, *self.measuring)
+            values = strengths(tails, leaders, heads, followers, delays, *self.options)
         else:
             tasks = self._tasks(leaders, followers, delays)
-            parts = parallel_map(_measure, tasks, self.measuring, label="Linking", client=client)
+            parts = parallel_map(_measure, tasks, self.options, label="Linking", client=client)
             values = np.concatenate([np.empty(0), *parts])
         linked = np.flatnonzero(values > 0)
         linked = linked[np.argsort(leaders[linked], kind="stable")]
@@ -107,9 +111,9 @@ class RegionLinker:
         )
 
     def _pairs(self, start: Floats) -> tuple[Ints, Ints]:
-        """The leaders, in time order, and the followers whose windows' boxes meet in time."""
+        """Find the leaders and followers whose windows' space-time bounding boxes intersect."""
         order = np.argsort(start, kind="stable")
-        shared = self.tails.extents[order], self.heads.extents[order], start[order], self.measuring
+        shared = self.tails.extents[order], self.heads.extents[order], start[order], self.options
         spans = slices(len(start), _LEADERS_PER_SEARCH)
         found, count = [np.empty((2, 0), np.int64)], 0
         for pairs in parallel_map(_search, spans, *shared, label="Searching"):
@@ -126,9 +130,9 @@ class RegionLinker:
     def _tasks(
         self, leaders: Ints, followers: Ints, delays: Floats
     ) -> list[tuple[Part, Part, Floats]]:
-        """Spans of time that cost about the same, each with only the slices that it needs.
+        """Split the candidate pairs into tasks of similar cost, each with the slices it needs.
 
-        They do not depend on the number of threads, so that no digit of a result does.
+        The split does not depend on the number of threads, so no digit of a result does.
         """
         is_first = np.diff(leaders, prepend=-1) != 0
         costs = self.heads.corners[followers] + is_first * self.tails.corners[leaders]
@@ -137,8 +141,8 @@ class RegionLinker:
         firsts = firsts[np.unique(np.cumsum(costs)[firsts] // size, return_index=True)[1]]
 
         # J* needs a window only while the other is open. The other measures need all of it.
-        is_partial = MEASURES[self.measuring.measure] == "j*"
-        margin = np.array([-1, 1]) * (2 * self.measuring.jitter if is_partial else np.inf)
+        is_partial = MEASURES[self.options.measure] == "j*"
+        margin = np.array([-1, 1]) * (2 * self.options.time_tol if is_partial else np.inf)
         tasks = []
         for first, stop in pairwise([*firsts, len(leaders)]):
             earlier, later, delay = leaders[first:stop], followers[first:stop], delays[first:stop]
@@ -149,24 +153,28 @@ class RegionLinker:
         return tasks
 
     def _whole_windows(self) -> list[Windows]:
-        with self.kept.lock:
-            if not self.kept.windows:
-                sides, jitter = (self.tails, self.heads), self.measuring.jitter
-                self.kept.windows = [windows(side.outlines, side.holds, jitter) for side in sides]
-        return self.kept.windows
+        with self.cache.lock:
+            if not self.cache.windows:
+                sides, time_tol = (self.tails, self.heads), self.options.time_tol
+                self.cache.windows = [
+                    windows(side.outlines, side.valid, time_tol) for side in sides
+                ]
+        return self.cache.windows
 
 
-def _search(span: slice, tails: Floats, heads: Floats, start: Floats, how: _Measuring) -> Ints:
+def _search(
+    span: slice, tails: Floats, heads: Floats, start: Floats, options: _StrengthOptions
+) -> Ints:
     pairs = candidates(
-        tails[span], heads[span.start :], start[span.start :], how.lonlat, how.jitter
+        tails[span], heads[span.start :], start[span.start :], options.lonlat, options.time_tol
     )
     return np.asarray(pairs + span.start)
 
 
-def _measure(task: tuple[Part, Part, Floats], how: _Measuring) -> Floats:
+def _measure(task: tuple[Part, Part, Floats], options: _StrengthOptions) -> Floats:
     tail_part, head_part, delays = task
-    tails, heads = (windows(part.outlines, part.holds, how.jitter) for part in task[:2])
-    return strengths(tails, tail_part.places, heads, head_part.places, delays, *how)
+    tails, heads = (windows(part.outlines, part.valid, options.time_tol) for part in task[:2])
+    return strengths(tails, tail_part.places, heads, head_part.places, delays, *options)
 
 
 def _validity(option: str, value: Duration, clock: Clock) -> float:

@@ -1,4 +1,4 @@
-"""The places of an event table's rows as flat arrays of rings, and their boxes."""
+"""Conversion of an event table's Shapely geometries to the flat arrays that kernels read."""
 
 import math
 
@@ -13,11 +13,11 @@ from stes.model.table import Located
 from stes.runtime import Array, Bools, Floats, InputError, Ints, counted, warn
 
 MAX_BUFFER_KM = 5_000
-"""On the sphere. A wider buffer could reach both poles from one corner."""
+"""The widest buffer on the sphere. A wider one could reach both poles from one vertex."""
 
 
 def outlines_of(rows: Located, buffer: Distance) -> tuple[Outlines, Floats]:
-    """Each row's shape, and its west, south, east and north once it has grown by `buffer`."""
+    """Return each row's shape as rings, and its bounding box after buffering by `buffer`."""
     lonlat, reach = rows.space.lonlat, _reach(rows, buffer)
     shapes = shapely.points(rows.x, rows.y) if rows.shapes is None else mended(rows.shapes, lonlat)
     if reach == 0:
@@ -27,9 +27,9 @@ def outlines_of(rows: Located, buffer: Distance) -> tuple[Outlines, Floats]:
     first_point = ragged.bounds(shapely.get_num_coordinates(rings))
     first_ring = np.searchsorted(owners, np.arange(len(shapes) + 1))
     orient(points, first_point, is_hole)
-    boxes = _widened(shapely.bounds(shapes), reach, lonlat)
-    noise = 32 * math.ulp(360 if lonlat else np.nanmax(np.abs(boxes), initial=0))
-    return Outlines(points, first_point, first_ring, reach, lonlat, noise), boxes
+    boxes = _buffered_boxes(shapely.bounds(shapes), reach, lonlat)
+    xy_tol = 32 * math.ulp(360 if lonlat else np.nanmax(np.abs(boxes), initial=0))
+    return Outlines(points, first_point, first_ring, reach, lonlat, xy_tol), boxes
 
 
 def _reach(rows: Located, buffer: Distance) -> float:
@@ -54,7 +54,7 @@ def _check_areas(shapes: Array) -> None:
 
 
 def _rings(shapes: Array) -> tuple[Array, Ints, Bools]:
-    """Geometries that each trace one ring, the shape that each is of, and which are holes."""
+    """Split shapes into rings. Returns the rings, each ring's shape, and which rings are holes."""
     parts, owners = shapes.copy(), np.arange(len(shapes))
     while (several := shapely.get_type_id(parts) >= GeometryType.MULTIPOINT).any():
         inner, of_part = shapely.get_parts(parts[several], return_index=True)
@@ -79,7 +79,7 @@ def _rings(shapes: Array) -> tuple[Array, Ints, Bools]:
     return rings[order], owners[order], is_hole[order]
 
 
-def _widened(boxes: Floats, reach: float, lonlat: bool) -> Floats:
+def _buffered_boxes(boxes: Floats, reach: float, lonlat: bool) -> Floats:
     if not lonlat:
         return np.add(boxes, [-reach, -reach, reach, reach])
     sine = math.sin(reach) / np.cos(np.radians(np.abs(boxes[:, 1::2]).max(axis=1)))

@@ -1,4 +1,4 @@
-"""Closed paths, on the plane or the sphere, into the edges that the sweep takes."""
+"""Vector geometry, and conversion of closed paths on the plane or sphere to plane-sweep edges."""
 
 import math
 from typing import TypeAlias
@@ -13,12 +13,12 @@ Vector: TypeAlias = tuple[float, float, float]
 Segment: TypeAlias = tuple[float, float, float, float]
 
 _LONGEST_STEP = 0.1
-"""In radians."""
+"""The longest great-circle step, in radians, when an edge is densified."""
 
 
 @inlined
-def mix(one: Vector, of_one: float, other: Vector, of_other: float) -> Vector:
-    """A weighted sum of two vectors."""
+def weighted_sum(one: Vector, of_one: float, other: Vector, of_other: float) -> Vector:
+    """Return the vector `one * of_one + other * of_other`."""
     return (
         one[0] * of_one + other[0] * of_other,
         one[1] * of_one + other[1] * of_other,
@@ -28,13 +28,13 @@ def mix(one: Vector, of_one: float, other: Vector, of_other: float) -> Vector:
 
 @inlined
 def dot(one: Vector, other: Vector) -> float:
-    """The scalar product."""
+    """Return the dot product of two vectors."""
     return one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
 
 
 @inlined
 def cross(one: Vector, other: Vector) -> Vector:
-    """The vector product."""
+    """Return the cross product of two vectors."""
     return (
         one[1] * other[2] - one[2] * other[1],
         one[2] * other[0] - one[0] * other[2],
@@ -44,41 +44,44 @@ def cross(one: Vector, other: Vector) -> Vector:
 
 @inlined
 def distance(one: Vector, other: Vector) -> float:
-    """The length of the straight line between two places."""
-    step = mix(one, 1.0, other, -1.0)
+    """Return the Euclidean distance between two points in three dimensions."""
+    step = weighted_sum(one, 1.0, other, -1.0)
     return math.sqrt(dot(step, step))
 
 
 @subroutine
 def on_sphere(lon: float, lat: float) -> Vector:
-    """A place as a unit vector."""
+    """Convert a longitude and latitude, in degrees, to a unit vector."""
     lon, lat = math.radians(lon), math.radians(lat)
     return math.cos(lat) * math.cos(lon), math.cos(lat) * math.sin(lon), math.sin(lat)
 
 
 @subroutine
 def _lonlat(place: Vector, near: float) -> Point:
-    """A place's longitude, within 180 of `near`, and its latitude."""
+    """Convert a vector to degrees of longitude and latitude, within 180 of longitude `near`."""
     lon = math.degrees(math.atan2(place[1], place[0]))
     lat = math.degrees(math.atan2(place[2], math.sqrt(place[0] ** 2 + place[1] ** 2)))
     return lon + 360 * math.floor((near - lon) / 360 + 0.5), lat
 
 
 @subroutine
-def steps_along(start: Point, stop: Point, slack: float) -> int:
-    """How many great-circle steps follow an edge to about `slack` radians."""
+def steps_along(start: Point, stop: Point, tolerance: float) -> int:
+    """Count the great-circle arcs needed to follow a lon/lat edge within `tolerance` radians."""
     across, along = math.radians(abs(stop[0] - start[0])), math.radians(abs(stop[1] - start[1]))
     lowest = 0.0 if start[1] * stop[1] < 0 else min(abs(start[1]), abs(stop[1]))
     length = along + across * math.cos(math.radians(lowest))
-    return 1 + int(max(math.sqrt(length * across / (4 * slack)), (across + along) / _LONGEST_STEP))
+    return 1 + int(
+        max(math.sqrt(length * across / (4 * tolerance)), (across + along) / _LONGEST_STEP)
+    )
 
 
 @allocating
-def flattened(places: list[Vector], anchors: list[Point], slack: float) -> list[Point]:
-    """A closed path of great circles as longitudes and latitudes, true to `slack` radians.
+def flattened(places: list[Vector], anchors: list[Point], tolerance: float) -> list[Point]:
+    """Convert a closed path of great-circle arcs to lon/lat, accurate to `tolerance` radians.
 
-    Each place has an anchor on the region that it surrounds. Where the path has gained a whole turn
-    on its anchors it has gone round the nearer pole, and so it goes back by way of that pole.
+    Each point has an *anchor*, the vertex of the unbuffered shape that it lies beside. Where the
+    path's longitude gains 360 degrees on its anchor's, the path has circled the nearer pole, and
+    it is led back by way of that pole.
     """
     here = places[-1]
     path = [_lonlat(here, anchors[-1][0])]
@@ -86,8 +89,8 @@ def flattened(places: list[Vector], anchors: list[Point], slack: float) -> list[
         ahead = goal
         while True:
             lon, lat = _lonlat(ahead, path[-1][0])
-            if distance(here, ahead) * math.radians(abs(lon - path[-1][0])) > 5 * slack:
-                ahead = mix(here, 0.5, ahead, 0.5)
+            if distance(here, ahead) * math.radians(abs(lon - path[-1][0])) > 5 * tolerance:
+                ahead = weighted_sum(here, 0.5, ahead, 0.5)
                 continue
             path.append((lon, lat))
             if distance(ahead, goal) == 0:
@@ -105,7 +108,7 @@ def flattened(places: list[Vector], anchors: list[Point], slack: float) -> list[
 
 @allocating
 def add_path(segments: list[Segment], path: list[Point], lonlat: bool) -> None:
-    """Add a closed path's segments. On the sphere they are folded into -180 to 180.
+    """Append a closed path's segments to a list, wrapping longitudes into -180 to 180.
 
     A path that meets the date line follows it to the north pole and comes down its other side.
     """
@@ -125,8 +128,8 @@ def add_path(segments: list[Segment], path: list[Point], lonlat: bool) -> None:
 
 
 @allocating
-def enclosed(segments: list[Segment], noise: float) -> Floats:
-    """The region that closed paths go round anticlockwise more often than clockwise."""
+def enclosed(segments: list[Segment], xy_tol: float) -> Floats:
+    """Return the region in which some closed paths have a positive winding number."""
     edges, count = np.empty((len(segments), COLUMNS)), 0
     for x, y, next_x, next_y in segments:
         if y != next_y:
@@ -137,4 +140,4 @@ def enclosed(segments: list[Segment], noise: float) -> Floats:
     in_order = np.empty((count, COLUMNS))
     for row, edge in enumerate(np.argsort(edges[:count, LOW])):
         copy_edge(edges, edge, in_order, row)
-    return covered(in_order, 1.0, noise)
+    return covered(in_order, 1.0, xy_tol)

@@ -1,10 +1,10 @@
-"""Unions, intersections and areas of regions, all by one sweep from south to north.
+"""Polygon union, intersection and area, all by one plane sweep from south to north.
 
-A region is an array of edges, a row each, in order of their lower ends. Level edges are not needed
-and not kept. Going east, an edge's `SIGN` is 1 where the region begins and -1 where it ends, so the
-running sum of signs counts the regions that cover a point.
+A *region* is an array of edges, a row each, sorted by their lower ends. Horizontal edges are not
+needed and not kept. Going east, an edge's `SIGN` is 1 where the region begins and -1 where it
+ends, so the running sum of signs counts the regions that cover a point.
 
-`noise` is the rounding error of a coordinate. Edges that are closer than that coincide.
+`xy_tol` is the rounding error of a coordinate. Edges that are closer than that coincide.
 """
 
 import math
@@ -22,7 +22,7 @@ WEST, SOUTH, EAST, NORTH = range(4)
 
 @allocating
 def no_edges() -> Floats:
-    """The empty region."""
+    """Return the empty region, an edge array with no rows."""
     return np.empty((0, COLUMNS))
 
 
@@ -50,15 +50,18 @@ def _copy_part(source: Floats, edge: int, low: float, target: Floats, row: int) 
 def _first_crossing(
     edges: Floats, order: Array, count: int, y: float, top: float, inset: float
 ) -> tuple[int, float]:
-    """The place in `order` of the next edge to cross its right neighbour below `top`, and where."""
-    first, lowest, noise = -1, top, abs(inset)
+    """Find the lowest crossing of two adjacent edges on the sweep line, between `y` and `top`.
+
+    Returns the western edge's position in `order` and the crossing's y, or -1 and `top` if none.
+    """
+    first, lowest, xy_tol = -1, top, abs(inset)
     right_x = -math.inf
     for place in range(count):
         left_x, right = right_x, order[place]
         right_x = _x_at(edges, right, top) + inset * edges[right, SIGN]
-        if left_x - right_x > noise:
+        if left_x - right_x > xy_tol:
             gap = _x_at(edges, right, y) - _x_at(edges, order[place - 1], y)
-            crossing = y + (top - y) * gap / (gap + left_x - right_x) if gap > noise else y
+            crossing = y + (top - y) * gap / (gap + left_x - right_x) if gap > xy_tol else y
             if first < 0 or crossing < lowest:
                 first, lowest = place - 1, min(crossing, top)
     return first, lowest
@@ -66,10 +69,11 @@ def _first_crossing(
 
 @allocating
 def _sweep(edges: Floats, depth: float, inset: float, outline: Floats) -> int:
-    """Write the outline of what is covered `depth` times. Returns its length, or -1 for no room.
+    """Write to `outline` the boundary of the area that is covered at least `depth` times.
 
-    Between one end of an edge and the next, the edges on the sweep line change order only by
-    neighbours crossing. Each swap undoes an inversion, so rounding cannot make the sweep fail.
+    Returns the number of edges written, or -1 if they do not fit. Between one edge end and the
+    next, the edges on the sweep line change order only when neighbours cross. Each swap undoes
+    an inversion, so rounding cannot make the sweep fail.
     """
     order = np.empty(len(edges), np.uint32)  # the edges on the sweep line, from west to east
     row_of = np.empty(len(edges), np.int64)  # each one's row in `outline`, while it is part of it
@@ -117,9 +121,9 @@ def _sweep(edges: Floats, depth: float, inset: float, outline: Floats) -> int:
 
 @allocating
 def covered(edges: Floats, depth: float, inset: float) -> Floats:
-    """The region that some edges cover at least `depth` times.
+    """Return the area that is covered by at least `depth` of the regions in `edges`.
 
-    Where edges coincide, an `inset` of `noise` leaves out slivers, and `-noise` closes cracks.
+    Where edges coincide, an `inset` of `xy_tol` drops slivers, and `-xy_tol` closes cracks.
     """
     room = 2 * len(edges)
     while True:
@@ -132,7 +136,7 @@ def covered(edges: Floats, depth: float, inset: float) -> Floats:
 
 @allocating
 def _merged(one: Floats, other: Floats, south: float, north: float) -> Floats:
-    """The edges of two regions, cut off at `south` and `north`."""
+    """Merge two regions' edges into one sorted array, clipped at `south` and `north`."""
     edges = np.empty((len(one) + len(other), COLUMNS))
     from_one = from_other = count = 0
     for _ in range(len(edges)):
@@ -152,36 +156,41 @@ def _merged(one: Floats, other: Floats, south: float, north: float) -> Floats:
 
 
 @allocating
-def union(one: Floats, other: Floats, noise: float) -> Floats:
-    """What either region covers."""
+def union(one: Floats, other: Floats, xy_tol: float) -> Floats:
+    """Return the union of two regions."""
     if len(one) == 0 or len(other) == 0:
         return one if len(one) else other
-    return covered(_merged(one, other, -math.inf, math.inf), 1.0, -noise)
+    return covered(_merged(one, other, -math.inf, math.inf), 1.0, -xy_tol)
 
 
 @allocating
 def shared_area(
-    one: Floats, other: Floats, south: float, north: float, lonlat: bool, noise: float
+    one: Floats, other: Floats, south: float, north: float, lonlat: bool, xy_tol: float
 ) -> float:
-    """The area that two regions share, between `south` and `north`. If they only touch, 0."""
-    both = covered(_merged(one, other, south, north), 2.0, noise)
+    """Return the area of two regions' intersection between `south` and `north`.
+
+    Regions that only touch share an area of 0.
+    """
+    both = covered(_merged(one, other, south, north), 2.0, xy_tol)
     tallest = length = 0.0
     for edge in range(len(both)):
         height = both[edge, HIGH] - both[edge, LOW]
         tallest, length = max(tallest, height), length + height * (1 + abs(both[edge, SLOPE]))
-    is_sliver = tallest <= noise or _flat_area(both) <= noise * length
+    is_sliver = tallest <= xy_tol or _flat_area(both) <= xy_tol * length
     return 0.0 if is_sliver else area(both, lonlat)
 
 
 @subroutine
 def area(edges: Floats, lonlat: bool) -> float:
-    """A region's area, by Green's theorem: the sum of the areas to the west of its edges."""
+    """Return a region's area by Green's theorem, as the signed sum of the areas west of its
+    edges.
+    """
     return _true_area(edges) if lonlat else _flat_area(edges)
 
 
 @inlined
 def _middle(edges: Floats, edge: int) -> float:
-    """The x of an edge's middle, from a corner, so that a small region keeps its digits."""
+    """Return the x of an edge's midpoint, relative to the first vertex to preserve precision."""
     half_height = (edges[edge, HIGH] - edges[edge, LOW]) / 2
     return float(edges[edge, X] - edges[0, X] + edges[edge, SLOPE] * half_height)
 
@@ -196,7 +205,7 @@ def _flat_area(edges: Floats) -> float:
 
 @subroutine
 def _true_area(edges: Floats) -> float:
-    """The integral of cos(latitude), in steradians."""
+    """Return the area of a lon/lat region on the unit sphere, in steradians."""
     total = 0.0
     for edge in range(len(edges)):
         half = math.radians(edges[edge, HIGH] - edges[edge, LOW]) / 2
@@ -209,7 +218,7 @@ def _true_area(edges: Floats) -> float:
 
 @subroutine
 def box(edges: Floats) -> tuple[float, float, float, float]:
-    """The west, south, east and north of a region that is not empty."""
+    """Return the bounding box (west, south, east, north) of a region that is not empty."""
     west, east, north = math.inf, -math.inf, -math.inf
     for edge in range(len(edges)):
         upper_x = _x_at(edges, edge, edges[edge, HIGH])

@@ -1,27 +1,35 @@
-"""Head and tail windows: at each time, the union of the grown slices that are held then."""
+"""Head and tail windows: at each time, the union of the buffered slices that are valid then."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from stes.follow.regions.buffer_kernels import Outlines, grown
+from stes.follow.regions.buffer_kernels import Outlines, buffered
 from stes.follow.regions.sweep_kernels import COLUMNS, area, box, copy_edge, no_edges, union
 from stes.runtime import Floats, Ints, allocating, kernel
 
 
-class Holds(NamedTuple):
-    """When each slice is part of its instance's window, in ticks since that instance's start."""
+class ValidSlices(NamedTuple):
+    """The slices of each region's window, with the period in which each is part of it.
+
+    `shapes` are row numbers. `opens` and `closes` are in clock ticks since the region's start,
+    and a region's slices are sorted by `opens`.
+    """
 
     first_slice: Ints
-    """Of each instance, and one past the last. Its slices are in order of `opens`."""
+    """The offset of each region's first slice, followed by the number of slices."""
     shapes: Ints
     opens: Floats
     closes: Floats
 
 
 class Windows(NamedTuple):
-    """Instances' windows, as frames in time order. During a frame a window is one region."""
+    """The head or tail windows of some regions, each as a run of frames in time order.
+
+    A *frame* is a period in which the window's shape does not change. It has a start (`opens`),
+    an end (`closes`), an area, a bounding box and a run of plane-sweep edges.
+    """
 
     first_frame: Ints
     opens: Floats
@@ -38,59 +46,63 @@ def _add_frames(
     regions: list[Floats],
     opens: Floats,
     closes: Floats,
-    jitter: float,
-    noise: float,
+    time_tol: float,
+    xy_tol: float,
 ) -> None:
-    """Slide along one instance's slices, at three unions a slice however many are held.
+    """Append one region's frames to `frames`, by a sliding-window union of its slices.
 
-    As in a queue made of two stacks, `older[k]` is the union of the k older slices that close last,
-    and `newer` that of the slices that have opened since.
+    This takes three unions a slice, however many are valid at once. As in a queue made of two
+    stacks, `older[k]` is the union of the k older slices that close last, and `newer` that of
+    the slices that have opened since.
     """
-    held = [0][:0]  # latest close first
+    active = [0][:0]  # latest close first
     older, older_closes = [no_edges()], [math.inf]
     newer, newer_closes = no_edges(), math.inf
     entered, now = 0, -math.inf
-    while len(held) > 0 or entered < len(opens):
-        while len(held) > 0 and closes[held[-1]] <= now + jitter:
-            held.pop()
-        while older_closes[-1] <= now + jitter:
+    while len(active) > 0 or entered < len(opens):
+        while len(active) > 0 and closes[active[-1]] <= now + time_tol:
+            active.pop()
+        while older_closes[-1] <= now + time_tol:
             older.pop()
             older_closes.pop()
-        afresh = len(older) == 1 or newer_closes <= now + jitter
-        while entered < len(opens) and opens[entered] <= now + jitter:
+        afresh = len(older) == 1 or newer_closes <= now + time_tol
+        while entered < len(opens) and opens[entered] <= now + time_tol:
             place = 0
-            while place < len(held) and closes[held[place]] > closes[entered]:
+            while place < len(active) and closes[active[place]] > closes[entered]:
                 place += 1
-            held.insert(place, entered)
+            active.insert(place, entered)
             if not afresh:
-                newer = union(newer, regions[entered], noise)
+                newer = union(newer, regions[entered], xy_tol)
                 newer_closes = min(newer_closes, closes[entered])
             entered += 1
         if afresh:
             older, older_closes = [no_edges()], [math.inf]
             newer, newer_closes = no_edges(), math.inf
-            for number in held:
-                older.append(union(older[-1], regions[number], noise))
+            for number in active:
+                older.append(union(older[-1], regions[number], xy_tol))
                 older_closes.append(closes[number])
         until = min(older_closes[-1], newer_closes)
         if entered < len(opens):
             until = min(until, opens[entered])
-        region = union(older[-1], newer, noise)
+        region = union(older[-1], newer, xy_tol)
         if len(region) > 0:
             frames.append((now, until, region))
         now = until
 
 
 @kernel
-def windows(outlines: Outlines, holds: Holds, jitter: float) -> Windows:
-    """The windows of some instances. Times within `jitter` of each other are the same."""
-    first_frame = np.zeros(len(holds.first_slice), np.int64)
+def windows(outlines: Outlines, valid: ValidSlices, time_tol: float) -> Windows:
+    """Buffer the slices of some regions and unite them into each region's window.
+
+    Times within `time_tol` of each other count as equal.
+    """
+    first_frame = np.zeros(len(valid.first_slice), np.int64)
     frames = [(0.0, 0.0, no_edges())][:0]
     for instance in range(len(first_frame) - 1):
-        first, stop = holds.first_slice[instance], holds.first_slice[instance + 1]
-        regions = [grown(outlines, shape) for shape in holds.shapes[first:stop]]
-        opens, closes = holds.opens[first:stop], holds.closes[first:stop]
-        _add_frames(frames, regions, opens, closes, jitter, outlines.noise)
+        first, stop = valid.first_slice[instance], valid.first_slice[instance + 1]
+        regions = [buffered(outlines, shape) for shape in valid.shapes[first:stop]]
+        opens, closes = valid.opens[first:stop], valid.closes[first:stop]
+        _add_frames(frames, regions, opens, closes, time_tol, outlines.xy_tol)
         first_frame[instance + 1] = len(frames)
     return _packed(frames, first_frame, outlines.lonlat)
 

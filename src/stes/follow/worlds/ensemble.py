@@ -1,4 +1,8 @@
-"""The possible worlds of an uncertain table: one location for each instance, and their links."""
+"""The possible worlds of a table of uncertain events.
+
+A *location* is one place and time at which an event instance may have happened. A *possible
+world* gives every instance one location, and so has one definite follow graph.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,7 +21,7 @@ from stes.model.time import Duration
 from stes.runtime import Client, Floats, Ints, LimitError, slices
 
 MAX_LISTED = 4_096
-"""Up to this many worlds are listed. More are sampled."""
+"""The most possible worlds that are enumerated exactly. If there are more, they are sampled."""
 
 DEFAULT_SAMPLES = 200
 
@@ -25,21 +29,29 @@ _INSTANCES_PER_TASK = 30_000
 
 
 class World(NamedTuple):
-    """Vertices in order of time, and their links. A vertex is an instance or a microcluster."""
+    """The follow graph of one possible world, with its vertices in order of time.
+
+    A vertex is an event instance, or a microcluster of instances that were merged.
+    """
 
     types: Ints
     links: Links
     points: Floats
     times: Floats
     chosen: Ints
-    """The location that each instance takes."""
+    """The number of the location that each instance takes in this world."""
     vertex: Ints
-    """The vertex that each instance stands in."""
+    """The number of the vertex that represents each instance."""
 
 
 @dataclass(frozen=True)
 class Worlds:
-    """What makes any world of a table. It holds only arrays, so it travels well to workers."""
+    """The distribution of a table's possible worlds, from which any can be built or sampled.
+
+    It consists of arrays, so it is cheap to send to workers. See Maciąg, A Framework for
+    Discovering Frequent Event Graphs from Uncertain Event-based Spatio-temporal Data, Section
+    3.1.
+    """
 
     type_names: tuple[str, ...]
     lonlat: bool
@@ -47,13 +59,13 @@ class Worlds:
     linker: PointLinker
     merging: Merging | None = None
     clusters: Ints | None = None
-    """Each location's microcluster. Under continuous uncertainty, each world forms its own."""
+    """Each location's microcluster. It is None without merging, or if each world forms its own."""
 
     @classmethod
     def of(
         cls, rows: Located, *, distance: Distance, within: Duration, merging: Merging | None = None
     ) -> Self:
-        """From a table's rows and the options of `follow_points`."""
+        """Build the possible worlds of a table's rows, to be linked as by `follow_points`."""
         locations = Locations.of(rows)
         radius = rows.space.chord(rows.space.distance("distance", distance))
         within_ticks = rows.clock.duration("within", within)
@@ -70,14 +82,18 @@ class Worlds:
 
     @property
     def count(self) -> float:
-        """How many worlds there are, which may be infinity."""
+        """The number of possible worlds, which is infinite if a place or time is continuous."""
         if self.locations.continuous:
             return math.inf
         with np.errstate(over="ignore"):
             return float(np.prod(self.locations.counts, dtype=np.float64))
 
     def ensemble(self, worlds: int | None, seed: int) -> "Ensemble":
-        """`worlds` samples. With None: every world where they are few, else `DEFAULT_SAMPLES`."""
+        """Choose the worlds to average over: a random sample of size `worlds`.
+
+        With None, all worlds are enumerated if there are at most `MAX_LISTED`, and otherwise
+        `DEFAULT_SAMPLES` are drawn. A table with only one world is never sampled.
+        """
         seed = seed_of(seed)
         samples = DEFAULT_SAMPLES if worlds is None else whole("worlds", worlds, least=2)
         if self.count <= (MAX_LISTED if worlds is None else 1):
@@ -85,13 +101,15 @@ class Worlds:
         return Ensemble(self, self.instances, samples, seed)
 
     def listed(self, number: int) -> Ints:
-        """The locations of world `number`. The last instance changes fastest."""
+        """Return each instance's location in enumerated world `number`, the last varying
+        fastest.
+        """
         counts = self.locations.counts
         strides = np.cumprod(counts[::-1])[::-1] // counts
         return np.asarray(self.locations.firsts + number // strides % counts)
 
     def sample(self, instances: Ints, seed: int, number: int) -> World:
-        """Draw a world of some instances."""
+        """Draw a random world of some instances, determined by `seed` and the sample's `number`."""
         random = np.random.default_rng([seed, number])
         chosen = self.locations.pick(instances, random)
         if not self.locations.continuous:
@@ -104,13 +122,15 @@ class Worlds:
         return self._linked(chosen, points, times, clusters)
 
     def at(self, chosen: Ints) -> World:
-        """The world in which some instances take the locations `chosen`."""
+        """Build the world in which some instances take the locations numbered in `chosen`."""
         clusters = None if self.clusters is None else self.clusters[chosen]
         points, times = self.locations.points[chosen], self.locations.times[chosen]
         return self._linked(chosen, points, times, clusters)
 
     def link(self, points: Floats, times: Floats, client: Client = None, **reach: Any) -> Links:
-        """Link any points, at the linker's own `radius` and `within` unless those are given."""
+        """Find the links among any points. `reach` may override the linker's `radius` and
+        `within`.
+        """
         try:
             return replace(self.linker, points=points, **reach).links(times, client)
         except LimitError:
@@ -134,32 +154,32 @@ class Worlds:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The worlds that an expectation is taken over: all of them, or a sample."""
+    """The possible worlds that an expectation is taken over: all, or a Monte Carlo sample."""
 
     worlds: Worlds
     instances: Ints
-    """All of them, unless only a part of the table is sampled."""
+    """The numbers of the instances in each world: all, unless part of the table is sampled."""
     size: int
     seed: int | None
-    """None where every world is listed."""
+    """The seed of the sample, or None if every world is enumerated."""
 
     @property
     def exact(self) -> bool:
-        """Whether these are all the worlds."""
+        """Whether every possible world is enumerated, so that there is no sampling error."""
         return self.seed is None
 
     def world(self, number: int) -> World:
-        """World `number`, from 0. It is the same wherever and whenever it is made."""
+        """Build world `number`, counted from 0. The same number always gives the same world."""
         if self.seed is None:
             return self.worlds.at(self.worlds.listed(number))
         return self.worlds.sample(self.instances, self.seed, number)
 
     def tasks(self, count: int) -> list[slice]:
-        """Cut the making of `count` worlds into tasks."""
+        """Split `count` worlds into consecutive ranges, each the size of one parallel task."""
         return slices(count, _INSTANCES_PER_TASK // (len(self.instances) + 500) + 1)
 
     def weights(self) -> Floats:
-        """Each world's probability, or an equal share for each sample."""
+        """Return each world's weight in an expectation: its probability, or 1/n in a sample."""
         if not self.exact:
             return np.full(self.size, 1 / self.size)
         locations, weights = self.worlds.locations, np.ones(1)
@@ -170,7 +190,7 @@ class Ensemble:
 
 
 def _merged(locations: Locations, rows: Located, merging: Merging) -> tuple[Locations, Ints]:
-    """Form the microclusters, and make one location of an instance's locations in each."""
+    """Form the microclusters, and merge an instance's locations that fall in the same one."""
     x, y = rows.x[locations.row], rows.y[locations.row]
     clusters = merging.clusters(locations.types, locations.points, locations.times, x, y)
     keys = locations.instance * len(clusters) + clusters

@@ -1,4 +1,4 @@
-"""Where and when each instance of an uncertain table may be, as arrays."""
+"""The places and times at which each uncertain event may have happened, as arrays."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -14,7 +14,11 @@ from stes.runtime import Floats, Ints, counted, warn
 
 @dataclass(frozen=True)
 class Locations:
-    """Alternative locations, grouped by instance, in an order that ignores the order of rows."""
+    """The alternative locations (place, time and probability) of all instances.
+
+    They are grouped by instance, in an order that does not depend on the order of the table's
+    rows.
+    """
 
     instance: Ints
     row: Ints
@@ -22,17 +26,17 @@ class Locations:
     types: Ints
     probability: Floats
     points: Floats
-    """As from `Space.cartesian`."""
+    """Each location's coordinates, as `Space.cartesian` gives them."""
     times: Floats
-    """In ticks: the earliest time."""
+    """Each location's earliest possible time, in clock ticks."""
     spans: Floats
-    """How much later it may be."""
+    """The length of each location's time window, which is 0 if its time is certain."""
     errors: Floats
     """The standard deviation of the position along any axis."""
 
     @classmethod
     def of(cls, rows: Located) -> Self:
-        """Read the uncertainty that a table states, and count its blanks."""
+        """Read the locations from an event table, and warn of blank uncertainty columns."""
         table = rows.table
         times, spans = _windows(rows)
         errors = _position_errors(table)
@@ -62,26 +66,26 @@ class Locations:
         )
 
     def take(self, kept: Ints) -> Self:
-        """Some of the locations."""
+        """Return the locations at the positions `kept`."""
         return replace(self, **{part.name: getattr(self, part.name)[kept] for part in fields(self)})
 
     @cached_property
     def counts(self) -> Ints:
-        """How many locations each instance has."""
+        """The number of alternative locations of each instance."""
         return np.bincount(self.instance)
 
     @cached_property
     def firsts(self) -> Ints:
-        """Each instance's first location."""
+        """The position of each instance's first location."""
         return np.cumsum(self.counts) - self.counts
 
     @cached_property
     def continuous(self) -> bool:
-        """Whether some position has an error, or some time is a window."""
+        """Whether any location has a position error or a time window."""
         return bool(self.spans.any() or self.errors.any())
 
     def pick(self, instances: Ints, random: np.random.Generator) -> Ints:
-        """Draw a location for each of some instances."""
+        """Draw one location for each given instance, according to their probabilities."""
         firsts, counts = self.firsts[instances], self.counts[instances]
         if (counts == 1).all():
             return firsts
@@ -96,7 +100,7 @@ class Locations:
     def scatter(
         self, chosen: Ints, lonlat: bool, random: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """Draw the points and times of some locations, within their errors and windows."""
+        """Draw a point (Gaussian error) and a time (uniform in its window) for each location."""
         times = self.times[chosen] + self.spans[chosen] * random.random(len(chosen))
         points, errors = self.points[chosen], self.errors[chosen, None]
         if not errors.any():
@@ -111,7 +115,7 @@ class Locations:
 
 
 def _windows(rows: Located) -> tuple[Floats, Floats]:
-    """Each row's earliest time and span. A whole window overrules `start`."""
+    """Return each row's earliest time and window length. A complete window overrules `start`."""
     start, earliest, latest = (rows.ticks(name) for name in ("start", "earliest", "latest"))
     is_open = np.isnan(latest)
     if "latest" in rows.table and is_open.any():

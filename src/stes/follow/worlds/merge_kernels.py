@@ -1,4 +1,8 @@
-"""The paper's microclustering."""
+"""Greedy microclustering of event locations that are close in space and time.
+
+See Maciąg, A Framework for Discovering Frequent Event Graphs from Uncertain Event-based
+Spatio-temporal Data, Section 3.
+"""
 
 import numpy as np
 
@@ -7,14 +11,15 @@ from stes.runtime import Floats, Ints, kernel
 
 
 @kernel
-def gather(
+def greedy_microclusters(
     types: Ints, points: Floats, times: Floats, radius: float, within: float, width: float
 ) -> Ints:
-    """Number the microclusters of locations that are in order of type and time.
+    """Return the microcluster number of each location, given in order of type and time.
 
-    A location joins the earliest founder that is near enough, or else founds a microcluster. The
-    founders in each cell of a grid are chained, latest first. Cells are `width` wide, over twice
-    `radius`, so each has only a few founders that are recent enough.
+    A *founder* is a microcluster's first location. Each location joins the earliest founder of
+    its type within `radius` and `within`, or else founds a microcluster. Each grid cell keeps a
+    linked list of its founders, latest first. Cells are `width` wide, over twice `radius`, so
+    each has only a few founders that are recent enough.
     """
     buckets = 8
     while buckets < len(times):

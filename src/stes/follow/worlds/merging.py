@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stes.follow.points.reach import grid_reach
-from stes.follow.worlds.merge_kernels import gather
+from stes.follow.worlds.merge_kernels import greedy_microclusters
 from stes.model import choice, whole
 from stes.model.space import Distance, Space
 from stes.model.table import Located
@@ -23,17 +23,17 @@ _BYTES_PER_PAIR = 200
 
 @dataclass(frozen=True)
 class Merging:
-    """How locations merge."""
+    """The rule by which nearby event locations of one type are merged into microclusters."""
 
     radius: float
-    """As from `Space.chord`."""
+    """The greatest straight-line distance between neighbours (a chord, on the sphere)."""
     within: float
-    """In ticks."""
+    """The greatest time difference between neighbours, in clock ticks."""
     method: str
     min_points: int
     space: Space
     decimals: int
-    """Mean times are rounded to these, or rounding error could link two that are equal."""
+    """The decimals kept in mean times, so that rounding error cannot link two equal ones."""
 
     @classmethod
     def of(
@@ -45,7 +45,9 @@ class Merging:
         merge_method: str = "greedy",
         merge_min_points: int = 4,
     ) -> Self | None:
-        """From the options of `mine_graphs`; None where they ask for no merging."""
+        """Validate the merging options of `mine_graphs`. Returns None if they ask for no
+        merging.
+        """
         method = choice("merge_method", merge_method, MERGE_METHODS)
         if merge_distance is None and merge_within is None and method == "greedy":
             return None
@@ -63,19 +65,19 @@ class Merging:
         )
 
     def clusters(self, types: Ints, points: Floats, times: Floats, x: Floats, y: Floats) -> Ints:
-        """Each location's microcluster. They are numbered by type, and then by time, x and y."""
+        """Return each location's microcluster, numbered in order of type, time, x and y."""
         order = np.lexsort([y, x, times, types])
         radius, within, width = grid_reach(points, times, self.radius, self.within)
         ordered = types[order], points[order], times[order], radius, within
         clusters = np.empty(len(order), np.int64)
         if self.method == "greedy" or not len(order):
-            clusters[order] = gather(*ordered, width)
+            clusters[order] = greedy_microclusters(*ordered, width)
         else:
             clusters[order] = _dbscan(*ordered, self.min_points)
         return clusters
 
     def means(self, groups: Ints, points: Floats, times: Floats) -> tuple[Floats, Floats]:
-        """The mean point and time of each group of locations. Groups are numbered from 0."""
+        """Return the mean point and time of each group of locations, numbered from 0."""
         sizes = np.bincount(groups)
         values = np.column_stack([points, times])
         # Summing small differences from one member keeps the digits that large sums would lose.
@@ -89,7 +91,7 @@ class Merging:
 def _dbscan(
     types: Ints, points: Floats, times: Floats, radius: float, within: float, min_points: int
 ) -> Ints:
-    """DBSCAN with a cylinder as the neighbourhood. A noise point is its own microcluster."""
+    """Cluster by DBSCAN with a space-time cylinder as neighbourhood. Noise points stay alone."""
     from scipy.sparse import csr_array
     from scipy.spatial import KDTree
     from sklearn.cluster import DBSCAN

@@ -13,16 +13,20 @@ from stes.sequences.search.focus import Codes
 
 @dataclass(frozen=True)
 class Chains:
-    """Chains are numbered in order of their instances, so the earliest come first."""
+    """The chains of one sequence: the paths of links through instances of its types.
+
+    There can be exponentially many, so they are counted by dynamic programming, and built only
+    on request. They are numbered in order of their instances, so the earliest come first.
+    """
 
     steps: list[Links]
     """For each step, the links in complete chains, in order of leader and follower."""
     onward: list[Floats]
-    """For each of those links, the ways in which a chain can go on from it."""
+    """For each link in `steps`, the number of ways to complete a chain from it."""
 
     @classmethod
     def of(cls, links: Links, types: Ints, sequence: Codes) -> Self:
-        """From a graph's links and each instance's type."""
+        """Count the chains of a sequence, given a graph's links and each instance's type."""
         steps, onward = [], []
         follower_types, is_reached = types[links.followers], types == sequence[0]
         for follower in sequence[1:]:
@@ -38,16 +42,19 @@ class Chains:
 
     @property
     def count(self) -> float:
-        """How many chains there are, which may be more than an integer holds."""
+        """The number of chains, as a float because it may overflow an integer."""
         return float(self.onward[0].sum())
 
     def participants(self) -> list[Ints]:
-        """The instances at each position."""
+        """List, for each position, the distinct instances that stand there in a chain."""
         ends = [self.steps[0].leaders, *(step.followers for step in self.steps)]
         return [np.unique(instances) for instances in ends]
 
     def some(self, most: int | None) -> tuple[Ints, Floats]:
-        """The instances (chain, position) and strengths (chain, step) of evenly spaced chains."""
+        """Build up to `most` chains, evenly spaced in their order, or all of them for None.
+
+        Returns their instances, with shape (chain, position), and link strengths, (chain, step).
+        """
         size = int(self.count if most is None else min(self.count, most))
         numbers = np.floor(np.arange(size) * (self.count / max(size, 1)))
         first, last = np.zeros(size, np.int64), np.full(size, len(self.onward[0]) - 1)

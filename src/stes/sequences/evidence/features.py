@@ -1,4 +1,4 @@
-"""Chains as features for a GIS."""
+"""Conversion of chains of events to line, point and polygon features for a GIS."""
 
 import warnings
 from typing import TYPE_CHECKING
@@ -15,12 +15,25 @@ if TYPE_CHECKING:
 
 
 def chain_lines(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
-    """A line for each chain of `sequence_chains`, for `write_table` to put in a GIS file.
+    """Turn each chain of events into a line, for `write_table` to put in a GIS file.
 
-    Each has its `sequence` and `chain`, its events' `ids`, the `start` of the first and the
-    `last_start`, the `strength` of its weakest link, and its whole `distance` and `delay`. Where
-    those have a unit, they are named `distance_km` and `delay_minutes`.
+    Parameters
+    ----------
+    graph
+        The follow graph that the chains came from.
+    chains
+        The result of `sequence_chains`, or some whole chains of it.
 
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        A line for each chain, with its `sequence` and `chain`, its events' `ids`, the `start` of
+        the first and the `last_start`, the `strength` of its weakest link, and its total
+        `distance` and `delay`. Where those have a unit, they are named `distance_km` and
+        `delay_minutes`.
+
+    Examples
+    --------
     >>> import stes
     >>> table = pd.DataFrame({"type": list("AB"), "start": [0, 1], "x": [0, 3], "y": 0})
     >>> graph = stes.follow_points(table, distance=5, within=2)
@@ -54,11 +67,24 @@ def chain_lines(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
 
 
 def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
-    """The rows of `sequence_chains` as points or outlines, for `write_table` to put in a GIS file.
+    """Turn the events of chains into points or polygons, for `write_table` to put in a GIS file.
 
-    A region's outline holds all its slices. The event table's other columns, such as a magnitude,
-    come along from the event's first row. Units are as in `chain_lines`.
+    Parameters
+    ----------
+    graph
+        The follow graph that the chains came from.
+    chains
+        The result of `sequence_chains`, or some rows of it.
 
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        A feature for each row of `chains`. A region's polygon is the union of all its slices.
+        The event table's other columns, such as a magnitude, are copied from the event's first
+        row. Units are as in `chain_lines`.
+
+    Examples
+    --------
     >>> import stes
     >>> table = pd.DataFrame({"type": list("AB"), "start": [0, 1], "x": [0, 3], "y": 0, "size": 5})
     >>> graph = stes.follow_points(table, distance=5, within=2)
@@ -86,13 +112,13 @@ def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame"
 
 
 def places(chains: pd.DataFrame) -> tuple[Floats, Floats]:
-    """The coordinates of the events of some chains."""
+    """Return the x and y, or longitude and latitude, of each row from `sequence_chains`."""
     x, y = place_columns(chains)
     return chains[x].to_numpy(), chains[y].to_numpy()
 
 
 def footprints(graph: FollowGraph, instances: Ints) -> Array:
-    """All that each of some instances ever covers. The graph's table must have geometry."""
+    """Return the union of each given instance's slices. The event table must have geometry."""
     import shapely
 
     from stes.model.space import mended
@@ -108,7 +134,7 @@ def footprints(graph: FollowGraph, instances: Ints) -> Array:
 
 
 def with_units(graph: FollowGraph, table: pd.DataFrame) -> pd.DataFrame:
-    """For spreadsheets and GIS: `delay_minutes` in place of timedeltas, and `distance_km`."""
+    """Put units in column names for export: `delay_minutes` and, on lon/lat, `distance_km`."""
     if graph.instances.rows.space.lonlat:
         table = table.rename(columns={"distance": "distance_km"})
     if graph.instances.rows.clock.numeric:

@@ -1,4 +1,4 @@
-"""The chains behind sequences, as a table."""
+"""`sequence_chains`, which lists the chains of events that support a sequence."""
 
 from collections.abc import Iterable
 
@@ -26,18 +26,33 @@ def sequence_chains(
     min_strength: float = 0,
     strongest: float = 1.0,
 ) -> pd.DataFrame:
-    """The chains behind a sequence, or behind each of several: a row for each event of each chain.
+    """List the chains of linked events that support a sequence, or each of several.
 
-    A sequence is a tuple of types, or text such as "Hail -> Tornado". Several are a list, or rows
-    of a miner's result. Of a sequence with more than `max_chains`, that many are taken, evenly
-    spaced in order of time, with a warning. `min_strength` and `strongest` are as for the miners.
+    Parameters
+    ----------
+    graph
+        The linked events, from `follow_points` or `follow_regions`.
+    sequences
+        A tuple of types, text such as "Hail -> Tornado", a list of either, or rows of a miner's
+        result.
+    max_chains
+        Of a sequence with more chains, this many are taken, evenly spaced in order of time, with
+        a warning. None takes all.
+    min_strength, strongest
+        As in `mine_sequences`.
 
-    Returns `sequence` (as text), `chain` (numbered from 1 through the table), `position` (from 1),
-    and the event's `id`, `type`, `start`, `end`, and `lon` and `lat` or `x` and `y`. A region's
-    place is the centre of its first slice. `delay` (start to start), `distance` (in kilometres on
-    lon/lat data) and `strength` are those of the link from the position before. `instance` is the
-    event's number in the graph, by which `chain_events` finds its outline.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each event of each chain: `sequence` (as text), `chain` (numbered from 1
+        through the table), `position` (from 1), and the event's `id`, `type`, `start`, `end`,
+        and `lon` and `lat` or `x` and `y`. A region's place is the centre of its first slice.
+        `delay` (start to start), `distance` (in kilometres on lon/lat data) and `strength` are
+        those of the link from the position before. `instance` is the event's number in the
+        graph, by which `chain_events` finds its outline.
 
+    Examples
+    --------
     >>> import stes
     >>> table = pd.DataFrame({"type": list("ABB"), "start": [0, 1, 2], "x": [0, 3, 4], "y": 0})
     >>> graph = stes.follow_points(table, distance=5, within=2)

@@ -10,7 +10,7 @@ import pandas as pd
 from stes.follow import FollowGraph, Linker, Links
 from stes.model import Types, seed_of, whole, whole_or_none
 from stes.runtime import Client, Floats, InputError, Ints, parallel_map
-from stes.sequences.inference.surrogates import FEWER, Rivals, permuted
+from stes.sequences.inference.surrogates import FEWER_SURROGATES, NullDistribution, permuted
 from stes.sequences.options import Participation, Strength, is_exact, population_of
 from stes.sequences.search.focus import Codes, sequence_list
 from stes.sequences.search.levelwise import MAX_SEQUENCES, Query, Search, columns_of
@@ -32,21 +32,42 @@ def sequence_chance(
     max_sequences: int | None = MAX_SEQUENCES,
     client: Client = None,
 ) -> pd.DataFrame:
-    """Compare each sequence's participation index with what chance would give.
+    """Test each sequence's participation index against chance, by a permutation test.
 
     A surrogate permutes the start times among each type's instances, which keep their places and
     durations, and links them again. So each type keeps its hot spots and its season.
 
-    `sequences` is a miner's result, or a list of sequences. Give `min_strength`, `strongest` and
-    `participation` as the miner had them. The rows come back in their order, with:
+    Parameters
+    ----------
+    graph
+        The linked events, from `follow_points` or `follow_regions`.
+    sequences
+        A miner's result, or a list of sequences.
+    surrogates
+        The number of surrogates. The smallest possible p is 1 / (surrogates + 1).
+    seed
+        The seed of the permutations.
+    planned
+        Whether the sequences were named before seeing the data, so that q need allow only for
+        them. A miner picks sequences because they score well, so by default q allows for every
+        sequence that scores as well as the weakest given one in any of the graphs.
+    min_strength, strongest, participation
+        As in `mine_sequences`. Give the values with which the sequences were mined.
+    max_sequences
+        If q must allow for more sequences than this, `LimitError` is raised. None sets no limit.
+    client
+        A Dask client to run on. By default the work runs on this machine's threads.
 
-    - `expected`: the mean index in the surrogates, and `lift`: `participation` over that.
-    - `p`: the share of all graphs, the real one included, in which the index is at least as high.
-    - `q`: the false discovery rate. A miner picks sequences because they score well, so q counts
-      every sequence that scores as well as the weakest given one in any of the graphs, up to
-      `max_sequences`. With `planned`, for sequences named before seeing the data, it counts only
-      those given.
+    Returns
+    -------
+    pandas.DataFrame
+        The sequences in the order given, with their `participation`. `expected` is the mean
+        index in the surrogates, and `lift` is `participation` over that. `p` is the share of all
+        graphs, the observed one included, in which the index is at least as high. `q` is the
+        empirical false discovery rate.
 
+    Examples
+    --------
     >>> import stes
     >>> starts = [*range(0, 200, 10), *range(1, 200, 10)]
     >>> table = pd.DataFrame({"type": ["A"] * 20 + ["B"] * 20, "start": starts, "y": 0})
@@ -73,10 +94,10 @@ def sequence_chance(
 
     shared = graph.linker, graph.instances.types, graph.instances.start, strength, seed
     drawn = parallel_map(_surrogate, range(surrogates), *shared, label="Surrogates", client=client)
-    versions = Versions.stacked(population, chain([links], drawn), 1 + surrogates, FEWER)
-    rivals = Rivals(versions, np.ones(1), np.zeros(surrogates, np.int64))
+    versions = Versions.stacked(population, chain([links], drawn), 1 + surrogates, FEWER_SURROGATES)
+    null = NullDistribution(versions, np.ones(1), np.zeros(surrogates, np.int64))
     query = replace(query, max_sequences=whole_or_none("max_sequences", max_sequences))
-    chance = rivals.chance(codes, None if planned else claimed, query, client)
+    chance = null.chance(codes, None if planned else claimed, query, client)
     return given.assign(participation=claimed, **chance)
 
 

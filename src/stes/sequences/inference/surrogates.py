@@ -1,4 +1,4 @@
-"""Real graphs against surrogates, in which start times are permuted within each type."""
+"""The null distribution of the participation index, from start times permuted within types."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,14 +13,16 @@ from stes.sequences.search.focus import Codes
 from stes.sequences.search.levelwise import Level, Query, Search, columns_of
 from stes.sequences.search.versions import Versions
 
-FEWER = "Lower `surrogates=`."
+FEWER_SURROGATES = "Lower `surrogates=`."
 
 _BEATEN, _REAL, _SURROGATES = 1, 2, 3
-"""The columns of `_summary`, after the highest index: the last is the first of many."""
+"""The columns of `_summary` after the first: the number of surrogates that score below the
+observed graph, the observed index, and the first of the surrogates' indices.
+"""
 
 
 def permuted(start: Floats, types: Ints, seed: int, number: int) -> Floats:
-    """The start times of surrogate `number`."""
+    """Permute the start times among the instances of each type, for surrogate `number`."""
     shuffled = np.random.default_rng([seed, number]).permutation(len(types))
     times = np.empty_like(start)
     times[stable_order(types)] = start[shuffled[stable_order(types[shuffled])]]
@@ -28,22 +30,27 @@ def permuted(start: Floats, types: Ints, seed: int, number: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Rivals:
-    """One real graph, or the worlds of uncertain events, and after those their surrogates."""
+class NullDistribution:
+    """Surrogate follow graphs, together with the observed graphs that they are tested against.
+
+    There is one observed graph, or one for each possible world of uncertain events. In
+    `versions` the observed graphs come first, and the surrogates after them.
+    """
 
     versions: Versions
     weights: Floats
-    """Of the real graphs."""
+    """The weight of each observed graph in the expected index. They sum to 1."""
     origins: Ints
-    """For each surrogate, the real graph that it was made from, and is held against."""
+    """For each surrogate, the observed graph that it was made from and is compared with."""
 
     def chance(
         self, sequences: list[Codes], mined_at: Floats | None, query: Query, client: Client
     ) -> dict[str, Floats]:
-        """The `expected`, `lift`, `p` and `q` of some sequences.
+        """Test some sequences, and return their columns `expected`, `lift`, `p` and `q`.
 
-        `mined_at` has their indices, if they were picked for those. Then q allows for every
-        sequence that scores as well in any of the graphs.
+        If the sequences were selected for their participation indices, `mined_at` gives those,
+        and q allows for every sequence that scores as well in any graph. With None, it allows
+        only for the sequences given.
         """
         summary = partial(_summary, self.weights, self.origins)
         advice = "Test fewer or stronger sequences, or lower `surrogates=`."
@@ -51,9 +58,9 @@ class Rivals:
         if mined_at is None:
             family = Search(self.versions, plain, summary).scores(sequences, client)
         else:
-            floors = _floors(sequences, mined_at)
-            rivalry = replace(plain, floors=floors, max_sequences=query.max_sequences)
-            family = Search(self.versions, rivalry, summary).run(client)
+            thresholds = _thresholds(sequences, mined_at)
+            family_query = replace(plain, thresholds=thresholds, max_sequences=query.max_sequences)
+            family = Search(self.versions, family_query, summary).run(client)
         count = len(self.origins)
         columns = columns_of(sequences, family, _SURROGATES + count)
         expected = columns[:, _SURROGATES:].mean(axis=1)
@@ -72,8 +79,8 @@ def _summary(weights: Floats, origins: Ints, index: Floats) -> Floats:
     return np.column_stack([np.maximum(mean, surrogates.max(axis=1)), beaten, mean, surrogates])
 
 
-def _floors(sequences: list[Codes], observed: Floats) -> tuple[float, ...]:
-    """For each length, the lowest index of a given sequence that is at least so long."""
+def _thresholds(sequences: list[Codes], observed: Floats) -> tuple[float, ...]:
+    """For each length from 2, find the lowest index of a sequence that is at least so long."""
     lowest = np.ones(max(map(len, sequences)) + 1)
     np.minimum.at(lowest, list(map(len, sequences)), observed)
     return tuple(accumulate(lowest[::-1] * NEARLY, min))[::-1][2:]

@@ -12,14 +12,17 @@ from stes.model import Types, type_codes
 from stes.runtime import Bools, InputError, Ints
 
 Codes: TypeAlias = tuple[int, ...]
-"""Types, as positions among the sorted names."""
+"""A tuple of event types, each given by its position among the sorted type names."""
 
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
 
 
 @dataclass(frozen=True)
 class Focus:
-    """Type codes. Where there are none, any type will do."""
+    """Constraints on the types that a sequence starts with, ends with or contains.
+
+    Each is a tuple of type codes, and an empty tuple is no constraint.
+    """
 
     start_with: Codes = ()
     end_with: Codes = ()
@@ -27,12 +30,12 @@ class Focus:
 
     @classmethod
     def of(cls, type_names: tuple[str, ...], **options: Types | None) -> Self:
-        """From the options of the same names."""
+        """Convert the type names in `start_with`, `end_with` and `contain` to type codes."""
         given = {name: types for name, types in options.items() if types is not None}
         return cls(**{name: type_codes(f"`{name}=`", given[name], type_names) for name in given})
 
-    def holds(self, sequences: Ints) -> Bools:
-        """Whether each sequence is wanted."""
+    def matches(self, sequences: Ints) -> Bools:
+        """Tell for each sequence, a row of type codes, whether it meets all the constraints."""
         wanted = self.can_grow(sequences)
         if self.end_with:
             wanted &= np.isin(sequences[:, -1], self.end_with)
@@ -41,7 +44,10 @@ class Focus:
         return wanted
 
     def can_grow(self, sequences: Ints) -> Bools:
-        """Whether each has a wanted type at the end from which the search grows."""
+        """Tell for each sequence whether it meets the constraint at the end that stays fixed.
+
+        The search extends sequences at their other end, so those that fail can be pruned.
+        """
         if self.start_with:
             return np.isin(sequences[:, 0], self.start_with)
         if self.end_with:
@@ -52,7 +58,7 @@ class Focus:
 def sequence_list(
     sequences: pd.DataFrame | Iterable[Types], type_names: tuple[str, ...]
 ) -> list[Codes]:
-    """The codes of a result's sequences, of a list of sequences, or of a single one.
+    """Convert a miner's result, a list of sequences or a single sequence to type codes.
 
     A sequence is a tuple of types, or text such as "Hail -> Tornado".
 

@@ -1,7 +1,12 @@
-"""The participation index of sequences in up to 64 versions of a graph at once.
+"""The participation index of sequences in up to 64 versions of a follow graph at once.
 
-Each link has a mask, with a bit for each version that holds it. Marks are such masks on the
-instances of one type. No loop over links has a branch, since none could be predicted.
+A *version* is one of several graphs on the same instances, such as a surrogate. A link's *mask*
+has a bit for each version that contains it. An instance's *marks* have a bit for each version in
+which a chain reaches it. A *step* joins two consecutive positions of a sequence.
+
+A forward pass marks the instances that chains reach from the first position. A backward pass
+keeps those from which a chain goes on to the last. No loop over links has a branch, since none
+could be predicted.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -13,27 +18,34 @@ from numpy.typing import NDArray
 from stes.runtime import Floats, Ints, Words, kernel, subroutine
 
 Members: TypeAlias = NDArray[np.uint32]
-"""Instances, each numbered within its type. Being unsigned spares a test at each look-up."""
+"""An array of instances, each numbered within its type. Unsigned indices are faster in Numba."""
 
 _EACH_BYTE = np.uint64(0x0101010101010101)
 
 
-class Trail(NamedTuple):
-    """For each step of a sequence, the links that a chain reaches from the first position."""
+class ForwardPass(NamedTuple):
+    """The links and instances that chains reach from a sequence's first position.
+
+    It is working memory, reused by consecutive sequences that share a prefix.
+    """
 
     reached: Ints
-    """How many."""
+    """The number of links that chains reach at each step."""
     leaders: Members
     followers: Members
     masks: Words
-    """(step, link), with two spare steps for going back."""
+    """The reached links' masks, by (step, link), with two spare rows for the backward pass."""
     marks: Words
-    """(position, member), with a spare position. The first position is all marked."""
+    """The versions in which each instance is reached, by (position, member).
+
+    The first position is all marked, and a spare last row serves the backward pass.
+    """
     lowest: Floats
-    """(position, version): the forward index up to there."""
+    """The forward participation index of each prefix, by (position, version)."""
     fresh: Words
+    """Scratch space for the versions in which each link is the first to reach its instance."""
     counts: Ints
-    """Scratch for counting."""
+    """Scratch space for the number of participating instances in each version."""
 
 
 @subroutine
@@ -46,7 +58,10 @@ def _select(
     kept_far: Members,
     kept_masks: Words,
 ) -> int:
-    """Copy the links whose near end is marked, in the versions in which it is, and count them."""
+    """Copy the links whose `near` instance is marked, and return how many there are.
+
+    A copied link's mask keeps only the versions in which that instance is marked.
+    """
     kept = np.uint64(0)
     for link in range(len(masks)):
         source = near[link]
@@ -58,7 +73,7 @@ def _select(
 
 @subroutine
 def _mark(members: Members, masks: Words, marks: Words, fresh: Words) -> None:
-    """Add each mask to its member's marks. `fresh` gets the bits that were new there."""
+    """Set each link's mask bits in its instance's marks, and write the new bits to `fresh`."""
     for link in range(len(members)):
         member, mask = members[link], masks[link]
         before = marks[member]
@@ -74,7 +89,10 @@ def _unmark(members: Members, marks: Words) -> None:
 
 @subroutine
 def _lower(index: Floats, fresh: Words, size: int, counts: Ints) -> float:
-    """Lower each version's index to its share of `size` instances, and return the highest."""
+    """Cap each version's index at one position's participation ratio, and return the highest.
+
+    The ratio is the number of that version's bits in `fresh`, over the type's `size` instances.
+    """
     for version in range(len(index)):
         counts[version] = 0
     # One addition counts eight versions, a byte each, for as many links as a byte can count.
@@ -95,52 +113,59 @@ def _lower(index: Floats, fresh: Words, size: int, counts: Ints) -> float:
 
 
 @subroutine
-def _go_forward(
-    trail: Trail, step: int, leaders: Members, followers: Members, masks: Words, size: int
+def _forward_step(
+    forward: ForwardPass, step: int, leaders: Members, followers: Members, masks: Words, size: int
 ) -> float:
-    """Replace a step of the trail, given all links between its two types."""
-    kept_followers, kept_masks = trail.followers[step], trail.masks[step]
-    marks, index = trail.marks[step + 1], trail.lowest[step + 1]
-    _unmark(kept_followers[: trail.reached[step]], marks)
+    """Extend the chains by one step, given all the links between that step's two types.
+
+    Returns the highest forward participation index of any version.
+    """
+    kept_followers, kept_masks = forward.followers[step], forward.masks[step]
+    marks, index = forward.marks[step + 1], forward.lowest[step + 1]
+    _unmark(kept_followers[: forward.reached[step]], marks)
     kept = _select(
         leaders,
         followers,
         masks,
-        trail.marks[step],
-        trail.leaders[step],
+        forward.marks[step],
+        forward.leaders[step],
         kept_followers,
         kept_masks,
     )
-    trail.reached[step] = kept
-    _mark(kept_followers[:kept], kept_masks, marks, trail.fresh)
+    forward.reached[step] = kept
+    _mark(kept_followers[:kept], kept_masks, marks, forward.fresh)
     for version in range(len(index)):
-        index[version] = trail.lowest[step, version]
-    return _lower(index, trail.fresh[:kept], size, trail.counts)
+        index[version] = forward.lowest[step, version]
+    return _lower(index, forward.fresh[:kept], size, forward.counts)
 
 
 @subroutine
-def _go_back(trail: Trail, sequence: Ints, sizes: Ints, floor: float, index: Floats) -> None:
-    """Lower the index to the shares of the instances from which a chain goes on to the end."""
-    steps, marks = len(trail.reached), trail.marks[-1]
-    leaders, masks = trail.leaders[steps - 1, : trail.reached[-1]], trail.masks[steps - 1]
+def _backward_pass(
+    forward: ForwardPass, sequence: Ints, sizes: Ints, threshold: float, index: Floats
+) -> None:
+    """Turn the forward index into the exact one, by counting only instances in complete chains."""
+    steps, marks = len(forward.reached), forward.marks[-1]
+    leaders, masks = forward.leaders[steps - 1, : forward.reached[-1]], forward.masks[steps - 1]
     for step in range(steps - 1, -1, -1):
-        _mark(leaders, masks, marks, trail.fresh)
-        highest = _lower(index, trail.fresh[: len(leaders)], sizes[sequence[step]], trail.counts)
-        if step == 0 or highest < floor:
+        _mark(leaders, masks, marks, forward.fresh)
+        highest = _lower(
+            index, forward.fresh[: len(leaders)], sizes[sequence[step]], forward.counts
+        )
+        if step == 0 or highest < threshold:
             _unmark(leaders, marks)
             return
         spare = steps + step % 2
         kept = _select(
-            trail.followers[step - 1],
-            trail.leaders[step - 1],
-            trail.masks[step - 1, : trail.reached[step - 1]],
+            forward.followers[step - 1],
+            forward.leaders[step - 1],
+            forward.masks[step - 1, : forward.reached[step - 1]],
             marks,
-            trail.followers[spare],
-            trail.leaders[spare],
-            trail.masks[spare],
+            forward.followers[spare],
+            forward.leaders[spare],
+            forward.masks[spare],
         )
         _unmark(leaders, marks)
-        leaders, masks = trail.leaders[spare, :kept], trail.masks[spare]
+        leaders, masks = forward.leaders[spare, :kept], forward.masks[spare]
 
 
 @kernel
@@ -153,37 +178,38 @@ def participation(
     masks: Words,
     sizes: Ints,
     exact: bool,
-    floor: float,
-    trail: Trail,
+    threshold: float,
+    forward: ForwardPass,
     index: Floats,
 ) -> None:
-    """Fill `index` (sequence, version) for distinct sequences of one length, best in sorted order.
+    """Write the participation index of some sequences to `index`, by (sequence, version).
 
-    A step's links are those from `firsts[sequence, step]` to `stops[sequence, step]`. Steps that a
-    sequence shares with the one before are not taken again. An index that is under `floor` in
-    every version may be left too high, but still under it.
+    The sequences are distinct and of one length. Sorted order is fastest, since a prefix shared
+    with the sequence before is not computed again. A step's links are those from
+    `firsts[sequence, step]` to `stops[sequence, step]`. An index that is under `threshold` in
+    every version may be overestimated, but stays under it.
     """
-    steps, highest = len(trail.reached), 0.0
+    steps, highest = len(forward.reached), 0.0
     for row in range(len(sequences)):
         is_shared = row > 0 and sequences[row, 0] == sequences[row - 1, 0]
         for step in range(steps):
             follower = sequences[row, step + 1]
             is_shared = is_shared and follower == sequences[row - 1, step + 1]
             if not is_shared:
-                is_dead = step > 0 and trail.reached[step - 1] == 0
+                is_dead = step > 0 and forward.reached[step - 1] == 0
                 links = slice(firsts[row, step], 0 if is_dead else stops[row, step])
-                highest = _go_forward(
-                    trail, step, leaders[links], followers[links], masks[links], sizes[follower]
+                highest = _forward_step(
+                    forward, step, leaders[links], followers[links], masks[links], sizes[follower]
                 )
         for version in range(index.shape[1]):
-            index[row, version] = trail.lowest[steps, version]
-        if exact and highest > 0 and highest >= floor:
-            _go_back(trail, sequences[row], sizes, floor, index[row])
+            index[row, version] = forward.lowest[steps, version]
+        if exact and highest > 0 and highest >= threshold:
+            _backward_pass(forward, sequences[row], sizes, threshold, index[row])
 
 
 @kernel
 def draw(masks: Words, versions: int, count: int, random: Generator) -> None:
-    """Set each version's bit in `count` masks, drawn without replacement."""
+    """Sample `count` links without replacement for each version, and set its bit in their masks."""
     for version in range(versions):
         bit, missing = np.uint64(1) << np.uint64(version), count
         while missing:

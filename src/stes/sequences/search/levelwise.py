@@ -1,9 +1,13 @@
-"""The one search: sequences grow a type at a time, and each is scored in all versions of a graph.
+"""The level-wise (Apriori) search, which grows sequences one type at a time.
 
-A chain holds a chain for each stretch of its sequence, and the forward sets of a sequence lie
-within those of its ending. So under either participation, and in each version, a sequence scores
-no more than it does without its first or its last type. Only sequences of which both those parts
-were kept are tried. Nothing of the kind holds for leaving out a type in the middle.
+A sequence's *prevalence* is the score that is thresholded: its participation index, or a summary
+of its indices in several versions of a graph.
+
+The index is anti-monotone. A chain contains a chain for each contiguous part of its sequence,
+and a sequence's forward sets lie within those of its suffix. So, exact or forward, and in each
+version, a sequence scores no more than it does without its first or its last type. Only
+sequences of which both those parts were kept are tried. Leaving out a type in the middle gives
+no such bound.
 """
 
 import math
@@ -35,97 +39,103 @@ LONGEST = 250
 _LINKS_PER_TASK = 8e6
 _LINKS_BEFORE_FORECAST = 2e8
 _FORECAST_SAMPLE = 32, 1000
-"""The least and most sequences of each length, by how costly they are."""
+"""The fewest and most candidates of each length sampled to estimate a search's size."""
 _FORECAST_MARGIN = 4
-"""A forecast must pass the limit this many times over to be believed."""
+"""The factor by which a search's estimated size must exceed the limit to be refused."""
 
 Summary: TypeAlias = Callable[[Floats], Floats]
-"""Turns the index (sequence, version) into result columns. The search goes by the first, the
-merit, which must not rise as a sequence grows. A merit of 0 drops the sequence."""
+"""A function from participation indices, by (sequence, version), to result columns.
+
+The first column is the prevalence, which must not rise as a sequence grows. A prevalence of 0
+drops the sequence.
+"""
 
 
 @dataclass(frozen=True)
 class Query:
-    """What to search for."""
+    """The validated thresholds, constraints and limits of a search for sequences."""
 
     exact: bool
     max_length: int | None
-    floors: tuple[float, ...] = (0.0,)
-    """The least merit at length 2, at 3 and so on, never falling. The last holds from there on."""
+    thresholds: tuple[float, ...] = (0.0,)
+    """The least prevalence at length 2, 3 and so on, never falling. The last applies beyond."""
     top: int | None = None
     focus: Focus = field(default_factory=Focus)
     closed: bool = False
     max_sequences: int | None = MAX_SEQUENCES
     advice: str = ""
-    """How to find fewer."""
+    """The remedy that a `LimitError` suggests when the search finds too many sequences."""
 
 
 class Level(NamedTuple):
-    """Sequences of one length, as rows of type codes in order, and their summaries."""
+    """The sequences of one length, as sorted rows of type codes, with their summary columns."""
 
     sequences: Ints
     columns: Floats
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        """The parts, one after another."""
+        """Concatenate several batches of sequences of the same length."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
-    def merit(self) -> Floats:
-        """What the search goes by."""
+    def prevalence(self) -> Floats:
+        """The score by which each sequence is ranked and pruned: its first summary column."""
         return self.columns[:, 0]
 
     def where(self, kept: Bools) -> Self:
-        """Some of the sequences."""
+        """Select the sequences for which `kept` is true."""
         return self if kept.all() else type(self)(self.sequences[kept], self.columns[kept])
 
 
 @dataclass(frozen=True)
 class Search:
-    """A query on some versions of a graph."""
+    """A level-wise search for the sequences that match a query, in some versions of a graph."""
 
     versions: Versions
     query: Query
     summary: Summary = np.asarray
 
     def run(self, client: Client = None) -> list[Level]:
-        """The wanted sequences of length 2, of 3 and so on. With `top`, maybe more than that."""
+        """Find the matching sequences, as a level for each length from 2.
+
+        With `top`, the levels may have more than that many, and the caller keeps the best.
+        """
         query, everything = self.query, self.versions.pairs()
-        pairs = self._scored(everything, query.floors[0], 0, client)
+        pairs = self._scored(everything, query.thresholds[0], 0, client)
         level = pairs.where(query.focus.can_grow(pairs.sequences))
-        wanted = [level.where(query.focus.holds(level.sequences))]
-        held, is_forecast = len(level.merit), query.top is not None
-        while len(level.merit) and level.sequences.shape[1] != query.max_length:
+        wanted = [level.where(query.focus.matches(level.sequences))]
+        stored, is_forecast = len(level.prevalence), query.top is not None
+        while len(level.prevalence) and level.sequences.shape[1] != query.max_length:
             length = level.sequences.shape[1] + 1
-            floor = self._floor(length, wanted)
-            kept_pairs = pairs.sequences[pairs.merit >= floor]
-            candidates = self._grown(level.sequences[level.merit >= floor], kept_pairs)
+            threshold = self._threshold(length, wanted)
+            kept_pairs = pairs.sequences[pairs.prevalence >= threshold]
+            candidates = self._grown(level.sequences[level.prevalence >= threshold], kept_pairs)
             if not is_forecast and len(candidates) * self._cost(length) > _LINKS_BEFORE_FORECAST:
                 is_forecast = True
-                self._forecast(candidates, kept_pairs, length, held, client)
-            level = self._scored(candidates, floor, held, client)
-            held += len(level.merit)
-            wanted.append(level.where(query.focus.holds(level.sequences)))
+                self._forecast(candidates, kept_pairs, length, stored, client)
+            level = self._scored(candidates, threshold, stored, client)
+            stored += len(level.prevalence)
+            wanted.append(level.where(query.focus.matches(level.sequences)))
             if query.closed:
                 wanted[-2] = wanted[-2].where(_is_closed(*wanted[-2:]))
         return wanted
 
     def scores(self, sequences: Collection[Codes], client: Client = None) -> list[Level]:
-        """Score just these sequences. As in a search, those with no chain are left out."""
+        """Score only the given sequences. As in a search, those with no chain are left out."""
         by_length = groupby(sorted(set(sequences), key=lambda codes: (len(codes), codes)), len)
         return [self._scored(np.array([*rows], np.int32), 0.0, 0, client) for _, rows in by_length]
 
-    def _floor(self, length: int, shorter: list[Level]) -> float:
-        """The least merit that a sequence of this length needs."""
+    def _threshold(self, length: int, shorter: list[Level]) -> float:
+        """Return the least prevalence needed at a length, raised once `top` shorter ones exist."""
         query = self.query
-        floor = query.floors[min(length - 2, len(query.floors) - 1)]
+        threshold = query.thresholds[min(length - 2, len(query.thresholds) - 1)]
         # Whether the longest so far are closed is not yet known.
         sure = shorter[:-1] if query.closed else shorter
-        if query.top is None or sum(len(level.merit) for level in sure) < query.top:
-            return floor
-        last = np.sort(np.concatenate([level.merit for level in sure]))[-query.top]
-        return max(floor, math.nextafter(last, 2))  # the shorter of two equals comes first
+        if query.top is None or sum(len(level.prevalence) for level in sure) < query.top:
+            return threshold
+        last = np.sort(np.concatenate([level.prevalence for level in sure]))[-query.top]
+        return max(threshold, math.nextafter(last, 2))  # the shorter of two equals comes first
 
     def _grown(self, sequences: Ints, pairs: Ints) -> Join:
         if self.query.focus.start_with:
@@ -133,27 +143,32 @@ class Search:
         return Join.of(pairs if self.query.focus.end_with else sequences, sequences)
 
     def _cost(self, length: int) -> float:
-        """About how many links' worth of time one sequence takes."""
+        """Estimate the time to score one sequence of this length, in units of links read."""
         return length * (self.versions.links_per_step() + 50 + 4 * len(self.versions))
 
-    def _scored(self, candidates: Join | Ints, floor: float, held: int, client: Client) -> Level:
-        """The candidates that reach `floor`, unless with the `held` ones they are too many."""
+    def _scored(
+        self, candidates: Join | Ints, threshold: float, stored: int, client: Client
+    ) -> Level:
+        """Score candidates in parallel, and keep those that reach `threshold`.
+
+        Raises `LimitError` if they are too many, counting the `stored` sequences found before.
+        """
         length = _rows(candidates, slice(0, 0)).shape[1]
         size = max(32, int(_LINKS_PER_TASK / self._cost(length)))
         tasks = slices(len(candidates), size) or [slice(0, 0)]
         label, parts = f"Sequences of {length}", []
         for part in parallel_map(
-            _score, tasks, self, candidates, floor, label=label, client=client
+            _score, tasks, self, candidates, threshold, label=label, client=client
         ):
             parts.append(part)
-            held += len(part.merit)
-            self._check(held, length if len(part.merit) else 0)
-            fits_in_memory(2 * held * part.columns[:1].nbytes, "The result", self.query.advice)
+            stored += len(part.prevalence)
+            self._check(stored, length if len(part.prevalence) else 0)
+            fits_in_memory(2 * stored * part.columns[:1].nbytes, "The result", self.query.advice)
         return Level.joined(parts)
 
-    def _check(self, held: int, length: int) -> None:
+    def _check(self, stored: int, length: int) -> None:
         most, advice = self.query.max_sequences, self.query.advice
-        if most is not None and held > most:
+        if most is not None and stored > most:
             raise LimitError(
                 f"There are more than {most:,} sequences. {advice} Or raise `max_sequences=`."
             )
@@ -161,9 +176,9 @@ class Search:
             raise LimitError(f"Some sequences are over {LONGEST} types long. Give a `max_length=`.")
 
     def _forecast(
-        self, candidates: Join, pairs: Ints, shortest: int, held: float, client: Client
+        self, candidates: Join, pairs: Ints, shortest: int, stored: float, client: Client
     ) -> None:
-        """Follow a sample of the candidates to the end, and refuse a search far past the limit."""
+        """Estimate the search's size from a sample, and refuse it if far past `max_sequences`."""
         query, weight = self.query, 1.0
         if query.max_sequences is None:
             return
@@ -175,12 +190,12 @@ class Search:
             size = min(len(candidates), int(affordable))
             sample = candidates.rows(np.sort(random.choice(len(candidates), size, replace=False)))
             weight *= len(candidates) / size
-            kept = self._scored(sample, self._floor(length, []), 0, client).sequences
+            kept = self._scored(sample, self._threshold(length, []), 0, client).sequences
             # Less two standard errors, so that a few lucky draws refuse nothing.
-            held += weight * max(0, len(kept) - 2 * math.sqrt(len(kept) * (1 - len(kept) / size)))
-            if held > _FORECAST_MARGIN * query.max_sequences:
+            stored += weight * max(0, len(kept) - 2 * math.sqrt(len(kept) * (1 - len(kept) / size)))
+            if stored > _FORECAST_MARGIN * query.max_sequences:
                 raise LimitError(
-                    f"Judging by a sample, there are about {float(f'{held:.1g}'):,.0f} sequences "
+                    f"Judging by a sample, there are about {float(f'{stored:.1g}'):,.0f} sequences "
                     f"of up to {length} types, and the limit is {query.max_sequences:,}. "
                     f"{query.advice} Or raise `max_sequences=`."
                 )
@@ -189,7 +204,7 @@ class Search:
 
 
 def columns_of(sequences: list[Codes], levels: list[Level], width: int) -> Floats:
-    """The columns of some sequences. Those that no level has are 0."""
+    """Look up some sequences' summary columns in `levels`. A missing sequence gets zeros."""
     columns, lengths = np.zeros((len(sequences), width)), np.array(list(map(len, sequences)))
     for level in levels:
         places = np.flatnonzero(lengths == level.sequences.shape[1])
@@ -205,21 +220,23 @@ def _rows(candidates: Join | Ints, span: slice) -> Ints:
     return candidates[span]
 
 
-def _score(span: slice, search: Search, candidates: Join | Ints, floor: float) -> Level:
+def _score(span: slice, search: Search, candidates: Join | Ints, threshold: float) -> Level:
     query, sequences = search.query, _rows(candidates, span)
     if sequences.shape[1] == query.max_length:
-        sequences = sequences[query.focus.holds(sequences)]
-    level = Level(sequences, search.versions.score(sequences, exact=query.exact, floor=floor))
+        sequences = sequences[query.focus.matches(sequences)]
+    level = Level(
+        sequences, search.versions.score(sequences, exact=query.exact, threshold=threshold)
+    )
     level = level.where(level.columns.max(axis=1) > 0)
     level = Level(level.sequences, search.summary(level.columns))
-    return level.where((level.merit > 0) & (level.merit >= floor))
+    return level.where((level.prevalence > 0) & (level.prevalence >= threshold))
 
 
 def _is_closed(level: Level, longer: Level) -> Bools:
-    """Whether each sequence loses merit with any type that `longer` adds at either end."""
-    is_closed = np.ones(len(level.merit), bool)
+    """Tell for each sequence whether no extension in `longer` has the same prevalence."""
+    is_closed = np.ones(len(level.prevalence), bool)
     for part in (longer.sequences[:, :-1], longer.sequences[:, 1:]):
         rows = find(level.sequences, part)
         known = rows >= 0
-        is_closed[rows[known][level.merit[rows[known]] == longer.merit[known]]] = False
+        is_closed[rows[known][level.prevalence[rows[known]] == longer.prevalence[known]]] = False
     return is_closed

@@ -1,4 +1,8 @@
-"""Many versions of one follow graph, laid out for the kernels: trials, worlds or surrogates."""
+"""Many follow graphs on the same instances, packed so that kernels score them together.
+
+Each graph is a *version*: the observed graph, a resampling trial, a possible world or a
+surrogate. A *layer* packs up to 64 versions, with a bit for each in every link's *mask*.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,25 +16,25 @@ from stes.model import ragged
 from stes.runtime import Floats, Ints, Words, fits_in_memory, stable_order
 from stes.sequences.search import index_kernels
 from stes.sequences.search.focus import Codes
-from stes.sequences.search.index_kernels import Members, Trail
+from stes.sequences.search.index_kernels import ForwardPass, Members
 
 VERSIONS_PER_LAYER = 64
 
 
 @dataclass(frozen=True)
 class Population:
-    """The instances, which all versions share."""
+    """The event instances grouped by type, which all versions of a follow graph share."""
 
     type_names: tuple[str, ...]
     types: Ints
     sizes: Ints
-    """The instances of each type."""
+    """The number of instances of each type."""
     members: Members
     """Each instance's number within its type."""
 
     @classmethod
     def of(cls, type_names: tuple[str, ...], types: Ints) -> Self:
-        """From each instance's type, as a position in `type_names`."""
+        """Count and number the instances of each type, given as positions in `type_names`."""
         sizes = np.bincount(types, minlength=len(type_names))
         members = np.empty(len(types), np.uint32)
         members[stable_order(types)] = ragged.places(ragged.bounds(sizes))
@@ -39,20 +43,20 @@ class Population:
 
 @dataclass(frozen=True)
 class Layer:
-    """The links of up to 64 versions, in a block for each pair of types."""
+    """The links of up to 64 versions of a follow graph, in a block for each pair of types."""
 
     pairs: Ints
-    """Each block's `leader type * types + follower type`, in order."""
+    """Each block's key, `leader type * number of types + follower type`, in rising order."""
     bounds: Ints
     leaders: Members
     followers: Members
     masks: Words
-    """A bit for each version that has the link."""
+    """For each link, a 64-bit word with a bit set for each version that contains it."""
     versions: int
 
     @classmethod
     def of(cls, population: Population, links: Links, masks: Words | None, versions: int) -> Self:
-        """From links and their masks. Without masks, there is one version."""
+        """Sort links and their masks into blocks. With `masks=None` there is a single version."""
         count = len(population.sizes)
         types = population.types.astype(np.min_scalar_type(count**2))
         pairs = types.take(links.leaders) * count + types.take(links.followers)
@@ -70,7 +74,7 @@ class Layer:
 
     @classmethod
     def stacked(cls, population: Population, versions: Sequence[Links]) -> Self:
-        """From the links of each version. A link that several have is kept once."""
+        """Pack the links of up to 64 versions, storing once a link that several contain."""
         # Leader, follower and version share one number, which sorts far faster than three.
         count = len(population.types)
         keys = np.concatenate(
@@ -85,24 +89,24 @@ class Layer:
         leaders, followers = np.divmod(keys[firsts] >> 6, max(count, 1))
         return cls.of(population, Links(leaders, followers, np.empty(0)), masks, len(versions))
 
-    def score(self, sequences: Ints, sizes: Ints, exact: bool, floor: float) -> Floats:
-        """The index (sequence, version) of some sequences of one length."""
+    def score(self, sequences: Ints, sizes: Ints, exact: bool, threshold: float) -> Floats:
+        """Compute the participation index, by (sequence, version), of sequences of one length."""
         pairs = sequences[:, :-1].astype(np.int64) * len(sizes) + sequences[:, 1:]
         firsts = self.bounds[self.pairs.searchsorted(pairs, side="left")]
         stops = self.bounds[self.pairs.searchsorted(pairs, side="right")]
         widest, largest = (stops - firsts).max(initial=0), sizes[sequences].max(initial=0)
-        trail = _trail(pairs.shape[1], widest, largest, self.versions)
+        forward = _forward_pass(pairs.shape[1], widest, largest, self.versions)
         index = np.empty((len(sequences), self.versions))
         links = self.leaders, self.followers, self.masks
         index_kernels.participation(
-            sequences, firsts, stops, *links, sizes, exact, floor, trail, index
+            sequences, firsts, stops, *links, sizes, exact, threshold, forward, index
         )
         return index
 
 
 @dataclass(frozen=True)
 class Versions:
-    """Graphs on the same instances. A search scores each sequence in all of them."""
+    """Any number of follow graphs on the same instances, in all of which a sequence is scored."""
 
     type_names: tuple[str, ...]
     sizes: Ints
@@ -110,19 +114,19 @@ class Versions:
 
     @classmethod
     def of(cls, population: Population, layers: Sequence[Layer]) -> Self:
-        """Keep only what a worker needs."""
+        """Gather layers with only the type names and counts, which is all that a worker needs."""
         return cls(population.type_names, population.sizes, layers)
 
     @classmethod
     def single(cls, population: Population, links: Links) -> Self:
-        """Just one graph."""
+        """Pack the links of one follow graph as the only version."""
         return cls.of(population, [Layer.of(population, links, None, 1)])
 
     @classmethod
     def stacked(
         cls, population: Population, links: Iterable[Links], total: int, advice: str
     ) -> Self:
-        """From the links of each of `total` versions. `advice` tells how to need less memory."""
+        """Pack the links of `total` graphs. If they will not fit in memory, raise with `advice`."""
         layers: list[Layer] = []
         waiting = iter(links)
         for first in waiting:
@@ -138,12 +142,14 @@ class Versions:
         return sum(layer.versions for layer in self.layers)
 
     def pairs(self) -> Ints:
-        """The sequences of two types that any version has, in order."""
+        """List, in order, the pairs of types (leader, follower) that are linked in any version."""
         pairs = np.unique(np.concatenate([layer.pairs for layer in self.layers]))
         return np.column_stack(np.divmod(pairs, len(self.sizes))).astype(np.int32)
 
     def weighed_links(self, population: Population, weights: Floats) -> Links:
-        """The links of all versions. A link's strength is the weight of those that have it."""
+        """List all versions' links, with the total weight of those that have each as its
+        strength.
+        """
         count, instances = len(population.types), stable_order(population.types)
         first_member, keys, sums = ragged.bounds(self.sizes), [], []
         for layer, own in self._with(weights):
@@ -156,7 +162,7 @@ class Versions:
         return Links(leaders, followers, np.bincount(places, np.concatenate(sums)).astype(float))
 
     def participants(self, pair: Codes, weights: Floats) -> Floats:
-        """How many instances lead in a pair's links, and how many follow: means by `weights`."""
+        """Count the distinct leaders and followers of a pair of types, averaged by `weights`."""
         key, totals = pair[0] * len(self.sizes) + pair[1], np.zeros(2)
         for layer, own in self._with(weights):
             links = slice(*layer.bounds[layer.pairs.searchsorted([key, key + 1])])
@@ -167,32 +173,36 @@ class Versions:
         return totals
 
     def _with(self, weights: Floats) -> Iterator[tuple[Layer, Floats]]:
-        """Each layer with the weights of its versions."""
+        """Pair each layer with the weights of its own versions."""
         firsts = ragged.bounds([layer.versions for layer in self.layers])
         return zip(self.layers, np.split(weights, firsts[1:-1]), strict=True)
 
     def links_per_step(self) -> float:
-        """About how many links one step of one sequence reads."""
+        """Estimate how many links are read to extend one sequence's chains by one type."""
         blocks = [np.diff(layer.bounds) for layer in self.layers if len(layer.pairs)]
         return sum(float(np.sqrt(np.mean(block**2.0))) for block in blocks)
 
-    def score(self, sequences: Ints, *, exact: bool, floor: float = 0.0) -> Floats:
-        """The index (sequence, version). With one version, it is rough where under `floor`."""
-        floor = floor if len(self) == 1 else 0.0
+    def score(self, sequences: Ints, *, exact: bool, threshold: float = 0.0) -> Floats:
+        """Compute the participation index of sequences of one length, by (sequence, version).
+
+        With a single version, an index under `threshold` may be overestimated, but stays under
+        it.
+        """
+        threshold = threshold if len(self) == 1 else 0.0
         return np.hstack(
-            [layer.score(sequences, self.sizes, exact, floor) for layer in self.layers]
+            [layer.score(sequences, self.sizes, exact, threshold) for layer in self.layers]
         )
 
 
 def _weighed(masks: Words, weights: Floats) -> Floats:
-    """For each mask, the weight of the versions that it holds."""
+    """Sum, for each bit mask, the weights of the versions whose bits are set."""
     return np.asarray(sum((masks >> bit & 1) * weight for bit, weight in enumerate(weights)))
 
 
-def _trail(steps: int, links: int, members: int, versions: int) -> Trail:
+def _forward_pass(steps: int, links: int, members: int, versions: int) -> ForwardPass:
     marks = np.zeros((steps + 2, members), np.uint64)
     marks[0] = ~np.uint64(0)
-    return Trail(
+    return ForwardPass(
         reached=np.zeros(steps, np.int64),
         leaders=np.empty((steps + 2, links), np.uint32),
         followers=np.empty((steps + 2, links), np.uint32),
