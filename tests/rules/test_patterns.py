@@ -155,7 +155,7 @@ def test_a_search_just_within_the_limit_is_whole():
 
 
 def test_too_many_overlaps_are_refused():
-    events = math.isqrt(2 * search_kernels.MOST_STATES) + 2
+    events = math.isqrt(2 * search_kernels.MAX_STATES) + 2
     nested = pd.DataFrame({"type": "a", "start": range(events), "end": 10**6 - np.arange(events)})
     with pytest.raises(stes.LimitError, match="So many events overlap"):
         stes.mine_patterns(nested, min_support=1, max_size=3)

@@ -1,4 +1,4 @@
-"""The events behind a pattern."""
+"""Find the events that match the nodes of a given graph pattern."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ import pandas as pd
 from stes.follow import Ensemble, World
 from stes.graphs.gspan.code_kernels import MAX_EDGES, blank_pattern
 from stes.graphs.gspan.match_kernels import GAVE_UP, blank_matcher, cover_graph
-from stes.graphs.gspan.search import TOO_TANGLED
+from stes.graphs.gspan.search import TOO_DENSE
 from stes.graphs.worlds.components import adjacency
-from stes.graphs.worlds.scene import Scene
+from stes.graphs.worlds.uncertain_events import UncertainEvents
 from stes.model import label_components, seed_of, type_codes
 from stes.model.space import Distance
 from stes.model.time import Duration
@@ -23,20 +23,51 @@ def graph_events(
     *,
     distance: Distance,
     within: Duration,
+    merge_distance: Distance | None = None,
+    merge_within: Duration | None = None,
+    merge_method: str = "greedy",
+    merge_min_points: int = 4,
     worlds: int | None = None,
     seed: int = 0,
     client: Client = None,
-    **merging: Any,
 ) -> pd.DataFrame:
-    """The events that may stand in a pattern, likeliest first.
+    """Give the probability that each event matches each node of a pattern.
 
-    `pattern` is a row of `mine_graphs`, or a pair (nodes, edges). The options, including those that
-    begin with `merge_`, are those of `mine_graphs`. Up to 4,096 worlds are listed, and otherwise
-    200 are sampled, or as many as `worlds` says.
+    An event matches a node in a possible world if some occurrence of the pattern has it there.
 
-    Each row has an event's `id` (or row label), a `node` of the pattern, the `probability` that
-    the event stands there, and its `type`, `start` and place as its earliest row states them.
+    Parameters
+    ----------
+    table
+        An event table. Rows that share an `id` are alternative locations of one event, each with
+        its `probability`. `position_error`, `earliest` and `latest` state continuous uncertainty.
+    pattern
+        A row of `mine_graphs`, or a pair (nodes, edges) such as `(["A", "B"], [(0, 1)])`.
+    distance, within
+        An event links to those at most `distance` away that start later, by at most `within`.
+    merge_distance, merge_within
+        Events of one type that are this near in space and in time merge into one microcluster. Give
+        both or neither.
+    merge_method
+        How microclusters are formed: "greedy" or "dbscan".
+    merge_min_points
+        The number of points that makes a core point for "dbscan".
+    worlds
+        The number of worlds to sample. By default up to 4,096 worlds are listed, and otherwise 200
+        are sampled.
+    seed
+        The random seed for sampling worlds.
+    client
+        A Dask client to run on. By default the work runs on local threads.
 
+    Returns
+    -------
+    DataFrame
+        A row for each event and node that it can match, likeliest first: the event's `id` (or row
+        label), the `node`, the `probability` of the match, and the event's `type`, `start` and
+        place as its earliest row states them.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"id": [1, 2, 2], "type": list("ABB"), "start": [0, 1, 1]})
     >>> table = table.assign(x=[0, 1, 9], y=0, probability=[1, 0.8, 0.2])
     >>> graph_events(table, (["A", "B"], [(0, 1)]), distance=2, within=1)
@@ -44,16 +75,32 @@ def graph_events(
     0   1     0          0.8    A    0.0  0.0  0.0
     1   2     1          0.8    B    1.0  1.0  0.0
     """
-    scene = Scene.of(table, distance, within, **merging)
-    shape = _shape(pattern, scene.rows.type_names)
-    ensemble, locations = scene.worlds.ensemble(worlds, seed), scene.worlds.locations
+    uncertain = UncertainEvents.of(
+        table,
+        distance,
+        within,
+        merge_distance=merge_distance,
+        merge_within=merge_within,
+        merge_method=merge_method,
+        merge_min_points=merge_min_points,
+    )
+    shape = _shape(pattern, uncertain.rows.type_names)
+    ensemble, locations = uncertain.worlds.ensemble(worlds, seed), uncertain.worlds.locations
     spans = ensemble.tasks(ensemble.size)
-    sums = parallel_map(_chances, spans, ensemble, shape, label="Finding the events", client=client)
-    chances = np.round(sum(sums), 12)
-    instance, node = np.nonzero(chances)
+    sums = parallel_map(
+        _match_probabilities, spans, ensemble, shape, label="Finding the events", client=client
+    )
+    probabilities = np.round(sum(sums), 12)
+    instance, node = np.nonzero(probabilities)
     first = locations.firsts[instance]
-    stated = scene.describe(locations.types[first], locations.points[first], locations.times[first])
-    events = {"id": scene.ids(first), "node": node, "probability": chances[instance, node]}
+    stated = uncertain.describe(
+        locations.types[first], locations.points[first], locations.times[first]
+    )
+    events = {
+        "id": uncertain.ids(first),
+        "node": node,
+        "probability": probabilities[instance, node],
+    }
     return pd.DataFrame(events | stated).sort_values(
         "probability", ascending=False, kind="stable", ignore_index=True
     )
@@ -65,39 +112,75 @@ def graph_cascades(
     *,
     distance: Distance,
     within: Duration,
+    merge_distance: Distance | None = None,
+    merge_within: Duration | None = None,
+    merge_method: str = "greedy",
+    merge_min_points: int = 4,
     seed: int = 0,
-    **merging: Any,
 ) -> pd.DataFrame:
-    """Occurrences of a pattern in one world, which `seed` draws.
+    """List occurrences of a pattern in one randomly drawn possible world.
 
-    The arguments are those of `graph_events`. Dense events hold too many occurrences to list, so
-    these are enough to show each event at each node where it can stand.
+    Dense events hold too many occurrences to list them all. Those returned are enough to show each
+    event at each node that it can match.
 
-    Each occurrence has a row for each node: its `cascade` (the event graph), `occurrence`, `node`,
-    the `ids` of the event or microcluster, and its `type`, `start` and place in that world.
+    Parameters
+    ----------
+    table
+        An event table. Rows that share an `id` are alternative locations of one event, each with
+        its `probability`. `position_error`, `earliest` and `latest` state continuous uncertainty.
+    pattern
+        A row of `mine_graphs`, or a pair (nodes, edges) such as `(["A", "B"], [(0, 1)])`.
+    distance, within
+        An event links to those at most `distance` away that start later, by at most `within`.
+    merge_distance, merge_within
+        Events of one type that are this near in space and in time merge into one microcluster. Give
+        both or neither.
+    merge_method
+        How microclusters are formed: "greedy" or "dbscan".
+    merge_min_points
+        The number of points that makes a core point for "dbscan".
+    seed
+        The random seed that draws the world.
 
+    Returns
+    -------
+    DataFrame
+        A row for each node of each occurrence: its `cascade` (the number of the event graph),
+        `occurrence`, `node`, the `ids` of the event or microcluster, and its `type`, `start` and
+        place in that world.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"type": list("ABB"), "start": [0, 1, 1], "x": [0, 1, 9], "y": 0})
     >>> graph_cascades(table, (["A", "B"], [(0, 1)]), distance=2, within=1)
        cascade  occurrence  node   ids type  start    x    y
     0        1           1     0  (0,)    A    0.0  0.0  0.0
     1        1           1     1  (1,)    B    1.0  1.0  0.0
     """
-    scene = Scene.of(table, distance, within, **merging)
-    types, edges = _shape(pattern, scene.rows.type_names)
-    world = scene.worlds.sample(scene.worlds.instances, seed_of(seed), 0)
+    uncertain = UncertainEvents.of(
+        table,
+        distance,
+        within,
+        merge_distance=merge_distance,
+        merge_within=merge_within,
+        merge_method=merge_method,
+        merge_min_points=merge_min_points,
+    )
+    types, edges = _shape(pattern, uncertain.rows.type_names)
+    world = uncertain.worlds.sample(uncertain.worlds.instances, seed_of(seed), 0)
     found = _cover(world, types, edges)
     component = label_components(len(world.types), world.links.leaders, world.links.followers)
     found = found[np.lexsort([*found.T[::-1], component[found[:, 0]]])]
     occurrence, node = np.divmod(np.arange(found.size), len(types))
     cascade = pd.factorize(component[found.ravel()])[0]
     numbers = pd.DataFrame({"cascade": cascade + 1, "occurrence": occurrence + 1, "node": node})
-    result = numbers.join(scene.vertices([world]).iloc[found.ravel()].reset_index(drop=True))
-    result.attrs["types"] = scene.rows.type_names
+    result = numbers.join(uncertain.vertices([world]).iloc[found.ravel()].reset_index(drop=True))
+    result.attrs["types"] = uncertain.rows.type_names
     return result
 
 
 def nodes_and_edges(pattern: Any) -> tuple[tuple[str, ...], Ints]:
-    """A pattern's types, and its edges as rows of (leader, follower)."""
+    """Validate a pattern, and return its nodes' types and its edges as (leader, follower) rows."""
     try:
         nodes, pairs = (pattern.nodes, pattern.edges) if hasattr(pattern, "nodes") else pattern
         nodes, edges = tuple(nodes), np.array(sorted(set(map(tuple, pairs))), int).reshape(-1, 2)
@@ -113,12 +196,13 @@ def nodes_and_edges(pattern: Any) -> tuple[tuple[str, ...], Ints]:
 
 
 def _shape(pattern: Any, type_names: tuple[str, ...]) -> tuple[Ints, Ints]:
+    """Return a pattern's nodes as integer type codes, and its edges."""
     nodes, edges = nodes_and_edges(pattern)
     return np.array(type_codes("The pattern", nodes, type_names)), edges
 
 
 def _cover(world: World, types: Ints, edges: Ints) -> Ints:
-    """Rows of a vertex for each node, among which is every vertex that can stand there."""
+    """Find embeddings, one a row, that include every vertex at every node that it can match."""
     graphs = adjacency(np.array([0, len(world.types)]), world.types, *world.links[:2])
     pattern, ends = blank_pattern(), np.concatenate([edges, edges[:, ::-1]])
     pattern.counts[:2], pattern.types[: len(types)] = (len(types), len(edges)), types
@@ -127,17 +211,17 @@ def _cover(world: World, types: Ints, edges: Ints) -> Ints:
     rows = np.empty((len(types) * len(world.types), len(types)), np.int32)
     count = cover_graph(graphs, pattern, blank_matcher(graphs), rows.ravel())
     if count == GAVE_UP:
-        raise LimitError(TOO_TANGLED)
+        raise LimitError(TOO_DENSE)
     return rows[:count]
 
 
-def _chances(span: slice, ensemble: Ensemble, shape: tuple[Ints, Ints]) -> Floats:
-    """For each instance and node, the probability of those worlds in which it stands there."""
+def _match_probabilities(span: slice, ensemble: Ensemble, shape: tuple[Ints, Ints]) -> Floats:
+    """Sum, for each event and node, the probabilities of the worlds in `span` where they match."""
     nodes = np.arange(len(shape[0]))
-    chances = np.zeros((len(ensemble.instances), len(nodes)))
+    probabilities = np.zeros((len(ensemble.instances), len(nodes)))
     for number, weight in enumerate(ensemble.weights()[span], span.start):
         world = ensemble.world(number)
-        stands = np.zeros((len(world.types), len(nodes)), bool)
-        stands[_cover(world, *shape), nodes] = True
-        chances += weight * stands[world.vertex]
-    return chances
+        matches = np.zeros((len(world.types), len(nodes)), bool)
+        matches[_cover(world, *shape), nodes] = True
+        probabilities += weight * matches[world.vertex]
+    return probabilities

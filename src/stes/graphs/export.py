@@ -1,4 +1,4 @@
-"""Patterns as text and as NetworkX graphs."""
+"""Convert graph patterns to text and to NetworkX graphs."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,8 +12,23 @@ if TYPE_CHECKING:
 
 
 def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> str:
-    """A pattern as chains of arrows. Among several chains, numbers tell nodes of one type apart.
+    """Write a graph pattern as text, in chains of arrows.
 
+    Parameters
+    ----------
+    nodes
+        The event type of each node.
+    edges
+        The (leader, follower) pairs, as positions in `nodes`.
+
+    Returns
+    -------
+    str
+        The chains, separated by semicolons. If there are several, numbers tell nodes of one type
+        apart.
+
+    Examples
+    --------
     >>> describe_graph(["A", "A", "B"], [(0, 1), (1, 2)])
     'A → A → B'
     >>> describe_graph(["A", "B", "C", "C"], [(0, 2), (1, 2), (2, 3)])
@@ -38,11 +53,21 @@ def describe_graph(nodes: Sequence[str], edges: Sequence[tuple[int, int]]) -> st
 
 @uncollected()
 def graphs_to_networkx(patterns: pd.DataFrame) -> "nx.DiGraph":
-    """Rows of `mine_graphs` as one directed graph, in which each pattern is a component.
+    """Convert graph patterns to one NetworkX graph, in which each pattern is a component.
 
-    Each node carries its `type`, its `pattern` (the row's label), and that pattern's `support`,
-    `expected_count` and `error`. `networkx.write_graphml` saves it for Gephi or igraph.
+    Parameters
+    ----------
+    patterns
+        The result of `mine_graphs`, or some of its rows.
 
+    Returns
+    -------
+    networkx.DiGraph
+        Each node carries its `type`, its `pattern` (the row's label), and that pattern's `support`,
+        `expected_count` and `error`. `networkx.write_graphml` saves it for Gephi or igraph.
+
+    Examples
+    --------
     >>> patterns = pd.DataFrame({"nodes": [("A", "B")], "edges": [((0, 1),)], "support": [0.5]})
     >>> graph = graphs_to_networkx(patterns)
     >>> graph.nodes[1], list(graph.edges)

@@ -1,13 +1,20 @@
-"""Found codes into the result: closed ones, their order, and their nodes and edges."""
+"""Filter and rank the DFS codes that gSpan found, and turn them into the result table."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from stes.graphs.gspan.code_batches import TOLERANCE, edge_counts, level, node_types, parts, take
-from stes.graphs.gspan.code_kernels import FORWARD, blank_pattern, spell
-from stes.graphs.gspan.search_kernels import Pile
+from stes.graphs.gspan.code_batches import (
+    TOLERANCE,
+    edge_counts,
+    node_types,
+    rounded_supports,
+    subpatterns,
+    take,
+)
+from stes.graphs.gspan.code_kernels import FORWARD, blank_pattern, decode_all
+from stes.graphs.gspan.search_kernels import CodeBatch
 from stes.graphs.gspan.support_kernels import COUNT, ERROR, SHARES, SUPPORT
 from stes.model import ragged
 from stes.runtime import Bools, row_keys
@@ -17,40 +24,43 @@ _PAIRS = np.fromiter((divmod(link, FORWARD) for link in range(FORWARD**2)), obje
 
 @dataclass(frozen=True)
 class Selection:
-    """Which of the frequent patterns are wanted."""
+    """The filters that choose which frequent patterns `mine_graphs` reports."""
 
     min_edges: int
     contain: tuple[int, ...]
     closed: bool
 
-    def ranked(self, found: Pile) -> Pile:
-        """The wanted patterns: by support, and among equals the smaller first."""
+    def ranked(self, found: CodeBatch) -> CodeBatch:
+        """Filter the patterns, and sort them by falling support and then by rising size."""
         edges = edge_counts(found.codes)
         codes = np.ascontiguousarray(found.codes[:, : edges.max(initial=0) + 1])
-        found, wanted = Pile(codes, found.values), edges >= self.min_edges
+        found, wanted = CodeBatch(codes, found.values), edges >= self.min_edges
         for code in self.contain:
             wanted &= (node_types(codes) == code).any(axis=1)
         if self.closed:
             wanted &= _is_closed(found)
         order = np.flatnonzero(wanted)
         order = order[np.argsort(row_keys(codes[order]))]
-        return take(found, order[np.lexsort([edges[order], -level(found.values[order, SUPPORT])])])
+        return take(
+            found,
+            order[np.lexsort([edges[order], -rounded_supports(found.values[order, SUPPORT])])],
+        )
 
 
-def _is_closed(found: Pile) -> Bools:
-    """Whether no found pattern with one more edge has the same support."""
+def _is_closed(found: CodeBatch) -> Bools:
+    """Tell which patterns are closed: no superpattern with one more edge has the same support."""
     supports, closed = found.values[:, SUPPORT], np.ones(len(found.codes), bool)
-    for larger, smaller in parts(found.codes, found.codes):
+    for larger, smaller in subpatterns(found.codes, found.codes):
         is_equal = supports[larger] >= supports[smaller] * (1 - TOLERANCE)
         closed[smaller[is_equal & (smaller >= 0)]] = False
     return closed
 
 
-def to_frame(found: Pile, type_names: tuple[str, ...], with_shares: bool) -> pd.DataFrame:
-    """The result of `mine_graphs`."""
+def to_frame(found: CodeBatch, type_names: tuple[str, ...], with_shares: bool) -> pd.DataFrame:
+    """Decode a batch of DFS codes into the table that `mine_graphs` returns."""
     order = np.zeros(found.codes.shape, np.int64)
     types, links = np.full((2, *found.codes.shape), -1, np.int32)
-    spell(found.codes, blank_pattern(), order, types, links)
+    decode_all(found.codes, blank_pattern(), order, types, links)
     is_node, is_link = types >= 0, links >= 0
     nodes, edges = (ragged.bounds(np.count_nonzero(used, axis=1)) for used in (is_node, is_link))
     columns = {

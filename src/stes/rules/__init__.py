@@ -1,4 +1,10 @@
-"""Which arrangements in time recur? The interval patterns and temporal rules of Pray and Ruiz.
+"""Frequent interval patterns and temporal association rules (Pray and Ruiz 2005).
+
+A *case* is one unit of observation, such as a patient or a site-year. It holds *events*, each with
+a type, a begin and an end, and untimed *items* such as `season=winter`. A *pattern* is a set of
+*parts*: items, and events arranged on a relative time line. An *occurrence* is a set of one case's
+events in that arrangement, and *support* is the share of cases with an occurrence. A *rule* splits
+a pattern into an antecedent and a consequent.
 
 `cases` prepares the data, `mining` finds frequent patterns and rules, and `matching` counts given
 patterns in new cases.

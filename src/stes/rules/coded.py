@@ -1,4 +1,4 @@
-"""Patterns as integer-coded arrays, and their way to and from the tuples and text of results."""
+"""Interval patterns as integer-coded arrays, and their conversion to tuples and text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,28 +14,30 @@ from stes.model import ragged
 from stes.runtime import Array, Bools, Floats, InputError, Ints
 
 TYPE, BEGIN, END = range(3)
-"""The columns of a pattern's parts."""
+"""The columns of `Patterns.parts`, in which each row is one event or item of a pattern."""
 ITEM = -1
-"""The begin and end of a part that is a plain item."""
+"""The value of begin and end that marks a part of a pattern as an untimed item."""
 
 EVENT_COLUMNS = ("events", "antecedent", "consequent")
+"""The columns of pattern and rule tables that hold tuples of events."""
 ITEM_COLUMNS = ("items", "antecedent_items", "consequent_items")
-"""The columns of results that hold tuples."""
+"""The columns of pattern and rule tables that hold tuples of items."""
 
 
 @dataclass(frozen=True)
 class Patterns:
-    """Patterns laid end to end. Each has its items in order, and then its events in order."""
+    """Many interval patterns in one ragged array. Each has its sorted items, then its events."""
 
     parts: Ints
+    """A row of (type, begin, end) for each event and item of each pattern."""
     bounds: Ints
     """Pattern i is `parts[bounds[i]:bounds[i + 1]]`."""
     names: Array
-    """The name of each type."""
+    """The name of each type code."""
 
     @classmethod
     def of_blocks(cls, blocks: Sequence[Ints], names: Array) -> Self:
-        """From arrays that each hold patterns of one size."""
+        """Join arrays that each hold patterns of one size, as pattern by part by column."""
         sizes = np.repeat([block.shape[1] for block in blocks], [len(block) for block in blocks])
         parts = np.concatenate([block.reshape(-1, 3) for block in blocks])
         return cls(parts, ragged.bounds(sizes), names)
@@ -45,32 +47,32 @@ class Patterns:
 
     @cached_property
     def sizes(self) -> Ints:
-        """The number of events and items in each."""
+        """The number of events and items in each pattern."""
         return np.diff(self.bounds)
 
     def take(self, rows: Ints) -> Self:
-        """These patterns, in this order."""
+        """Select the patterns at the positions `rows`, in that order."""
         places, bounds = ragged.take(self.bounds, rows)
         return replace(self, parts=self.parts.take(places, axis=0), bounds=bounds)
 
     def where(self, kept: Bools) -> Self:
-        """Every pattern with only some of its parts, which keep their numbers."""
+        """Keep only the marked parts of each pattern, without renumbering its time line."""
         parts = self.parts.compress(kept, axis=0)
         return replace(self, parts=parts, bounds=ragged.bounds(kept)[self.bounds])
 
     def events(self) -> Array:
-        """Each pattern's tuple of (type, begin, end)."""
+        """Return each pattern's events, as a tuple of (type, begin, end)."""
         timed = self.where(self.parts[:, BEGIN] != ITEM)
         codes, distinct = timed._distinct_parts()
         return ragged.tuples(np.fromiter(distinct, object)[codes], timed.bounds)
 
     def items(self) -> Array:
-        """Each pattern's tuple of items."""
+        """Return each pattern's items, as a tuple of names."""
         plain = self.where(self.parts[:, BEGIN] == ITEM)
         return ragged.tuples(self.names[plain.parts[:, TYPE]], plain.bounds)
 
     def text(self) -> pa.Array:
-        """Each pattern as it is written: its events, and then its items."""
+        """Write each pattern as text, such as `rain[0,2] flood[1,3] season=winter`."""
         codes, distinct = self._distinct_parts()
         plain = self.parts[:, BEGIN] == ITEM
         if plain.any():
@@ -88,7 +90,7 @@ class Patterns:
 
 
 def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:
-    """An event or an item as it is written.
+    """Write one event or item of a pattern as text.
 
     >>> part_text("rain", 0, 2), part_text("season=winter")
     ('rain[0,2]', 'season=winter')
@@ -97,7 +99,7 @@ def part_text(name: str, begin: int = ITEM, end: int = ITEM) -> str:
 
 
 def parts_of(row: Mapping[Any, Any]) -> list[Any]:
-    """The events and items in one row of a result."""
+    """List the events and items in one row of a table of patterns or rules."""
     cells = [row[name] for name in EVENT_COLUMNS + ITEM_COLUMNS if name in row]
     if not all(isinstance(cell, tuple | list) for cell in cells):
         raise InputError(
@@ -108,5 +110,5 @@ def parts_of(row: Mapping[Any, Any]) -> list[Any]:
 
 
 def counts(occurrences: Floats) -> Array:
-    """Counts as integers, unless one is too large for a float to hold exactly."""
+    """Convert occurrence counts to integers, unless one is too large to be exact as a float."""
     return occurrences if occurrences.max(initial=0) >= 2**53 else occurrences.astype(np.int64)

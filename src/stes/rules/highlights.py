@@ -1,4 +1,4 @@
-"""Which few of many rules to show a reader."""
+"""Choose the few most informative of many rules, to show in a report."""
 
 from collections import Counter
 
@@ -11,7 +11,10 @@ _CANDIDATES = 5_000
 
 
 def leading_rules(rules: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The rules that say most, leaving out those that only turn round or add to a better one."""
+    """Pick up to `count` of the most interesting rules, without redundant ones.
+
+    A rule is redundant if a better one has the same pattern, or only some of its types and items.
+    """
     order = np.argsort(-_interest(rules), kind="stable")[:_CANDIDATES]
     chosen: dict[int, Counter[str]] = {}
     patterns = set()
@@ -28,10 +31,10 @@ def leading_rules(rules: pd.DataFrame, count: int) -> pd.DataFrame:
 
 
 def _interest(rules: pd.DataFrame) -> Floats:
-    """Confidence times the share of the cases in which the sides meet beyond chance, for each part.
+    """Score each rule as confidence * support * (1 - 1 / lift), divided by its number of parts.
 
-    Where both sides are in every case that share is 0. Sides that touch in time then say more than
-    sides that merely come in some order. A rule that looks back in time counts for less.
+    A small bonus ranks rules of no lift: sides that touch in time beat sides that merely come in
+    some order. A rule whose consequent begins first scores half.
     """
     given, first, last = _extents(rules["antecedent"])
     follows, next_first, next_last = _extents(rules["consequent"])
@@ -40,12 +43,12 @@ def _interest(rules: pd.DataFrame) -> Floats:
     touching = timed & (next_first <= last) & (first <= next_last)
     surprise = np.maximum(1 - 1 / rules["lift"], 0) + np.where(touching, 0.1, 0.001)
     direction = np.where(timed & (next_first < first), 0.5, 1)
-    worth = rules["confidence"] * rules["support"] * surprise * direction
-    return np.asarray(worth / (given + follows + items))
+    score = rules["confidence"] * rules["support"] * surprise * direction
+    return np.asarray(score / (given + follows + items))
 
 
 def _extents(sides: pd.Series) -> Ints:
-    """The number of each side's events, their first begin and their last end."""
+    """Return the number of events, the first begin and the last end of one side of each rule."""
     codes, distinct = pd.factorize(sides)
     extents = [
         (len(events), events[0][1], max(end for *_, end in events)) if events else (0, 0, 0)

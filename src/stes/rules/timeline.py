@@ -1,4 +1,4 @@
-"""The relative time line."""
+"""`TimeLine`, the relative time line on which an interval pattern arranges its events."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -10,13 +10,31 @@ from stes.runtime import InputError
 
 
 class TimeLine:
-    """Events on the sorted list of their distinct begins and ends, numbered from 0.
+    """A set of events on a relative time line, which keeps only the order of their times.
 
-    Each event is (type, begin, end), or (type, time) for an instant, in any times that can be
-    compared. Identical events count once. `times` has the real time of each number, and `events`
-    has the events by those numbers, as the results of `mine_patterns` do. Two time lines are equal
-    if their events are arranged alike.
+    The distinct begins and ends are sorted and numbered from 0. Two time lines are equal if their
+    events have the same types and numbers.
 
+    Parameters
+    ----------
+    events
+        Each event as (type, begin, end), or (type, time) for an instant, in any times that can be
+        compared. Identical events count once.
+
+    Attributes
+    ----------
+    times
+        The real time of each number.
+    events
+        The events as (type, begin, end) in those numbers, as in the results of `mine_patterns`.
+
+    References
+    ----------
+    Pray and Ruiz (2005), "Mining Expressive Temporal Associations from Complex Data", MLDM (the
+    algorithm Apriori Sets And Sequences).
+
+    Examples
+    --------
     >>> line = TimeLine([("rain", 10, 30), ("flood", 25, 60)])
     >>> line
     <TimeLine rain[0,2] flood[1,3]>
@@ -38,7 +56,20 @@ class TimeLine:
         self.events = tuple((name, begin, end) for begin, end, name in ordered)
 
     def add(self, type: str, begin: Any, end: Any = None) -> Self:
-        """A time line with one more event, given in real time. All are renumbered."""
+        """Return a new time line with one more event, on which all events are renumbered.
+
+        Parameters
+        ----------
+        type
+            The type of the new event.
+        begin, end
+            Its real times. Without `end`, it is an instant.
+
+        Returns
+        -------
+        TimeLine
+            The longer time line. This one is unchanged.
+        """
         return self.__class__([*self._real, (type, begin, end)])
 
     def __len__(self) -> int:

@@ -1,4 +1,4 @@
-"""Rules in words."""
+"""Write patterns and rules as English sentences, and as text for spreadsheets."""
 
 import itertools
 from typing import Any, TypeAlias
@@ -14,8 +14,20 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 
 
 def describe_rules(rules: pd.DataFrame) -> pd.Series:
-    """Each rule of `mine_rules` as a sentence.
+    """Describe each temporal association rule in an English sentence.
 
+    Parameters
+    ----------
+    rules
+        The result of `mine_rules`, or some of its rows.
+
+    Returns
+    -------
+    Series
+        A sentence for each rule, with the index of `rules`.
+
+    Examples
+    --------
     >>> from stes.rules.mining.associations import mine_rules
     >>> hours = pd.date_range("2024-05-21", periods=4, freq="6h")
     >>> table = pd.DataFrame({"type": ["rain", "flood"], "start": hours[:2], "end": hours[2:]})
@@ -27,7 +39,7 @@ def describe_rules(rules: pd.DataFrame) -> pd.Series:
 
 
 def spelled(result: pd.DataFrame) -> pd.DataFrame:
-    """Patterns or rules as a spreadsheet can take them: tuples as text, and delays in minutes."""
+    """Convert a table of patterns or rules for a spreadsheet: tuples to text, delays to minutes."""
     if "delay" in result and result["delay"].dtype.kind == "m":
         minutes = result["delay"] / pd.Timedelta(minutes=1)
         result = result.drop(columns="delay").assign(delay_minutes=minutes)
@@ -60,7 +72,7 @@ def _sentence(rule: Any) -> str:
 
 
 def _names(events: list[Event]) -> dict[Event, str]:
-    """What to call each event. Those of one type are told apart by their order."""
+    """Name each event for a sentence, with ordinals to tell events of one type apart."""
     names = {}
     for name, group in itertools.groupby(sorted(events), key=lambda event: event[0]):
         alike, called = list(group), f"type {name}" if name.isdecimal() else name
@@ -82,12 +94,12 @@ def _chain(events: tuple[Event, ...], names: dict[Event, str]) -> list[str]:
 
 
 def _nearest(event: Event, others: tuple[Event, ...]) -> Event:
-    """The latest of the others among those that lie least apart from an event."""
+    """Return the one of `others` that is nearest in time to `event`, the latest if several are."""
     return min(reversed(others), key=lambda other: max(0, other[1] - event[2], event[1] - other[2]))
 
 
 def _relation(event: Event, other: Event, names: dict[Event, str]) -> str:
-    """Allen's relation of one event to another."""
+    """Put into words Allen's interval relation of one event to another, such as "overlaps"."""
     forward = event[1:] <= other[1:]
     (begin, end), (next_begin, next_end) = sorted([event[1:], other[1:]])
     if (begin, end) == (next_begin, next_end):

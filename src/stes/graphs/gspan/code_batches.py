@@ -1,62 +1,63 @@
-"""Piles of codes: cutting, joining, and finding the patterns inside a pattern."""
+"""Array operations on batches of DFS codes, such as slicing them and finding subpatterns."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from stes.graphs.gspan.code_kernels import END, KIND_BITS, blank_pattern, shrink
-from stes.graphs.gspan.search_kernels import Pile
+from stes.graphs.gspan.code_kernels import END, KIND_BITS, blank_pattern, remove_edge
+from stes.graphs.gspan.search_kernels import CodeBatch
 from stes.runtime import Array, Floats, Ints, row_keys
 
 TOLERANCE = 1e-11
-"""Supports are sums of probabilities, and this much of one may be rounding error."""
+"""The relative rounding error allowed in a support, which is a sum of probabilities."""
 
 _BINARY_DIGITS = 36
 
 
-def take(pile: Pile, rows: Array | slice) -> Pile:
-    """Some rows of a pile."""
-    return Pile(pile.codes[rows], pile.values[rows])
+def take(batch: CodeBatch, rows: Array | slice) -> CodeBatch:
+    """Select some rows of a batch of DFS codes."""
+    return CodeBatch(batch.codes[rows], batch.values[rows])
 
 
-def joined(piles: list[Pile]) -> Pile:
-    """Piles end to end."""
-    return Pile(*map(np.concatenate, zip(*piles, strict=True)))
+def joined(batches: list[CodeBatch]) -> CodeBatch:
+    """Concatenate batches of DFS codes."""
+    return CodeBatch(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def resized(pile: Pile, width: int, columns: int) -> Pile:
-    """A pile with room for codes of another width, and another number of values."""
-    codes = np.full((len(pile.codes), width), END, np.int32)
-    values = np.zeros((len(pile.codes), columns))
-    codes[:, : pile.codes.shape[1]] = pile.codes[:, :width]
-    values[:, : pile.values.shape[1]] = pile.values[:, :columns]
-    return Pile(codes, values)
+def resized(batch: CodeBatch, width: int, columns: int) -> CodeBatch:
+    """Copy a batch, padding or cutting its codes to `width` and its values to `columns`."""
+    codes = np.full((len(batch.codes), width), END, np.int32)
+    values = np.zeros((len(batch.codes), columns))
+    codes[:, : batch.codes.shape[1]] = batch.codes[:, :width]
+    values[:, : batch.values.shape[1]] = batch.values[:, :columns]
+    return CodeBatch(codes, values)
 
 
 def edge_counts(codes: Ints) -> Ints:
-    """How many edges each code has."""
+    """Count the edges of each DFS code."""
     return np.asarray((codes != END).sum(axis=1, dtype=np.int8) - 1)
 
 
 def node_types(codes: Ints) -> Ints:
-    """The type of the node that each step of a code reaches; -1 past its end."""
+    """Return the type of the node that each step of each DFS code reaches, or -1 past its end."""
     types = np.where(codes == END, -1, codes % (1 << KIND_BITS) // 2)
     types[:, 0] = codes[:, 0]
     return types
 
 
-def level(supports: Floats) -> Floats:
-    """Supports without their rounding error, so that equal ones compare equal."""
+def rounded_supports(supports: Floats) -> Floats:
+    """Round supports to 36 bits, so that those differing only by rounding error compare equal."""
     fraction, exponent = np.frexp(supports)
     whole = np.rint(np.ldexp(fraction, _BINARY_DIGITS))
     return np.asarray(np.ldexp(whole, exponent - _BINARY_DIGITS))
 
 
-def parts(codes: Ints, known: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Rows of `codes`, with the row in `known` (or -1) of a pattern that has one edge less.
+def subpatterns(codes: Ints, known: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Look up in `known` each connected subpattern that has one edge less than one of `codes`.
 
-    All such parts come, in batches in which no row of `codes` repeats.
+    Yields pairs of arrays: rows of `codes`, none repeated, and for each the row in `known` of one
+    such subpattern, or -1 if it is not there.
     """
     index, edges = pd.Index(row_keys(known).tolist()), edge_counts(codes)
 
@@ -71,5 +72,5 @@ def parts(codes: Ints, known: Ints) -> Iterator[tuple[Ints, Ints]]:
     for edge in range(edges.max(initial=0)):
         rows = np.flatnonzero(edges > max(edge, 1))
         smaller, is_connected = np.full_like(codes[rows], END), np.empty(len(rows), bool)
-        shrink(codes[rows], edge, blank_pattern(), smaller, is_connected)
+        remove_edge(codes[rows], edge, blank_pattern(), smaller, is_connected)
         yield rows[is_connected], find(smaller[is_connected])

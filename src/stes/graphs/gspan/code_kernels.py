@@ -1,9 +1,13 @@
-"""Patterns as depth-first codes, of which the least is canonical (gSpan, with directed edges).
+"""DFS codes, of which the minimum is a pattern's canonical form (gSpan, with directed edges).
 
-A code is the type of node 0, then a key for each edge, then `END`. A key is a slot and a kind. The
-kind is twice the type at the edge's far end, plus 1 if that end leads. A slot below `FORWARD` joins
-the newest node back to the node of that number. Any other adds a node, and the deeper the node
-that it hangs from, the lower the slot. So the order of keys is gSpan's order of edges.
+A *DFS code* lists a pattern's edges in the order of a depth-first search. Here it is the type of
+node 0, then an integer *key* for each edge, then `END`. The *rightmost node* is the one visited
+last, and the *rightmost path* leads to it from node 0.
+
+A key packs a slot and a kind. The *kind* is twice the type at the edge's far end, plus 1 if that
+end is the leader. A *slot* below `FORWARD` is a backward edge, from the rightmost node to the node
+of that number. Any other slot is a forward edge, which adds a node: the deeper its parent, the
+lower the slot. So the order of keys is gSpan's order of edges.
 """
 
 from typing import NamedTuple
@@ -13,7 +17,7 @@ import numpy as np
 from stes.runtime import Bools, Ints, inlined, kernel, subroutine
 
 MAX_EDGES = 60
-"""A set of nodes must fit in the bits of an int64."""
+"""The most edges in a pattern, since a set of its nodes must fit in the bits of an int64."""
 
 FORWARD = 64
 KIND_BITS = 22
@@ -21,22 +25,25 @@ END = 1 << 30
 
 
 class Pattern(NamedTuple):
-    """Room for one decoded pattern. Sets of nodes are bit masks."""
+    """Reusable arrays that hold one pattern, decoded from its DFS code."""
 
     counts: Ints
-    """Of nodes and of edges."""
+    """The number of nodes and the number of edges."""
     types: Ints
     parents: Ints
+    """Each node's parent in the DFS tree, or -1 for the root."""
     leaders: Ints
+    """For each node, a bit mask of the nodes with an edge to it."""
     followers: Ints
+    """For each node, a bit mask of the nodes that it has an edge to."""
     arcs: Ints
-    """Each edge twice, as (node, far node, kind), once from either end."""
+    """Two rows of (near node, far node, kind) for each edge, one seen from either end."""
     walk: Ints
-    """Scratch for `minimise`."""
+    """The stack of the depth-first search in `minimise`."""
 
 
 def blank_pattern() -> Pattern:
-    """Room for the largest pattern."""
+    """Allocate a `Pattern` that can hold up to `MAX_EDGES` edges."""
     counts, types, parents, leaders, followers = np.zeros((5, FORWARD), np.int64)
     arcs, walk = np.zeros((2 * FORWARD, 3), np.int64), np.zeros((FORWARD, 4), np.int64)
     return Pattern(counts, types, parents, leaders, followers, arcs, walk)
@@ -44,17 +51,19 @@ def blank_pattern() -> Pattern:
 
 @inlined
 def forward_slot(node: int) -> int:
-    """The slot of an edge from `node` to a new node. Given that slot, it returns the node."""
+    """Return the slot of a forward edge from `node`. The function is its own inverse."""
     return 2 * FORWARD - 1 - node
 
 
 @inlined
 def key_of(slot: int, kind: int) -> int:
+    """Pack an edge's slot and kind into the integer that stands for it in a DFS code."""
     return slot << KIND_BITS | kind
 
 
 @subroutine
 def edge_count(code: Ints) -> int:
+    """Count the edges of one DFS code."""
     edges = 0
     while edges + 1 < len(code) and code[edges + 1] != END:
         edges += 1
@@ -63,7 +72,7 @@ def edge_count(code: Ints) -> int:
 
 @subroutine
 def decode(code: Ints, edges: int, pattern: Pattern) -> None:
-    """Fill `pattern` from the first `edges` keys of a code."""
+    """Fill `pattern` with the graph that the first `edges` edges of a DFS code describe."""
     types, leaders, followers, arcs = (
         pattern.types,
         pattern.leaders,
@@ -95,7 +104,7 @@ def _kind(pattern: Pattern, near: int, far: int) -> int:
 
 @inlined
 def _least_kind(pattern: Pattern, near: int, among: int) -> tuple[int, int]:
-    """The least kind among some neighbours, and those of that kind."""
+    """Return the lowest kind of edge from `near` to the nodes `among`, and the nodes it reaches."""
     least, chosen = END, 0
     for far in range(pattern.counts[0]):
         if among >> far & 1:
@@ -109,7 +118,7 @@ def _least_kind(pattern: Pattern, near: int, among: int) -> tuple[int, int]:
 
 @inlined
 def _take_twins(pattern: Pattern, among: int) -> tuple[int, int]:
-    """The first of some nodes, and the rest without those that have the same neighbours."""
+    """Pop the first node of a bit mask, and drop the nodes that have just the same neighbours."""
     first = 0
     while not among >> first & 1:
         first += 1
@@ -122,7 +131,10 @@ def _take_twins(pattern: Pattern, among: int) -> tuple[int, int]:
 
 @inlined
 def _lower(code: Ints, step: int, key: int) -> int:
-    """Compare a key with the code's: -1 if it is less, and then the code ends with it."""
+    """Compare `key` with the DFS code's key at `step`, and return -1, 0 or 1.
+
+    If `key` is smaller, it takes that place and the code is cut off after it.
+    """
     if key >= code[step]:
         return int(key > code[step])
     code[step] = key
@@ -133,9 +145,10 @@ def _lower(code: Ints, step: int, key: int) -> int:
 
 @subroutine
 def minimise(pattern: Pattern, roots: int, code: Ints, only_test: bool) -> bool:
-    """Lower `code` to the pattern's least. `roots` are the nodes of the code's first type.
+    """Overwrite `code` with the pattern's minimum DFS code.
 
-    With `only_test`, return False as soon as the code proves not to be the least.
+    `roots` is a bit mask of the nodes that have the code's first type. With `only_test`, return
+    False as soon as the given code proves not to be the minimum.
     """
     leaders, followers, walk = pattern.leaders, pattern.followers, pattern.walk
     # At each depth of a walk: its node, the nodes left to try, its step of the code, its parent.
@@ -174,6 +187,7 @@ def minimise(pattern: Pattern, roots: int, code: Ints, only_test: bool) -> bool:
 
 @inlined
 def nodes_of_type(pattern: Pattern, wanted: int) -> int:
+    """Return a bit mask of the pattern's nodes that have one event type."""
     nodes = 0
     for node in range(pattern.counts[0]):
         nodes |= int(pattern.types[node] == wanted) << node
@@ -181,8 +195,8 @@ def nodes_of_type(pattern: Pattern, wanted: int) -> int:
 
 
 @subroutine
-def arrange(pattern: Pattern, order: Ints) -> bool:
-    """Fill `order` with the nodes, leaders first. False if a cycle makes that impossible."""
+def topological_sort(pattern: Pattern, order: Ints) -> bool:
+    """Fill `order` with the nodes in topological order. Return False if there is a cycle."""
     placed = 0
     for place in range(pattern.counts[0]):
         node = 0
@@ -196,11 +210,14 @@ def arrange(pattern: Pattern, order: Ints) -> bool:
 
 
 @kernel
-def spell(codes: Ints, pattern: Pattern, order: Ints, types: Ints, links: Ints) -> None:
-    """Write each code's types, leaders first, and its sorted links as 64 * leader + follower."""
+def decode_all(codes: Ints, pattern: Pattern, order: Ints, types: Ints, links: Ints) -> None:
+    """Decode DFS codes into node types, in topological order, and sorted edges.
+
+    Each edge is written to `links` as 64 * leader + follower.
+    """
     for row in range(len(codes)):
         decode(codes[row], edge_count(codes[row]), pattern)
-        arrange(pattern, order[row])
+        topological_sort(pattern, order[row])
         link = 0
         for place in range(pattern.counts[0]):
             types[row, place] = pattern.types[order[row, place]]
@@ -212,8 +229,11 @@ def spell(codes: Ints, pattern: Pattern, order: Ints, types: Ints, links: Ints) 
 
 
 @kernel
-def shrink(codes: Ints, edge: int, pattern: Pattern, smaller: Ints, valid: Bools) -> None:
-    """The least code of each pattern without one edge, where the rest of it holds together."""
+def remove_edge(codes: Ints, edge: int, pattern: Pattern, smaller: Ints, valid: Bools) -> None:
+    """Write the minimum DFS code of each pattern without its edge number `edge`.
+
+    A node that loses its only edge is dropped. `valid` tells where the rest is still connected.
+    """
     for row in range(len(codes)):
         edges = edge_count(codes[row])
         decode(codes[row], edges, pattern)

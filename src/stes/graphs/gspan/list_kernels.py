@@ -1,8 +1,9 @@
-"""Embedding lists: from a pattern's to that of a pattern with one more edge.
+"""Build a pattern's embedding list from that of its parent, which has one edge less.
 
-Lists lie end to end in one arena. A list has an entry for each graph that supports the pattern:
-a header, and then rows with a vertex for each node. A crowded entry holds not all the embeddings
-but the few of `match_kernels`.
+The lists lie end to end in one integer array, the *arena*. A list has an *entry* for each graph
+that supports the pattern: a header, and then a *row* for each embedding, with a vertex for each
+node. Where a graph has too many embeddings, its entry is *partial*: it holds just one, or a cover
+(see `match_kernels`).
 """
 
 from typing import NamedTuple
@@ -13,48 +14,49 @@ from stes.graphs.gspan.match_kernels import (
     Graphs,
     Matcher,
     cover,
-    glance,
     narrow,
     open_domains,
+    quick_match,
 )
-from stes.graphs.gspan.row_kernels import CROWDED, GRAPH, HEADER, HINTS, ROWS, extend, skim
+from stes.graphs.gspan.row_kernels import GRAPH, HEADER, HINTS, PARTIAL, ROWS, extend, extend_cover
 from stes.graphs.gspan.support_kernels import Tally, Weights, add_entry, clear
 from stes.runtime import Ints, inlined, subroutine
 
 FULL = -2
+"""The status that a kernel returns when the embedding lists outgrow their array."""
 
 _SEARCHED_QUICKLY = 64
-"""Past this many vertices, finding one embedding gets no harder, while listing them all does."""
+"""The graph size past which no more embeddings are listed, since finding one gets no harder."""
 
 
 class Lists(NamedTuple):
-    """The lists of a code and of all its prefixes."""
+    """The embedding lists of one DFS code and of all its prefixes."""
 
     arena: Ints
     ends: Ints
-    """The list of the prefix with n edges lies from `ends[n]` to `ends[n + 1]`."""
+    """The list of the prefix with n edges is `arena[ends[n]:ends[n + 1]]`."""
     rows_per_vertex: int
-    """A graph with more embeddings than this for each vertex is crowded. Where a cover is
-    wanted, which costs more to search for, it takes twice as many."""
+    """The most embeddings that are listed for each vertex of a graph, before its entry becomes
+    partial. Twice as many are listed where a cover is wanted, which costs more to search for."""
 
 
 @inlined
 def hint(slot: int, kind: int) -> int:
-    """An edge's bit among an entry's hints, which it shares with a few others."""
+    """Hash an extension to one bit of the mask that tells which edges may extend a list entry."""
     return 1 << (8 * int(slot) + int(kind)) % 31
 
 
 @inlined
-def _write_header(arena: Ints, entry: int, graph: int, rows: int, is_crowded: bool) -> None:
+def _write_header(arena: Ints, entry: int, graph: int, rows: int, is_partial: bool) -> None:
     arena[entry + GRAPH], arena[entry + ROWS] = graph, rows
-    arena[entry + CROWDED], arena[entry + HINTS] = is_crowded, -1
+    arena[entry + PARTIAL], arena[entry + HINTS] = is_partial, -1
 
 
 @subroutine
 def load_domains(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, matcher: Matcher
 ) -> None:
-    """Confine the first `known` nodes to the vertices that an entry's rows have there."""
+    """Limit the domains of the first `known` nodes to the vertices in a list entry's embeddings."""
     open_domains(graphs, arena[entry + GRAPH], pattern, matcher, known)
     for row in range(arena[entry + ROWS]):
         for node in range(known):
@@ -81,17 +83,17 @@ def _search(
     one: bool,
     out: int,
 ) -> int:
-    """Write `one` embedding or a cover: how many rows, or `GAVE_UP`."""
+    """Search a graph for `one` embedding or for a cover. Return the rows written, or `GAVE_UP`."""
     graph, rows, is_whole = arena[entry + GRAPH], 0, False
     if one:
-        outcome = glance(graphs, graph, pattern, matcher)
+        outcome = quick_match(graphs, graph, pattern, matcher)
         if outcome != GAVE_UP:
             for node in range(pattern.counts[0]):
                 arena[out + node] = matcher.row[node]
             return outcome
-        known = 0 if arena[entry + CROWDED] else known
+        known = 0 if arena[entry + PARTIAL] else known
     else:
-        rows, is_whole = skim(graphs, arena, entry, known, pattern, matcher.images, out)
+        rows, is_whole = extend_cover(graphs, arena, entry, known, pattern, matcher.images, out)
         matcher.steps[0] += arena[entry + ROWS] + rows
     if not is_whole:
         load_domains(graphs, arena, entry, known, pattern, matcher)
@@ -106,7 +108,7 @@ def _search(
 def start_list(
     graphs: Graphs, weights: Weights, lists: Lists, pattern: Pattern, matcher: Matcher, tally: Tally
 ) -> int:
-    """List and tally a pattern of one node."""
+    """Build the embedding list of a one-node pattern, sum its support, and return where it ends."""
     arena, free = lists.arena, lists.ends[0]
     clear(tally, pattern)
     for graph in range(len(graphs.bases) - 1):
@@ -131,9 +133,12 @@ def _grow_entry(
     is_listed: bool,
     free: int,
 ) -> int:
-    """Write at `free` the entry that comes of a parent's: its rows, `FULL` or `GAVE_UP`."""
+    """Extend one graph's entry in the parent's embedding list, and write the result at `free`.
+
+    Returns the number of embeddings written, `FULL` or `GAVE_UP`.
+    """
     arena, nodes, out = lists.arena, pattern.counts[0], free + HEADER
-    graph, was_crowded = arena[entry + GRAPH], arena[entry + CROWDED]
+    graph, was_partial = arena[entry + GRAPH], arena[entry + PARTIAL]
     size = int(graphs.bases[graph + 1] - graphs.bases[graph])
     most = lists.rows_per_vertex * (min(size, _SEARCHED_QUICKLY) if one else 2 * size)
     if out + (most + nodes * size) * nodes > len(arena):
@@ -142,15 +147,15 @@ def _grow_entry(
     if not is_listed or 2 * free > len(arena):
         most = 0
     rows = most + 1
-    if not was_crowded:
+    if not was_partial:
         rows = extend(graphs, arena, entry, known, pattern, out, most)
         matcher.steps[0] += arena[entry + ROWS] + rows
-    is_crowded = rows > most
-    if is_crowded and one and not was_crowded:
+    is_partial = rows > most
+    if is_partial and one and not was_partial:
         rows = 1
-    elif is_crowded:
+    elif is_partial:
         rows = _search(graphs, arena, entry, known, pattern, matcher, one, out)
-    _write_header(arena, free, graph, rows, is_crowded)
+    _write_header(arena, free, graph, rows, is_partial)
     return rows
 
 
@@ -163,20 +168,21 @@ def grow_list(
     matcher: Matcher,
     tally: Tally,
     is_last: bool,
-    has_heirs: bool,
+    has_children: bool,
 ) -> int:
-    """List and tally a pattern from its parent's list: where it ends, `FULL` or `GAVE_UP`.
+    """Build a pattern's embedding list from its parent's, and sum its support in `tally`.
 
-    A pattern that `is_last` will have no children, so its rows are not kept. One that `has_heirs`
-    will have its children's lists made from this one.
+    Returns where the list ends in the arena, `FULL` or `GAVE_UP`. A pattern that `is_last` has the
+    most edges allowed, so its embeddings are not kept. `has_children` says that its children's
+    lists will be built from this one.
     """
     arena, nodes, edges = lists.arena, pattern.counts[0], pattern.counts[1]
     arc = 2 * edges - 2
     near, far, kind = pattern.arcs[arc, 0], pattern.arcs[arc, 1], pattern.arcs[arc, 2]
     known, wanted = nodes - (far > near), hint(forward_slot(near) if far > near else far, kind)
     entry, free, one = lists.ends[edges - 1], lists.ends[edges], not weights.participation
-    # The survey for participation needs only a cover.
-    is_listed = not is_last and (has_heirs or one)
+    # For participation, a cover is enough to bound the extensions.
+    is_listed = not is_last and (has_children or one)
     clear(tally, pattern)
     while entry < lists.ends[edges]:
         if arena[entry + HINTS] & wanted:

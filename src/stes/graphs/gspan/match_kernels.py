@@ -1,7 +1,9 @@
-"""Finding a pattern in a graph where its embeddings are too many to list.
+"""Subgraph isomorphism by backtracking, for graphs with too many embeddings to list.
 
-Only a few are needed: one, to show that the graph supports the pattern, or a cover, in which every
-vertex that can stand at a node does so at least once.
+Only a few embeddings are needed. One shows that the graph supports the pattern. Participation needs
+a *cover*: a set of embeddings in which every vertex appears at every node that it can match. A
+node's *domain* is the set of vertices that may still match it, and its *images* are those that have
+matched it.
 """
 
 from typing import NamedTuple
@@ -12,46 +14,51 @@ from stes.graphs.gspan.code_kernels import FORWARD, Pattern
 from stes.runtime import Ints, inlined, kernel, subroutine
 
 GAVE_UP = -1
+"""The status that a search for an embedding returns when it reaches its limit of steps."""
 MASK_BITS = 63
 
 MAX_STEPS = 300_000_000
-"""The steps that the search for one embedding may take."""
+"""The most steps that the backtracking search for one embedding may take."""
 
 
 class Graphs(NamedTuple):
-    """Many graphs. A vertex's neighbours come in runs of one kind, as in `code_kernels`."""
+    """A graph database as adjacency arrays.
+
+    A vertex's neighbours are grouped into *runs* of one kind, that is, of one event type and
+    direction. Each array of offsets ends with the total.
+    """
 
     bases: Ints
-    """Each graph's first vertex. Like the other arrays of firsts, it ends with the total."""
+    """The offset of each graph's first vertex."""
     types: Ints
     runs: Ints
-    """Each vertex's first run."""
+    """The offset of each vertex's first run of neighbours."""
     kinds: Ints
     starts: Ints
-    """Each run's first neighbour."""
+    """The offset of each run's first neighbour."""
     neighbors: Ints
-    """Counted from their graph's base, and rising within a run."""
+    """The neighbours, numbered within their own graph and sorted within each run."""
     masks: Ints
-    """Each run's neighbours as bits, which hold good in a graph of up to `MASK_BITS` vertices."""
+    """Each run's neighbours as a bit mask, valid in graphs of up to `MASK_BITS` vertices."""
 
 
 class Matcher(NamedTuple):
-    """Scratch for one graph at a time."""
+    """Working arrays for matching a pattern against one graph at a time."""
 
     domains: Ints
-    """For each vertex, the nodes at which it may stand."""
+    """For each vertex, a bit mask of the pattern's nodes that it may match."""
     images: Ints
-    """For each vertex, the nodes at which it has been seen. All 0 between uses."""
+    """For each vertex, a bit mask of the nodes that it has matched. It is 0 between uses."""
     row: Ints
-    """The vertex at each node, or -1."""
+    """The embedding under construction: the vertex at each node, or -1."""
     frames: Ints
-    """At each depth of the search: the arc followed, its next neighbour, and its last."""
+    """The backtracking stack: at each depth, the arc followed and its untried neighbours."""
     steps: Ints
-    """The work done so far."""
+    """The number of steps taken so far, in an array of one."""
 
 
 def blank_matcher(graphs: Graphs) -> Matcher:
-    """Scratch for the largest of `graphs`."""
+    """Allocate a `Matcher` that is large enough for any of `graphs`."""
     domains, images = np.zeros((2, np.diff(graphs.bases).max(initial=0)), np.int64)
     row, frames = np.zeros(FORWARD, np.int64), np.zeros((FORWARD, 3), np.int64)
     return Matcher(domains, images, row, frames, np.zeros(1, np.int64))
@@ -59,7 +66,7 @@ def blank_matcher(graphs: Graphs) -> Matcher:
 
 @inlined
 def run_of(graphs: Graphs, vertex: int, kind: int) -> tuple[int, int]:
-    """Where a vertex's neighbours of one kind start and stop."""
+    """Return the range in `graphs.neighbors` of a vertex's neighbours of one kind."""
     for run in range(graphs.runs[vertex], graphs.runs[vertex + 1]):
         if graphs.kinds[run] == kind:
             return int(graphs.starts[run]), int(graphs.starts[run + 1])
@@ -68,6 +75,7 @@ def run_of(graphs: Graphs, vertex: int, kind: int) -> tuple[int, int]:
 
 @inlined
 def is_linked(graphs: Graphs, vertex: int, kind: int, neighbor: int) -> bool:
+    """Tell, by binary search, whether `neighbor` is among a vertex's neighbours of one kind."""
     low, high = run_of(graphs, vertex, kind)
     while low < high:
         middle = (low + high) // 2
@@ -82,7 +90,7 @@ def is_linked(graphs: Graphs, vertex: int, kind: int, neighbor: int) -> bool:
 
 @inlined
 def _open_frame(graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, depth: int) -> None:
-    """Go on along the arc with the fewest choices, so that a hub's many come last."""
+    """Choose the next edge to match: the one with the fewest candidates, so that hubs come last."""
     arcs, row, frames = pattern.arcs, matcher.row, matcher.frames
     fewest = len(graphs.types)
     for arc in range(2 * pattern.counts[1]):
@@ -95,7 +103,7 @@ def _open_frame(graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, d
 
 @inlined
 def _fits(graphs: Graphs, base: int, pattern: Pattern, row: Ints, by: int, vertex: int) -> bool:
-    """Whether a vertex, reached by the arc `by`, is free and has the links of that arc's end."""
+    """Tell whether a vertex is unused and has every link of the node that arc `by` reaches."""
     for node in range(pattern.counts[0]):
         if row[node] == vertex:
             return False
@@ -113,9 +121,10 @@ def _fits(graphs: Graphs, base: int, pattern: Pattern, row: Ints, by: int, verte
 def _embed(
     graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, blind: bool, limit: int
 ) -> int:
-    """Complete a row that holds one vertex: 1, 0 if there is no way, or `GAVE_UP` at `limit` steps.
+    """Complete, by backtracking, an embedding of which one vertex is fixed.
 
-    A `blind` search does not read the domains.
+    Returns 1 on success, 0 if there is none, or `GAVE_UP` at `limit` steps. A `blind` search
+    ignores the nodes' domains.
     """
     row, frames = matcher.row, matcher.frames
     depth, is_new = 1, True
@@ -147,14 +156,17 @@ def _pin(row: Ints, nodes: int, node: int, vertex: int) -> None:
 
 
 @subroutine
-def glance(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> int:
-    """Look briefly for one embedding, which in a dense graph is mostly there: as `_embed`."""
+def quick_match(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> int:
+    """Search briefly for one embedding, without domains, which mostly succeeds in a dense graph.
+
+    Returns 1 on success, 0 if there is none, or `GAVE_UP`.
+    """
     base, stop = graphs.bases[graph], graphs.bases[graph + 1]
     limit = matcher.steps[0] + 16 * (stop - base)
-    newest = pattern.counts[0] - 1
+    rightmost = pattern.counts[0] - 1
     for vertex in range(base, stop):
-        if graphs.types[vertex] == pattern.types[newest]:
-            _pin(matcher.row, newest + 1, newest, vertex - base)
+        if graphs.types[vertex] == pattern.types[rightmost]:
+            _pin(matcher.row, rightmost + 1, rightmost, vertex - base)
             outcome = _embed(graphs, base, pattern, matcher, True, limit)
             if outcome:
                 return outcome
@@ -165,7 +177,7 @@ def glance(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) -> in
 def open_domains(
     graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher, known: int
 ) -> None:
-    """Allow every vertex at the nodes of its type, and as yet none at the first `known` nodes."""
+    """Set each node's domain to all vertices of its type, but leave the first `known` empty."""
     base = graphs.bases[graph]
     for vertex in range(graphs.bases[graph + 1] - base):
         domain = 0
@@ -176,10 +188,11 @@ def open_domains(
 
 @subroutine
 def narrow(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher, known: int) -> None:
-    """Take a vertex from a node's domain if it has no neighbour for one of the node's arcs.
+    """Prune the nodes' domains by arc consistency.
 
-    An arc is checked only when the domain at its far end has changed. Those of the `known` nodes
-    come from embeddings, and so already suit all edges but the last.
+    A vertex leaves a node's domain if it has no suitable neighbour for one of the node's edges. An
+    edge is checked only when the domain at its far end has changed. The domains of the first
+    `known` nodes come from embeddings, and so already suit all edges but the last.
     """
     arcs, domains, base = pattern.arcs, matcher.domains, graphs.bases[graph]
     size, count = graphs.bases[graph + 1] - base, 2 * pattern.counts[1]
@@ -219,9 +232,10 @@ def cover(
     at: int,
     rows: int,
 ) -> int:
-    """Complete a cover, or write `one` embedding, from `out[at]` on: how many rows, or `GAVE_UP`.
+    """Add embeddings until every vertex appears at every node it can match, or find just `one`.
 
-    The `rows` that are there already are marked in `matcher.images`, and the new ones will be.
+    They are written from `out[at]` on, after the `rows` that are there already, which must be
+    marked in `matcher.images`. Returns the number of rows in all, or `GAVE_UP`.
     """
     base, nodes = graphs.bases[graph], pattern.counts[0]
     images, row = matcher.images, matcher.row
@@ -247,7 +261,7 @@ def cover(
 
 @kernel
 def cover_graph(graphs: Graphs, pattern: Pattern, matcher: Matcher, out: Ints) -> int:
-    """`cover` for the first graph, with nothing known beforehand."""
+    """Find embeddings in graph 0 that include every vertex at every node that it can match."""
     open_domains(graphs, 0, pattern, matcher, 0)
     narrow(graphs, 0, pattern, matcher, 0)
     return cover(graphs, 0, pattern, matcher, False, out, 0, 0)

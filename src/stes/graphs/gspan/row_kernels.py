@@ -1,21 +1,28 @@
-"""From the rows of one entry of an embedding list to those of a pattern with one more edge."""
+"""Extend the embeddings of a pattern in one graph by one more edge.
+
+`known` is the number of nodes in the parent pattern. `list_kernels` gives the layout of a list.
+"""
 
 from stes.graphs.gspan.code_kernels import Pattern
 from stes.graphs.gspan.match_kernels import Graphs, is_linked, run_of
 from stes.runtime import Ints, inlined
 
-GRAPH, ROWS, CROWDED, HINTS, HEADER = range(5)
-"""The fields of a header, and its length. An edge can extend the entry only if it has its hint."""
+GRAPH, ROWS, PARTIAL, HINTS, HEADER = range(5)
+"""The header fields of an embedding list's entry, and the header's length. They are the graph, its
+number of embeddings, whether those are only some, and a bit mask of possible extensions."""
 
-_GLIMPSE = 32
-"""How many neighbours of a row `skim` tries, so that a hub costs no more than other vertices."""
-_SPENT = 62
-"""The bit of its images that marks a vertex whose neighbours have no more to add in `skim`."""
+_NEIGHBORS_TRIED = 32
+"""The most neighbours tried for one embedding in `extend_cover`, so that hubs stay cheap."""
+_EXHAUSTED = 62
+"""The bit of `images` that marks a vertex whose neighbours can add no more to a cover."""
 
 
 @inlined
 def _choices(graphs: Graphs, base: int, arena: Ints, row: int, pattern: Pattern) -> tuple[int, int]:
-    """The neighbours by which the last edge may extend a row: 0 or 1 if it closes a cycle."""
+    """Return the range of neighbours by which the pattern's last edge may extend an embedding.
+
+    For a backward edge, the range has length 1 if the link exists, and else 0.
+    """
     arc = 2 * pattern.counts[1] - 2
     near, far, kind = pattern.arcs[arc, 0], pattern.arcs[arc, 1], pattern.arcs[arc, 2]
     if far < near:
@@ -25,7 +32,7 @@ def _choices(graphs: Graphs, base: int, arena: Ints, row: int, pattern: Pattern)
 
 @inlined
 def _write_row(arena: Ints, row: int, known: int, vertex: int, out: int) -> bool:
-    """Copy a row with a further vertex, and say whether that was free. If not, it is not kept."""
+    """Copy an embedding with one more vertex, and return False if it already uses that vertex."""
     arena[out + known], is_free = vertex, True
     for node in range(known):
         arena[out + node] = held = arena[row + node]
@@ -37,7 +44,10 @@ def _write_row(arena: Ints, row: int, known: int, vertex: int, out: int) -> bool
 def extend(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, out: int, most: int
 ) -> int:
-    """Extend an entry's rows by the pattern's last edge, and stop once there are over `most`."""
+    """Extend one graph's embeddings by the pattern's last edge, and return how many result.
+
+    It stops as soon as there are more than `most`.
+    """
     base, nodes = graphs.bases[arena[entry + GRAPH]], pattern.counts[0]
     rows, first = 0, entry + HEADER
     for row in range(first, first + arena[entry + ROWS] * known, known):
@@ -51,30 +61,33 @@ def extend(
 
 
 @inlined
-def skim(
+def extend_cover(
     graphs: Graphs, arena: Ints, entry: int, known: int, pattern: Pattern, images: Ints, out: int
 ) -> tuple[int, bool]:
-    """As `extend`, but only rows that add to `images`; and whether they are a whole cover."""
+    """Extend one graph's embeddings, keeping only those that match a vertex to a new node.
+
+    Returns their number, and whether they are sure to include every possible such match.
+    """
     base, nodes = graphs.bases[arena[entry + GRAPH]], pattern.counts[0]
     near = pattern.arcs[2 * pattern.counts[1] - 2, 0]
-    rows, first, is_whole = 0, entry + HEADER, not arena[entry + CROWDED]
+    rows, first, is_whole = 0, entry + HEADER, not arena[entry + PARTIAL]
     for row in range(first, first + arena[entry + ROWS] * known, known):
-        seen, anchor, is_spent = 1, arena[row + near], True
+        seen, anchor, is_exhausted = 1, arena[row + near], True
         for node in range(known):
             seen &= images[arena[row + node]] >> node
-        if seen & images[anchor] >> _SPENT:
+        if seen & images[anchor] >> _EXHAUSTED:
             continue
         start, stop = _choices(graphs, base, arena, row, pattern)
-        is_whole &= stop - start <= _GLIMPSE
-        for at in range(start, min(stop, start + _GLIMPSE)):
+        is_whole &= stop - start <= _NEIGHBORS_TRIED
+        for at in range(start, min(stop, start + _NEIGHBORS_TRIED)):
             vertex = graphs.neighbors[at] if nodes > known else -1
             if seen and (nodes == known or images[vertex] >> known & 1):
                 continue
             is_free = _write_row(arena, row, known, vertex, out + rows * nodes)
-            is_spent &= is_free
+            is_exhausted &= is_free
             if is_free:
                 for node in range(nodes):
                     images[arena[out + rows * nodes + node]] |= 1 << node
                 rows, seen = rows + 1, 1
-        images[anchor] |= int(is_spent) << _SPENT
+        images[anchor] |= int(is_exhausted) << _EXHAUSTED
     return rows, is_whole

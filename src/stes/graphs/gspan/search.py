@@ -1,7 +1,7 @@
-"""The search for frequent patterns, spread over workers in rounds.
+"""Run the gSpan search in rounds of parallel tasks.
 
-A task tries some candidates for a bounded amount of work, and hands back those it did not reach.
-So no task is long, loads even out, and limits are checked while the search is young.
+A task evaluates candidate patterns for a bounded amount of work, and returns those that it did not
+reach. So no task is long, the load is balanced, and limits are checked early.
 """
 
 import math
@@ -13,18 +13,18 @@ from stes.graphs.gspan.code_batches import (
     TOLERANCE,
     edge_counts,
     joined,
-    level,
     node_types,
-    parts,
     resized,
+    rounded_supports,
+    subpatterns,
     take,
 )
 from stes.graphs.gspan.code_kernels import END, blank_pattern
-from stes.graphs.gspan.extension_kernels import blank_survey
+from stes.graphs.gspan.extension_kernels import blank_extensions
 from stes.graphs.gspan.list_kernels import FULL, Lists
 from stes.graphs.gspan.match_kernels import GAVE_UP, Graphs, blank_matcher
 from stes.graphs.gspan.row_kernels import HEADER
-from stes.graphs.gspan.search_kernels import Pile, Scratch, explore
+from stes.graphs.gspan.search_kernels import CodeBatch, Scratch, explore
 from stes.graphs.gspan.support_kernels import SHARES, SUPPORT, Weights, blank_tally
 from stes.runtime import (
     Client,
@@ -41,8 +41,8 @@ from stes.runtime import (
 ROWS_PER_VERTEX = 4
 ARENA = 1 << 26
 
-TOO_TANGLED = (
-    "The events are linked so densely that a search for one pattern got nowhere. "
+TOO_DENSE = (
+    "The events are linked so densely that the search for one pattern reached its step limit. "
     "Lower `distance=`, `within=` or `max_edges=`, or merge events that nearly coincide with "
     "`merge_distance=` and `merge_within=`."
 )
@@ -50,12 +50,12 @@ TOO_TANGLED = (
 _FIRST_BUDGET, _LAST_BUDGET = 2_000_000, 50_000_000
 _TASKS_PER_THREAD = 8
 _PATTERNS_PER_TASK = 16_384
-_MOST_LEVELS = 7
-"""Smaller patterns are sought size by size; larger ones depth first, so many sizes at a time."""
+_DEPTH_STAGE = 7
+"""The `max_edges` from which the search is depth first, going this many edges deeper at a time."""
 
 
 class Search:
-    """The patterns found so far, and the candidates that wait."""
+    """A gSpan search in progress: the frequent patterns found, and the candidates still to try."""
 
     def __init__(
         self,
@@ -73,19 +73,19 @@ class Search:
         roots = np.full((graphs.types.max(initial=-1) + 1, max_edges + 1), END, np.int32)
         roots[:, 0] = np.arange(len(roots))
         self._types, self._contain, self._max_edges = len(roots), set(contain), max_edges
-        self._waiting = Pile(roots, np.ones((len(roots), 1)))
-        self._found = [Pile(roots[:0], np.empty((0, _columns(weights, max_edges + 1))))]
+        self._waiting = CodeBatch(roots, np.ones((len(roots), 1)))
+        self._found = [CodeBatch(roots[:0], np.empty((0, _columns(weights, max_edges + 1))))]
 
-    def everything(self) -> Pile:
-        """All the frequent patterns."""
-        if self._max_edges >= _MOST_LEVELS:
+    def everything(self) -> CodeBatch:
+        """Run the search to its end, and return all frequent patterns."""
+        if self._max_edges >= _DEPTH_STAGE:
             self._depth_first()
         else:
-            self._size_by_size()
+            self._level_wise()
         return joined(self._found)
 
-    def _size_by_size(self) -> None:
-        """This spares each candidate that has an infrequent part."""
+    def _level_wise(self) -> None:
+        """Search level by level, skipping each candidate that has an infrequent subpattern."""
         while len(self._waiting.codes):
             edges = edge_counts(self._waiting.codes)
             is_next = edges == edges.min()
@@ -94,14 +94,15 @@ class Search:
             self._round(np.flatnonzero(is_next[is_kept]))
 
     def _depth_first(self) -> None:
-        """This keeps each parent's embeddings at hand, which matters more for large patterns.
+        """Search depth first, which reuses each parent's embedding list and suits large patterns.
 
-        It goes a few sizes at a time, so that a flood of patterns shows while they are still cheap.
+        The depth limit rises in stages, so that too many patterns are noticed while they are still
+        small and cheap.
         """
         budget, sizes = _FIRST_BUDGET, 0
         self._round(np.arange(len(self._waiting.codes)))
         while len(self._waiting.codes):
-            sizes = min(sizes + _MOST_LEVELS, self._max_edges)
+            sizes = min(sizes + _DEPTH_STAGE, self._max_edges)
             self._resize(sizes + 1)
             while len(self._waiting.codes):
                 self._round(np.arange(len(self._waiting.codes)), sizes, budget)
@@ -110,46 +111,48 @@ class Search:
             found = joined(self._found)
             is_open = (edge_counts(found.codes) == sizes) & (sizes < self._max_edges)
             self._found = [take(found, ~is_open)]
-            self._waiting = Pile(found.codes[is_open], found.values[is_open, :1])
+            self._waiting = CodeBatch(found.codes[is_open], found.values[is_open, :1])
 
     def _resize(self, width: int) -> None:
         self._waiting = resized(self._waiting, width, 1)
         self._found = [resized(joined(self._found), width, _columns(self._data[1], width))]
 
-    def best(self, top: int, select: Callable[[Pile], Pile], ties_matter: bool) -> Pile:
-        """Enough patterns that the first `top` of those that `select` ranks are final.
+    def best(
+        self, top: int, select: Callable[[CodeBatch], CodeBatch], ties_matter: bool
+    ) -> CodeBatch:
+        """Search best first, until the `top` patterns in the ranking of `select` are certain.
 
-        Among equals, smaller patterns rank first, so larger ones are left alone unless
-        `ties_matter`, as they do to closedness.
+        At equal support smaller patterns rank first, so larger ones are skipped unless
+        `ties_matter`, as they do when testing for closed patterns.
         """
         while True:
             found = joined(self._found)
-            bounds, edges = level(self._bounds()), edge_counts(self._waiting.codes)
-            last, hopeful = take(select(found), slice(top - 1, top)), bounds > 0
+            bounds, edges = rounded_supports(self._bounds()), edge_counts(self._waiting.codes)
+            last, promising = take(select(found), slice(top - 1, top)), bounds > 0
             if len(last.codes):
-                cutoff, size = level(last.values[:, SUPPORT]), edge_counts(last.codes)
-                hopeful = (bounds > cutoff) | (bounds == cutoff) & (ties_matter | (edges <= size))
-            if not hopeful.any():
+                cutoff, size = rounded_supports(last.values[:, SUPPORT]), edge_counts(last.codes)
+                promising = (bounds > cutoff) | (bounds == cutoff) & (ties_matter | (edges <= size))
+            if not promising.any():
                 return found
             order = np.lexsort([edges, -bounds])
-            order = order[hopeful[order]][: max(top // 4, 16, len(found.codes) // 4)]
+            order = order[promising[order]][: max(top // 4, 16, len(found.codes) // 4)]
             self._round(order[np.argsort(row_keys(self._waiting.codes[order]))])
 
     def _bounds(self) -> Floats:
-        """The most support that each candidate can have: 0 until all its parts have been found."""
+        """Bound each candidate's support by its subpatterns', which gives 0 until all are found."""
         found, bounds = joined(self._found), self._waiting.values[:, SUPPORT].copy()
         supports = np.append(found.values[:, SUPPORT], 0)
-        for rows, part in parts(self._waiting.codes, found.codes):
+        for rows, part in subpatterns(self._waiting.codes, found.codes):
             bounds[rows] = np.minimum(bounds[rows], supports[part])
         return bounds
 
     def _round(self, chosen: Ints, deepest: int = 0, budget: int = _LAST_BUDGET) -> None:
-        """Try some candidates and their offspring of up to `deepest` edges."""
+        """Evaluate in parallel the `chosen` candidates and descendants of up to `deepest` edges."""
         size = math.ceil(len(chosen) / _TASKS_PER_THREAD / threads(self._client)) or 1
         tasks = [take(self._waiting, chosen[span]) for span in slices(len(chosen), size)]
         waiting = [take(self._waiting, np.delete(np.arange(len(self._waiting.codes)), chosen))]
         shared = *self._data, self._types, self._least, deepest, budget
-        count = sum(len(pile.codes) for pile in self._found)
+        count = sum(len(batch.codes) for batch in self._found)
         label = f"Searching ({count:,} patterns so far)"
         for found, left in parallel_map(_explore, tasks, *shared, label=label, client=self._client):
             self._found.append(found)
@@ -161,10 +164,10 @@ class Search:
                     "`min_support=`, lower `max_edges=`, ask for the best with `top=`, or raise "
                     "`max_patterns=`."
                 )
-        pile = joined(waiting)
+        batch = joined(waiting)
         # Each further edge can bring only one of the types that a candidate still lacks.
-        lacking = sum((node_types(pile.codes) != code).all(axis=1) for code in self._contain)
-        self._waiting = take(pile, edge_counts(pile.codes) + lacking <= self._max_edges)
+        lacking = sum((node_types(batch.codes) != code).all(axis=1) for code in self._contain)
+        self._waiting = take(batch, edge_counts(batch.codes) + lacking <= self._max_edges)
 
 
 def _columns(weights: Weights, nodes: int) -> int:
@@ -172,21 +175,23 @@ def _columns(weights: Weights, nodes: int) -> int:
 
 
 def _explore(
-    candidates: Pile,
+    candidates: CodeBatch,
     graphs: Graphs,
     weights: Weights,
     types: int,
     least: float,
     deepest: int,
     budget: int,
-) -> tuple[Pile, Pile]:
-    """The patterns that a task finds, and the candidates that it leaves."""
+) -> tuple[CodeBatch, CodeBatch]:
+    """Run one search task, and return its frequent patterns and its untried candidates."""
     width = candidates.codes.shape[1]
     count = len(candidates.codes)
-    # Half of each pile is kept free for the children of one pattern.
+    # Half of each batch is kept free for the children of one pattern.
     rows = 2 * max(4 * types * width, _PATTERNS_PER_TASK, count)
-    stack, later = (Pile(np.empty((rows, width), np.int32), np.empty((rows, 1))) for _ in range(2))
-    found = Pile(
+    stack, later = (
+        CodeBatch(np.empty((rows, width), np.int32), np.empty((rows, 1))) for _ in range(2)
+    )
+    found = CodeBatch(
         np.empty((_PATTERNS_PER_TASK, width), np.int32),
         np.empty((_PATTERNS_PER_TASK, _columns(weights, width))),
     )
@@ -199,14 +204,14 @@ def _explore(
             blank_pattern(),
             blank_matcher(graphs),
             blank_tally(weights, width),
-            blank_survey(types),
+            blank_extensions(types),
         )
         stack.codes[:count], stack.values[:count] = candidates
         height, waiting, frequent = explore(
             graphs, weights, least, deepest, budget, scratch, stack, count, later, found
         )
         if height == GAVE_UP:
-            raise LimitError(TOO_TANGLED)
+            raise LimitError(TOO_DENSE)
         if height != FULL:
             left = [take(stack, slice(height)), take(later, slice(waiting))]
             return take(found, np.arange(frequent)), joined(left)

@@ -1,43 +1,47 @@
-"""The depth-first search of one branch of patterns, for a bounded amount of work."""
+"""The inner loop of gSpan: a depth-first search that stops after a given amount of work."""
 
 from typing import NamedTuple
 
 from stes.graphs.gspan.code_kernels import (
     END,
     Pattern,
-    arrange,
     decode,
     edge_count,
     forward_slot,
     key_of,
     minimise,
     nodes_of_type,
+    topological_sort,
 )
-from stes.graphs.gspan.extension_kernels import Survey, survey_list
+from stes.graphs.gspan.extension_kernels import Extensions, bound_extensions
 from stes.graphs.gspan.list_kernels import Lists, grow_list, start_list
 from stes.graphs.gspan.match_kernels import Graphs, Matcher
 from stes.graphs.gspan.support_kernels import SUPPORT, Tally, Weights, measure
 from stes.runtime import Floats, Ints, inlined, kernel, subroutine
 
 
-class Pile(NamedTuple):
-    """Codes with their values: a found pattern's, or the most support that a candidate can have."""
+class CodeBatch(NamedTuple):
+    """A batch of DFS codes, one a row, each with a row of values.
+
+    A frequent pattern's values are its support and other measures. A candidate's one value is an
+    upper bound on its support.
+    """
 
     codes: Ints
     values: Floats
 
 
 class Scratch(NamedTuple):
-    """All that a search writes to, but for its results."""
+    """The working memory of one gSpan search task."""
 
     lists: Lists
     listed: Ints
-    """The code whose prefixes have their lists in the arena."""
+    """The DFS code whose prefixes have their embedding lists in `lists`."""
     pattern: Pattern
     child: Pattern
     matcher: Matcher
     tally: Tally
-    survey: Survey
+    extensions: Extensions
 
 
 @inlined
@@ -48,7 +52,10 @@ def _copy(source: Ints, target: Ints) -> None:
 
 @subroutine
 def _list(graphs: Graphs, weights: Weights, code: Ints, deepest: int, scratch: Scratch) -> int:
-    """Make the lists that a code lacks, and tally it. Negative on failure, as in `grow_list`."""
+    """Build the embedding lists of a DFS code and of its unlisted prefixes, and sum its support.
+
+    Returns 0, or on failure `FULL` or `GAVE_UP`.
+    """
     lists, pattern, matcher, tally = scratch.lists, scratch.pattern, scratch.matcher, scratch.tally
     edges, shared = edge_count(code), 0
     while shared < edges and scratch.listed[shared] == code[shared]:
@@ -59,8 +66,8 @@ def _list(graphs: Graphs, weights: Weights, code: Ints, deepest: int, scratch: S
         if prefix == 0:
             end = start_list(graphs, weights, lists, pattern, matcher, tally)
         else:
-            is_last, has_heirs = prefix + 1 == len(code), prefix < max(edges, deepest)
-            end = grow_list(graphs, weights, lists, pattern, matcher, tally, is_last, has_heirs)
+            is_last, has_children = prefix + 1 == len(code), prefix < max(edges, deepest)
+            end = grow_list(graphs, weights, lists, pattern, matcher, tally, is_last, has_children)
         if end < 0:
             return end
         lists.ends[prefix + 1] = end
@@ -68,9 +75,14 @@ def _list(graphs: Graphs, weights: Weights, code: Ints, deepest: int, scratch: S
 
 
 @subroutine
-def _push_children(scratch: Scratch, least: float, support: float, stack: Pile, height: int) -> int:
-    """Stack the surveyed edges that could be frequent and make a least code; clear the survey."""
-    pattern, child, bounds = scratch.pattern, scratch.child, scratch.survey.bounds
+def _push_children(
+    scratch: Scratch, least: float, support: float, stack: CodeBatch, height: int
+) -> int:
+    """Push the rightmost extensions that may be frequent and have a minimum DFS code.
+
+    Resets the extensions' bounds, and returns the new height of the stack.
+    """
+    pattern, child, bounds = scratch.pattern, scratch.child, scratch.extensions.bounds
     node, edges = pattern.counts[0] - 1, pattern.counts[1] + 1
     while node >= 0:
         for slot in (forward_slot(node), node):
@@ -83,8 +95,8 @@ def _push_children(scratch: Scratch, least: float, support: float, stack: Pile, 
                 code[edges] = key_of(slot, kind)
                 decode(code, edges, child)
                 scratch.matcher.steps[0] += 10 * edges
-                is_least = minimise(child, nodes_of_type(child, code[0]), code, True)
-                if is_least and (slot != node or arrange(child, scratch.tally.images)):
+                is_minimum = minimise(child, nodes_of_type(child, code[0]), code, True)
+                if is_minimum and (slot != node or topological_sort(child, scratch.tally.images)):
                     stack.values[height, SUPPORT] = min(bound, support)
                     height += 1
         node = pattern.parents[node]
@@ -99,15 +111,16 @@ def explore(
     deepest: int,
     budget: int,
     scratch: Scratch,
-    stack: Pile,
+    stack: CodeBatch,
     height: int,
-    later: Pile,
-    found: Pile,
+    later: CodeBatch,
+    found: CodeBatch,
 ) -> tuple[int, int, int]:
-    """Try the candidates on a stack, and their offspring of up to `deepest` edges.
+    """Evaluate the candidate patterns on a stack, and their descendants of up to `deepest` edges.
 
-    Stops after about `budget` steps. Returns the stack's height (or a failure of `grow_list`), how
-    many candidates are left for `later`, and how many patterns have a support of at least `least`.
+    Patterns with a support of at least `least` go to `found`, and deeper candidates to `later`.
+    Stops after about `budget` steps. Returns the stack's height (or `FULL` or `GAVE_UP`), and the
+    numbers of rows in `later` and in `found`.
     """
     pattern, matcher = scratch.pattern, scratch.matcher
     waiting = count = 0
@@ -127,7 +140,9 @@ def explore(
         count += 1
         if pattern.counts[1] + 1 < len(code):
             spare = values[SUPPORT] * (1 + 1e-9) - least
-            survey_list(graphs, weights, scratch.lists, pattern, matcher, scratch.survey, spare)
+            bound_extensions(
+                graphs, weights, scratch.lists, pattern, matcher, scratch.extensions, spare
+            )
             if pattern.counts[1] < deepest:
                 height = _push_children(scratch, least, values[SUPPORT], stack, height)
             else:

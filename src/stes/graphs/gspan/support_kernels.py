@@ -1,4 +1,4 @@
-"""From the graphs that support a pattern to its support, expected count and standard error."""
+"""Compute a pattern's support, expected count and standard error from its supporting graphs."""
 
 import math
 from typing import NamedTuple
@@ -10,49 +10,53 @@ from stes.graphs.gspan.match_kernels import Matcher
 from stes.runtime import Floats, Ints, inlined, subroutine
 
 SUPPORT, COUNT, ERROR, SHARES = range(4)
-"""The columns of a pattern's values. There is a share for each node."""
+"""The columns of a pattern's measures. From `SHARES` on, each node has its participation ratio."""
 
 
 class Weights(NamedTuple):
-    """What each distinct event graph is worth, and the worlds in which it occurs."""
+    """The weight of each distinct event graph, and the possible worlds in which it occurs."""
 
     participation: bool
     sampled: bool
     graphs: Floats
     """For each graph: what it adds to component support, its expected count, and its drift.
 
-    The drift is how its worth changes with `scales`, for a graph of a block that was not sampled.
-    """
-    credits: Floats
-    """For each vertex: its graph's worth or, for participation, its own."""
+    The drift is the slope of its weight against `scales`, for a graph of a block that was listed
+    while others were sampled. The standard error needs it."""
+    vertex_weights: Floats
+    """For each vertex, the weight of its graph or, for participation, its own weight."""
     firsts: Ints
-    """Each graph's first place in `worlds` and `copies`."""
+    """The offset of each graph's entries in `worlds` and `copies`."""
     worlds: Ints
+    """The worlds in which each graph occurs."""
     copies: Floats
-    chances: Floats
-    """Each world's probability."""
+    """The number of times that the graph occurs in each of those worlds."""
+    probabilities: Floats
+    """The probability of each world."""
     scales: Floats
-    """For each world, 1 over its count of graphs or, for participation, of each type."""
+    """For each world, 1 over its count of graphs or, for participation, of vertices by type."""
 
 
 class Tally(NamedTuple):
-    """Sums over one pattern's list."""
+    """Running sums over the graphs that support one pattern."""
 
     sums: Floats
-    """As in `Weights.graphs`."""
+    """The sums of the graphs' weights, expected counts and drifts."""
     totals: Floats
-    """For each world: the supporting graphs or, for participation, the images of each node."""
+    """For each world, the supporting graphs or, for participation, the vertices at each node."""
     images: Ints
+    """The number of distinct vertices that match each node in the current graph."""
 
 
 def blank_tally(weights: Weights, nodes: int) -> Tally:
-    """Room for a pattern of up to `nodes` nodes."""
-    totals = np.zeros((nodes, len(weights.chances)))
+    """Allocate the support sums for a pattern of up to `nodes` nodes."""
+    totals = np.zeros((nodes, len(weights.probabilities)))
     return Tally(np.zeros(3), totals, np.zeros(FORWARD, np.int64))
 
 
 @subroutine
 def clear(tally: Tally, pattern: Pattern) -> None:
+    """Reset the support sums to 0 for a new pattern."""
     tally.sums[0] = tally.sums[1] = tally.sums[2] = 0.0
     for node in range(pattern.counts[0]):
         for world in range(tally.totals.shape[1]):
@@ -82,7 +86,7 @@ def add_entry(
     matcher: Matcher,
     tally: Tally,
 ) -> None:
-    """Count a supporting graph, whose rows begin at `arena[first]`."""
+    """Add one supporting graph, whose embeddings begin at `arena[first]`, to the support sums."""
     for column in range(3):
         tally.sums[column] += weights.graphs[graph, column]
     nodes, tally.images[0] = 1, 1
@@ -96,7 +100,7 @@ def add_entry(
 
 @inlined
 def _in_world(weights: Weights, pattern: Pattern, tally: Tally, world: int) -> float:
-    """The support in one world. Listed blocks add a constant, which no variance needs."""
+    """Return a pattern's support in one world, up to a constant that listed blocks add."""
     if not weights.participation:
         return float((tally.totals[0, world] + tally.sums[2]) * weights.scales[world, 0])
     least = 1.0
@@ -107,11 +111,11 @@ def _in_world(weights: Weights, pattern: Pattern, tally: Tally, world: int) -> f
 
 @subroutine
 def measure(weights: Weights, pattern: Pattern, tally: Tally, values: Floats) -> None:
-    """Fill a pattern's values from its tally."""
-    worlds = len(weights.chances)
+    """Write a pattern's support, expected count, standard error and node shares to `values`."""
+    worlds = len(weights.probabilities)
     mean = squares = 0.0
     for world in range(worlds):
-        mean += weights.chances[world] * _in_world(weights, pattern, tally, world)
+        mean += weights.probabilities[world] * _in_world(weights, pattern, tally, world)
     values[SUPPORT] = min(mean if weights.participation else tally.sums[0], 1.0)
     values[COUNT], values[ERROR] = tally.sums[1], 0.0
     if weights.sampled:
@@ -126,5 +130,5 @@ def measure(weights: Weights, pattern: Pattern, tally: Tally, values: Floats) ->
         share = 0.0
         for world in range(worlds):
             scale = weights.scales[world, pattern.types[node]]
-            share += weights.chances[world] * tally.totals[node, world] * scale
+            share += weights.probabilities[world] * tally.totals[node, world] * scale
         values[SHARES + node] = min(share, 1.0)

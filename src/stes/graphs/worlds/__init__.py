@@ -1,1 +1,1 @@
-"""The event graphs of all possible worlds, as one weighted graph database."""
+"""Turn the event graphs of all possible worlds into one weighted graph database."""

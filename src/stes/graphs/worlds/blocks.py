@@ -1,4 +1,9 @@
-"""Blocks: groups of instances that share no microcluster and no link with others, in any world."""
+"""Split uncertain events into independent blocks, whose possible worlds can be listed apart.
+
+A *block* is a group of events that share no microcluster and no link with any other event, in any
+world. *Layer* n holds world n of every block that has so many, so that one pass builds a world of
+many blocks.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,22 +20,23 @@ from stes.runtime import Client, Floats, Ints
 
 @dataclass(frozen=True)
 class Blocks:
-    """The blocks that can be listed, in layers: layer n has world n of each block that has one."""
+    """The independent blocks of events whose possible worlds are few enough to list."""
 
     worlds: Worlds
     instances: Ints
-    """Those of the blocks with the most worlds come first, so a layer holds the first few."""
+    """The events of these blocks, those with the most worlds first, so each layer is a prefix."""
     block: Ints
+    """The block of each of `instances`."""
     strides: Ints
-    """For how many worlds each instance keeps a location."""
+    """For each event, the number of consecutive layers in which it keeps one location."""
     sizes: Ints
-    """The number of instances in each layer."""
+    """The number of events in each layer."""
     too_large: Ints
-    """The instances of all the blocks that have too many worlds to list."""
+    """The events of the other blocks, which have too many worlds to list."""
 
     @classmethod
     def of(cls, worlds: Worlds, client: Client) -> Self:
-        """Split a table whose uncertainty is not continuous."""
+        """Find the independent blocks among events that each have finitely many locations."""
         counts, block = worlds.locations.counts, _blocks(worlds, client)
         bits = np.minimum(np.bincount(block, np.log2(counts)), 32)
         choices = np.rint(np.exp2(bits)).astype(np.int64)[block]
@@ -44,7 +50,7 @@ class Blocks:
         return cls(worlds, listed, block, strides, sizes, np.flatnonzero(choices > MAX_LISTED))
 
     def layer(self, number: int) -> Ints:
-        """The locations that the first instances take in a layer."""
+        """Return each event's location in world `number` of its block, where there is one."""
         locations, size = self.worlds.locations, self.sizes[number]
         instances = self.instances[:size]
         turn = number // self.strides[:size] % locations.counts[instances]
@@ -52,7 +58,11 @@ class Blocks:
 
 
 def count_layers(numbers: range, blocks: Blocks) -> tuple[pa.Array, pd.DataFrame]:
-    """The `expected` copies of each `graph` in a `block`, while that has `components` in all."""
+    """Find the event graphs in some of the blocks' worlds, and their expected numbers.
+
+    Returns the encoded graphs, and a table of the `expected` copies of each `graph` in a `block`,
+    over the worlds in which that block has so many `components`.
+    """
     worlds = [blocks.worlds.at(blocks.layer(number)) for number in numbers]
     parts = split(worlds)
     sizes = blocks.sizes[numbers.start : numbers.stop]
@@ -61,7 +71,7 @@ def count_layers(numbers: range, blocks: Blocks) -> tuple[pa.Array, pd.DataFrame
     # A cell is one world of one block.
     is_first = (np.diff(block, prepend=-1) != 0) | (np.diff(layer, prepend=-1) != 0)
     chosen = np.concatenate([world.chosen for world in worlds])
-    chances = np.multiply.reduceat(
+    probabilities = np.multiply.reduceat(
         blocks.worlds.locations.probability[chosen], np.flatnonzero(is_first)
     )
     bases = ragged.bounds([len(world.types) for world in worlds])
@@ -74,7 +84,7 @@ def count_layers(numbers: range, blocks: Blocks) -> tuple[pa.Array, pd.DataFrame
             "graph": parts.graph,
             "block": block[is_first][cell],
             "components": np.bincount(cell)[cell],
-            "expected": chances[cell],
+            "expected": probabilities[cell],
         }
     )
     keys = ["graph", "block", "components"]
@@ -82,7 +92,7 @@ def count_layers(numbers: range, blocks: Blocks) -> tuple[pa.Array, pd.DataFrame
 
 
 def _blocks(worlds: Worlds, client: Client) -> Ints:
-    """Each instance's block."""
+    """Label each event with its block: the events it may link or merge with, directly or not."""
     locations = worlds.locations
     if worlds.clusters is None:
         links = worlds.link(locations.points, locations.times, client)
@@ -97,8 +107,8 @@ def _blocks(worlds: Worlds, client: Client) -> Ints:
 
 
 def _possible_links(worlds: Worlds, clusters: Ints, client: Client) -> tuple[Ints, Ints]:
-    """Pairs of microclusters whose means may be linked in some world."""
-    centres, radii, earliest, latest = _reach(worlds, clusters)
+    """Find the pairs of microclusters whose means may be linked in some possible world."""
+    centres, radii, earliest, latest = _mean_bounds(worlds, clusters)
     radius, within, count = worlds.linker.radius, worlds.linker.within, len(centres)
     # Each microcluster leads from its earliest time, and follows at its latest.
     leaders, followers, _ = worlds.link(
@@ -116,8 +126,8 @@ def _possible_links(worlds: Worlds, clusters: Ints, client: Client) -> tuple[Int
     return leaders[is_near & is_soon], followers[is_near & is_soon]
 
 
-def _reach(worlds: Worlds, clusters: Ints) -> tuple[Floats, Floats, Floats, Floats]:
-    """The centre and radius of a ball, and a span of time, that hold each microcluster's mean."""
+def _mean_bounds(worlds: Worlds, clusters: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+    """Bound each microcluster's mean over all worlds: centre, radius, earliest and latest time."""
     locations, merging = worlds.locations, worlds.merging
     assert merging is not None
     values = pd.DataFrame(np.column_stack([locations.points, locations.times]))

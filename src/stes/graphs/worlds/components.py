@@ -1,7 +1,7 @@
-"""Worlds into event graphs, of which identical ones are kept once.
+"""Split possible worlds into their event graphs, and keep identical graphs only once.
 
-A graph is stored as a record of int32: for each vertex in time order, -1 - its type, and then the
-places in the graph of its leaders. Arrow tells equal records.
+A graph is encoded as a *record* of int32: for each vertex in time order, -1 - its type, and then
+the positions in the graph of its leaders. Arrow's dictionary encoding finds equal records.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from stes.runtime import Client, Ints, fits_in_memory, parallel_map
 
 _ITEMS_PER_TASK = 200_000
 _BYTES_PER_ITEM = 120
-"""What a vertex or a link takes at the peak, which is while `unpack` runs."""
+"""The peak memory for each vertex or link, which is reached in `unpack`."""
 
 _ADVICE = (
     "Lower `distance=` or `within=`, sample fewer `worlds=`, or merge events that nearly coincide "
@@ -27,19 +27,23 @@ _ADVICE = (
 
 
 class Split(NamedTuple):
-    """The components of some worlds, whose vertices are counted through from world to world."""
+    """The connected components of several worlds, with vertices numbered across the worlds."""
 
     records: pa.Array
+    """The distinct event graphs, encoded as bytes."""
     graph: Ints
-    """Each component's record."""
+    """The position of each component's graph in `records`."""
     world: Ints
-    """Each component's place among the worlds."""
+    """The position of each component's world among those that were split."""
     first: Ints
-    """Each component's first vertex."""
+    """The first vertex of each component."""
 
 
 def side_by_side(worlds: Sequence[World]) -> tuple[Ints, Ints, Ints]:
-    """Each world's first vertex, and all the leaders and followers, counted through the worlds."""
+    """Number vertices across several worlds.
+
+    Returns each world's first vertex, and the leader and the follower of every link.
+    """
     bases = ragged.bounds([len(world.types) for world in worlds])
     links = [len(world.links.leaders) for world in worlds]
     fits_in_memory(sum(links) * _BYTES_PER_ITEM, "The event graphs", _ADVICE)
@@ -50,7 +54,7 @@ def side_by_side(worlds: Sequence[World]) -> tuple[Ints, Ints, Ints]:
 
 
 def split(worlds: Sequence[World]) -> Split:
-    """Find the components of some worlds."""
+    """Find the connected components of several worlds, and encode the distinct ones."""
     bases, leaders, followers = side_by_side(worlds)
     types = np.concatenate([world.types for world in worlds])
     component = label_components(len(types), leaders, followers)
@@ -75,9 +79,10 @@ def collect(
     sizes: Ints,
     client: Client,
 ) -> list[tuple[pa.Array, pd.DataFrame]]:
-    """Run `count` over the worlds of a `source`, which have `sizes` instances each.
+    """Call `count` on ranges of the worlds of `source` in parallel, and return the results.
 
-    The first world shows how dense the links are, and so how many worlds make a task.
+    `sizes` has the number of events in each world. The first world shows how dense the links are,
+    and so how many worlds make a task.
     """
     parts = [count(range(1), source)]
     density = max(1, parts[0][0].nbytes / 4 / sizes[0])
@@ -97,7 +102,7 @@ def collect(
 
 
 def pool(parts: Sequence[tuple[pa.Array, pd.DataFrame]]) -> tuple[Graphs, list[pd.DataFrame]]:
-    """The distinct graphs of all the parts, and each part's frame with `graph` renumbered."""
+    """Merge the tasks' event graphs into one database, and renumber `graph` in their tables."""
     encoded = pa.concat_arrays([records for records, _ in parts]).dictionary_encode()
     numbers, frames, first = encoded.indices.to_numpy(), [], 0
     for records, frame in parts:
@@ -107,7 +112,7 @@ def pool(parts: Sequence[tuple[pa.Array, pd.DataFrame]]) -> tuple[Graphs, list[p
 
 
 def unpack(records: pa.Array) -> Graphs:
-    """Records as the kernels read them."""
+    """Decode the byte records of event graphs into adjacency arrays."""
     _, offsets, data = records.buffers()
     edges = np.frombuffer(offsets, np.int64, len(records) + 1) // 4
     tokens = np.frombuffer(data, np.int32, edges[-1])
@@ -119,7 +124,7 @@ def unpack(records: pa.Array) -> Graphs:
 
 
 def adjacency(bases: Ints, types: Ints, leaders: Ints, followers: Ints) -> Graphs:
-    """Graphs whose vertices begin at `bases`, from their types and links."""
+    """Build the adjacency arrays of graphs whose vertices begin at the offsets `bases`."""
     local = ragged.places(bases)
     kinds, largest = 2 * (int(types.max(initial=0)) + 1), int(np.diff(bases).max(initial=1))
     keys = np.concatenate(

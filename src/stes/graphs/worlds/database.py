@@ -1,4 +1,4 @@
-"""The event graphs of all the worlds, as one weighted database."""
+"""Build the weighted graph database that gSpan mines from the possible worlds."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,21 +12,21 @@ from stes.graphs.gspan.match_kernels import Graphs
 from stes.graphs.gspan.support_kernels import Weights
 from stes.graphs.worlds.blocks import Blocks, count_layers
 from stes.graphs.worlds.components import collect, pool, split
-from stes.graphs.worlds.weights import worth
+from stes.graphs.worlds.weights import component_weights
 from stes.model import ragged
 from stes.runtime import Client, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Census:
-    """Each distinct event graph, and what it adds to the support of a pattern that it holds."""
+class GraphDatabase:
+    """The distinct event graphs of all worlds, each weighted by what it adds to a support."""
 
     graphs: Graphs
     weights: Weights
 
     @classmethod
     def of_worlds(cls, ensemble: Ensemble, participation: bool, client: Client) -> Self:
-        """From whole worlds."""
+        """Build the graph database from whole possible worlds, listed or sampled."""
         sizes = np.full(ensemble.size, len(ensemble.instances))
         graphs, frames = pool(collect(_count_worlds, ensemble, sizes, client))
         seen = pd.concat(frames)
@@ -36,7 +36,7 @@ class Census:
 
     @classmethod
     def of_blocks(cls, worlds: Worlds, seed: int, client: Client) -> Self:
-        """From the worlds of each block: listed where they are few, and else sampled."""
+        """Build the graph database from independent blocks, sampling those too large to list."""
         blocks = Blocks.of(worlds, client)
         rest = Ensemble(worlds, blocks.too_large, DEFAULT_SAMPLES, seed)
         if not len(blocks.instances):
@@ -46,31 +46,33 @@ class Census:
         if is_sampled:
             parts += collect(_count_worlds, rest, np.full(rest.size, len(rest.instances)), client)
         graphs, frames = pool(parts)
-        listed, seen = pd.concat(frames[:layers]), pd.concat(frames[layers:] or [_NOTHING_SEEN])
+        listed, seen = pd.concat(frames[:layers]), pd.concat(frames[layers:] or [_NO_SAMPLES])
         samples = np.bincount(seen["world"], seen["copies"], minlength=1).astype(np.int64)
-        value = worth(listed, samples)
-        chances = np.full(len(samples), 1 / len(samples))
-        weights = _weights(graphs, seen, chances, value.sampled, is_sampled)
+        value = component_weights(listed, samples)
+        probabilities = np.full(len(samples), 1 / len(samples))
+        weights = _weights(graphs, seen, probabilities, value.sampled, is_sampled)
         for column, factor in enumerate([value.listed, 1, value.drift]):
             np.add.at(weights.graphs[:, column], listed["graph"], listed["expected"] * factor)
-        return cls(graphs, weights._replace(credits=_by_vertex(graphs, weights.graphs[:, 0])))
+        return cls(
+            graphs, weights._replace(vertex_weights=_by_vertex(graphs, weights.graphs[:, 0]))
+        )
 
     @property
     def samples(self) -> int:
-        """How many worlds were sampled: 0 where the result is exact."""
-        return len(self.weights.chances) * self.weights.sampled
+        """The number of worlds that were sampled, or 0 if the result is exact."""
+        return len(self.weights.probabilities) * self.weights.sampled
 
     def component_sizes(self) -> dict[int, float]:
-        """The expected number of event graphs of each size."""
+        """Return the expected number of event graphs with each number of vertices."""
         counts = np.bincount(np.diff(self.graphs.bases), self.weights.graphs[:, 1])
         return {int(size): float(counts[size]) for size in np.flatnonzero(counts)}
 
 
-_NOTHING_SEEN = pd.DataFrame(columns=["graph", "world", "copies"], dtype=np.int64)
+_NO_SAMPLES = pd.DataFrame(columns=["graph", "world", "copies"], dtype=np.int64)
 
 
 def _count_worlds(numbers: range, ensemble: Ensemble) -> tuple[pa.Array, pd.DataFrame]:
-    """The `copies` of each `graph` in a `world`."""
+    """Encode some worlds' event graphs, and count the `copies` of each `graph` in each `world`."""
     parts = split([ensemble.world(number) for number in numbers])
     keys, copies = np.unique(parts.world * len(parts.records) + parts.graph, return_counts=True)
     world, graph = np.divmod(keys, len(parts.records))
@@ -83,27 +85,37 @@ def _by_vertex(graphs: Graphs, values: Floats | Ints) -> Floats:
 
 
 def _weights(
-    graphs: Graphs, seen: pd.DataFrame, chances: Floats, scales: Floats, sampled: bool
+    graphs: Graphs, seen: pd.DataFrame, probabilities: Floats, scales: Floats, sampled: bool
 ) -> Weights:
-    """The weights for component support. `scales` is the worth of a graph in each world."""
+    """Weight the graphs for component support. `scales` is one graph's share of each world."""
     order = np.argsort(seen["graph"].to_numpy(), kind="stable")
     graph, world, copies = (seen[name].to_numpy()[order] for name in ("graph", "world", "copies"))
     count = len(graphs.bases) - 1
     values = np.zeros((count, 3))
-    values[:, 0] = np.bincount(graph, copies * (chances * scales)[world], count)
-    values[:, 1] = np.bincount(graph, copies * chances[world], count)
+    values[:, 0] = np.bincount(graph, copies * (probabilities * scales)[world], count)
+    values[:, 1] = np.bincount(graph, copies * probabilities[world], count)
     firsts = ragged.bounds(np.bincount(graph, minlength=count))
-    credits, copies = _by_vertex(graphs, values[:, 0]), copies.astype(np.float64)
-    return Weights(False, sampled, values, credits, firsts, world, copies, chances, scales[:, None])
+    vertex_weights, copies = _by_vertex(graphs, values[:, 0]), copies.astype(np.float64)
+    return Weights(
+        False,
+        sampled,
+        values,
+        vertex_weights,
+        firsts,
+        world,
+        copies,
+        probabilities,
+        scales[:, None],
+    )
 
 
 def _for_participation(graphs: Graphs, weights: Weights) -> Weights:
-    """The same graphs, with each vertex worth its share of its type in each world."""
+    """Reweight for participation, where each vertex counts as its share of its type in a world."""
     from scipy.sparse import coo_array, csr_array
 
     graph = _by_vertex(graphs, np.arange(len(weights.graphs)))
     members = coo_array((np.ones(len(graph)), (graph, graphs.types)))
     copies = csr_array((weights.copies, weights.worlds, weights.firsts))
     scales = np.ascontiguousarray(1 / (copies.T @ members).toarray())
-    credits = (copies @ (weights.chances[:, None] * scales))[graph, graphs.types]
-    return weights._replace(participation=True, credits=credits, scales=scales)
+    vertex_weights = (copies @ (weights.probabilities[:, None] * scales))[graph, graphs.types]
+    return weights._replace(participation=True, vertex_weights=vertex_weights, scales=scales)

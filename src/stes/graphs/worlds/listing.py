@@ -1,14 +1,13 @@
-"""`list_worlds`: every possible world of a small table, spelled out."""
+"""`list_worlds`, which enumerates the possible worlds of a small table of uncertain events."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stes.follow import MAX_LISTED
 from stes.graphs.worlds.components import side_by_side
-from stes.graphs.worlds.scene import Scene
+from stes.graphs.worlds.uncertain_events import UncertainEvents
 from stes.model import label_components
 from stes.model.space import Distance
 from stes.model.time import Duration
@@ -19,25 +18,72 @@ _BYTES_PER_ROW = 400
 
 @dataclass(frozen=True)
 class WorldList:
-    """The result of `list_worlds`. Worlds, microclusters and graphs are numbered from 1."""
+    """The possible worlds of a table and their event graphs, as `list_worlds` returns them.
+
+    Worlds, microclusters and graphs are numbered from 1.
+
+    Parameters
+    ----------
+    microclusters
+        A row for each event in each microcluster: `microcluster`, `id`, `probability`, `type`,
+        `start` and place.
+    worlds
+        A row for each `world`, with its `probability` and its number of event `graphs`.
+    vertices
+        A row for each microcluster in each world (the microclustering index): `world`, `graph`,
+        `microcluster`, `ids`, `type`, and the mean `start` and place.
+    links
+        A row for each link: `world`, `graph`, and the microclusters `leader` and `follower`.
+    """
 
     microclusters: pd.DataFrame
-    """A row for each instance in each: microcluster, id, probability, type, start and place."""
     worlds: pd.DataFrame
-    """world, probability, and its number of event `graphs`."""
     vertices: pd.DataFrame
-    """The microclustering indexes: world, graph, microcluster, ids, type, mean start and place."""
     links: pd.DataFrame
-    """world, graph, and the microclusters `leader` and `follower`."""
 
 
 def list_worlds(
-    table: pd.DataFrame, *, distance: Distance, within: Duration, **merging: Any
+    table: pd.DataFrame,
+    *,
+    distance: Distance,
+    within: Duration,
+    merge_distance: Distance | None = None,
+    merge_within: Duration | None = None,
+    merge_method: str = "greedy",
+    merge_min_points: int = 4,
 ) -> WorldList:
-    """List the worlds of a table that has at most 4,096, with their event graphs.
+    """List every possible world of a table of uncertain events, with its event graphs.
 
-    The options, including those that begin with `merge_`, are those of `mine_graphs`.
+    A table with more than 4,096 worlds raises `LimitError`.
 
+    Parameters
+    ----------
+    table
+        An event table. Rows that share an `id` are alternative locations of one event, each with
+        its `probability`.
+    distance, within
+        An event links to those at most `distance` away that start later, by at most `within`.
+    merge_distance, merge_within
+        Events of one type that are this near in space and in time merge into one microcluster. Give
+        both or neither.
+    merge_method
+        How microclusters are formed: "greedy" or "dbscan".
+    merge_min_points
+        The number of points that makes a core point for "dbscan".
+
+    Returns
+    -------
+    WorldList
+        Tables of the microclusters, the worlds, and each world's vertices and links.
+
+    References
+    ----------
+    Maciąg (2019), "A Framework for Discovering Frequent Event Graphs from Uncertain Event-based
+    Spatio-temporal Data", ICPRAM, section 3 (microclusters and possible worlds) and section 4
+    (event graphs and support).
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"id": [1, 2, 2], "type": list("ABB"), "start": [0, 1, 1]})
     >>> table = table.assign(x=[0, 1, 9], y=0, probability=[1, 0.8, 0.2])
     >>> list_worlds(table, distance=2, within=1).worlds
@@ -45,23 +91,31 @@ def list_worlds(
     0      1          0.8       1
     1      2          0.2       2
     """
-    scene = Scene.of(table, distance, within, **merging)
-    if scene.worlds.count > MAX_LISTED:
+    uncertain = UncertainEvents.of(
+        table,
+        distance,
+        within,
+        merge_distance=merge_distance,
+        merge_within=merge_within,
+        merge_method=merge_method,
+        merge_min_points=merge_min_points,
+    )
+    if uncertain.worlds.count > MAX_LISTED:
         raise LimitError(
             f"The table has more than {MAX_LISTED:,} possible worlds, which is too many to list. "
             "List those of a few events; mining needs no list."
         )
-    ensemble, locations = scene.worlds.ensemble(None, 0), scene.worlds.locations
+    ensemble, locations = uncertain.worlds.ensemble(None, 0), uncertain.worlds.locations
     rows = ensemble.size * (len(ensemble.instances) + len(ensemble.world(0).links.leaders))
     fits_in_memory(rows * _BYTES_PER_ROW, "The list of worlds", "List those of fewer events.")
     every = np.arange(len(locations.row))
-    clusters = 1 + (every if scene.worlds.clusters is None else scene.worlds.clusters)
+    clusters = 1 + (every if uncertain.worlds.clusters is None else uncertain.worlds.clusters)
     members = pd.DataFrame(
         {
             "microcluster": clusters,
-            "id": scene.ids(every),
+            "id": uncertain.ids(every),
             "probability": locations.probability,
-            **scene.describe(locations.types, locations.points, locations.times),
+            **uncertain.describe(locations.types, locations.points, locations.times),
         }
     )
 
@@ -77,7 +131,7 @@ def list_worlds(
     links = index.iloc[leaders, :2].assign(leader=cluster[leaders], follower=cluster[followers])
     summary = index.groupby("world", as_index=False).agg(graphs=("graph", "max"))
     summary.insert(1, "probability", ensemble.weights())
-    frames = members, summary, index.join(scene.vertices(worlds)), links
+    frames = members, summary, index.join(uncertain.vertices(worlds)), links
     keys = ["microcluster"], ["world"], list(index), list(links)
     return WorldList(
         *(

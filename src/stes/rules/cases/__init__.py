@@ -1,1 +1,1 @@
-"""Cases: cutting records into them, labelling them, and coding their items and events."""
+"""Prepare cases for mining: cut records into them, label them, and code their events as arrays."""

@@ -1,4 +1,4 @@
-"""Cases, their plain items and their events, as integer-coded arrays."""
+"""The cases that the miners search, with their items and events as integer-coded arrays."""
 
 import math
 from dataclasses import dataclass, replace
@@ -18,37 +18,40 @@ EVENT = np.dtype([(name, np.int32) for name in ("type", "begin", "end", "case")]
 
 @dataclass(frozen=True)
 class Cases:
-    """Every case's distinct items and events, in the order of case, begin, end and type.
+    """The distinct items and events of all cases, sorted by case, begin, end and type.
 
-    A time is its rank among the distinct times of all cases, laid one case after another. An item
-    is an instant before all else in its case, so the search needs no second kind of part.
+    Each time is replaced by its *rank* among the distinct times, with the cases laid one after
+    another. An item is coded as an instant before all else in its case, so the search can treat
+    items as events.
     """
 
     ids: pd.Index
+    """The id of each case, in sorted order."""
     names: Array
-    """The name of each type: the items in order, and then the events' types in order."""
+    """The name of each type code: first the items, sorted, and then the event types, sorted."""
     items: int
-    """How many of the types are items."""
+    """The number of type codes that stand for items."""
     events: Array
-    """`EVENT` records."""
+    """An `EVENT` record (type, begin, end, case) for each event and item."""
     rows: Ints
-    """The position of each in the `case_table`."""
+    """The position of each event's row in the table that it came from."""
     ticks: Floats
-    """The real time of each rank, since some origin."""
+    """The real time of each time rank, in the clock's ticks since an arbitrary origin."""
     latest: Ints
-    """For each time, the latest begin that an occurrence may have if it has an end then."""
+    """For each time rank, the latest begin that `max_gap` allows in an occurrence with an end
+    there."""
     clock: Clock
     gapped: bool
-    """Whether there is a `max_gap`."""
+    """Whether occurrences are constrained by a `max_gap`."""
 
     @classmethod
     def of(cls, source: Source, max_gap: Duration | None = None) -> Self:
-        """Validate and code what a miner was given."""
+        """Validate an event table or event matrices, and code their cases as arrays."""
         return cls.of_table(case_table(source), max_gap)
 
     @classmethod
     def of_table(cls, table: pd.DataFrame, max_gap: Duration | None) -> Self:
-        """Code a `case_table`."""
+        """Code as arrays a table that `case_table` has already validated."""
         clock = clock_of(table)
         start, end = spans(table)
         cases, ids = case_codes(table)
@@ -66,7 +69,7 @@ class Cases:
         return cls(ids, names, items, events, rows, ticks, latest, clock, gap < math.inf)
 
     def only(self, kept: Bools) -> Self:
-        """These cases with only some of their events."""
+        """Return the same cases with only the events that `kept` marks."""
         return replace(self, events=self.events.compress(kept), rows=self.rows[kept])
 
     def __len__(self) -> int:
@@ -82,7 +85,10 @@ def _type_codes(types: pd.Series, timed: Bools) -> tuple[Ints, Array, int]:
 
 
 def _ranks(cases: Ints, ticks: Floats, gap: float) -> tuple[Ints, Floats, Ints]:
-    """The rank of each case and tick, the tick of each rank, and the last rank within `gap`."""
+    """Rank times within cases.
+
+    Returns the ranks, each rank's time, and the last rank within `gap` of each.
+    """
     moments, times = _numbered(np.where(np.isnan(ticks), -np.inf, ticks))
     ranks, keys = _numbered(cases.astype(np.int64) * len(times) + moments)
     moments = keys % max(1, len(times))
@@ -101,7 +107,7 @@ def _numbered(values: Array) -> tuple[Ints, Array]:
 
 
 def _records(types: Ints, begins: Ints, ends: Ints, cases: Ints) -> tuple[Array, Ints]:
-    """Sorted `EVENT` records, with identical events once, and where each came from."""
+    """Sort events into `EVENT` records without duplicates, and return them with their sources."""
     intervals = _numbered(begins.astype(np.int64) << 31 | ends)[0]
     order = np.unique(intervals.astype(np.int64) << 31 | types, return_index=True)[1]
     events = np.zeros(len(order), EVENT)

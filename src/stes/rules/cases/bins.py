@@ -1,4 +1,4 @@
-"""Real time put into the types, since a relative time line has none."""
+"""Encode durations and gaps in event types, since a relative time line keeps only order."""
 
 import itertools
 from collections.abc import Sequence
@@ -25,13 +25,33 @@ def duration_bins(
     labels: Sequence[str] | None = None,
     types: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Split types by the length of their events: `rain` becomes `rain:short` or `rain:long`.
+    """Split event types by duration, so that `rain` becomes `rain:short` or `rain:long`.
 
-    `bins` lists the lengths at which a new class begins, such as `["6h", "2D"]`. A whole number
-    asks for so many classes, cut at each type's own quantiles; a length on a quantile goes below.
-    Two classes are short and long, three have medium too, and more are numbered from 1, unless
-    `labels` names them. `types` picks the types to split, which are otherwise all.
+    Parameters
+    ----------
+    table
+        An event table or event matrices, as for `mine_patterns`.
+    bins
+        The lengths at which a new class begins, such as `["6h", "2D"]`. A whole number asks for so
+        many classes, cut at each type's own quantiles; a length on a quantile goes below.
+    labels
+        The names of the classes. By default two are short and long, three have medium too, and more
+        are numbered from 1.
+    types
+        The event types to split. By default all are split.
 
+    Returns
+    -------
+    DataFrame
+        The event table, with each event's class appended to its `type`.
+
+    References
+    ----------
+    Pray and Ruiz (2005), "Mining Expressive Temporal Associations from Complex Data", MLDM (the
+    algorithm Apriori Sets And Sequences).
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"type": "rain", "start": [0, 10], "end": [2, 16]})
     >>> duration_bins(table, [6])["type"].tolist()
     ['rain:short', 'rain:long']
@@ -53,11 +73,35 @@ def gap_bins(
     labels: Sequence[str] | None = None,
     types: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Add an event for each wait between a type's events in a case, such as `rain:gap:long`.
+    """Add an event, such as `rain:gap:long`, for each gap between a case's events of one type.
 
-    A wait lasts from the end of the type's earlier events to the begin of its next. The options are
-    those of `duration_bins`. Without `bins`, the waits are just `rain:gap`.
+    A gap lasts from the end of the type's earlier events to the begin of its next.
 
+    Parameters
+    ----------
+    table
+        An event table or event matrices, as for `mine_patterns`.
+    bins
+        The lengths at which a new class of gap begins, or a number of classes, as in
+        `duration_bins`. Without it, all gaps of `rain` have the type `rain:gap`.
+    labels
+        The names of the classes. By default two are short and long, three have medium too, and more
+        are numbered from 1.
+    types
+        The event types whose gaps are added. By default those of all types are.
+
+    Returns
+    -------
+    DataFrame
+        The event table, followed by a row for each gap.
+
+    References
+    ----------
+    Pray and Ruiz (2005), "Mining Expressive Temporal Associations from Complex Data", MLDM (the
+    algorithm Apriori Sets And Sequences).
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"type": "rain", "start": [0, 3, 20], "end": [2, 5, 21]})
     >>> gap_bins(table, [10]).tail(2)
                  type  start  end
@@ -103,7 +147,7 @@ def _binned(
     labels: Sequence[str] | None,
     clock: Clock,
 ) -> pd.api.extensions.ExtensionArray:
-    """Each type with the label of its event's length."""
+    """Append to each event's type the label of the bin in which its length falls."""
     lengths = end - start
     slack = checks.inclusive(0, np.abs([start, end]).max(initial=0))
     if isinstance(bins, int | np.integer):

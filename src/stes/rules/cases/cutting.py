@@ -1,4 +1,4 @@
-"""`cut_cases`: long records into a case for each site and period."""
+"""`cut_cases`, which cuts long records into a case for each site and period."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from stes.runtime import (
     warn,
 )
 
-_BYTES_A_CASE = 500
+_BYTES_PER_CASE = 500
 _CELLS_AT_ONCE = 10_000_000
 
 
@@ -33,21 +33,34 @@ def cut_cases(
     min_case_coverage: float = 0,
     own_spans: bool = False,
 ) -> pd.DataFrame:
-    """Cut records into cases, by a calendar `period` ("YS", "YS-OCT", "MS") or a `window` ("10D").
+    """Cut long records into cases, one for each record and calendar period or fixed window.
 
     An event belongs to the case in which it begins, and keeps its end. A period with no event is a
     case too, since leaving it out would inflate every support.
 
-    For an `EventMatrix` or a list of them, the cases are the sites and periods with an observed
-    step. `min_case_coverage` asks for that share of the period, in every matrix. A bare number is a
-    `window` in steps.
+    Parameters
+    ----------
+    source
+        An `EventMatrix` or a list of them, whose cases are the sites and periods with an observed
+        step. Or an event table, each of whose cases is a record; its untimed items are copied to
+        each of their record's periods.
+    period
+        A calendar period, such as "YS", "YS-OCT" or "MS". Give this or `window`.
+    window
+        A fixed length, such as "10D". For matrices, a bare number counts time steps.
+    min_case_coverage
+        For matrices, the share of a period that must be observed, in every matrix, to make a case.
+    own_spans
+        For a table, take each record to cover only the span of its own starts. A table does not say
+        what was observed, so by default each covers the span of all the starts.
 
-    An event table does not say what was observed. Each of its cases is a record, and is taken to
-    cover the table's whole span of starts or, with `own_spans`, its own. Plain items go to each of
-    their record's periods.
+    Returns
+    -------
+    DataFrame
+        An event table with a new `case`, the old one as `record`, and the `period`.
 
-    The result is an event table with a new `case`, the old one as `record`, and the `period`.
-
+    Examples
+    --------
     >>> storms = pd.DataFrame({"type": "storm", "start": ["2021-07-14", "2023-02-01"]})
     >>> cut_cases(storms, period="YS")[["case", "type", "start"]]
              case   type      start
@@ -123,12 +136,12 @@ def _cut_matrices(
 def _shape(records: int, periods: int, option: str) -> tuple[int, int]:
     what = f"{counted(records, 'record')} by {counted(int(periods), 'period')}"
     advice = f"Give a longer `{option}=`, or look for a mistyped time."
-    fits_in_memory(float(records) * periods * _BYTES_A_CASE, what, advice)
+    fits_in_memory(float(records) * periods * _BYTES_PER_CASE, what, advice)
     return records, periods
 
 
 def _coverage(events: EventMatrix, time_grid: TimeGrid, periods: int) -> Floats:
-    """For each site and period, the share of its time that was observed."""
+    """Compute, for each site and period, the share of the time that was observed."""
     numbers, firsts = np.unique(time_grid.numbers(events.time), return_index=True)
     step_lengths = np.diff(time_grid.clock.ticks(events.edges))
     period_lengths = np.diff(time_grid.clock.ticks(time_grid.starts(np.arange(periods + 1))))
@@ -148,7 +161,7 @@ def _in_cases(
     records: pd.Index | None,
     time_grid: TimeGrid,
 ) -> pd.DataFrame:
-    """Label each row by its record and period, and declare the observed ones that have no row."""
+    """Give each row the case of its record and period, and declare the observed empty cases."""
     empty = observed.copy()
     empty[places] = False
     record, number = (np.concatenate(pair) for pair in zip(places, np.nonzero(empty), strict=True))

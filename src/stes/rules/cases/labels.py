@@ -1,4 +1,4 @@
-"""Cases with a label each, such as a class to predict or a group to compare."""
+"""Attach a label to each case, such as a class to predict or a group to compare."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -14,12 +14,27 @@ Label: TypeAlias = str | pd.Series | Mapping[Any, Any]
 
 @uncollected()
 def split_cases(table: Source, *, label: Label) -> tuple[pd.Series, pd.Series]:
-    """An event table as the `X` and `y` of scikit-learn: each case's own table, and its label.
+    """Split an event table into the `X` and `y` of scikit-learn, with one sample for each case.
 
-    `label` is an attribute whose items (`activity=Running`) hold the labels, a column, or a mapping
-    from case to label. The attribute's items are taken out of `X`, where they would give the answer
-    away. Cases with no label are left out and counted.
+    Parameters
+    ----------
+    table
+        An event table with a `case` column, or event matrices, as for `mine_patterns`.
+    label
+        The source of each case's label: an attribute whose items (`activity=Running`) hold the
+        labels, a column, or a mapping from case to label. Cases with no label are left out, with a
+        warning.
 
+    Returns
+    -------
+    X
+        A Series that holds each case's own event table. The items of the `label` attribute are
+        removed, since they would give the answer away.
+    y
+        A Series of the cases' labels, with the same index.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"case": [7, 7], "type": ["rain", "site=hill"], "start": [3, None]})
     >>> X, y = split_cases(table, label="site")
     >>> X[7]["type"].dropna().tolist(), y.to_dict()
@@ -33,7 +48,7 @@ def split_cases(table: Source, *, label: Label) -> tuple[pd.Series, pd.Series]:
 
 
 def labelled(source: Source, label: Label) -> tuple[pd.DataFrame, pd.Series]:
-    """The `case_table` of the labelled cases without their labels' items, and their labels."""
+    """Return the event table of the labelled cases, without the label items, and their labels."""
     table = case_table(source)
     if "case" not in table:
         raise InputError("Labels belong to cases, but the table has no column case.")
@@ -60,7 +75,7 @@ def labelled(source: Source, label: Label) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def attributes(table: pd.DataFrame) -> list[str]:
-    """The attributes of a `case_table`'s items, in the order in which they first appear."""
+    """List the attributes of a table's `attribute=value` items, in order of first appearance."""
     items = table["type"][_is_item(table)].unique()
     return list(dict.fromkeys(item.partition("=")[0] for item in items if "=" in item))
 

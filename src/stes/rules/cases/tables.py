@@ -1,4 +1,4 @@
-"""What the miners accept, as one kind of event table: a row for each event, item or empty case."""
+"""Normalise the miners' input to one event table, with a row per event, item or empty case."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,9 +16,9 @@ Source: TypeAlias = pd.DataFrame | EventMatrix | Sequence[EventMatrix] | Mapping
 
 
 def case_table(source: Source) -> pd.DataFrame:
-    """A validated event table with `start` and `end`, in which each instance is one row.
+    """Convert a table or matrices to a validated table with one row, start and end per event.
 
-    The observed sites of matrices are declared as cases.
+    Each observed site of a matrix is declared as a case, even if it has no event.
     """
     if matrices := matrices_of(source):
         seen = [events.sites[events.coverage()["observed"] > 0] for events in matrices]
@@ -30,7 +30,7 @@ def case_table(source: Source) -> pd.DataFrame:
     if "start" not in table:
         table = table.assign(start=np.nan)
     if "earliest" in table or "latest" in table:
-        table = _with_middles(table)
+        table = _with_midpoints(table)
     if "end" not in table:
         table = table.assign(end=table["start"])
     _refuse(table, table["start"].isna() & table["end"].notna(), "an end but no start")
@@ -42,7 +42,7 @@ def case_table(source: Source) -> pd.DataFrame:
 
 
 def matrices_of(source: Source) -> list[EventMatrix]:
-    """The matrices that `source` is, if any. Those of a mapping are named by its keys."""
+    """Return the event matrices in `source`, or none for a table. A mapping's keys name them."""
     if isinstance(source, EventMatrix):
         return [source]
     if not isinstance(source, Mapping | list | tuple):
@@ -63,7 +63,7 @@ def matrices_of(source: Source) -> list[EventMatrix]:
 
 
 def run_table(matrices: Sequence[EventMatrix]) -> pd.DataFrame:
-    """The runs of several matrices, in one table."""
+    """Tabulate the runs of consecutive event steps in several matrices, in one time zone."""
     tables = [events.to_table() for events in matrices]
     if zone := Clock.of(matrices[0].edges).zone:
         for table in tables:
@@ -72,12 +72,12 @@ def run_table(matrices: Sequence[EventMatrix]) -> pd.DataFrame:
 
 
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """One table below another. A table with no row changes no column's type."""
+    """Concatenate tables, skipping later ones that are empty so that they change no dtype."""
     return pd.concat([tables[0], *filter(len, tables[1:])], ignore_index=True)
 
 
 def spans(table: pd.DataFrame) -> tuple[Floats, Floats]:
-    """Each row's begin and end in ticks since some origin, or NaN where it is no event."""
+    """Return each row's begin and end in ticks since an arbitrary origin, or NaN if untimed."""
     clock, starts, ends = clock_of(table), table["start"], table["end"]
     if starts.dtype.kind == ends.dtype.kind == "i":
         # Nanoseconds since 1970 are too large for a float to keep them apart.
@@ -87,7 +87,10 @@ def spans(table: pd.DataFrame) -> tuple[Floats, Floats]:
 
 
 def case_codes(table: pd.DataFrame) -> tuple[Ints, pd.Index]:
-    """The case of each row, as a position in the sorted ids. With no `case` there is one, 0."""
+    """Return each row's case as a position, and the sorted case ids.
+
+    A table with no `case` column is one case, with the id 0.
+    """
     if "case" not in table:
         return np.zeros(len(table), np.int64), pd.RangeIndex(min(1, len(table)), name="case")
     codes, ids = pd.factorize(table["case"], sort=True)
@@ -100,8 +103,8 @@ def _refuse(table: pd.DataFrame, faulty: pd.Series, fault: str) -> None:
         raise InputError(f"The table has {found}. Fill that in, or remove the rows.")
 
 
-def _with_middles(table: pd.DataFrame) -> pd.DataFrame:
-    """An event that has only an earliest or a latest time must not pass for a plain item."""
+def _with_midpoints(table: pd.DataFrame) -> pd.DataFrame:
+    """Start events that have only `earliest` or `latest` midway, lest they be taken for items."""
     bounds = [table[name] for name in ("earliest", "latest") if name in table]
     bounds = [bound for bound in bounds if bound.notna().any()]
     if not bounds:
@@ -120,7 +123,7 @@ def _with_middles(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _whole_instances(table: pd.DataFrame) -> pd.DataFrame:
-    """Join the slices of an evolving region, or take the likeliest of an event's alternatives."""
+    """Reduce rows that share an id to one event: their whole span, or the likeliest alternative."""
     keys = [name for name in ("case", "type", "id") if name in table]
     named = (table["id"].notna() & table["start"].notna()).to_numpy()
     shared = named & table.duplicated(keys, keep=False).to_numpy()

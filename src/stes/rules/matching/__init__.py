@@ -1,1 +1,1 @@
-"""Counting and listing the occurrences of given patterns."""
+"""Count and list the occurrences of given interval patterns in cases."""

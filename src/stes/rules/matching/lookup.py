@@ -1,4 +1,4 @@
-"""Finding given patterns in cases: the index that it needs, and the counts in each case."""
+"""Index the cases' events by type, and count given patterns in each case in parallel."""
 
 from collections.abc import Iterator
 
@@ -10,11 +10,11 @@ from stes.rules.matching.match_kernels import LISTED
 from stes.rules.matching.pattern_kernels import RUN, Lookup, count_in_cases
 from stes.runtime import Client, Floats, Ints, parallel_map, slices
 
-_EVENTS_A_TASK = 5_000_000
+_EVENTS_PER_TASK = 5_000_000
 
 
 def lookup_of(cases: Cases, patterns: Patterns) -> Lookup:
-    """The events by type, for patterns that may also have types which the cases lack."""
+    """Index the cases' events by type and case, allowing for pattern types that no case has."""
     order = np.argsort(cases.events["type"], kind="stable")
     events = cases.events.take(order)
     listed = np.empty(len(order), LISTED)
@@ -31,17 +31,17 @@ def lookup_of(cases: Cases, patterns: Patterns) -> Lookup:
     return Lookup(listed, runs, first_runs, longest, cases.latest, cases.ticks, cases.gapped)
 
 
-def patterns_a_task(cases: Cases) -> int:
-    """How many patterns can be taken through all the cases in well under a second."""
+def patterns_per_task(cases: Cases) -> int:
+    """Estimate how many patterns one task can match against all cases in well under a second."""
     events = len(cases) + 4 * len(cases.events) // max(1, len(cases.names))
-    return max(1, _EVENTS_A_TASK // max(events, 1_000))
+    return max(1, _EVENTS_PER_TASK // max(events, 1_000))
 
 
 def case_counts(patterns: Patterns, cases: Cases, client: Client) -> Iterator[Floats]:
-    """The occurrences of each pattern in each case, in blocks of a row for each pattern."""
+    """Count each pattern's occurrences in each case, yielding blocks of pattern by case."""
     tasks = [
         patterns.bounds[rows.start : rows.stop + 1]
-        for rows in slices(len(patterns), patterns_a_task(cases))
+        for rows in slices(len(patterns), patterns_per_task(cases))
     ]
     shared = patterns.parts, lookup_of(cases, patterns), len(cases)
     return parallel_map(_count, tasks, *shared, label="Counting patterns", client=client)

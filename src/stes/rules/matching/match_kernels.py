@@ -1,7 +1,9 @@
-"""Follows a plan (see `plan_kernels`) through one case, to count or to list occurrences.
+"""Count or list a pattern's occurrences in one case, by backtracking along a matching plan.
 
-`listed` has all events by type and then in order. `times` has the time that each point of the
-pattern has at the moment, and `latest` is that of `Cases`.
+A *plan* (see `plan_kernels`) has a *level* for each event of the pattern. A level's *candidates*
+are the case's events that may match it. `listed` holds all events, sorted by type and then by time.
+`times` holds the time now assigned to each point of the pattern's relative time line, and `latest`
+is `Cases.latest`.
 """
 
 import numpy as np
@@ -10,15 +12,16 @@ from stes.rules.matching.plan_kernels import AFTER_ALL, BEFORE_ALL, COUNTED, GRE
 from stes.runtime import Array, Floats, Ints, allocating, inlined, subroutine
 
 LISTED = np.dtype([(name, np.int32) for name in ("begin", "end", "top_end", "event")])
-"""`top_end` is the latest end so far in the type, and `event` the position in `Cases.events`."""
+"""An event in the index by type. `top_end` is the latest end so far among its type, and `event` its
+position in `Cases.events`."""
 
-_FORGOTTEN = -1
+_NOT_MEMOISED = -1
 _NEVER = np.iinfo(np.int32).max
 
 
 @allocating
 def new_times(events: int) -> Ints:
-    """Room for the points of a pattern."""
+    """Allocate the times of a pattern's begins and ends, and two sentinels that mean no bound."""
     times = np.zeros(2 * events + 2, np.int32)
     times[BEFORE_ALL], times[AFTER_ALL] = -1, _NEVER
     return times
@@ -26,22 +29,22 @@ def new_times(events: int) -> Ints:
 
 @inlined
 def enter_case(plan: Array, runs_of_events: Ints, runs: Array) -> None:
-    """Point each level at the case's run of events of its type."""
+    """Reset a matching plan for a new case, pointing each level at the events of its type."""
     for number in range(len(plan)):
         level = plan[number]
         run = runs_of_events[level["event"]]
         level["first"], level["stop"] = runs[run]["first"], runs[run + 1]["first"]
-        level["known"] = _FORGOTTEN
+        level["known"] = _NOT_MEMOISED
 
 
 @subroutine
 def count(
     plan: Array, times: Ints, listed: Array, latest: Ints, sums: Floats, spare: Ints
 ) -> float:
-    """How many choices of the counted events extend to the whole pattern.
+    """Count the ways to match a plan's counted events that extend to the whole pattern.
 
-    `sums` keeps for each level the total from each candidate on, which makes a chain of events cost
-    its length and not the product of its choices. `spare` is room for one occurrence.
+    `sums` memoises for each level the total from each candidate on, so the cost of a chain of
+    events is the sum of its choices and not their product. `spare` has room for one occurrence.
     """
     number = _past_uncounted(plan, 0, times, listed, latest, spare)
     if number < 0:
@@ -79,9 +82,10 @@ def seek(
     rows: Ints,
     only_earliest: bool,
 ) -> int:
-    """Fill `rows` with the choices for some levels, in order, and return how many it now holds.
+    """List in `rows` the matches of the plan's levels from `first` to `stop`, and count them.
 
-    With `only_earliest`, each choice for the first level comes with just one for the others.
+    It stops when `rows` is full. With `only_earliest`, each match of the first level comes with
+    only the earliest match of the others.
     """
     number, found, entering = first, 0, True
     while number >= first:
@@ -111,7 +115,7 @@ def seek(
 def _past_uncounted(
     plan: Array, number: int, times: Ints, listed: Array, latest: Ints, spare: Ints
 ) -> int:
-    """The next counted level or the end of the plan, or -1 if an event before it is absent."""
+    """Match the uncounted levels from `number` on, and return the level after them, or -1."""
     while number < len(plan) and plan[number]["kind"] != COUNTED:
         stop = number + 1
         if plan[number]["kind"] == GREEDY:
@@ -128,6 +132,7 @@ def _past_uncounted(
 
 @subroutine
 def _place_first_to_end(plan: Array, number: int, times: Ints, listed: Array, latest: Ints) -> bool:
+    """Match a level to the candidate event that ends first, and tell whether there is one."""
     level, exists = plan[number], False
     _open(level, times, listed, latest)
     for candidate in range(level["wanted"], level["limit"]):
@@ -140,11 +145,11 @@ def _place_first_to_end(plan: Array, number: int, times: Ints, listed: Array, la
 
 @inlined
 def _open(level: Array, times: Ints, listed: Array, latest: Ints) -> None:
-    """Find a level's candidates from the times of the points around it."""
+    """Find the range of events that may match a level, given the times already assigned."""
     least_begin = times[level["begin_low"]] + (level["begin_low"] != level["begin"])
     level["least_end"] = times[level["end_low"]] + (level["end_low"] != level["end"])
     level["most_end"] = times[level["end_high"]] - (level["end_high"] != level["end"])
-    if level["known"] == _FORGOTTEN:
+    if level["known"] == _NOT_MEMOISED:
         most_begin = times[level["begin_high"]] - (level["begin_high"] != level["begin"])
         if level["first_end"] != AFTER_ALL:
             most_begin = min(most_begin, latest[times[level["first_end"]]])
@@ -173,7 +178,7 @@ def _open(level: Array, times: Ints, listed: Array, latest: Ints) -> None:
 def _place(
     plan: Array, number: int, candidate: int, times: Ints, listed: Array, latest: Ints
 ) -> bool:
-    """Give a level's points the times of a candidate, if its end fits."""
+    """Match a level to a candidate event and assign its times. Return False if it does not fit."""
     level, event = plan[number], listed[candidate]
     if not level["least_end"] <= event["end"] <= level["most_end"]:
         return False
@@ -183,6 +188,6 @@ def _place(
         return False
     times[level["begin"]], times[level["end"]] = event["begin"], event["end"]
     for later in range(number + 1, len(plan)):
-        if plan[later]["hinge"] == number:
-            plan[later]["known"] = _FORGOTTEN
+        if plan[later]["depends_on"] == number:
+            plan[later]["known"] = _NOT_MEMOISED
     return True

@@ -1,4 +1,4 @@
-"""The occurrences behind given patterns: how many in each case, and which."""
+"""`count_patterns` and `find_occurrences`, which match given interval patterns against cases."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -22,11 +22,28 @@ MAX_OCCURRENCES = 1_000_000
 def count_patterns(
     table: Source, patterns: Any, *, max_gap: Duration | None = None, client: Client = None
 ) -> pd.DataFrame:
-    """The occurrences of given patterns, with a row for each case and a column for each pattern.
+    """Count the occurrences of given patterns in each case.
 
-    `patterns` is a result of `mine_patterns` or `mine_rules`, which may come from other data, or a
-    list of what `find_occurrences` takes. Give the `max_gap` that they were mined with.
+    Parameters
+    ----------
+    table
+        An event table or event matrices, as for `mine_patterns`.
+    patterns
+        A result of `mine_patterns` or `mine_rules`, which may come from other data, or a list of
+        patterns in any form that `find_occurrences` takes.
+    max_gap
+        The longest time from an occurrence's earliest end to its latest begin. Give the value that
+        was used in mining.
+    client
+        A Dask client to run on. By default the work runs on local threads.
 
+    Returns
+    -------
+    DataFrame
+        The counts, with a row for each case and a column for each pattern.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"case": [1, 1, 1, 2], "type": list("aabb"), "start": [0, 1, 2, 0]})
     >>> count_patterns(table, [[("a", 0, 0), ("b", 1, 1)]])
           a[0,0] b[1,1]
@@ -50,13 +67,29 @@ def find_occurrences(
     max_gap: Duration | None = None,
     max_occurrences: int | None = MAX_OCCURRENCES,
 ) -> pd.DataFrame:
-    """The table's rows that make up each occurrence of a pattern, numbered in `occurrence`.
+    """List the events that make up each occurrence of one pattern.
 
-    `pattern` is a row of `mine_patterns` or `mine_rules`, a `TimeLine`, or a list of events as
-    (type, begin, end) and of items. Give the `max_gap` that it was mined with. An occurrence has a
-    row for each event, in the pattern's order; with no events, for each item. More than
-    `max_occurrences` are a `LimitError`.
+    Parameters
+    ----------
+    table
+        An event table or event matrices, as for `mine_patterns`.
+    pattern
+        A row of `mine_patterns` or `mine_rules`, a `TimeLine`, or a list of events as (type, begin,
+        end) and of items.
+    max_gap
+        The longest time from an occurrence's earliest end to its latest begin. Give the value that
+        was used in mining.
+    max_occurrences
+        Raise `LimitError` if there are more occurrences than this. None sets no limit.
 
+    Returns
+    -------
+    DataFrame
+        Rows of the table, numbered in a new column `occurrence`. An occurrence has a row for each
+        event, in the pattern's order, or for each item if the pattern has no events.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"type": list("aba"), "start": [0, 5, 7], "end": [5, 9, 8]})
     >>> find_occurrences(table, [("b", 0, 3), ("a", 1, 2)])
        occurrence type  start  end
@@ -87,7 +120,7 @@ def find_occurrences(
 
 
 def _coded(patterns: Iterable[Any], cases: Cases) -> Patterns:
-    """Code patterns by the cases' types. A name that the cases lack becomes a further type."""
+    """Encode patterns with the cases' type codes, adding a code for each name that they lack."""
     codes = {(name, code < cases.items): code for code, name in enumerate(cases.names)}
     blocks = [np.empty((0, 0, 3), np.int32)]
     for pattern in patterns:
@@ -100,7 +133,7 @@ def _coded(patterns: Iterable[Any], cases: Cases) -> Patterns:
 
 
 def _parts(pattern: Any) -> list[tuple[str, int, int]]:
-    """A pattern's items and events in order, from any of the forms in which it may be given."""
+    """Normalise a pattern, in any accepted form, to its sorted items followed by its events."""
     if hasattr(pattern, "_asdict") or isinstance(pattern, pd.Series):
         row = pattern.to_dict() if isinstance(pattern, pd.Series) else pattern._asdict()
         pattern = parts_of(row)

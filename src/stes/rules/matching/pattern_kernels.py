@@ -1,4 +1,8 @@
-"""Takes given patterns through all their cases: for counts, occurrences, and the rules in them."""
+"""Match given patterns against all cases, for counts, occurrences, and rules' confidence.
+
+A *run* is the events of one type in one case. A *side* is a bit mask of the events of a pattern
+that are in a rule's antecedent.
+"""
 
 from typing import NamedTuple
 
@@ -12,18 +16,20 @@ from stes.runtime import Array, Floats, Ints, allocating, inlined, kernel
 RUN = np.dtype([("case", np.int32), ("first", np.int32)])
 
 _FEW = 48
-"""A case with fewer occurrences than this has them listed and compared, which is quicker."""
+"""The number of occurrences in a case below which listing them is quicker than counting them."""
 
 
 class Lookup(NamedTuple):
-    """The events of `Cases`, by type."""
+    """An inverted index from each event type to its events, case by case."""
 
     listed: Array
+    """All events as `LISTED` records, sorted by type, case and time."""
     runs: Array
-    """A `RUN` in `listed` for each type and case that has it, and one more to end the last."""
+    """For each type and each case that has it, the offset in `listed`; then a final sentinel."""
     first_runs: Ints
-    """Where the runs of each type begin."""
+    """The offset in `runs` of each type's first case."""
     longest_run: int
+    """The most events of one type in one case."""
     latest: Ints
     ticks: Floats
     gapped: bool
@@ -31,7 +37,7 @@ class Lookup(NamedTuple):
 
 @kernel
 def count_in_cases(parts: Ints, bounds: Ints, lookup: Lookup, counts: Floats) -> None:
-    """Fill `counts`, which is pattern by case and holds zeros, with the occurrences."""
+    """Count each pattern's occurrences in each case into `counts`, which starts as zeros."""
     for pattern in range(len(bounds) - 1):
         events, runs, cases = _candidates(parts[bounds[pattern] : bounds[pattern + 1]], lookup)
         size = len(events)
@@ -48,7 +54,7 @@ def count_in_cases(parts: Ints, bounds: Ints, lookup: Lookup, counts: Floats) ->
 
 @kernel
 def list_occurrences(parts: Ints, lookup: Lookup, rows: Ints) -> None:
-    """Fill `rows` with the occurrences of a pattern that has events, as places in `listed`."""
+    """Write each occurrence of a pattern to a row of `rows`, as positions in `lookup.listed`."""
     events, runs, _ = _candidates(parts, lookup)
     plan, times, found = _plain_plan(events, lookup.gapped), new_times(len(events)), 0
     for row in range(len(runs)):
@@ -62,10 +68,11 @@ def list_occurrences(parts: Ints, lookup: Lookup, rows: Ints) -> None:
 def measure_splits(
     block: Ints, owners: Ints, masks: Ints, needed: Floats, lookup: Lookup
 ) -> tuple[Floats, Floats]:
-    """For each split, its antecedent's occurrences that extend, and its delay if they suffice.
+    """Count, for each candidate rule, the antecedent's occurrences that extend to the pattern.
 
-    A split is a row of `block` (`owners`, sorted) and a mask whose bits are the antecedent's parts.
-    Both of its sides have events.
+    A candidate is a row of `block` (given in `owners`, sorted) and a mask of the antecedent's
+    parts. Both of its sides have events. Returns the counts, and the median delay of each rule
+    whose count reaches `needed`.
     """
     extended, delays = np.zeros(len(masks)), np.full(len(masks), np.nan)
     sums = np.zeros((block.shape[1], lookup.longest_run + 1))
@@ -88,7 +95,7 @@ def measure_splits(
                 while side >> other & 1 == side & 1:
                     other += 1
                 if np.isnan(typical[other]):
-                    typical[other] = _typical_delay(earliest, other, lookup.listed, lookup.ticks)
+                    typical[other] = _median_delay(earliest, other, lookup.listed, lookup.ticks)
                 delays[split] = typical[other] if side & 1 else 0.0 - typical[other]
         first = stop
     return extended, delays
@@ -98,7 +105,10 @@ def measure_splits(
 def _extend(
     events: Ints, runs: Ints, sides: Ints, lookup: Lookup, sums: Floats, rows: Ints, totals: Floats
 ) -> Ints:
-    """Add up each side's choices that extend. Returns each first event's earliest occurrence."""
+    """Add to `totals` each antecedent's number of occurrences that extend to the whole pattern.
+
+    Returns the earliest occurrence that starts from each match of the pattern's first event.
+    """
     size, listed, latest, type_runs = len(events), lookup.listed, lookup.latest, lookup.runs
     plain, times = _plain_plan(events, lookup.gapped), new_times(size)
     plans = np.empty((0, size), LEVEL)
@@ -107,12 +117,12 @@ def _extend(
         (type_runs[firsts[1]]["first"] - type_runs[firsts[0]]["first"], size), np.int32
     )
     few, spare, agreements = rows[:_FEW], rows[:1], np.empty(_FEW, np.int64)
-    kept = inhabited = 0
+    kept = supporting = 0
     for row in range(len(runs)):
         enter_case(plain, runs[row], type_runs)
         found = seek(plain, 0, size, times, listed, latest, few, False)
         if found < _FEW:
-            inhabited += found > 0
+            supporting += found > 0
             _add_distinct(rows, found, size, sides, agreements, totals)
         else:
             plans = plans if len(plans) else _side_plans(events, sides, lookup.gapped)
@@ -127,7 +137,7 @@ def _extend(
                     earliest[kept, event] = rows[occurrence, event]
                 kept += 1
     for split in range(len(sides)):
-        totals[split] += inhabited
+        totals[split] += supporting
     return earliest[:kept]
 
 
@@ -135,7 +145,7 @@ def _extend(
 def _add_distinct(
     rows: Ints, found: int, size: int, sides: Ints, agreements: Ints, totals: Floats
 ) -> None:
-    """Count, for each side, the occurrences after the first that differ there from all before."""
+    """Count the distinct matches of each antecedent, beyond the first, in listed occurrences."""
     for occurrence in range(1, found):
         for earlier in range(occurrence):
             same = 0
@@ -150,8 +160,11 @@ def _add_distinct(
 
 
 @allocating
-def _typical_delay(earliest: Ints, other: int, listed: Array, ticks: Floats) -> float:
-    """The median wait from the first event to another. Of several for one, the last counts."""
+def _median_delay(earliest: Ints, other: int, listed: Array, ticks: Floats) -> float:
+    """Return the median time from the begin of a pattern's first event to that of event `other`.
+
+    Where successive occurrences share that other event, only the last and tightest counts.
+    """
     waits, kept = np.empty(len(earliest)), 0
     for row in range(len(earliest)):
         if row + 1 == len(earliest) or earliest[row + 1, other] != earliest[row, other]:
@@ -181,7 +194,10 @@ def _side_plans(events: Ints, sides: Ints, gapped: bool) -> Array:
 
 @allocating
 def _candidates(parts: Ints, lookup: Lookup) -> tuple[Ints, Ints, Ints]:
-    """A pattern's events, and for each case that has all its types, their runs and that case."""
+    """Find the cases that have all of a pattern's types.
+
+    Returns the pattern's events, each event's run of candidates in each such case, and the cases.
+    """
     runs, first_runs = lookup.runs, lookup.first_runs
     at, stop = np.empty(len(parts), np.int64), np.empty(len(parts), np.int64)
     items = rarest = 0
@@ -204,7 +220,7 @@ def _candidates(parts: Ints, lookup: Lookup) -> tuple[Ints, Ints, Ints]:
 
 @inlined
 def _first_from(runs: Array, low: int, high: int, case: int) -> int:
-    """The first run of `case` or a later one. Cases are distinct, which bounds how far it lies."""
+    """Find by binary search a type's first run of events in `case` or in a later case."""
     high = min(high, low + case - runs[low]["case"])
     if low < high and runs[high - 1]["case"] < case:
         return high

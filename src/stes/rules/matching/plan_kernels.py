@@ -1,7 +1,9 @@
-"""A plan for finding one given pattern in a case: the order of its events, and what bounds each.
+"""Plan how to match one pattern in a case: the order of its events, and the bounds on each.
 
-Only the `COUNTED` events tell occurrences apart. For the others it is enough that they exist, so
-each is looked for as soon as the counted events around it have their times.
+A *plan* has a *level* for each event of the pattern. A *point* is a begin or an end on the
+pattern's relative time line. Only the *counted* events tell occurrences apart. For the others it is
+enough that a match exists, so each is sought as soon as the counted events around it have their
+times.
 """
 
 import numpy as np
@@ -10,25 +12,27 @@ from stes.rules.coded import BEGIN, END
 from stes.runtime import Array, Bools, Ints, allocating, subroutine
 
 COUNTED, SOUGHT, GREEDY = range(3)
-"""A greedy event is sought too, but all later events begin after its end. The one that ends first
-then leaves the most room for them, and no other need be tried."""
+"""How an event is matched: in every way, in any one way, or by the candidate that ends first.
+
+The greedy choice is safe where all later events begin after this one's end, since it leaves the
+most room for them."""
 
 BEFORE_ALL, AFTER_ALL = -2, -1
-"""Two more points of every time line, which stand for no bound."""
+"""Two sentinel points, before and after every time line, which stand for no bound."""
 
 _PLANNED = (
     *("event", "kind"),
     *("begin", "end"),  # its points on the relative time line
     *("begin_low", "begin_high", "end_low", "end_high"),  # the nearest points that have a time
     *("first_end", "last_begin"),  # of those that have a time, the points that `max_gap` ties it to
-    "hinge",  # the last earlier level that can change what is remembered for this one
+    "depends_on",  # the last earlier level that can change what is memoised for this one
     "back",  # the counted level before it
 )
 _WORKING = (
     *("first", "stop"),  # the case's events of its type
     *("wanted", "limit"),  # those of them that begin within bounds
     *("least_end", "most_end"),
-    "known",  # from here to `limit`, the outcome is remembered
+    "known",  # from here to `limit`, the outcome is memoised
     *("at", "found_before"),
 )
 LEVEL = np.dtype([(name, np.int32) for name in (*_PLANNED, *_WORKING)])
@@ -36,7 +40,10 @@ LEVEL = np.dtype([(name, np.int32) for name in (*_PLANNED, *_WORKING)])
 
 @allocating
 def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
-    """Fill `plan` with a `LEVEL` for each of a pattern's events. With none counted, in order."""
+    """Fill `plan` with a `LEVEL` record for each event of a pattern, in the order of matching.
+
+    If no event is `counted`, that is the pattern's own order.
+    """
     _order(events, counted, gapped, plan)
     placed_by = np.full(2 * len(events), -1)
     back = -1
@@ -47,7 +54,7 @@ def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
                 if other >= 0 and plan[other]["kind"] == SOUGHT:
                     placed_by[point] = -1
         level["begin"], level["end"] = events[level["event"], BEGIN], events[level["event"], END]
-        level["back"], level["hinge"] = back, -1
+        level["back"], level["depends_on"] = back, -1
         back = number if level["kind"] == COUNTED else back
         _bound(plan, number, placed_by, gapped)
         for point in (level["begin"], level["end"]):
@@ -57,7 +64,7 @@ def make_plan(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
 
 @subroutine
 def _order(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
-    """Counted events go in order. The others wait until no later event can bear on them."""
+    """Order a plan: counted events in turn, and each other once no later event constrains it."""
     first_end, last_counted = events[0, END], -1
     for event in range(len(events)):
         first_end = min(first_end, events[event, END])
@@ -88,7 +95,7 @@ def _order(events: Ints, counted: Bools, gapped: bool, plan: Array) -> None:
 
 @subroutine
 def _is_parted(events: Ints, counted: Bools, stop: int, low: int, high: int) -> bool:
-    """Whether a counted event before `stop` begins or ends at a point from `low` to `high`."""
+    """Tell whether a counted event before `stop` begins or ends at a point from `low` to `high`."""
     for event in range(stop):
         for point in (events[event, BEGIN], events[event, END]):
             if counted[event] and low <= point <= high:
@@ -98,7 +105,7 @@ def _is_parted(events: Ints, counted: Bools, stop: int, low: int, high: int) -> 
 
 @subroutine
 def _bound(plan: Array, number: int, placed_by: Ints, gapped: bool) -> None:
-    """Tie a level to the points that earlier levels have placed."""
+    """Record which of the time points that are already matched bound an event's begin and end."""
     level = plan[number]
     level["begin_low"] = level["end_low"] = level["last_begin"] = BEFORE_ALL
     level["begin_high"] = level["end_high"] = level["first_end"] = AFTER_ALL
@@ -120,7 +127,7 @@ def _bound(plan: Array, number: int, placed_by: Ints, gapped: bool) -> None:
         if placed_by[begin] >= 0 and begin > level["end"]:
             level["last_begin"] = max(level["last_begin"], begin)
 
-    # A level remembers its outcomes by candidate, so they outlast a change of its own lower bound.
+    # A level memoises its outcomes by candidate, so they outlast a change of its own lower bound.
     _depend(plan, number - 1, level["begin_low"], placed_by)
     for point in (level["begin_high"], level["end_low"], level["end_high"]):
         _depend(plan, number, point, placed_by)
@@ -130,7 +137,7 @@ def _bound(plan: Array, number: int, placed_by: Ints, gapped: bool) -> None:
 
 @subroutine
 def _depend(plan: Array, last: int, point: int, placed_by: Ints) -> None:
-    """The levels up to `last` must forget their outcomes whenever `point` gets a new time."""
+    """Make the levels up to `last` drop their memoised results whenever `point` gets a new time."""
     if point >= 0:
         for level in plan[placed_by[point] + 1 : last + 1]:
-            level["hinge"] = max(level["hinge"], placed_by[point])
+            level["depends_on"] = max(level["depends_on"], placed_by[point])

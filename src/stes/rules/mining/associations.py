@@ -1,4 +1,4 @@
-"""`mine_rules`."""
+"""`mine_rules`, which derives temporal association rules from frequent interval patterns."""
 
 import math
 import re
@@ -15,7 +15,7 @@ from stes.rules.cases.arrays import Cases
 from stes.rules.cases.tables import Source
 from stes.rules.mining.frequent import Frequent
 from stes.rules.mining.search import MAX_PATTERNS, search
-from stes.rules.mining.splits import MAX_RULES, Wanted, confident_splits
+from stes.rules.mining.splits import MAX_RULES, RuleFilter, confident_splits
 from stes.runtime import Array, Bools, Client, InputError, listing
 
 
@@ -33,25 +33,63 @@ def mine_rules(
     max_rules: int | None = MAX_RULES,
     client: Client = None,
 ) -> pd.DataFrame:
-    """Every split of a frequent pattern into an antecedent and a consequent that it often has.
+    """Find temporal association rules, such as `rain[0,2] => flood[1,3]`.
 
-    `table`, `min_support`, `max_size`, `max_gap`, `closed`, `max_patterns` and `client` choose the
-    patterns, as in `mine_patterns`. `predictive` keeps the rules whose consequent's events begin
-    after the antecedent's first. `concludes` keeps those whose consequent holds nothing but the
-    named types, items or attributes: "activity" stands for every `activity=...`, and "rain" also
-    for `rain:long`. More than `max_rules` rules are a `LimitError`.
+    A rule splits a frequent pattern (see `mine_patterns`) into an antecedent and a consequent.
 
-    The result has a row for each rule, by falling confidence, support and lift:
+    Parameters
+    ----------
+    table
+        An event table. Its `case` column tells the cases apart, and without one it is a single
+        case. A row with no `start` is an untimed item, and one with no `type` only declares its
+        case. An `EventMatrix`, or a list of them, has a case for each observed site. See
+        `cut_cases` for long records.
+    min_support
+        The minimum share of the cases in which a pattern must occur, from 0 to 1.
+    min_confidence
+        The minimum confidence of a rule, from 0 to 1.
+    max_size
+        The most events plus items in a pattern. None sets no bound.
+    max_gap
+        The longest time from an occurrence's earliest end to its latest begin. None sets no bound.
+    predictive
+        Keep only the rules whose consequent has events, which all begin after the antecedent's
+        first event begins.
+    concludes
+        Keep only the rules whose consequent holds nothing but these types, items or attributes.
+        "activity" stands for every `activity=...`, and "rain" also for `rain:long`.
+    closed
+        Leave out a pattern if a larger one, of at most `max_size`, occurs in just the same cases.
+    max_patterns
+        Raise `LimitError` if more patterns than this are frequent, closed or not. None sets no
+        limit.
+    max_rules
+        Raise `LimitError` if there are more rules than this. None sets no limit.
+    client
+        A Dask client to run on. By default the work runs on local threads.
 
-    - `antecedent`, `consequent`: tuples of (type, begin, end), on the whole pattern's time line
-    - `antecedent_items`, `consequent_items`: tuples of plain items; `rule`: all of that as text
-    - `support`: the share of the cases that have the whole pattern
-    - `confidence`: with events on both sides, the share of the antecedent's occurrences that
-      extend to the whole pattern; otherwise the share of its cases that have the whole pattern
-    - `lift`: the support over the product of the two sides' supports
-    - `delay`: the typical real time from the antecedent's begin to the consequent's, which is
-      negative where the consequent comes first. It is the median over the tightest occurrences.
+    Returns
+    -------
+    DataFrame
+        A row for each rule, by falling confidence, support and lift:
 
+        - `antecedent`, `consequent`: tuples of (type, begin, end), on the whole pattern's time line
+        - `antecedent_items`, `consequent_items`: tuples of untimed items
+        - `rule`: the whole rule as text
+        - `support`: the share of the cases that have the whole pattern
+        - `confidence`: with events on both sides, the share of the antecedent's occurrences that
+          extend to the whole pattern; otherwise the share of its cases that have the whole pattern
+        - `lift`: the support over the product of the two sides' supports
+        - `delay`: the typical real time from the antecedent's begin to the consequent's, which is
+          negative where the consequent comes first. It is the median over the tightest occurrences.
+
+    References
+    ----------
+    Pray and Ruiz (2005), "Mining Expressive Temporal Associations from Complex Data", MLDM (the
+    algorithm Apriori Sets And Sequences).
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"type": list("abaaaa"), "start": range(0, 60, 10)})
     >>> rules = mine_rules(table, min_support=1, min_confidence=0.2, max_size=2, predictive=True)
     >>> rules[["rule", "confidence", "delay"]]
@@ -73,9 +111,9 @@ def wanted_rules(
     concludes: str | Sequence[str] | None,
     closed: bool,
     max_rules: int | None,
-) -> Wanted:
-    """The options of `mine_rules` that choose among the rules, checked."""
-    return Wanted(
+) -> RuleFilter:
+    """Validate the options of `mine_rules` that filter rules, and return them as one object."""
+    return RuleFilter(
         checks.share("min_confidence", min_confidence),
         predictive,
         None if concludes is None else named_types(cases.names, concludes, "concludes"),
@@ -85,7 +123,7 @@ def wanted_rules(
 
 
 def named_types(names: Array, asked: str | Sequence[str], option: str) -> Bools:
-    """Which of some types and items are meant by a name, an attribute, or a list of those."""
+    """Mark the types and items that `asked` names, in full or by the part before `=` or `:`."""
     stems = [{name, *(name[: cut.start()] for cut in re.finditer("[=:]", name))} for name in names]
     chosen: set[str] = set()
     for name in map(str, np.ravel(np.array(asked, object))):
@@ -99,8 +137,10 @@ def named_types(names: Array, asked: str | Sequence[str], option: str) -> Bools:
     return np.array([not chosen.isdisjoint(own) for own in stems], bool)
 
 
-def rule_frame(frequent: Frequent, cases: Cases, wanted: Wanted, client: Client) -> pd.DataFrame:
-    """The result of `mine_rules`."""
+def rule_frame(
+    frequent: Frequent, cases: Cases, wanted: RuleFilter, client: Client
+) -> pd.DataFrame:
+    """Derive the rules of some frequent patterns, and tabulate them as `mine_rules` does."""
     rules = confident_splits(frequent, cases, wanted, client)
     together = frequent.cases[rules["pattern"]]
     apart = frequent.cases[rules["antecedent"]] * frequent.cases[rules["consequent"]]

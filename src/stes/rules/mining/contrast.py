@@ -1,4 +1,4 @@
-"""`contrast_patterns`: the patterns that differ most between labelled groups."""
+"""`contrast_patterns`, which finds the patterns whose support differs between groups of cases."""
 
 import numpy as np
 import pandas as pd
@@ -24,18 +24,47 @@ def contrast_patterns(
     max_patterns: int | None = MAX_PATTERNS,
     client: Client = None,
 ) -> pd.DataFrame:
-    """The patterns that are frequent in one group of cases, and rarer in all the others.
+    """Find the patterns that are frequent in one group of cases, and rarer in the other cases.
 
-    `label` gives each case's group, as in `split_cases`. The other options are those of
-    `mine_patterns`, applied to each group by itself, so that a small group has its patterns too.
+    Each group is mined by itself, as by `mine_patterns`, so a small group has its patterns too.
 
-    The result has a row for each group and pattern, by falling difference:
+    Parameters
+    ----------
+    table
+        An event table. Its `case` column tells the cases apart, and without one it is a single
+        case. A row with no `start` is an untimed item, and one with no `type` only declares its
+        case. An `EventMatrix`, or a list of them, has a case for each observed site. See
+        `cut_cases` for long records.
+    label
+        The source of each case's label: an attribute whose items (`activity=Running`) hold the
+        labels, a column, or a mapping from case to label. Cases with no label are left out, with a
+        warning.
+    min_support
+        The minimum share of a group's cases in which a pattern must occur, from 0 to 1.
+    max_size
+        The most events plus items in a pattern. None sets no bound.
+    max_gap
+        The longest time from an occurrence's earliest end to its latest begin. None sets no bound.
+    closed
+        Leave out a pattern if a larger one, of at most `max_size`, occurs in just the same cases.
+    max_patterns
+        Raise `LimitError` if more patterns than this are frequent, closed or not. None sets no
+        limit.
+    client
+        A Dask client to run on. By default the work runs on local threads.
 
-    - `group`, and the pattern's `events`, `items` and `size`
-    - `support` in the group, `other_support` in the other cases, and their `difference`
-    - `p`: Fisher's one-sided exact test. It is not corrected for the search, so use it to rank
-      the patterns, and confirm them on other cases with `count_patterns`.
+    Returns
+    -------
+    DataFrame
+        A row for each group and pattern, by falling difference in support:
 
+        - `group`, and the pattern's `events`, `items` and `size`
+        - `support` in the group, `other_support` in the other cases, and their `difference`
+        - `p`: Fisher's one-sided exact test. It is not corrected for the search, so use it to rank
+          the patterns, and confirm them on other cases with `count_patterns`.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"case": [1, 1, 2, 2], "type": list("abba"), "start": [0, 1, 0, 1]})
     >>> found = contrast_patterns(table, label={1: "ill", 2: "well"}, min_support=1)
     >>> found[["group", "events", "difference"]]
@@ -60,6 +89,7 @@ def contrast_patterns(
 def _against_the_rest(
     frequent: Frequent, cases: Cases, among: Bools, closed: bool, client: Client
 ) -> pd.DataFrame:
+    """Tabulate the patterns with more support in the group `among` than in the other cases."""
     from scipy.stats import hypergeom
 
     rows = frequent.rows(closed)

@@ -1,4 +1,4 @@
-"""All frequent patterns, in a fixed order, and which lies within which."""
+"""The set of frequent patterns, in a fixed order, with the subpatterns of each."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,26 +15,28 @@ from stes.runtime import Array, Floats, Ints
 
 @dataclass(frozen=True)
 class Frequent:
-    """All frequent patterns, from the smallest. The first is the empty one, in every case."""
+    """All frequent patterns by rising size, starting with the empty pattern, with their counts."""
 
     patterns: Patterns
     cases: Ints
+    """The number of cases in which each pattern occurs."""
     occurrences: Floats
+    """The number of occurrences of each pattern, in all cases."""
 
     @cached_property
     def firsts(self) -> Ints:
-        """The patterns of size s are those from `firsts[s]` up to `firsts[s + 1]`."""
+        """The offsets by size: patterns of size s lie from `firsts[s]` up to `firsts[s + 1]`."""
         return np.searchsorted(self.patterns.sizes, np.arange(self.patterns.sizes[-1] + 2))
 
     def block(self, size: int) -> Ints:
-        """The parts of the patterns of one size, as an array of pattern by part by column."""
+        """Return the patterns of one size, as an array of pattern by part by (type, begin, end)."""
         first, stop = self.firsts[size : size + 2]
         bounds = self.patterns.bounds
         return self.patterns.parts[bounds[first] : bounds[stop]].reshape(stop - first, size, 3)
 
     @cached_property
     def without(self) -> Ints:
-        """For each part, the pattern that is left when it is taken from its own."""
+        """For each part of each pattern, the position of the subpattern that lacks that part."""
         smaller = [np.zeros(np.count_nonzero(self.patterns.sizes == 1), np.int64)]
         for size in range(2, len(self.firsts) - 1):
             block, known = self.block(size), _keys(self.block(size - 1))
@@ -44,7 +46,10 @@ class Frequent:
         return np.concatenate(smaller)
 
     def rows(self, closed: bool) -> Ints:
-        """The patterns to report: all, or those that no larger one is in just the same cases as."""
+        """Return the positions of the non-empty patterns, or with `closed` of the closed ones.
+
+        A pattern is closed if no larger frequent pattern occurs in just the same cases.
+        """
         kept = self.patterns.sizes > 0
         if closed:
             same = self.cases[self.without] == np.repeat(self.cases, self.patterns.sizes)
@@ -53,7 +58,7 @@ class Frequent:
 
 
 def collect(found: Array, cases: Cases, total: int) -> Frequent:
-    """Spell out the search's `FOUND` records, in an order that no sharing of the work changes."""
+    """Decode the search's `FOUND` records into patterns, in an order that no scheduling changes."""
     found = np.concatenate([np.zeros(1, FOUND), found])
     found[0]["cases"] = found[0]["occurrences"] = total
     by_size = np.argsort(found["size"], kind="stable")
@@ -73,7 +78,7 @@ def collect(found: Array, cases: Cases, total: int) -> Frequent:
 
 
 def _extended(parents: Ints, steps: Array, items: int) -> Ints:
-    """Add an event to each of some patterns of one size, and renumber their time lines."""
+    """Add one event or item to each of some patterns of one size, and renumber their time lines."""
     relation = steps["relation"]
     new_begin, new_end, instant = relation & 0b10 == 0, relation & 0b101 == 0, relation & 1 == 1
     first_open = parents[:, -1, BEGIN] if parents.size else np.where(steps["type"] < items, ITEM, 0)
@@ -89,7 +94,7 @@ def _extended(parents: Ints, steps: Array, items: int) -> Ints:
 
 
 def _removed(block: Ints, part: int) -> Ints:
-    """Patterns of one size without one part, their time lines closed up."""
+    """Remove one part from each of some patterns of one size, and renumber their time lines."""
     rest = np.delete(block, part, axis=1)
     times = rest[:, :, BEGIN:]
     begin, end = block[:, part, BEGIN, None, None], block[:, part, END, None, None]

@@ -1,4 +1,4 @@
-"""`mine_patterns`."""
+"""`mine_patterns`, which finds the frequent interval patterns in a set of cases."""
 
 import numpy as np
 import pandas as pd
@@ -22,26 +22,50 @@ def mine_patterns(
     max_patterns: int | None = MAX_PATTERNS,
     client: Client = None,
 ) -> pd.DataFrame:
-    """Every arrangement of events and items that is in at least `min_support` of the cases.
+    """Find every arrangement of events and items that occurs in enough of the cases.
 
-    `table` is an event table. Its `case` column tells the cases apart, and without one it is a
-    single case. A row with no `start` is a plain item, and one with no `type` only declares its
-    case. An `EventMatrix`, or a list of them, has a case for each observed site. See `cut_cases`
-    for long records.
+    A pattern places its events on a relative time line (see `TimeLine`), which keeps only the order
+    of their begins and ends. An occurrence is a set of one case's events in that order.
 
-    `max_size` bounds a pattern's events plus items. With `max_gap`, an occurrence's latest begin
-    is at most that long after its earliest end. `closed` leaves out a pattern if a larger one, of
-    at most `max_size`, is in just the same cases. More than `max_patterns` frequent patterns,
-    closed or not, are a `LimitError`. `client` is a Dask client to search on.
+    Parameters
+    ----------
+    table
+        An event table. Its `case` column tells the cases apart, and without one it is a single
+        case. A row with no `start` is an untimed item, and one with no `type` only declares its
+        case. An `EventMatrix`, or a list of them, has a case for each observed site. See
+        `cut_cases` for long records.
+    min_support
+        The minimum share of the cases in which a pattern must occur, from 0 to 1.
+    max_size
+        The most events plus items in a pattern. None sets no bound.
+    max_gap
+        The longest time from an occurrence's earliest end to its latest begin. None sets no bound.
+    closed
+        Leave out a pattern if a larger one, of at most `max_size`, occurs in just the same cases.
+    max_patterns
+        Raise `LimitError` if more patterns than this are frequent, closed or not. None sets no
+        limit.
+    client
+        A Dask client to run on. By default the work runs on local threads.
 
-    The result has a row for each pattern, by falling support and then by size:
+    Returns
+    -------
+    DataFrame
+        A row for each pattern, by falling support and then by size:
 
-    - `events`: a tuple of (type, begin, end) on the pattern's relative time line (see `TimeLine`)
-    - `items`: a tuple of plain items; `size`: the number of events and items
-    - `cases`: the cases with an occurrence; `support`: their share of all cases
-    - `occurrences`: the sets of events so arranged, in all cases. If one count reaches 2**53,
-      this column holds floats, and such counts are rounded.
+        - `events`: a tuple of (type, begin, end) on the pattern's relative time line
+        - `items`: a tuple of untimed items; `size`: the number of events and items
+        - `cases`: the number of cases with an occurrence; `support`: their share of all cases
+        - `occurrences`: the number of occurrences in all cases. If one count reaches 2**53, this
+          column holds floats, and such counts are rounded.
 
+    References
+    ----------
+    Pray and Ruiz (2005), "Mining Expressive Temporal Associations from Complex Data", MLDM (the
+    algorithm Apriori Sets And Sequences).
+
+    Examples
+    --------
     >>> table = pd.DataFrame(
     ...     [(1, "A", 0, 5), (1, "B", 5, 9), (1, "A", 7, 8), (2, "A", 1, 2), (2, "B", 2, 3)],
     ...     columns=["case", "type", "start", "end"],
@@ -57,7 +81,7 @@ def mine_patterns(
 
 
 def pattern_frame(frequent: Frequent, closed: bool) -> pd.DataFrame:
-    """The result of `mine_patterns`."""
+    """Tabulate frequent patterns, or only the closed ones, as `mine_patterns` returns them."""
     rows = frequent.rows(closed)
     rows = rows[np.argsort(-frequent.cases[rows], kind="stable")]
     patterns = frequent.patterns.take(rows)

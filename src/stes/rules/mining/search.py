@@ -1,4 +1,8 @@
-"""Spreads the search for frequent patterns over tasks, and stops it at its limits."""
+"""Run the search for frequent interval patterns in parallel tasks, and enforce its limits.
+
+A task is given a *cursor*: a path in the tree of patterns, with the range of children still to
+visit at each depth. It searches for a bounded amount of work, and returns the cursor that is left.
+"""
 
 import itertools
 import math
@@ -24,11 +28,11 @@ from stes.runtime import (
 )
 
 MAX_PATTERNS = 1_000_000
-MOST_PARTS = 1_000
-"""The most events and items in one pattern. A larger one's occurrences could pass any float."""
+MAX_PARTS = 1_000
+"""The most events and items in a pattern, since larger ones could overflow their counts."""
 
 _BUDGET = 20_000_000
-"""The events that a task may sweep before it hands back the rest: about a tenth of a second."""
+"""The number of events that one search task may scan, which takes about a tenth of a second."""
 
 _Data = tuple[Ints, Array, Ints, Ints, int, int]
 
@@ -43,9 +47,9 @@ def search(
     client: Client,
     among: Bools | None = None,
 ) -> Frequent:
-    """All patterns that are frequent in the cases, or `among` some of them."""
+    """Find all patterns that are frequent in the cases, or in those that `among` marks."""
     share = checks.share("min_support", min_support)
-    size = checks.whole_or_none("max_size", max_size) or MOST_PARTS + 1
+    size = checks.whole_or_none("max_size", max_size) or MAX_PARTS + 1
     limit = checks.whole_or_none("max_patterns", max_patterns) or math.inf
     if not len(cases):
         raise InputError("There is no case to mine: the table is empty, or nothing was observed.")
@@ -53,11 +57,12 @@ def search(
     least = max(1, checks.least_count(share, total))
     if among is not None:
         cases = cases.only(among[cases.events["case"]])
-    found = _Search(_kernel_data(cases, least), limit, client).everything(min(size, MOST_PARTS + 1))
+    found = _Search(_kernel_data(cases, least), limit, client).everything(min(size, MAX_PARTS + 1))
     return collect(found, cases, total)
 
 
 def _kernel_data(cases: Cases, least: int) -> _Data:
+    """Drop the types with under `least` events, and build the search kernel's input arrays."""
     types = cases.events["type"]
     events = cases.events.compress(np.bincount(types)[types] >= least)
     bounds = np.searchsorted(events["case"], np.arange(len(cases) + 1)).astype(np.int32)
@@ -68,12 +73,14 @@ def _kernel_data(cases: Cases, least: int) -> _Data:
 
 @dataclass(frozen=True)
 class _Search:
+    """One search for frequent patterns: its data, its limit on patterns, and where it runs."""
+
     data: _Data
     limit: float
     client: Client
 
     def everything(self, size: int) -> Array:
-        """The `FOUND` records of all patterns up to a size."""
+        """Return the `FOUND` records of all frequent patterns with at most `size` parts."""
         found, count, probed = [], 0, False
         for batch in self._batches(size):
             found.append(batch)
@@ -84,9 +91,9 @@ class _Search:
         return np.concatenate(found)
 
     def _probe(self, size: int) -> None:
-        """Pass the limit early, if it is to be passed, by counting only the small patterns.
+        """Count only the small patterns, so that a search that will exceed its limit fails early.
 
-        Those of the largest size are counted but not grown, which takes far less time for each.
+        Patterns of the largest size are counted but not extended, which takes far less time.
         """
         counts = [1]
         for smaller in range(2, size):
@@ -101,27 +108,27 @@ class _Search:
                 return
 
     def _batches(self, size: int) -> Iterator[Array]:
-        """The patterns, numbered from 1 as they come. What tasks leave makes the next round."""
-        # A task first retraces its trail, which must remain a small part of its work.
+        """Yield batches of frequent patterns, numbered from 1, in rounds of parallel tasks."""
+        # A task first retraces its cursor, which must remain a small part of its work.
         shared = size, max(_BUDGET, 60 * len(self.data[1])), self.data
-        trails, types = [np.empty((0, 3), np.int64)], [-1]
+        cursors, types = [np.empty((0, 3), np.int64)], [-1]
         for number in itertools.count(1):
             left: list[Ints] = []
             label = f"Growing patterns, round {number}"
-            for found, trail in parallel_map(
-                _grow, trails, *shared, label=label, client=self.client
+            for found, cursor in parallel_map(
+                _grow, cursors, *shared, label=label, client=self.client
             ):
-                for ids in (found["parent"], trail[:, FIRST_ID]):
+                for ids in (found["parent"], cursor[:, FIRST_ID]):
                     ids[ids >= FRESH] += len(types) - FRESH
                 types.extend(found["type"].tolist())
-                path = [types[pattern] for pattern in trail[:-1, FIRST_ID] + trail[:-1, NEXT] - 1]
+                path = [types[pattern] for pattern in cursor[:-1, FIRST_ID] + cursor[:-1, NEXT] - 1]
                 self._check(found, max(len(types) - 1, _subsequences(path)))
-                left.extend(_branches(trail))
+                left.extend(_branches(cursor))
                 yield found
             if not left:
                 return
             # Few tasks keep a small search quick. Each round that is needed shows it to be larger.
-            trails = _shared_out(left, threads(self.client) * 2 ** min(number + 1, 7))
+            cursors = _split_into_tasks(left, threads(self.client) * 2 ** min(number + 1, 7))
 
     def _check(self, found: Array, at_least: int) -> None:
         if at_least > self.limit:
@@ -129,14 +136,14 @@ class _Search:
                 f"More than {self.limit:,} patterns are frequent, which is the limit. {ADVICE}; "
                 "or, to have them all, raise `max_patterns=`."
             )
-        if found["size"].max(initial=0) > MOST_PARTS or np.isinf(found["occurrences"]).any():
+        if found["size"].max(initial=0) > MAX_PARTS or np.isinf(found["occurrences"]).any():
             raise LimitError(
-                f"A frequent pattern has over {MOST_PARTS:,} parts or 1e308 occurrences. {ADVICE}."
+                f"A frequent pattern has over {MAX_PARTS:,} parts or 1e308 occurrences. {ADVICE}."
             )
 
 
 def _subsequences(types: list[int]) -> int:
-    """How many distinct subsequences a frequent pattern's types have. Each is a frequent pattern.
+    """Count the distinct subsequences of a pattern's types, a lower bound on its subpatterns.
 
     >>> _subsequences([7, 7, 7]), _subsequences([1, 2, 3])
     (3, 7)
@@ -148,36 +155,37 @@ def _subsequences(types: list[int]) -> int:
 
 
 def _grow(given: Ints, size: int, budget: int, data: _Data) -> tuple[Array, Ints]:
-    trail = np.zeros((size, 3), np.int64)
-    trail[: len(given)] = given
+    """Run one search task, and return its frequent patterns and a cursor to resume from."""
+    cursor = np.zeros((size, 3), np.int64)
+    cursor[: len(given)] = given
     # The first task only finds the single parts, which are then shared out.
     budget = budget if len(given) else 0
-    found, left, fitted = search_kernels.grow(trail, len(given), *data, budget)
+    found, left, fitted = search_kernels.grow(cursor, len(given), *data, budget)
     if not fitted:
         raise LimitError(
             f"So many events overlap that growing one pattern needs over "
-            f"{search_kernels.MOST_STATES:,} partial occurrences, which is the limit. {ADVICE}."
+            f"{search_kernels.MAX_STATES:,} partial occurrences, which is the limit. {ADVICE}."
         )
     return found.copy(), left.copy()
 
 
-def _branches(trail: Ints) -> Iterator[Ints]:
-    """A trail of its own for the children that are left at each depth."""
-    for depth in np.flatnonzero(trail[:, NEXT] < trail[:, STOP]):
-        branch = trail[: depth + 1].copy()
+def _branches(cursor: Ints) -> Iterator[Ints]:
+    """Split a search cursor into one cursor for each depth that has unvisited children."""
+    for depth in np.flatnonzero(cursor[:, NEXT] < cursor[:, STOP]):
+        branch = cursor[: depth + 1].copy()
         branch[:-1, STOP] = branch[:-1, NEXT]
         branch[:-1, NEXT] -= 1
         yield branch
 
 
-def _shared_out(branches: list[Ints], tasks: int) -> list[Ints]:
-    """About so many tasks. Only the shallowest branches are cut, since they hold most work."""
+def _split_into_tasks(branches: list[Ints], tasks: int) -> list[Ints]:
+    """Divide unfinished search branches into about `tasks` tasks, by cutting the shallowest."""
     depths = sorted(map(len, branches))
-    trails, cuts = [], math.ceil(tasks / depths.count(depths[0]))
+    cursors, cuts = [], math.ceil(tasks / depths.count(depths[0]))
     for branch in sorted(branches, key=len):
         first, stop = branch[-1, NEXT], branch[-1, STOP]
         pieces = min(stop - first, cuts) if len(branch) == depths[0] else 1
         for bounds in itertools.pairwise(first + (stop - first) * np.arange(pieces + 1) // pieces):
-            trails.append(branch.copy())
-            trails[-1][-1, [NEXT, STOP]] = bounds
-    return trails
+            cursors.append(branch.copy())
+            cursors[-1][-1, [NEXT, STOP]] = bounds
+    return cursors

@@ -1,38 +1,40 @@
-"""The depth-first search for frequent patterns, which can stop and be taken up elsewhere."""
+"""The depth-first search for frequent interval patterns, which another task can resume."""
 
 import numpy as np
 
-from stes.rules.mining.sweep_kernels import FOUND, HIT, TALLY, advance, deliver, find_children
+from stes.rules.mining.sweep_kernels import FOUND, HIT, TALLY, collect_hits, find_children, project
 from stes.runtime import Array, Ints, allocating, kernel, subroutine
 
 FRESH = 1 << 40
-"""A task numbers the patterns that it finds from here, apart from those that it was given."""
-MOST_STATES = 50_000_000
-"""The most states that the children of one pattern may have between them."""
+"""The first id that a task gives to new patterns, far above the ids of those already known."""
+MAX_STATES = 50_000_000
+"""The most rows in the projected databases of one pattern's children, taken together."""
 
 NEXT, STOP, FIRST_ID = range(3)
-"""The columns of a trail, which has a row for each depth: the children that are still to visit."""
+"""The columns of a search cursor, which has a row for each depth: the next child to visit, the end
+of the range of children, and the pattern id of child 0."""
 
-_WORK_OF_A_PATTERN = 200
+_WORK_PER_PATTERN = 200
 
 
 @kernel
 def grow(
-    trail: Ints,
+    cursor: Ints,
     given: int,
     roots: Ints,
     events: Array,
     after: Ints,
     latest: Ints,
     types: int,
-    least_cases: int,
+    min_cases: int,
     budget: int,
 ) -> tuple[Array, Ints, bool]:
-    """Follow the first `given` rows of `trail`, and search below until `budget` is spent.
+    """Descend along the first `given` rows of `cursor`, and search on until `budget` is spent.
 
-    `roots` are the states of the empty pattern, `events` and `latest` are those of `Cases`, and
-    `after` has for each time the first event that begins later. Patterns have at most `len(trail)`
-    parts. Returns those found, the trail of what is left, and whether `MOST_STATES` sufficed.
+    `roots` is the projected database of the empty pattern, `events` and `latest` are those of
+    `Cases`, and `after` has for each time the first event that begins later. Patterns have at most
+    `len(cursor)` parts. Returns the frequent patterns, the cursor of the unfinished work, and
+    whether the search stayed within `MAX_STATES`.
     """
     found, count = np.empty(1024, FOUND), 0
     tallies = np.zeros(0, TALLY)
@@ -44,34 +46,34 @@ def grow(
         if len(tallies) < codes:
             tallies = np.zeros(codes + 1, TALLY)
         children, work = find_children(
-            states, weights, events, after, types, least_cases, tallies, entering
+            states, weights, events, after, types, min_cases, tallies, entering
         )
-        deeper = len(children) if depth + 1 < len(trail) else 0
+        deeper = len(children) if depth + 1 < len(cursor) else 0
         held = children[deeper - 1]["first_hit"] + children[deeper - 1]["hits"] if deeper else 0
-        if held > MOST_STATES:
-            return found[:count], trail[:0], False
+        if held > MAX_STATES:
+            return found[:count], cursor[:0], False
         hits = np.empty(held, HIT)
         if deeper:
-            deliver(states, weights, events, after, types, children, tallies, entering, hits)
+            collect_hits(states, weights, events, after, types, children, tallies, entering, hits)
         stack.append((states, children, hits))
 
         if depth >= given:
-            budget -= work + _WORK_OF_A_PATTERN * len(children)
-            trail[depth, NEXT], trail[depth, STOP] = 0, deeper
-            trail[depth, FIRST_ID] = FRESH + count
+            budget -= work + _WORK_PER_PATTERN * len(children)
+            cursor[depth, NEXT], cursor[depth, STOP] = 0, deeper
+            cursor[depth, FIRST_ID] = FRESH + count
             found = _with_room(found, count + len(children))
             for child in children:
                 child["parent"], child["size"] = pattern, depth + 1
                 found[count] = child
                 count += 1
-        while len(stack) and trail[len(stack) - 1, NEXT] == trail[len(stack) - 1, STOP]:
+        while len(stack) and cursor[len(stack) - 1, NEXT] == cursor[len(stack) - 1, STOP]:
             stack.pop()
         if not len(stack) or (depth >= given and budget <= 0):
-            return found[:count], trail[: len(stack)], True
+            return found[:count], cursor[: len(stack)], True
 
-        place = trail[len(stack) - 1]
+        place = cursor[len(stack) - 1]
         states, children, hits = stack[-1]
-        states, weights = advance(states, children[place[NEXT]], hits, events, after, latest)
+        states, weights = project(states, children[place[NEXT]], hits, events, after, latest)
         pattern = place[FIRST_ID] + place[NEXT]
         place[NEXT] += 1
 

@@ -1,6 +1,6 @@
-"""Splits frequent patterns in two, and keeps the splits that are confident rules.
+"""Split frequent patterns into antecedent and consequent, and keep the confident rules.
 
-A split is a pattern and a *mask*, whose bit i is set where part i is in the antecedent.
+A *split* is a pattern and a *mask*, whose bit i is set where part i is in the antecedent.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from stes.model import NEARLY
 from stes.rules.cases.arrays import Cases
 from stes.rules.coded import BEGIN, ITEM, TYPE
-from stes.rules.matching.lookup import lookup_of, patterns_a_task
+from stes.rules.matching.lookup import lookup_of, patterns_per_task
 from stes.rules.matching.pattern_kernels import Lookup, measure_splits
 from stes.rules.mining.frequent import Frequent
 from stes.rules.mining.search import ADVICE
@@ -25,12 +25,12 @@ from stes.runtime import (
 )
 
 MAX_RULES = 2_000_000
-MOST_PARTS_TO_SPLIT = 22
-"""The largest pattern that is split. It has four million splits."""
-SPLITS_A_RULE = 100
-"""How many splits may be tried for each rule that `max_rules` allows."""
+MAX_PARTS_TO_SPLIT = 22
+"""The size of the largest pattern that is split into rules, which gives four million splits."""
+SPLITS_PER_RULE = 100
+"""The number of candidate rules that may be tried for each rule that `max_rules` allows."""
 
-_SPLITS_A_TASK = 50_000
+_SPLITS_PER_TASK = 50_000
 
 RULE = np.dtype(
     [(name, np.int64) for name in ("pattern", "mask", "antecedent", "consequent")]
@@ -39,25 +39,28 @@ RULE = np.dtype(
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """Which rules to keep."""
+class RuleFilter:
+    """The validated options of `mine_rules` that decide which rules are kept."""
 
     min_confidence: float
     predictive: bool
     concluded: Bools | None
-    """For each type, whether a consequent may hold it."""
+    """For each type, whether a consequent may hold it. None allows every type."""
     closed: bool
     max_rules: float
 
 
-def confident_splits(frequent: Frequent, cases: Cases, wanted: Wanted, client: Client) -> Array:
-    """A `RULE` for each split that is wanted. Its two sides are given as frequent patterns."""
+def confident_splits(frequent: Frequent, cases: Cases, wanted: RuleFilter, client: Client) -> Array:
+    """Return a `RULE` record for each split of a frequent pattern that passes the rule filter.
+
+    A record gives the pattern, the antecedent and the consequent as positions in `frequent`.
+    """
     rows = _splittable(frequent, wanted)
     sizes = frequent.patterns.sizes[rows]
     _check_splits(sizes, wanted.max_rules)
     tasks = []
     for size in np.unique(sizes):
-        alike, step = rows[sizes == size], min(patterns_a_task(cases), _SPLITS_A_TASK >> size)
+        alike, step = rows[sizes == size], min(patterns_per_task(cases), _SPLITS_PER_TASK >> size)
         tasks += [alike[some] for some in slices(len(alike), max(1, step))]
 
     found, count = [np.empty(0, RULE)], 0
@@ -74,7 +77,7 @@ def confident_splits(frequent: Frequent, cases: Cases, wanted: Wanted, client: C
     return np.concatenate(found)
 
 
-def _splittable(frequent: Frequent, wanted: Wanted) -> Ints:
+def _splittable(frequent: Frequent, wanted: RuleFilter) -> Ints:
     patterns = frequent.patterns
     kept = patterns.sizes > 1
     if wanted.concluded is not None:
@@ -84,21 +87,23 @@ def _splittable(frequent: Frequent, wanted: Wanted) -> Ints:
 
 
 def _check_splits(sizes: Ints, max_rules: float) -> None:
-    if sizes.max(initial=0) > MOST_PARTS_TO_SPLIT:
+    if sizes.max(initial=0) > MAX_PARTS_TO_SPLIT:
         raise LimitError(
-            f"A frequent pattern has {sizes.max()} parts, and one of over {MOST_PARTS_TO_SPLIT} "
+            f"A frequent pattern has {sizes.max()} parts, and one of over {MAX_PARTS_TO_SPLIT} "
             f"has too many splits to try. {ADVICE}."
         )
-    limit = SPLITS_A_RULE * max(max_rules, MAX_RULES)
+    limit = SPLITS_PER_RULE * max(max_rules, MAX_RULES)
     if (splits := int((1 << sizes).sum())) > limit:
         raise LimitError(
             f"The frequent patterns can be split in {splits:,} ways, and the limit is {limit:,} "
-            f"({SPLITS_A_RULE} times `max_rules=`). {ADVICE}."
+            f"({SPLITS_PER_RULE} times `max_rules=`). {ADVICE}."
         )
 
 
-def _split(rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted: Wanted) -> Array:
-    """The rules in some patterns of one size."""
+def _split(
+    rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted: RuleFilter
+) -> Array:
+    """Measure the confidence of each split of some patterns of one size, and return the rules."""
     size = frequent.patterns.sizes[rows[0]]
     block = frequent.patterns.take(rows).parts.reshape(len(rows), size, 3)
     owners, masks = np.nonzero(_allowed(block, wanted))
@@ -112,7 +117,7 @@ def _split(rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted
     needed = wanted.min_confidence * tried * NEARLY
     # Each antecedent that extends takes an occurrence of its own, so most splits need no search.
     possible, delay = np.flatnonzero(timed & (holds >= needed)), np.full(len(masks), np.nan)
-    for some in (possible[part] for part in slices(len(possible), _SPLITS_A_TASK)):
+    for some in (possible[part] for part in slices(len(possible), _SPLITS_PER_TASK)):
         holds[some], delay[some] = measure_splits(
             block, owners[some], masks[some], needed[some], lookup
         )
@@ -129,8 +134,8 @@ def _split(rows: Ints, frequent: Frequent, without: Ints, lookup: Lookup, wanted
     return rules
 
 
-def _allowed(block: Ints, wanted: Wanted) -> Bools:
-    """For each pattern and mask, whether that split is of a wanted kind."""
+def _allowed(block: Ints, wanted: RuleFilter) -> Bools:
+    """Tell, for each pattern and mask, whether the split satisfies `concludes` and `predictive`."""
     masks = np.arange(1 << block.shape[1])
     allowed = np.tile((masks > 0) & (masks < masks[-1]), (len(block), 1))
     if wanted.concluded is not None:
@@ -147,7 +152,7 @@ def _mask(chosen: Bools) -> Ints:
 
 
 def _sub_patterns(rows: Ints, size: int, bounds: Ints, without: Ints) -> Ints:
-    """For each pattern and mask, the frequent pattern that the masked parts make."""
+    """Look up, for each pattern and mask, the frequent subpattern made of the masked parts."""
     found = rows[:, None]
     # The last part goes first, so that the earlier ones keep their positions.
     for part in reversed(range(size)):

@@ -1,17 +1,15 @@
-"""One step of the search: from a pattern's occurrences to those of its children.
+"""One step of pattern growth: from a pattern's projected database to those of its children.
 
-A pattern grows by one event at a time, in the order of begin, end and type. All that matters to
-the future of an occurrence is its *state*, the row
+A *child* has one more event, and events are added in the order of begin, end and type. How an
+occurrence can grow depends only on its *state*, the row
+`next event, open time, ..., open time, stop`. Its *open times* are its last begin and the ends
+after that. It may grow by any event from `next` up to `stop`, which is where the case or the reach
+of `max_gap` ends. Occurrences in the same state are one row with a weight, so they are counted and
+never listed. These rows are the pattern's *projected database*.
 
-    next event, open time, ..., open time, stop
-
-whose open times are its last begin and the ends after that. It may grow by any event from `next`
-up to `stop`, which is where the case or the reach of `max_gap` ends. Occurrences in the same state
-are one row with a weight, so they are counted and never listed.
-
-The open times cut the future into *segments*: segment s runs up to and including open time s. To
-an event that begins there the earlier open times no longer matter, so rows that agree on the later
-ones share one sweep over the events.
+The open times cut the future into *segments*: segment s runs up to and including open time s. To an
+event that begins there the earlier open times no longer matter, so rows that agree on the later
+ones share one sweep over the events. A *hit* is a row together with an event that extends it.
 """
 
 import numpy as np
@@ -36,7 +34,7 @@ HIT = np.dtype([("row", np.int32), ("event", np.int32), ("weight", np.float64)])
 
 _BLOCK = 64
 _EVENTS_AHEAD, _ROWS_AHEAD = 128, 16
-"""How far ahead to fetch, so that cases which outgrow the cache cost little more."""
+"""How many events and rows ahead to prefetch, so that cases larger than the cache stay fast."""
 
 
 @allocating
@@ -46,14 +44,14 @@ def find_children(
     events: Array,
     after: Ints,
     types: int,
-    least_cases: int,
+    min_cases: int,
     tallies: Array,
     entering: Floats,
 ) -> tuple[Array, int]:
-    """The frequent patterns that have one more event, and the work that it took to count them."""
+    """Find a pattern's frequent extensions by one event, and return them with the work done."""
     seen = np.empty(len(tallies), np.int32)
     distinct, work = _sweep(states, weights, events, after, types, tallies, entering, seen, None)
-    return _frequent(tallies, seen[:distinct], states.shape[1] - 2, types, least_cases), work
+    return _frequent(tallies, seen[:distinct], states.shape[1] - 2, types, min_cases), work
 
 
 @inlined
@@ -68,10 +66,11 @@ def _sweep(
     seen: Ints | None,
     hits: Array | None,
 ) -> tuple[int, int]:
-    """Meet each state with each event by which it may grow.
+    """Pair each row of a projected database with each event that can extend it.
 
-    With `seen`, tally them and put each new code there. With `hits`, note those that are wanted.
-    Numba compiles away the other. Returns the number of new codes, and the work.
+    With `seen`, count the pairs by extension, and put each new extension's code there. With `hits`,
+    record the pairs of the frequent extensions. Numba compiles away the unused branch. Returns the
+    number of new codes, and the work done.
     """
     distinct = work = block = 0
     while block < len(states):
@@ -110,12 +109,12 @@ def _add(tally: Array, case: int, weight: float) -> None:
 
 
 @allocating
-def _frequent(tallies: Array, seen: Ints, open_times: int, types: int, least_cases: int) -> Array:
-    """The children whose tallies reach `least_cases`. All tallies are cleared."""
+def _frequent(tallies: Array, seen: Ints, open_times: int, types: int, min_cases: int) -> Array:
+    """Return the extensions that occur in at least `min_cases` cases, and reset all counts."""
     children, count, hits = np.empty(len(seen), FOUND), 0, 0
     for code in seen:
         tally = tallies[code]
-        if tally["cases"] >= least_cases:
+        if tally["cases"] >= min_cases:
             child, (shape, kind) = children[count], divmod(code, types)
             ahead = int(np.sqrt(shape >> 2))
             child["code"], child["type"], child["segment"] = code, kind, open_times - ahead
@@ -128,7 +127,7 @@ def _frequent(tallies: Array, seen: Ints, open_times: int, types: int, least_cas
 
 
 @subroutine
-def deliver(
+def collect_hits(
     states: Ints,
     weights: Floats,
     events: Array,
@@ -139,7 +138,7 @@ def deliver(
     entering: Floats,
     hits: Array,
 ) -> None:
-    """Sweep again, and note for each child the rows and events that make it."""
+    """Sweep a projected database again, and record the rows and events that form each child."""
     # A tally's hits now say where its next one goes, counted from 1.
     for child in children:
         tallies[child["code"]]["hits"] = child["first_hit"] + 1
@@ -150,7 +149,10 @@ def deliver(
 
 @inlined
 def _block_end(states: Ints, first: int) -> int:
-    """Rows go through all segments a block at a time, while their events are in the cache."""
+    """Return where a block of rows ends.
+
+    Rows are swept in blocks, so their events stay in cache.
+    """
     row = min(first + _BLOCK, len(states))
     while row < len(states) and states[row, -1] == states[row - 1, -1]:
         row += 1
@@ -161,10 +163,10 @@ def _block_end(states: Ints, first: int) -> int:
 def _gather(
     states: Ints, weights: Floats, row: int, segment: int, after: Ints, entering: Floats
 ) -> tuple[int, int, int]:
-    """Join the rows from `row` on that have the same future in a segment.
+    """Group the states from `row` on that have the same open times after a segment.
 
-    Returns the row after them, and the range of their events. Each row's weight is added to
-    `entering` where its own events begin, counted back from the end of that range.
+    Returns the row after the group, and the range of events that can extend it. Each row's weight
+    is added to `entering` where its own events begin, counted back from the end of that range.
     """
     last = states.shape[1] - 1
     stop = states[row, last]
@@ -185,7 +187,7 @@ def _gather(
 
 @inlined
 def _code(states: Ints, row: int, segment: int, event: Array, types: int) -> int:
-    """One number for the type of an event and its relation to a state."""
+    """Encode an event's type, and its temporal relation to a state's open times, as one integer."""
     last = states.shape[1] - 1
     # With n open times ahead an end has 2n + 1 slots, so n * n numbers serve the later segments.
     slot = (last - 1 - segment) * (last - 1 - segment)
@@ -197,10 +199,10 @@ def _code(states: Ints, row: int, segment: int, event: Array, types: int) -> int
 
 
 @allocating
-def advance(
+def project(
     states: Ints, child: Array, hits: Array, events: Array, after: Ints, latest: Ints
 ) -> tuple[Ints, Floats]:
-    """The states of a child, and their weights."""
+    """Build a child pattern's projected database from its hits: the states, and their weights."""
     relation, last = child["relation"], states.shape[1] - 1
     first_kept = child["segment"] + 1 + (relation >> 1 & 1)
     new_end = relation & 0b101 == 0

@@ -1,4 +1,4 @@
-"""A table with its possible worlds, and their vertices under the table's own names."""
+"""Pair an event table with its possible worlds, and report vertices in the table's own terms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,15 +16,15 @@ from stes.runtime import Floats, InputError, Ints
 
 
 @dataclass(frozen=True)
-class Scene:
-    """What every function about event graphs starts from."""
+class UncertainEvents:
+    """A validated table of uncertain events, together with its possible worlds."""
 
     rows: Located
     worlds: Worlds
 
     @classmethod
     def of(cls, table: Any, distance: Distance, within: Duration, **merging: Any) -> Self:
-        """From the options of `mine_graphs`."""
+        """Validate an event table, and set up its worlds with the link and microcluster options."""
         rows = Located.of(table, distance)
         if not len(rows.table):
             raise InputError("The table has no event with a place and a time.")
@@ -32,11 +32,11 @@ class Scene:
         return cls(rows, Worlds.of(rows, distance=distance, within=within, merging=merge))
 
     def ids(self, locations: Ints) -> pd.Index:
-        """The id of each location's instance, or else its row's label."""
+        """Return the id of the event at each location, or its row label if it has no id."""
         return ids_at(self.rows.table, self.worlds.locations.row[locations])
 
     def describe(self, types: Ints, points: Floats, times: Floats) -> dict[str, Any]:
-        """The columns type, start, and lon and lat or x and y."""
+        """Decode types, times and points into the columns `type`, `start` and coordinates."""
         space = self.rows.space
         coordinates = np.array(space.coordinates(points))
         # The way to three dimensions and back leaves an error in the last digits.
@@ -46,7 +46,7 @@ class Scene:
         return {"type": names, "start": self.rows.clock.times(times), **places}
 
     def vertices(self, worlds: Sequence[World]) -> pd.DataFrame:
-        """A row for each vertex of some worlds, with the `ids` of the instances in it."""
+        """Tabulate the vertices of some worlds, each with the `ids` of the events merged in it."""
         bases = ragged.bounds([len(world.types) for world in worlds])
         vertex = np.concatenate([w.vertex + base for w, base in zip(worlds, bases, strict=False)])
         chosen = np.concatenate([world.chosen for world in worlds])
