@@ -1,4 +1,4 @@
-"""Two one-thread Dask workers against one, and the bytes that their tasks move."""
+"""Benchmarks of two single-threaded Dask workers against one, and of the bytes transferred."""
 
 import os
 import pickle

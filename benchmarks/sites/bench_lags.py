@@ -1,4 +1,4 @@
-"""Lags, tolerance, coincidence, synchronisation and significance."""
+"""Benchmarks of lags, tolerance, coincidence, synchronisation and significance."""
 
 import contextlib
 import io

@@ -1,4 +1,4 @@
-"""What an `EventMatrix` does, beside the same on plain arrays."""
+"""Benchmarks of `EventMatrix` operations against the same operations on plain arrays."""
 
 from dataclasses import replace
 from types import SimpleNamespace

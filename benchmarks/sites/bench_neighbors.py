@@ -1,4 +1,4 @@
-"""The ten most similar cells of each cell of a grid, and the networks that they form."""
+"""Benchmarks of finding each grid cell's ten nearest neighbours, and of their networks."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""All pairs of sites. Beside the peers, it is timed from a plain array to the float64 matrix."""
+"""Benchmarks of all-pairs similarity, timed from a plain array to the float64 matrix."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial

@@ -1,4 +1,4 @@
-"""Clusters of sites, tests against distance, and classification."""
+"""Benchmarks of clustering, the Mantel test and classification."""
 
 from functools import partial
 from operator import attrgetter, itemgetter

@@ -1,4 +1,4 @@
-"""Similarity that is kept up to date."""
+"""Benchmarks of updating similarity incrementally with `SimilarityStream`."""
 
 import pickle
 from functools import partial

@@ -1,4 +1,4 @@
-"""Random events, both as a matrix and as the lists that the naive twins take."""
+"""Random events for tests, as matrices and as the lists that the naive references take."""
 
 from dataclasses import replace
 
@@ -31,7 +31,7 @@ def dated(events, start="2000-01-01", freq="D"):
 
 
 def weather(seed, sites, steps, *, year=365.2425, share=0.1):
-    """Independent sites with one strong season, and spells that last for days."""
+    """Simulate events at independent sites that share a strong season and have lasting spells."""
     noise = np.random.default_rng(seed).standard_normal((sites, steps))
     values = lfilter([0.7], [1, -0.7], noise) + np.sin(2 * np.pi * np.arange(steps) / year)
     return values > np.quantile(values, 1 - share)

@@ -10,7 +10,7 @@ from scipy.stats import false_discovery_control
 from stes import EventMatrix, InputError, StesWarning, similarity
 from stes.compare.engine.cells import Cells
 from stes.compare.inference.pair_tests import significance
-from stes.compare.inference.surrogates import Shuffler
+from stes.compare.inference.surrogates import SurrogateGenerator
 
 
 def daily(cells, **options):
@@ -19,7 +19,7 @@ def daily(cells, **options):
 
 def surrogate(events, seed=0, period=None):
     cells = Cells.of(events, events.levels)
-    moved = Shuffler.of(events, [cells], period).draw(np.random.default_rng(seed))(cells)
+    moved = SurrogateGenerator.of(events, [cells], period).draw(np.random.default_rng(seed))(cells)
     return replace(
         events, event_bits=moved.events, missing_bits=moved.missing, levels=moved.levels.values
     )

@@ -1,4 +1,4 @@
-"""Ward's method and the Mantel test, as their definitions read."""
+"""Naive reference versions of Ward's clustering and the Mantel test, from their definitions."""
 
 import itertools
 import math
@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 
 def ward(distances, k):
-    """R's ward.D2: the Lance-Williams update on squared distances. Returns groups and heights."""
+    """Cluster by R's ward.D2 (Lance-Williams on squared distances); return groups and heights."""
     groups = [frozenset([site]) for site in range(len(distances))]
     squared = {
         frozenset([a, b]): distances[min(a)][min(b)] ** 2
@@ -31,7 +31,7 @@ def ward(distances, k):
 
 
 def mantel(similarity, distances):
-    """Spearman's r over the known pairs, and the share of all permutations with one as low."""
+    """Return Spearman's r over the known pairs, and its exact p-value over all permutations."""
     sites = range(len(similarity))
     pairs = [(a, b) for a, b in itertools.combinations(sites, 2) if not np.isnan(similarity[a][b])]
 

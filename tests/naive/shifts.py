@@ -1,4 +1,4 @@
-"""Shifted sites, with every pair compared and every neighbourhood found afresh in each round."""
+"""A naive reference version of `shifted_sites`, which compares all pairs in every round."""
 
 import math
 

@@ -27,7 +27,7 @@ def observed_at_both(ours, theirs, lag=0):
 
 
 def most_pairs(ours, theirs, tolerance):
-    """A largest matching, by augmenting paths."""
+    """Return the size of a maximum matching of events within `tolerance`, by augmenting paths."""
     partner, theirs = {}, set(theirs)
 
     def place(step, tried):
@@ -43,7 +43,7 @@ def most_pairs(ours, theirs, tolerance):
 
 
 def sums(ours, theirs, measure="binary", lag=0, tolerance=0, classes=2):
-    """The numerator and the union."""
+    """Return the summed score and the union of two series, whose ratio is their similarity."""
     cells = observed_at_both(ours, theirs, lag)
     a = [t for t, pair in cells.items() if is_event(pair[0])]
     b = [t for t, pair in cells.items() if is_event(pair[1])]

@@ -1,7 +1,7 @@
-"""Which places behave alike? The event similarity of Xu and Beard, and all that builds on it.
+"""Similarity of sites' event sequences (Xu and Beard), and the analyses that build on it.
 
-`engine` computes similarities. On it stand `clustering`, `inference` (tests against chance),
-`neighbors` (large grids, and classification), `timing` (lags and coincidence) and `streaming`.
+`engine` computes the similarities. `clustering`, `inference` (significance tests), `neighbors`
+(large grids and classification), `timing` (lags and coincidence) and `streaming` use them.
 """
 
 import lazy_loader

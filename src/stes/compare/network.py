@@ -1,10 +1,11 @@
-"""Pairs of sites as a network, for NetworkX and for GIS."""
+"""Conversion of results on pairs of sites to networks, for NetworkX and for GIS."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from stes.compare.edges import edge_list
 from stes.compare.places import Places, site_table
 from stes.model import checks
 from stes.model.space import wrapped
@@ -16,8 +17,21 @@ if TYPE_CHECKING:
 
 
 def significant_pairs(tested: pd.DataFrame, *, max_q: float | None = 0.05) -> pd.DataFrame:
-    """The rows of `stes.significance` whose false discovery rate `q` is at most `max_q`.
+    """Select the pairs of sites that are significant at a given false discovery rate.
 
+    Parameters
+    ----------
+    tested
+        The result of `stes.significance`.
+    max_q
+        The false discovery rate to control. None keeps every pair that was tested.
+
+    Returns
+    -------
+    The rows of `tested` whose `q` is at most `max_q`.
+
+    Examples
+    --------
     >>> significant_pairs(pd.DataFrame({"site": ["a", "a"], "other": ["b", "c"], "q": [0.01, 0.4]}))
       site other     q
     0    a     b  0.01
@@ -28,20 +42,43 @@ def significant_pairs(tested: pd.DataFrame, *, max_q: float | None = 0.05) -> pd
 
 
 @uncollected()
-def to_networkx(pairs: pd.DataFrame, sites: Any = None, *, directed: bool = False) -> "nx.Graph":
-    """A graph with an edge for each row of `pairs`, which carries the row's other columns.
+def to_networkx(pairs: Any, sites: Any = None, *, directed: bool | None = None) -> "nx.Graph":
+    """Convert a result on pairs of sites to a NetworkX graph, with an edge for each pair.
 
-    `pairs` comes from `significant_pairs` or `stes.neighbors`. With `sites`, an `EventMatrix` or a
-    table indexed by site, every site is a node, and carries its position and other attributes.
-    Edges are `directed`, from site to other, on request: that suits neighbours and lags.
+    Parameters
+    ----------
+    pairs
+        A table with a row for each pair, as from `significance`, `neighbors` or `distance_decay`.
+        Or a matrix by `site` and `other`, as from `similarity`, `pair_counts`, `best_lag`,
+        `coincidence` or `synchronization`. Every cell off its diagonal is an edge unless it is NaN,
+        so threshold it first with `where`.
+    sites
+        An `EventMatrix`, or a table indexed by site. With it, every site is a node, and carries its
+        position and other attributes.
+    directed
+        Whether edges point from site to other, which suits neighbours and lags. By default they do
+        only for a matrix that is not symmetric.
 
+    Returns
+    -------
+    A `Graph` or `DiGraph`. Each edge carries the pair's other columns or variables as attributes.
+    The values of a matrix that is a DataFrame are named `similarity`.
+
+    Examples
+    --------
     >>> graph = to_networkx(pd.DataFrame({"site": ["a"], "other": ["b"], "similarity": [0.5]}))
     >>> graph.edges["b", "a"]
     {'similarity': 0.5}
     """
     import networkx as nx
 
-    graph = nx.DiGraph() if directed else nx.Graph()
+    pairs, asymmetric = edge_list(pairs, both_directions=bool(directed))
+    if asymmetric and directed is not None and not directed:
+        raise InputError(
+            "The matrix is not symmetric, so an undirected graph would lose one direction of each "
+            "pair. Use `directed=True`."
+        )
+    graph = nx.DiGraph() if directed or asymmetric else nx.Graph()
     if sites is not None:
         for site, about in site_table(sites).to_dict("index").items():
             known = {str(name): _plain(value) for name, value in about.items() if pd.notna(value)}
@@ -52,12 +89,23 @@ def to_networkx(pairs: pd.DataFrame, sites: Any = None, *, directed: bool = Fals
     return graph
 
 
-def to_lines(pairs: pd.DataFrame, sites: Any) -> "gpd.GeoDataFrame":
-    """The rows of `pairs`, each with a line from site to site. `to_file` writes it as GeoJSON.
+def to_lines(pairs: Any, sites: Any) -> "gpd.GeoDataFrame":
+    """Convert pairs of sites to line geometries, for mapping in a GIS.
 
-    The arguments are as in `to_networkx`. A line across the date line is cut there, and one to a
-    site with no position is None.
+    Parameters
+    ----------
+    pairs
+        A result on pairs of sites, as in `to_networkx`.
+    sites
+        An `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`.
 
+    Returns
+    -------
+    A GeoDataFrame with a row for each pair, which `to_file` writes as GeoJSON. A line is split
+    where it crosses the date line, and is None where a site has no position.
+
+    Examples
+    --------
     >>> sites = pd.DataFrame({"lon": [179, -179], "lat": [0, 2]}, index=["a", "b"])
     >>> to_lines(pd.DataFrame({"site": ["a"], "other": ["b"]}), sites).geometry[0].wkt
     'MULTILINESTRING ((179 0, 180 1), (-180 1, -179 2))'
@@ -65,6 +113,7 @@ def to_lines(pairs: pd.DataFrame, sites: Any) -> "gpd.GeoDataFrame":
     import geopandas as gpd
     import shapely
 
+    pairs, _ = edge_list(pairs)
     places = Places.required(sites)
     points = pd.DataFrame({"x": wrapped(places.x) if places.lonlat else places.x})
     points["y"] = places.y
@@ -78,23 +127,37 @@ def to_lines(pairs: pd.DataFrame, sites: Any) -> "gpd.GeoDataFrame":
     return gpd.GeoDataFrame(pairs, geometry=lines, crs="EPSG:4326" if places.lonlat else None)
 
 
-def degree(pairs: pd.DataFrame, sites: Any = None) -> pd.Series:
-    """For each site, the number of others that it is linked with, in either direction.
+def degree(pairs: Any, sites: Any = None) -> pd.Series:
+    """Count the other sites that each site is linked with, in either direction.
 
-    The arguments are as in `to_networkx`; with `sites`, a site with no link is there with 0.
+    Parameters
+    ----------
+    pairs
+        A result on pairs of sites, as in `to_networkx`.
+    sites
+        An `EventMatrix`, or a table indexed by site. With it, sites without a link are listed too.
 
+    Returns
+    -------
+    A Series of degrees, indexed by site.
+
+    Examples
+    --------
     >>> degree(pd.DataFrame({"site": list("abc"), "neighbor": list("baa")})).to_dict()
     {'a': 2, 'b': 1, 'c': 1}
     """
     ids = None if sites is None else site_table(sites).index
-    ids, rows, columns = link_positions(pairs, ids)
+    ids, rows, columns = link_positions(edge_list(pairs)[0], ids)
     links = pd.unique(np.minimum(rows, columns) * len(ids) + np.maximum(rows, columns))
     ends = np.concatenate(np.divmod(links, max(len(ids), 1)))
     return pd.Series(np.bincount(ends, minlength=len(ids)), ids.rename("site"), name="degree")
 
 
 def link_positions(pairs: pd.DataFrame, ids: pd.Index | None) -> tuple[pd.Index, Ints, Ints]:
-    """The sites, by default those that the pairs name, and each pair's two positions among them."""
+    """Return the site ids, and the positions of each pair's two sites among them.
+
+    Without `ids`, the sites are those that the pairs name.
+    """
     ends = [pd.Categorical(pairs[column]) for column in ("site", _other_column(pairs))]
     ids = ends[0].categories.union(ends[1].categories) if ids is None else ids
     rows, columns = (ids.get_indexer(end.categories)[end.codes] for end in ends)
@@ -104,13 +167,16 @@ def link_positions(pairs: pd.DataFrame, ids: pd.Index | None) -> tuple[pd.Index,
 
 
 def link_ends(pairs: pd.DataFrame, points: pd.DataFrame) -> Floats:
-    """The two `points` of each pair, by pair, end and coordinate. NaN where a site has none."""
+    """Return the coordinates of each pair's two sites, as a (pair, end, coordinate) array.
+
+    They are NaN for a site that is not in `points`.
+    """
     ends = [np.asarray(pairs[column]) for column in ("site", _other_column(pairs))]
     return np.stack([points.reindex(end).to_numpy() for end in ends], axis=1)
 
 
 def _other_column(pairs: pd.DataFrame) -> str:
-    """The column that holds the second site of each pair."""
+    """Return the name of the column that holds the second site of each pair."""
     for name in ("other", "neighbor"):
         if name in pairs and "site" in pairs:
             return name
@@ -118,7 +184,7 @@ def _other_column(pairs: pd.DataFrame) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A number or text, which is all that graph formats hold."""
+    """Convert a node attribute to a number or text, the only types that graph files hold."""
     return value if isinstance(value, int | float) else str(value)
 
 

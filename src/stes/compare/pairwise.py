@@ -1,4 +1,4 @@
-"""Similarity between every two sites."""
+"""The similarity of every pair of sites, and the counts that it is computed from."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -29,10 +29,12 @@ def similarity(
     weights: Weights = None,
     client: Client = None,
 ) -> pd.DataFrame:
-    """How alike every two sites' events are, from 0 to 1: a `site` by `other` frame.
+    """Compute the similarity of every pair of sites' event sequences, from 0 to 1.
 
-    Only steps observed at both sites count. The union U is the number of those with an event at
-    either site. Similarity is the sum of a score over the steps with an event at both, over U.
+    The default measure, "binary", is the Jaccard index: the number of steps with an event at both
+    sites, divided by the union U, the number with an event at either. The other measures weight
+    each shared step by how close the two events' levels are. Only steps observed at both sites
+    count.
 
     Parameters
     ----------
@@ -55,6 +57,15 @@ def similarity(
         Of pooled variables, as a list or a dict. They are equal by default.
     client
         A Dask client, to work on a cluster.
+
+    Returns
+    -------
+    A DataFrame with a row for each `site` and a column for each `other`. NaN means unknown.
+
+    References
+    ----------
+    Xu and Beard (2021), A Unifying Framework for Analysis of Spatial-Temporal Event Sequence
+    Similarity and Its Applications, sections 2.3.1 (equation 7) and 2.3.2 (equations 9 and 10).
 
     Examples
     --------
@@ -89,12 +100,31 @@ def pair_counts(
     tolerance: Duration = 0,
     client: Client = None,
 ) -> "xr.Dataset":
-    """The counts behind each similarity, by `site` and `other`. The options are `similarity`'s.
+    """Count the observed steps, shared events and union of every pair of sites.
 
-    `observed` counts the steps observed at both sites; `shared`, those with an event at both (with
-    a tolerance, the pairs); `union`, those with an event at either (a pair counts once). Pooled
-    variables' counts are added up.
+    The Jaccard index is `shared / union`. The counts of pooled variables are added up.
 
+    Parameters
+    ----------
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
+    other
+        The events of a second set of sites to compare with. By default, the same sites.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    A Dataset by `site` and `other`. `observed` counts the steps observed at both sites; `shared`,
+    those with an event at both (with a tolerance, the matched pairs of events); and `union`, those
+    with an event at either (a matched pair counts once).
+
+    Examples
+    --------
     >>> from stes import EventMatrix
     >>> events = EventMatrix.from_array([[1, 1, 0, 0, 1], [0, 1, 1, 0, np.nan]])
     >>> {name: int(count) for name, count in pair_counts(events).sel(site=0, other=1).items()}
@@ -115,6 +145,7 @@ def pair_counts(
 
 
 def _counts(comparison: Comparison, tile: tiles.Tile) -> list[Ints]:
+    """Count the observed steps, shared events and union of each pair in one tile."""
     part = comparison.sites(tile.rows, tile.columns)
     observed, shared, union = counts = np.zeros((3, *part.shape), np.int32)
     for variable, sums in zip(part.variables, part.sums(), strict=True):

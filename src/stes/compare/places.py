@@ -1,4 +1,4 @@
-"""Where the sites are."""
+"""The positions of sites, read from an event matrix or a table of sites."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,7 +12,7 @@ from stes.runtime import InputError
 
 @dataclass(frozen=True)
 class Places:
-    """The positions of those sites that have one."""
+    """The coordinates of the sites that have a position: longitude and latitude, or planar."""
 
     x: pd.Series
     y: pd.Series
@@ -20,7 +20,7 @@ class Places:
 
     @classmethod
     def of(cls, sites: Any) -> Self | None:
-        """From an `EventMatrix`, or a table indexed by site. None where no site has a position."""
+        """Read positions from an `EventMatrix` or a table of sites; return None if there are none."""
         table = site_table(sites)
         for x, y in (("lon", "lat"), ("x", "y")):
             if x in table and y in table and len(known := table[[x, y]].dropna().astype(float)):
@@ -31,7 +31,9 @@ class Places:
 
     @classmethod
     def required(cls, sites: Any) -> Self:
-        """As `of`, for a job that cannot do without positions."""
+        """Read positions from an `EventMatrix` or a table of sites; raise `InputError` if it has
+        none.
+        """
         places = None if sites is None else cls.of(sites)
         if places is None:
             raise InputError("No site has a position. Give `sites=` with lon and lat, or x and y.")
@@ -39,7 +41,7 @@ class Places:
 
 
 def site_table(sites: Any) -> pd.DataFrame:
-    """The table of an `EventMatrix`, or a given one, which names sites in its index or `site`."""
+    """Return the table of site attributes, indexed by site, from an `EventMatrix` or a DataFrame."""
     table = sites.site_table if isinstance(sites, EventMatrix) else sites
     if not isinstance(table, pd.DataFrame):
         raise InputError("`sites=` must be an EventMatrix, or a table indexed by site.")

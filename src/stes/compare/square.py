@@ -1,4 +1,4 @@
-"""The site-by-site table that clusters and tests start from."""
+"""The symmetric similarity matrix that clustering and the Mantel test start from."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,18 +7,29 @@ import numpy as np
 import pandas as pd
 
 from stes.compare import pairwise
-from stes.compare.engine.request import Events, id_order, pool
+from stes.compare.engine.request import Events, Weights, id_order, pool
 from stes.model.matrix import EventMatrix
+from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, slices
 
 MIN_UNION = 5
-"""The event steps that a pair needs before a conclusion rests on it."""
+"""The default for the fewest steps with an event at either site that a pair needs to be used."""
+
+
+def given_options(
+    measure: str, lag: Duration, tolerance: Duration, weights: Weights
+) -> dict[str, Any]:
+    """Return, by name, those options of `stes.similarity` that differ from their defaults."""
+    options = {"measure": measure, "lag": lag, "tolerance": tolerance}
+    defaults = {"measure": "binary", "lag": 0, "tolerance": 0}
+    given = {name: value for name, value in options.items() if value != defaults[name]}
+    return given if weights is None else {**given, "weights": weights}
 
 
 def square(
     similarity: Any, *, min_union: int = MIN_UNION, client: Client = None, **options: Any
 ) -> tuple[Floats, pd.Index]:
-    """The values and sites of a symmetric table of similarities, or of events."""
+    """Return a symmetric similarity matrix and its site ids, from events or a finished table."""
     if are_events(similarity):
         table = pairwise.similarity(similarity, min_union=min_union, client=client, **options)
         return (both_ways(table) if options.get("lag") else table).to_numpy(), table.index
@@ -53,7 +64,7 @@ def square(
 
 
 def are_events(given: Any) -> bool:
-    """Whether this is an `EventMatrix`, or several to pool."""
+    """Tell whether the argument is an `EventMatrix`, or a list or dict that holds any."""
     if isinstance(given, Mapping):
         given = list(given.values())
     members = given if isinstance(given, list | tuple) else [given]
@@ -71,22 +82,22 @@ def _symmetric(values: Floats) -> bool:
 
 
 def select(events: Events, sites: pd.Index) -> dict[Any, EventMatrix]:
-    """Each variable at only these sites."""
+    """Restrict every pooled variable to the given sites."""
     return {name: matrix.select(sites) for name, matrix in pool(events).items()}
 
 
 def first(events: Events) -> EventMatrix:
-    """The first variable, whose sites and steps the others share."""
+    """Return the first of the pooled variables, whose sites and steps the others share."""
     return next(iter(pool(events).values()))
 
 
 def sample(sites: pd.Index, most: int, seed: int) -> pd.Index:
-    """At most `most` of the sites, drawn at random, in the order of their ids."""
+    """Draw at most `most` sites at random without replacement, and return them sorted by id."""
     drawn = np.random.default_rng(seed).permutation(len(sites))[:most]
     return sites[id_order(sites)[np.sort(drawn)]]
 
 
 def both_ways(table: pd.DataFrame) -> pd.DataFrame:
-    """Each pair's better direction, which makes a lagged table symmetric."""
+    """Make a lagged similarity table symmetric, by taking each pair's higher direction."""
     values = table.to_numpy()
     return pd.DataFrame(np.fmax(values, values.T), table.index, table.columns, copy=False)

@@ -1,4 +1,4 @@
-"""Groups of sites that behave alike, by hierarchical clustering."""
+"""Hierarchical clustering of sites by the similarity of their event sequences."""
 
 import operator
 from dataclasses import dataclass, replace
@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from stes.compare.clustering import trees
-from stes.compare.engine.request import Events, id_order, pool
-from stes.compare.square import MIN_UNION, are_events, square
+from stes.compare.engine.request import Events, Weights, id_order, pool
+from stes.compare.square import MIN_UNION, are_events, given_options, square
 from stes.model import checks
+from stes.model.time import Duration
 from stes.runtime import Bools, Client, Floats, InputError, counted, fits_in_memory
 
 Grouped = TypeVar("Grouped", bound="Grouping")
@@ -21,16 +22,19 @@ LINKAGES = ("ward", "average", "complete", "single")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grouping:
-    """Sites in clusters, which are numbered from 1, largest first."""
+    """A partition of sites into clusters, which are numbered from 1, largest first.
+
+    `stes.cluster_neighbors` returns one, and `stes.cluster` returns the subclass `Clusters`.
+    """
 
     labels: pd.Series
-    """The cluster of each site that is not excluded."""
+    """The cluster number of each site that was clustered."""
     excluded: pd.Series
-    """For each site that was left out, the reason."""
+    """The reason why each site without a cluster was left out."""
     typicality: pd.Series
     """Each site's mean similarity to the others of its cluster; NaN for a site on its own."""
     silhouettes: pd.Series
-    """For each site, from -1 to 1, how much better it fits its own cluster than the next best."""
+    """Each site's silhouette, from -1 to 1: how much nearer its own cluster is than the next."""
 
     @property
     def k(self) -> int:
@@ -39,17 +43,26 @@ class Grouping:
 
     @property
     def silhouette(self) -> float:
-        """The mean of `silhouettes`; NaN for a single cluster."""
+        """The mean silhouette of all sites, which is NaN if there is only one cluster."""
         return float(self.silhouettes.mean())
 
     @property
     def typical(self) -> pd.Series:
-        """Each cluster's most typical site, the one to keep sampling; the first id among equals."""
+        """The medoid of each cluster: the site with the highest mean similarity to the rest.
+
+        Ties go to the first id.
+        """
         ordered = self.typicality.iloc[id_order(self.labels.index)].fillna(-1).round(12)
         return ordered.groupby(self.labels).idxmax().rename("site")
 
     def summary(self) -> pd.DataFrame:
-        """For each cluster: `sites`, `typical` site, mean `similarity` within, and `silhouette`."""
+        """Summarise each cluster in one row.
+
+        Returns
+        -------
+        A DataFrame indexed by cluster, with the number of `sites`, the medoid (`typical`), the mean
+        `similarity` within the cluster, and the mean `silhouette`.
+        """
         columns = {
             "sites": self.labels.groupby(self.labels).size(),
             "typical": self.typical,
@@ -67,14 +80,14 @@ class Grouping:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clusters(Grouping):
-    """What `cluster` found: a `Grouping`, and the tree from which it was cut."""
+    """The result of `cluster`: a `Grouping` of sites, with the dendrogram that it was cut from."""
 
     linkage: Floats
-    """The tree in SciPy's form, whose leaves are positions in `labels`."""
+    """The dendrogram as a SciPy linkage matrix, whose leaves are positions in `labels`."""
     method: str
-    """The name of the linkage."""
+    """The name of the linkage criterion, such as "ward"."""
     options: dict[str, Any]
-    """How the events were compared, which `cluster_stability` repeats."""
+    """The options of `stes.similarity` that were used, which `cluster_stability` reuses."""
 
 
 def cluster(
@@ -83,13 +96,19 @@ def cluster(
     k: int | None = None,
     linkage: str = "ward",
     min_union: int = MIN_UNION,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    weights: Weights = None,
     client: Client = None,
-    **options: Any,
 ) -> Clusters:
-    """Group sites by hierarchical clustering of 1 - similarity.
+    """Group sites by agglomerative hierarchical clustering, with 1 - similarity as the distance.
 
     No value is invented for an unknown similarity. Sites with no event are left out, and then, one
     at a time, the site with the most unknown similarities, until none is unknown.
+
+    The options from `min_union` to `weights` apply only to events. With a lag, each pair takes the
+    higher similarity of its two directions.
 
     Parameters
     ----------
@@ -100,10 +119,32 @@ def cluster(
         The number of clusters. By default, the number from 2 to 10 with the best silhouette.
     linkage
         "ward" (R's `ward.D2`), "average", "complete" or "single".
-    min_union, client, **options
-        For events, as in `stes.similarity`, with its `measure`, `lag`, `tolerance` and `weights`.
-        Short overlaps score 1 by luck, so by default a pair counts only with 5 or more event steps
-        between its sites. With a lag, each pair takes its better direction.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity. The
+        default is 5, since pairs with very few events can score 1 by chance.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    A `Clusters`, with each site's cluster, the sites left out, the silhouettes and the dendrogram.
+
+    References
+    ----------
+    Xu and Beard (2021), A Unifying Framework for Analysis of Spatial-Temporal Event Sequence
+    Similarity and Its Applications, section 3.3.
+
+    Rousseeuw (1987), Silhouettes: a graphical aid to the interpretation and validation of cluster
+    analysis.
 
     Examples
     --------
@@ -117,7 +158,8 @@ def cluster(
     """
     linkage = checks.choice("linkage", linkage, LINKAGES)
     k = checks.whole_or_none("k", k)
-    values, sites = square(similarity, min_union=min_union, client=client, **options)
+    scoring = given_options(measure, lag, tolerance, weights)
+    values, sites = square(similarity, min_union=min_union, client=client, **scoring)
     advice = "For so many sites, use `neighbors` and `cluster_neighbors`."
     fits_in_memory(3 * values.nbytes, f"Clustering {len(sites):,} sites", advice)
     # SciPy breaks ties by position, so the sites are put in an order that is their own.
@@ -142,13 +184,13 @@ def cluster(
         typicality=pd.Series(1 - within[back], index, name="typicality"),
         silhouettes=pd.Series(silhouettes[back], index, name="silhouette"),
         method=linkage,
-        options={"min_union": min_union, **options},
+        options={"min_union": min_union, **scoring},
     )
     return explained(found, similarity) if are_events(similarity) else found
 
 
 def explained(clusters: Grouped, events: Events) -> Grouped:
-    """The same clusters, with the plainer reasons for exclusion that the events themselves give."""
+    """Return the clusters with a more exact reason for excluded sites that lack events or data."""
     coverage = total_coverage(events).loc[clusters.excluded.index]
     reasons = clusters.excluded.mask(coverage["events"] == 0, "it has no event")
     reasons = reasons.mask(coverage["observed"] == 0, "all its values are missing")
@@ -156,12 +198,12 @@ def explained(clusters: Grouped, events: Events) -> Grouped:
 
 
 def total_coverage(events: Events) -> pd.DataFrame:
-    """`EventMatrix.coverage`, summed over the variables."""
+    """Return each site's `EventMatrix.coverage` counts, summed over the pooled variables."""
     return reduce(operator.add, (matrix.coverage() for matrix in pool(events).values()))
 
 
 def _reasons(values: Floats, kept: Bools, idle: Bools) -> list[str]:
-    """Why each site that is not kept is left out."""
+    """Return the reason for leaving out each site that is not `kept`."""
     gaps = np.isnan(values[np.ix_(~kept, kept)]).sum(axis=1).tolist()
     return [
         "it has too few events to compare"

@@ -1,4 +1,7 @@
-"""Clusters of more sites than a square matrix can hold, from the graph of their neighbours."""
+"""Approximate clustering of very many sites, from their nearest-neighbour graph.
+
+A *patch* is a small group of strongly linked sites, which one *representative* site stands for.
+"""
 
 from typing import Any
 
@@ -8,15 +11,16 @@ from scipy import sparse
 
 from stes.compare.clustering.clusters import Grouping, cluster, explained
 from stes.compare.clustering.trees import by_size
-from stes.compare.engine.request import Events, id_order
+from stes.compare.engine.request import Events, Weights, id_order
 from stes.compare.network import link_positions
 from stes.compare.pairwise import similarity
-from stes.compare.square import MIN_UNION, both_ways, first, select
+from stes.compare.square import MIN_UNION, both_ways, first, given_options, select
 from stes.model import checks, label_components
+from stes.model.time import Duration
 from stes.runtime import Client, Floats, Ints
 
 MAX_SITES = 2_000
-_VOTES = 8
+_PROPAGATION_ROUNDS = 8
 
 
 def cluster_neighbors(
@@ -27,29 +31,49 @@ def cluster_neighbors(
     linkage: str = "ward",
     max_sites: int | None = MAX_SITES,
     min_union: int = MIN_UNION,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    weights: Weights = None,
     client: Client = None,
-    **scoring: Any,
 ) -> Grouping:
-    """Cluster a grid of any size, in time and memory that grow with its number of links.
+    """Cluster any number of sites, in time and memory that grow with the number of links.
 
-    Sites merge along their strongest links into `max_sites` patches. Each patch's best linked site
-    stands for it in `stes.cluster`. Then the borders are drawn finely: each other site takes the
-    cluster in which its neighbours' similarities sum highest. With no more than `max_sites` sites,
-    the result is that of `stes.cluster`.
+    The nearest-neighbour graph is coarsened into `max_sites` patches of strongly linked sites. The
+    site with the highest weighted degree represents its patch in `stes.cluster`. Label propagation
+    then refines the borders: each other site takes the cluster in which its neighbours'
+    similarities sum highest. With at most `max_sites` sites, the result is that of `stes.cluster`.
 
     Parameters
     ----------
-    events, neighbors
-        The events, and what `stes.neighbors` found in them.
-    k, linkage
-        As in `stes.cluster`.
-    min_union, client, scoring
-        As in `stes.similarity`. Give the same `measure` as to `stes.neighbors`.
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
+    neighbors
+        The result of `stes.neighbors` for these events, with the same similarity options.
+    k
+        The number of clusters. By default, the number from 2 to 10 with the best silhouette.
+    linkage
+        The linkage criterion: "ward" (R's `ward.D2`), "average", "complete" or "single".
+    max_sites
+        The most sites to cluster hierarchically. None clusters all of them so.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
-    The clusters, without a tree. `typicality` and `silhouettes` are NaN but for the sites that
-    stand for a patch.
+    A `Grouping`, which has no dendrogram. `typicality` and `silhouettes` are NaN except at the
+    sites that represent a patch.
 
     Examples
     --------
@@ -59,6 +83,7 @@ def cluster_neighbors(
     >>> cluster_neighbors(events, neighbors(events, k=2), k=2, max_sites=4).labels.tolist()
     [1, 1, 1, 1, 1, 2, 2, 2, 2]
     """
+    scoring = given_options(measure, lag, tolerance, weights)
     sites = first(events).sites
 
     def clustered(chosen: pd.Index) -> Grouping:
@@ -70,11 +95,11 @@ def cluster_neighbors(
     ids = sites[id_order(sites)]
     graph = _graph(neighbors, ids)
     patches = _patches(graph, max_sites)
-    envoys = _envoys(graph, patches, max_sites)
-    core = clustered(ids[envoys])
+    representatives = _representatives(graph, patches, max_sites)
+    core = clustered(ids[representatives])
     of_patch = np.zeros(patches.max() + 1, np.int64)
-    of_patch[patches[envoys]] = core.labels.reindex(ids[envoys], fill_value=0)
-    groups = _vote(graph, of_patch[patches], fixed=ids.get_indexer(core.labels.index))
+    of_patch[patches[representatives]] = core.labels.reindex(ids[representatives], fill_value=0)
+    groups = _propagate_labels(graph, of_patch[patches], fixed=ids.get_indexer(core.labels.index))
 
     labels = pd.Series(by_size(groups[groups > 0]) + 1, ids[groups > 0], name="cluster")
     inside = sites.isin(labels.index)
@@ -89,7 +114,7 @@ def cluster_neighbors(
 
 
 def _graph(neighbors: pd.DataFrame, ids: pd.Index) -> Any:
-    """The symmetric sparse matrix of the links with any similarity at all."""
+    """Build the symmetric sparse adjacency matrix of the links with a similarity above 0."""
     links = neighbors[neighbors["similarity"] > 0]
     _, rows, columns = link_positions(links, ids)
     graph = sparse.csr_array((links["similarity"], (rows, columns)), (len(ids), len(ids)))
@@ -97,16 +122,19 @@ def _graph(neighbors: pd.DataFrame, ids: pd.Index) -> Any:
 
 
 def _patches(graph: Any, wanted: int) -> Ints:
-    """Each site's patch. In each round, patches join the one they are most densely linked with."""
+    """Coarsen the graph into about `wanted` patches, and return each site's patch.
+
+    In each round, patches merge with the one that they are most densely linked with.
+    """
     patches = np.arange(graph.shape[0])
     unlinked = int((graph.sum(axis=1) == 0).sum())
-    while (surplus := patches.max() + 1 - unlinked - wanted) > 0:
+    while (excess := patches.max() + 1 - unlinked - wanted) > 0:
         members, sizes = _members(patches), np.bincount(patches)
         links = (members.T @ graph @ members).tocoo()
         links.data *= (links.row != links.col) / (sizes[links.row] * sizes[links.col])
         partners, densities = _strongest(links)
         # Only the densest joins are made, which keeps the patches small and of like size.
-        joining = np.argsort(-densities, kind="stable")[: min(surplus, len(sizes) // 2)]
+        joining = np.argsort(-densities, kind="stable")[: min(excess, len(sizes) // 2)]
         joining = joining[densities[joining] > 0]
         if not len(joining):
             break
@@ -114,16 +142,19 @@ def _patches(graph: Any, wanted: int) -> Ints:
     return patches
 
 
-def _envoys(graph: Any, patches: Ints, most: int) -> Ints:
-    """The best linked site of each patch, or of the `most` largest where islands make more."""
+def _representatives(graph: Any, patches: Ints, most: int) -> Ints:
+    """Return the site with the highest weighted degree in each of the `most` largest patches."""
     strengths = pd.Series(graph.sum(axis=1))
     by_patch = strengths[strengths > 0].groupby(patches[strengths > 0])
     return np.asarray(by_patch.idxmax()[by_patch.size().nlargest(most).index], np.int64)
 
 
-def _vote(graph: Any, groups: Ints, fixed: Ints) -> Ints:
-    """Let sites take their neighbours' group. Group 0 is none, and has no vote."""
-    for _ in range(_VOTES):
+def _propagate_labels(graph: Any, groups: Ints, fixed: Ints) -> Ints:
+    """Give each site that is not `fixed` the group with the most weight among its neighbours.
+
+    Group 0 means unassigned, and has no vote.
+    """
+    for _ in range(_PROPAGATION_ROUNDS):
         votes = (graph @ _members(groups)).tocoo()
         votes.data[votes.col == 0] = 0
         chosen, _ = _strongest(votes)
@@ -133,7 +164,10 @@ def _vote(graph: Any, groups: Ints, fixed: Ints) -> Ints:
 
 
 def _strongest(entries: Any) -> tuple[Ints, Floats]:
-    """The column and value of each row's largest entry. SciPy's argmax loops in Python."""
+    """Return the column and value of the largest entry in each row of a sparse matrix.
+
+    SciPy's own argmax is slower, since it loops in Python.
+    """
     values = np.zeros(entries.shape[0])
     np.maximum.at(values, entries.row, entries.data)
     columns = np.zeros(len(values), np.int64)
@@ -143,5 +177,5 @@ def _strongest(entries: Any) -> tuple[Ints, Floats]:
 
 
 def _members(groups: Ints) -> Any:
-    """The sparse site-by-group matrix with a 1 at each site's group."""
+    """Build the sparse site-by-group indicator matrix."""
     return sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))

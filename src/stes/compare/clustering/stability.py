@@ -1,4 +1,4 @@
-"""Would other years have given the same clusters?"""
+"""Bootstrap stability of clusters: whether other years would have given the same ones."""
 
 import math
 from dataclasses import replace
@@ -10,7 +10,7 @@ import pandas as pd
 from stes.compare.clustering import trees
 from stes.compare.clustering.clusters import Clusters
 from stes.compare.engine.comparison import Comparison
-from stes.compare.engine.request import Events, forward_steps, id_order, request
+from stes.compare.engine.request import Events, Weights, forward_steps, id_order, request
 from stes.compare.square import first, select
 from stes.compare.timing.windows import window_spans
 from stes.model import checks
@@ -19,7 +19,7 @@ from stes.model.time import Clock, Duration, calendar_months, periods
 from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices
 
 DISSOLVED = 0.5
-"""A cluster whose best match is no better than this has dissolved (Hennig's rule)."""
+"""A cluster has dissolved if its best Jaccard match is at most this (Hennig's rule)."""
 
 _PAIRS_PER_TASK = 500_000
 
@@ -30,11 +30,15 @@ def cluster_stability(
     *,
     trials: int = 100,
     period: Duration | None = None,
+    measure: str | None = None,
+    lag: Duration | None = None,
+    tolerance: Duration | None = None,
+    min_union: int | None = None,
+    weights: Weights = None,
     seed: int = 0,
     client: Client = None,
-    **scoring: Any,
 ) -> pd.DataFrame:
-    """How well each cluster comes back when the years of the record are drawn again.
+    """Measure the stability of each cluster by a block bootstrap of the record's years.
 
     Each trial draws as many years as there are, with replacement and the same for all sites, and
     clusters again into as many groups. A cluster's match is the highest Jaccard index between its
@@ -42,24 +46,32 @@ def cluster_stability(
 
     Parameters
     ----------
-    events, clusters
-        The events, as `stes.similarity` takes them, and what `stes.cluster` found in them.
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
+    clusters
+        The result of `stes.cluster` for these events.
     trials
-        The number of records to draw.
+        The number of bootstrap resamples.
     period
-        The piece that is drawn: a calendar period such as "YS-OCT", or a number of steps. By
-        default a year; in a record of under four, a month, or else an eighth of the record.
-    scoring
-        Where `clusters` came from a table, what `stes.similarity` was given for it, such as
-        `measure` or `tolerance`. Clusters of events remember their own.
-    seed, client
-        The seed of the draws, and a Dask client to run the trials on.
+        The block that is resampled: a calendar period such as "YS-OCT", or a number of steps. By
+        default a year; in a record of under four years, a month, or else an eighth of the record.
+    measure, lag, tolerance, min_union, weights
+        As in `stes.similarity`. By default, those that `stes.cluster` was given. If it was given a
+        table, pass the options that the table was computed with.
+    seed
+        The random seed. It gives the same result on any number of threads or workers.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
     For each cluster: its `sites`; `stability`, the mean match, of which 0.75 and more is stable;
     `low` and `high`, the 5th and 95th percentiles; and `dissolved`, the share of trials with a
     match of 0.5 or less. `attrs["pieces"]` says what was drawn.
+
+    References
+    ----------
+    Hennig (2007), Cluster-wise assessment of cluster stability.
 
     Examples
     --------
@@ -81,6 +93,14 @@ def cluster_stability(
         raise InputError("The record is a single piece, so give a shorter `period=` to draw from.")
     pieces = np.column_stack([starts, stops]).astype(np.int64)
     labels = clusters.labels.iloc[id_order(clusters.labels.index)]
+    given: dict[str, Any] = {
+        "measure": measure,
+        "lag": lag,
+        "tolerance": tolerance,
+        "min_union": min_union,
+        "weights": weights,
+    }
+    scoring = {name: value for name, value in given.items() if value is not None}
     comparison = request(select(events, labels.index), **clusters.options | scoring).comparison
     shared = seed, comparison, pieces, labels.to_numpy() - 1, clusters.method
     tasks = slices(trials, max(1, _PAIRS_PER_TASK // max(1, len(labels)) ** 2))
@@ -99,7 +119,10 @@ def cluster_stability(
 
 
 def usual_window(events: EventMatrix) -> str | int:
-    """Years or months, where the record has four of ten steps each, and else eighths."""
+    """Choose a default window length for a record: a year, a month or an eighth of it.
+
+    Years, or else months, are chosen if there are at least four, averaging ten steps or more.
+    """
     steps = events.shape[1]
     if not Clock.of(events.edges).numeric:
         for period in ("YS", "MS"):
@@ -115,15 +138,15 @@ def _trials(
     matches = []
     for trial in range(trials.start, trials.stop):
         drawn = pieces[np.random.default_rng([seed, trial]).integers(len(pieces), size=len(pieces))]
-        values = _redrawn(comparison, drawn).square(None)
+        values = _resampled(comparison, drawn).square(None)
         if comparison.lag:
             values = np.fmax(values, values.T)
         matches.append(_matches(values, groups, linkage))
     return matches
 
 
-def _redrawn(comparison: Comparison, pieces: Ints) -> Comparison:
-    """The same comparison of a record that is made of these pieces, which may repeat."""
+def _resampled(comparison: Comparison, pieces: Ints) -> Comparison:
+    """Return the comparison of a bootstrap record, made by joining these ranges of steps."""
     for_each_site, steps = np.tile(pieces, (comparison.shape[0], 1, 1)), int(np.diff(pieces).sum())
     variables = []
     for variable in comparison.variables:
@@ -133,7 +156,10 @@ def _redrawn(comparison: Comparison, pieces: Ints) -> Comparison:
 
 
 def _matches(values: Floats, groups: Ints, linkage: str) -> Floats:
-    """Each group's best match among new ones. A site that drops out counts against it."""
+    """Cluster the similarities anew, and return each old group's best Jaccard match.
+
+    A site that can no longer be clustered lowers its group's match.
+    """
     sizes = np.bincount(groups)
     k = len(sizes)
     kept = np.flatnonzero(trees.comparable(values, np.arange(len(values)))[0])

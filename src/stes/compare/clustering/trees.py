@@ -1,4 +1,4 @@
-"""Hierarchical clustering of a square of similarities, whose sites are known by position."""
+"""Building and cutting dendrograms from a similarity matrix, with sites given by position."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ MOST_CLUSTERS = 10
 
 
 def comparable(values: Floats, order: Ints) -> tuple[Bools, Bools]:
-    """A large set of sites among which no pair is unknown; and the sites with too few events.
+    """Greedily choose sites among which every pair's similarity is known.
 
-    Of sites with equally many unknown pairs, the last in `order` is dropped first.
+    Returns a mask of those sites, and a mask of the sites with too few events to compare. Of sites
+    with equally many unknown pairs, the last in `order` is dropped first.
     """
     unknown = np.isnan(values)
     idle = unknown.diagonal().copy()
@@ -37,7 +38,7 @@ def comparable(values: Floats, order: Ints) -> tuple[Bools, Bools]:
 
 
 def distances_among(values: Floats, sites: Ints) -> Floats:
-    """1 - similarity, among these sites in this order."""
+    """Return the matrix of distances, 1 - similarity, among the given sites in the given order."""
     if np.array_equal(sites, np.arange(len(values))):
         distances = np.subtract(1, values, order="C")
     else:
@@ -48,14 +49,14 @@ def distances_among(values: Floats, sites: Ints) -> Floats:
 
 
 def grow(distances: Floats, linkage: str) -> Floats:
-    """The tree, in SciPy's form."""
+    """Cluster a distance matrix hierarchically, and return SciPy's linkage matrix."""
     if len(distances) < 2:
         return np.empty((0, 4))
     return np.asarray(hierarchy.linkage(squareform(distances, checks=False), linkage))
 
 
 def cut(tree: Floats, k: int, sites: int) -> Ints:
-    """Exactly k groups: the merges' ranks stand in for their heights, which may tie."""
+    """Cut a dendrogram into exactly `k` groups, by merge order since merge heights may tie."""
     if sites < 2:
         return np.zeros(sites, np.int64)
     ranked = tree.copy()
@@ -64,7 +65,7 @@ def cut(tree: Floats, k: int, sites: int) -> Ints:
 
 
 def best_cut(tree: Floats, distances: Floats, k: int | None) -> tuple[Ints, Floats, Floats]:
-    """Each site's group, its mean distance to the others there, and its silhouette.
+    """Cut a dendrogram; return each site's group, mean distance within it, and silhouette.
 
     Without `k`, the groups are those with the best mean silhouette. One matrix product serves all
     cuts, in less time than scikit-learn takes to import.
@@ -80,13 +81,13 @@ def best_cut(tree: Floats, distances: Floats, k: int | None) -> tuple[Ints, Floa
 
 
 def by_size(groups: Ints) -> Ints:
-    """Number groups from 0, largest first, and then in order of appearance."""
+    """Renumber groups from 0, largest first, breaking ties by order of appearance."""
     codes, _ = pd.factorize(groups)
     return np.asarray(np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes])
 
 
 def with_leaves(tree: Floats, names: Ints) -> Floats:
-    """The same tree, in which leaf i is called `names[i]`."""
+    """Return a copy of a linkage matrix in which leaf i is renumbered `names[i]`."""
     nodes = np.concatenate([names, len(names) + np.arange(len(tree))])
     return np.column_stack([nodes[tree[:, :2].astype(np.int64)], tree[:, 2:]])
 
@@ -96,7 +97,10 @@ def _members(groups: Ints) -> Bools:
 
 
 def _fit(totals: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """The mean distances within groups, and the silhouettes, from each site's total to each."""
+    """Return each site's mean distance within its group, and its silhouette.
+
+    `totals` holds the sum of each site's distances to the members of each group.
+    """
     members = _members(groups)
     sizes = members.sum(axis=0)
     with np.errstate(invalid="ignore"):

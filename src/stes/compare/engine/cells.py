@@ -1,4 +1,4 @@
-"""An event matrix without its labels, of which parts are cheap to take."""
+"""The bare arrays of an event matrix, which can be sliced cheaply by site and by time."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +13,7 @@ from stes.runtime import Bools, Floats, Ints, Words
 
 @dataclass(frozen=True)
 class Levels:
-    """Events' levels: a site's follow each other in time order, from its place in `starts`."""
+    """The levels (magnitudes) of all events. Site i's begin at `starts[i]`, in time order."""
 
     values: Floats
     starts: Ints
@@ -21,7 +21,7 @@ class Levels:
 
 @dataclass(frozen=True)
 class Cells:
-    """Packed rows of events and of missing cells, with levels where a measure needs them."""
+    """An event matrix without labels: bit-packed events and missing steps, and optional levels."""
 
     events: Words
     missing: Words | None
@@ -30,7 +30,7 @@ class Cells:
 
     @classmethod
     def of(cls, matrix: EventMatrix, levels: Floats | None = None) -> Self:
-        """The cells of a matrix, with these levels for its events."""
+        """Take the packed arrays of an event matrix, and attach `levels` to its events."""
         missing = matrix.missing_bits
         return cls(
             _for_kernels(matrix.event_bits),
@@ -43,23 +43,23 @@ class Cells:
         return len(self.events)
 
     def gaps(self) -> Words:
-        """The missing cells, even where there are none."""
+        """Return the packed mask of missing steps, which is all zeros if none is missing."""
         return np.zeros_like(self.events) if self.missing is None else self.missing
 
     def ever_observed(self) -> Bools:
-        """Which rows have a step that is not missing."""
+        """Return a mask of the sites that have at least one observed step."""
         if self.missing is None:
             return np.ones(len(self), bool)
         return bits.count(self.missing) < self.steps
 
     def sites(self, rows: slice | Ints) -> "Cells":
-        """Only these rows."""
+        """Select some sites by position."""
         missing = None if self.missing is None else self.missing[rows]
         levels = self.levels and Levels(self.levels.values, self.levels.starts[rows])
         return Cells(self.events[rows], missing, levels, self.steps)
 
     def between(self, start: int, stop: int) -> "Cells":
-        """Only these steps. Those outside the record have no events."""
+        """Select the steps from `start` up to `stop`. Steps outside the record have no events."""
         if (start, stop) == (0, self.steps):
             return self
         missing = None if self.missing is None else bits.between(self.missing, start, stop)
@@ -70,7 +70,10 @@ class Cells:
         return Cells(bits.between(self.events, start, stop), missing, levels, max(0, stop - start))
 
     def joined(self, pieces: Ints, steps: int) -> "Cells":
-        """A record of `steps` steps, made of each row's pieces, which are a start and a stop."""
+        """Build a record of `steps` steps by concatenating ranges of each site's own steps.
+
+        `pieces[site]` lists that site's ranges, each as a start and a stop.
+        """
 
         def moved(rows: Words) -> Words:
             out = np.zeros((len(rows), -(-steps // 64)), np.uint64)
@@ -87,5 +90,5 @@ class Cells:
 
 
 def _for_kernels(words: Words) -> Words:
-    """Kernels find words by their place in memory, and are compiled for one kind of array."""
+    """Return the words as a C-contiguous, writable array, as the compiled kernels require."""
     return np.require(words, np.uint64, ["C_CONTIGUOUS", "WRITEABLE"])

@@ -1,4 +1,4 @@
-"""What is compared with what, and how: checked, coded, and ready to be worked tile by tile."""
+"""A validated comparison of two sets of sites, whose similarities are computed tile by tile."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _SAMPLED_SITES = 64
 
 @dataclass(frozen=True)
 class Variable:
-    """One kind of event at the sites of the rows, and at those of the columns."""
+    """One kind of event at the row sites and at the column sites, with its measure and weight."""
 
     rows: Cells
     columns: Cells
@@ -26,7 +26,7 @@ class Variable:
     weight: float
 
     def lagged(self, lag: int) -> tuple[Cells, Cells]:
-        """The rows and the columns, cut so that a row's step t meets a column's step t + `lag`."""
+        """Trim both sets of sites so that a row's step t aligns with a column's step t + `lag`."""
         start = max(0, -lag)
         stop = max(start, min(self.rows.steps, self.columns.steps - lag))
         return self.rows.between(start, stop), self.columns.between(start + lag, stop + lag)
@@ -34,21 +34,25 @@ class Variable:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One variable, or several that are pooled."""
+    """The data and options needed to compute the similarity of row sites with column sites.
+
+    It holds one variable, or several that are pooled.
+    """
 
     variables: tuple[Variable, ...]
     lag: int
-    """In steps, and with any difference between the first steps of rows and columns added."""
+    """The lag in steps, including any offset between the start of the rows' and columns' records.
+    """
     min_union: int
     symmetric: bool
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The number of rows and of columns."""
+        """The numbers of row sites and of column sites."""
         return len(self.variables[0].rows), len(self.variables[0].columns)
 
     def cost(self) -> float:
-        """Roughly the nanoseconds that a pair of sites takes."""
+        """Estimate the time to compare one pair of sites, in nanoseconds."""
         total = 0.0
         for variable in self.variables:
             steps = variable.rows.steps
@@ -59,13 +63,13 @@ class Comparison:
         return total
 
     def observed_sites(self) -> tuple[Bools, Bools]:
-        """Which rows, and which columns, were ever observed."""
+        """Return masks of the row sites and of the column sites that have any observed step."""
         rows = [variable.rows.ever_observed() for variable in self.variables]
         columns = [variable.columns.ever_observed() for variable in self.variables]
         return np.logical_or.reduce(rows), np.logical_or.reduce(columns)
 
     def map(self, rows: Callable[[Cells], Cells], columns: Callable[[Cells], Cells]) -> Self:
-        """The same comparison of changed cells."""
+        """Return a copy with one function applied to the rows' cells, and one to the columns'."""
         changed = (
             replace(variable, rows=rows(variable.rows), columns=columns(variable.columns))
             for variable in self.variables
@@ -73,15 +77,15 @@ class Comparison:
         return replace(self, variables=tuple(changed), symmetric=False)
 
     def sites(self, rows: slice | Ints, columns: slice | Ints) -> Self:
-        """The same comparison of fewer sites."""
+        """Restrict the comparison to some row sites and some column sites."""
         return self.map(partial(Cells.sites, rows=rows), partial(Cells.sites, rows=columns))
 
     def sums(self) -> list[Sums]:
-        """Each variable's sums, for all pairs. Take a tile's `sites` first."""
+        """Compute each variable's scores and unions for all pairs at once, without tiling."""
         return [each.measure.sums(*each.lagged(self.lag)) for each in self.variables]
 
     def similarity(self, sums: list[Sums] | None = None) -> Floats:
-        """The similarity of all pairs, from their `sums` if those are at hand."""
+        """Compute the similarity of all pairs without tiling, reusing `sums` if they are given."""
         sums = sums or self.sums()
         if len(sums) == 1:
             return sums[0].similarity(self.min_union)
@@ -92,7 +96,10 @@ class Comparison:
         return np.asarray(above / np.where(sum(unions) >= self.min_union, below, np.nan))
 
     def bands(self, sums: list[Sums], own: Ints, height: int) -> Iterator[tuple[slice, Floats]]:
-        """A tile's similarities, `height` rows at a time, with NaN in each row's `own` column."""
+        """Yield similarities `height` rows at a time, with NaN where a site meets itself.
+
+        `own` gives, for each row, the column that is the same site.
+        """
         is_inside = (own >= 0) & (own < sums[0].score.shape[1])
         for band in slices(len(own), height):
             values = self.similarity([each.rows(band) for each in sums])
@@ -101,14 +108,14 @@ class Comparison:
             yield band, values
 
     def square(self, client: Client) -> Floats:
-        """The similarity of all pairs, worked tile by tile."""
+        """Compute the full similarity matrix, with its tiles in parallel."""
         out = tiles.assemble(
             self.blocks, self.shape, self.cost(), symmetric=self.symmetric, client=client
         )
         return out.reshape(self.shape)
 
     def blocks(self, tile: tiles.Tile) -> list[tiles.Block]:
-        """A tile's similarity, for `tiles.assemble`."""
+        """Compute one tile's similarities, in the form that `tiles.assemble` takes."""
         part = self.sites(tile.rows, tile.columns)
         if len(self.variables) > 1:
             return [part.similarity()]

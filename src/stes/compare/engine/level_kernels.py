@@ -1,4 +1,4 @@
-"""Sums of scores over shared events, through an index of the columns' events by step."""
+"""Kernels that score the levels of shared events, using an inverted index of events by step."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ RATIO, RATIO_RECIPROCAL, ORDINAL, NOMINAL = range(4)
 def index_by_step(
     columns: Words, cursors: Ints, levels: Floats, starts: Ints, owners: Array, values: Floats
 ) -> None:
-    """List each step's events: the column that owns each, and its level.
+    """Build an inverted index that lists the column site and level of each step's events.
 
     `cursors` says where each column's next level is, and is moved on. `starts` comes as zeros, two
     more than the steps; afterwards step t's events run from `starts[t]` to `starts[t + 1]`.
@@ -47,7 +47,7 @@ def add_scores(
     span: float,
     sums: Floats,
 ) -> None:
-    """Score each of the rows' events against the indexed events of its step, and add that up."""
+    """Add to `sums` the score of each row's events against the indexed events at the same step."""
     scores = np.empty(sums.shape[1])
     for row in range(len(rows)):
         for word in range(rows.shape[1]):
@@ -67,7 +67,7 @@ def add_scores(
 
 @inlined
 def _score(a: float, b: float, formula: int, span: float) -> float:
-    """The score of two levels. An ordinal score is `span` times too large, and so stays whole."""
+    """Score the agreement of two levels. Ordinal scores are scaled by `span` to stay integers."""
     gap, size = abs(a - b), abs(a) + abs(b)
     if formula >= ORDINAL:
         return span - gap if formula == ORDINAL else 1.0 if a == b else 0.0

@@ -1,4 +1,8 @@
-"""The measures of similarity: a score summed over shared events, divided by the union."""
+"""The similarity measures: a score summed over shared events, divided by the union.
+
+The *union* of two sites is the number of steps, observed at both, with an event at either. With a
+score of 1 for each shared event, the measure is the Jaccard index.
+"""
 
 from dataclasses import dataclass
 
@@ -18,41 +22,41 @@ _FORMULAS = {
 MEASURES = ("binary", *_FORMULAS)
 
 _INDEXED_EVENTS = 40_000
-"""About how many events are indexed by step at a time, so that the index stays in cache."""
+"""The approximate number of events indexed at a time, small enough to stay in the CPU cache."""
 
 
 @dataclass(frozen=True)
 class Sums:
-    """The numerator and the union of every pair in a tile."""
+    """The summed score (the numerator) of each pair in a tile, and the counts that give its union."""
 
     score: Array
     surplus: Array
-    """What the two sites' events together overstate the union by."""
+    """The two sites' event counts minus their union: shared events, and those the other missed."""
     row_events: Ints
     column_events: Ints
 
     def union(self) -> Ints:
-        """The steps, observed at both sites, with an event at either."""
+        """Count, for each pair, the steps observed at both sites with an event at either."""
         union: Ints = self.column_events - self.surplus
         union += self.row_events[:, None]
         return union
 
     def union_at(self, rows: Ints, columns: Ints) -> Ints:
-        """The union of only these pairs."""
+        """Return the unions of the pairs at the given row and column positions."""
         events = self.row_events[rows] + self.column_events[columns]
         return np.asarray(events - self.surplus[rows, columns])
 
     def rows(self, some: slice) -> "Sums":
-        """The sums of only these rows."""
+        """Select the sums of a range of rows."""
         return Sums(self.score[some], self.surplus[some], self.row_events[some], self.column_events)
 
     def write(self, min_union: int, out: Floats, top: int = 0, left: int = 0) -> None:
-        """Write the similarities into a larger array."""
+        """Write the similarities into `out`, starting at row `top` and column `left`."""
         parts = self.score, self.surplus, self.row_events, self.column_events
         overlap_kernels.divide(*parts, min_union, out, top, left)
 
     def similarity(self, min_union: int) -> Floats:
-        """The similarities: NaN where the union is too small."""
+        """Divide each score by its union, giving NaN where the union is below `min_union`."""
         out = np.empty(self.score.shape)
         self.write(min_union, out)
         return out
@@ -60,15 +64,15 @@ class Sums:
 
 @dataclass(frozen=True)
 class Measure:
-    """How one variable's events are scored."""
+    """A similarity measure by name, with the parameters that it needs to score events."""
 
     name: str
     tolerance: int = 0
     span: float = 1.0
-    """For ordinal levels, the largest possible difference."""
+    """The largest possible difference between two ordinal levels."""
 
     def sums(self, rows: Cells, columns: Cells) -> Sums:
-        """Compare every row with every column, step for step."""
+        """Compute the summed score and the union of every row site with every column site."""
         if self.tolerance:
             shared = _paired(rows, columns, min(self.tolerance, rows.steps))
         else:
@@ -78,12 +82,14 @@ class Measure:
             score = self._scores(rows.events, rows.levels, columns.events, columns.levels)
         surplus = shared
         if rows.missing is not None or columns.missing is not None:
-            surplus = _unanswered(rows, columns)
+            surplus = _unobserved_by_other(rows, columns)
             surplus += shared
         return Sums(score, surplus, row_counts(rows.events), row_counts(columns.events))
 
     def cost(self, steps: int, density: float) -> float:
-        """Roughly the nanoseconds that a pair of sites takes."""
+        """Estimate the nanoseconds to compare a pair of sites, given the share of steps with
+        events.
+        """
         pairing = self.tolerance and steps * density * (self.tolerance + 1) / 16
         scoring = 0 if self.name == "binary" else steps * density**2
         return 2 + steps / 4000 + pairing + scoring
@@ -106,8 +112,8 @@ class Measure:
         return sums / self.span if self.name == "ordinal" else sums
 
 
-def _unanswered(rows: Cells, columns: Cells) -> Array:
-    """The events of either site at steps that the other did not observe."""
+def _unobserved_by_other(rows: Cells, columns: Cells) -> Array:
+    """Count, for each pair, either site's events at steps that the other did not observe."""
     counts = Counts(rows.events, columns.events)
     if columns.missing is not None:
         counts.add_overlaps(rows.events, columns.missing)
@@ -117,7 +123,10 @@ def _unanswered(rows: Cells, columns: Cells) -> Array:
 
 
 def _paired(rows: Cells, columns: Cells, tolerance: int) -> Array:
-    """The most pairs of events, at most `tolerance` steps apart, among steps observed at both."""
+    """Count, for each pair, the most one-to-one matches of events within `tolerance` steps.
+
+    Only steps observed at both sites take part.
+    """
     counts = Counts(rows.events, columns.events)
     missing = rows.gaps()
     for part in slices(len(columns), 64):

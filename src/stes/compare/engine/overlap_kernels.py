@@ -1,14 +1,14 @@
-"""Plain loops over packed rows, and over the counts that come of them."""
+"""Kernels that count set bits in packed rows, and turn the counts into similarities."""
 
 import numpy as np
 
 from stes.runtime import Array, Floats, Ints, Words, count_bits, kernel, prefetch, unsigned
 
 ROUNDING = 1e-13
-"""Similarities this close are equal, but for the order in which their scores were added."""
+"""The absolute tolerance within which two similarities are equal despite rounding error."""
 
 _BAND, _AHEAD = 32, 8
-"""The rows that are mirrored together, and how many columns ahead their image is fetched."""
+"""The number of rows that `mirror` copies together, and how many columns ahead it prefetches."""
 
 
 @kernel
@@ -23,7 +23,7 @@ def count_rows(rows: Words, first: int, last: int, counts: Ints) -> None:
 
 @kernel
 def count_pairs(rows: Words, columns: Words, counts: Ints) -> None:
-    """Add the bits that each row has in common with each column, a pair at a time."""
+    """Add to `counts` the number of set bits that each row shares with each column."""
     for row in range(len(rows)):
         for column in range(len(columns)):
             total = 0
@@ -43,7 +43,7 @@ def divide(
     top: int,
     left: int,
 ) -> None:
-    """Write each score over its union to `out`, from row `top` and column `left` on."""
+    """Write each pair's score divided by its union to `out`, from row `top` and column `left`."""
     for row in range(len(row_events)):
         line, events = out[top + row, left:], float(row_events[row])
         for column in range(len(column_events)):
@@ -53,7 +53,7 @@ def divide(
 
 @kernel
 def mirror(square: Array, top: int, bottom: int, left: int, right: int) -> None:
-    """Copy a block of a square to its image across the diagonal."""
+    """Copy a block of a square matrix to its transposed position across the diagonal."""
     for band in range(top, bottom, _BAND):
         for column in range(left, right):
             for row in range(band, band + _BAND + 1, 8):
@@ -64,7 +64,7 @@ def mirror(square: Array, top: int, bottom: int, left: int, right: int) -> None:
 
 @kernel
 def keep_better(values: Floats, lag: int, best: Floats, best_lags: Floats) -> None:
-    """Take the values, and note their lag, where they are known and beat the best so far."""
+    """Update each pair's best similarity and best lag where this lag's similarity is higher."""
     for row in range(len(values)):
         for column in range(values.shape[1]):
             value, record = values[row, column], best[row, column]

@@ -1,4 +1,7 @@
-"""The count that every measure rests on: the bits that rows of two matrices have in common."""
+"""Overlap counts: for each pair of packed rows, the number of steps at which both bits are set.
+
+Every similarity measure is built on these. `panel_kernels` defines panels and teams.
+"""
 
 import numpy as np
 
@@ -8,15 +11,15 @@ from stes.compare.engine.transpose_kernels import WIDTH, transpose
 from stes.runtime import LANES, Array, Ints, Words, slices
 
 _FEW = 100
-"""With no more rows or columns than this, a panel does not repay its making."""
+"""With at most this many rows or columns, counting pair by pair is faster than using panels."""
 _PANEL_WORDS = 240
-"""The longest panel, of 960 kB, about a core's second-level cache."""
+"""The most words of each row in one panel, whose 960 kB then about fill a core's L2 cache."""
 _TEAM_DENSITY, _TEAM_STEPS = 0.22, 4096
-"""Rows go in teams from this share of set bits, in panels long enough to fill their patterns."""
+"""The least share of set bits, and the least panel length, at which rows are counted in teams."""
 
 
 def row_counts(rows: Words, words: slice = slice(None)) -> Ints:
-    """The set bits in each row."""
+    """Count the set bits in each packed row, optionally within a range of its words."""
     first, last, _ = words.indices(rows.shape[1])
     counts = np.empty(len(rows), np.int32)
     overlap_kernels.count_rows(rows, first, last, counts)
@@ -24,7 +27,7 @@ def row_counts(rows: Words, words: slice = slice(None)) -> Ints:
 
 
 class Counts:
-    """A table of counts of steps, for some rows and columns. It begins as zeros."""
+    """An accumulator of step counts for each pair of a row and a column, initially zero."""
 
     def __init__(self, rows: Words, columns: Words) -> None:
         size, narrow = len(rows) * len(columns), rows.shape[1] * 64 < 2**16
@@ -33,7 +36,7 @@ class Counts:
         self.table = self.flat[:size].reshape(len(rows), len(columns))
 
     def add_overlaps(self, rows: Words, columns: Words) -> None:
-        """For each row and each column, add the steps at which both are set."""
+        """Add, for each row and column, the number of steps at which both have a set bit."""
         if min(self.table.shape) <= _FEW:
             overlap_kernels.count_pairs(rows, columns, self.table)
         elif words := rows.shape[1]:
@@ -43,8 +46,10 @@ class Counts:
 
 
 def overlaps(rows: Words, columns: Words) -> Array:
-    """For each row and each column, both packed, the steps at which both are set.
+    """Count, for each packed row and packed column, the steps at which both have a set bit.
 
+    Examples
+    --------
     >>> overlaps(np.array([[0b0111], [0b1000]], np.uint64), np.array([[0b1110]], np.uint64))
     array([[2],
            [1]], dtype=uint16)
@@ -83,7 +88,7 @@ def _count_by_panels(rows: Words, columns: Words, words: slice, counts: Ints) ->
 
 
 def _aligned(words: int) -> Array:
-    """Memory in which no vector straddles two cache lines."""
+    """Allocate an array of words, aligned so that no SIMD vector straddles two cache lines."""
     memory = np.empty(words + LANES, np.uint64)
     skip = -memory.ctypes.data // 8 % LANES
     return memory[skip : skip + words]

@@ -1,4 +1,4 @@
-"""Overlap counts of one row against 512 columns at once.
+"""Kernels that count the overlaps of one row with 512 columns at once, by bit slicing.
 
 A *panel* is 512 columns turned on their side, so that each step is one vector with a bit for each
 column. A row's overlaps are the sum of the vectors at its own set steps, its *picks*, so clear
@@ -30,11 +30,11 @@ from stes.runtime import (
 )
 
 BATCH = 16
-"""The picks that are added at once. Lists of picks are padded to a multiple, with a blank step."""
+"""The number of steps added at once. Lists of steps are padded to a multiple with a blank step."""
 AHEAD = 2 * BATCH
-"""How many picks ahead a step is fetched into the cache. The lists need that much slack."""
+"""The number of steps ahead that are prefetched. Lists of steps need this much spare room."""
 COUNTER = 16 * LANES
-"""The words in a counter."""
+"""The number of 64-bit words in one bit-sliced counter, which has 16 bit planes."""
 
 _SET_BITS = np.array(
     [sorted(range(8), key=lambda bit: not octet >> bit & 1) for octet in range(256)], np.uint16
@@ -59,7 +59,10 @@ def pick_alone(
 def pick_in_teams(
     rows: Words, first: int, last: int, team: int, blank: int, picks: Array, starts: Ints
 ) -> None:
-    """List the steps of each team's patterns, in Gray's order: one member changes at a time."""
+    """List, for each team of rows, the steps at which each subset of its members has a set bit.
+
+    The subsets come in Gray code order, so that one member changes at a time.
+    """
     steps = (last - first) * 64
     room = steps + 3 * BATCH  # No multiple of 64, or all bins would contend for a few cache sets.
     patterns = np.empty(steps, np.uint16)
@@ -136,14 +139,14 @@ def count_panel(
 
 @inlined
 def _add(a: Array, b: Array, c: Array) -> tuple[Array, Array]:
-    """The carries and the sums of three vectors of bits."""
+    """Add three bit vectors with a carry-save adder, and return the carry bits and the sum bits."""
     differ = b ^ c
     return ((a ^ b) & differ) ^ b, a ^ differ
 
 
 @inlined
 def _add_four(panel: Words, quad: int, ones: Array, twos: Array) -> tuple[Array, Array, Array]:
-    """Add four picks to the two lowest planes. Returns the carries, and those planes."""
+    """Add four steps' vectors to a counter's two lowest bit planes; return the carry and planes."""
     a, b = load(panel, (quad & 0xFFFF) * LANES), load(panel, (quad >> 16 & 0xFFFF) * LANES)
     c, d = load(panel, (quad >> 32 & 0xFFFF) * LANES), load(panel, (quad >> 48 & 0xFFFF) * LANES)
     early, ones = _add(ones, a, b)
@@ -154,7 +157,7 @@ def _add_four(panel: Words, quad: int, ones: Array, twos: Array) -> tuple[Array,
 
 @inlined
 def _tally(panel: Words, quads: Words, start: int, stop: int, counters: Words, planes: int) -> None:
-    """Add up to 256 picks to the running counter, its low planes in registers (Harley and Seal)."""
+    """Add up to 256 steps' vectors to the running counter, by the Harley-Seal method."""
     p0, p1 = load(counters, 0), load(counters, LANES)
     p2, p3 = load(counters, 2 * LANES), load(counters, 3 * LANES)
     p4, p5 = load(counters, 4 * LANES), load(counters, 5 * LANES)
@@ -187,7 +190,7 @@ def _tally(panel: Words, quads: Words, start: int, stop: int, counters: Words, p
 
 @inlined
 def _subtract_from_running(counters: Words, own: int, planes: int) -> None:
-    """Make a counter the running counter less itself.
+    """Replace a team member's counter by the running counter minus the member's counter.
 
     Done as a member comes in and again as it leaves, this adds the difference between the two
     readings. That is right even if the running counter has overflowed.
@@ -202,7 +205,7 @@ def _subtract_from_running(counters: Words, own: int, planes: int) -> None:
 
 @inlined
 def _read_out(counters: Words, own: int, planes: int, lanes: int, counts: Ints, at: int) -> None:
-    """Add a counter to ordinary integers, and clear it."""
+    """Convert a bit-sliced counter to ordinary integers, add those to `counts`, and clear it."""
     for lane in range(lanes):
         total = digits(unsigned(0))
         for plane in range(planes - 1, -1, -1):

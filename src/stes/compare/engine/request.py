@@ -1,4 +1,4 @@
-"""Checking what a caller asks to compare."""
+"""Validation of the events and options that the public similarity functions share."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -18,13 +18,13 @@ from stes.model.time import Clock, Duration
 from stes.runtime import Floats, InputError, Ints, listing
 
 Events: TypeAlias = EventMatrix | Sequence[EventMatrix] | Mapping[Any, EventMatrix]
-"""One matrix, or several variables to pool."""
+"""One event matrix, or a list or dict of them whose similarities are pooled."""
 Weights: TypeAlias = Sequence[float] | Mapping[Any, float] | None
 
 
 @dataclass(frozen=True)
 class Request:
-    """A comparison, and the matrices whose labels its rows and columns take."""
+    """A validated comparison, with the event matrices that label its rows and columns."""
 
     comparison: Comparison
     rows: EventMatrix
@@ -32,12 +32,12 @@ class Request:
 
     @property
     def labels(self) -> dict[str, pd.Index]:
-        """The coordinates of a site-by-site result."""
+        """The site ids that label the result, as the coordinates `site` and `other`."""
         return labels(self.rows, self.columns)
 
 
 def labels(rows: EventMatrix, columns: EventMatrix) -> dict[str, pd.Index]:
-    """The coordinates of a site-by-site result."""
+    """Return the site ids that label a result, as the coordinates `site` and `other`."""
     return {"site": rows.sites.rename("site"), "other": columns.sites.rename("other")}
 
 
@@ -51,7 +51,7 @@ def request(
     min_union: int = 1,
     weights: Weights = None,
 ) -> Request:
-    """Check and code the arguments that the public functions share."""
+    """Validate the arguments of `stes.similarity`, and build the comparison that they describe."""
     ours = pool(events)
     theirs = ours if other is None else pool(other)
     if ours.keys() != theirs.keys():
@@ -72,7 +72,7 @@ def request(
 
 
 def one_matrix(events: Any) -> EventMatrix:
-    """`events`, if it is a matrix."""
+    """Return `events` if it is an `EventMatrix`, and raise `InputError` otherwise."""
     if not isinstance(events, EventMatrix):
         raise InputError(
             f"Expected an EventMatrix, not {type(events).__name__}. "
@@ -82,12 +82,12 @@ def one_matrix(events: Any) -> EventMatrix:
 
 
 def forward_steps(events: EventMatrix, option: str, value: Duration, least: int = 0) -> int:
-    """An option in steps, of which it must have at least `least`."""
+    """Convert a duration option to a number of steps, which must be at least `least`."""
     return whole(option, events.steps(option, value), least=least)
 
 
 def id_order(sites: pd.Index) -> Ints:
-    """The positions of sites in the order of their ids, which does not depend on their rows."""
+    """Return the positions that sort sites by id, so that results do not depend on row order."""
     try:
         return np.asarray(sites.argsort())
     except TypeError:
@@ -95,7 +95,7 @@ def id_order(sites: pd.Index) -> Ints:
 
 
 def pool(events: Any) -> dict[Any, EventMatrix]:
-    """The variables by name or position, all with the sites of the first."""
+    """Return the variables as a dict of event matrices, checked to share their sites and steps."""
     if isinstance(events, Mapping) and events:
         variables = {key: one_matrix(matrix) for key, matrix in events.items()}
     elif isinstance(events, list | tuple) and events:
@@ -136,7 +136,7 @@ def _weights(weights: Any, keys: list[Any]) -> dict[Any, float]:
 
 
 def _offset(rows: EventMatrix, columns: EventMatrix) -> int:
-    """The step of the columns that is the rows' first. It is negative if they begin later."""
+    """Return the columns' step at which the rows' record begins; negative if the rows begin first."""
     if _same_times(rows.edges, columns.edges):
         return 0
     clock, their_clock = Clock.of(rows.edges), Clock.of(columns.edges)
@@ -195,7 +195,7 @@ def _levels(matrix: EventMatrix, measure: str) -> Floats:
 
 
 def _recoded(levels: Floats, matrix: EventMatrix, model: EventMatrix) -> Floats:
-    """A matrix's levels, numbered so that equal labels are equal to those of `model`."""
+    """Renumber a matrix's nominal levels so that each label has the same code as in `model`."""
     if matrix.classes == model.classes:
         return levels
     if not matrix.scale == model.scale == "nominal":
@@ -207,7 +207,10 @@ def _recoded(levels: Floats, matrix: EventMatrix, model: EventMatrix) -> Floats:
 
 
 def _ordinal_span(matrix: EventMatrix, *levels: Floats) -> float:
-    """One less than the number of classes. Bare levels run from 1, or lower, to the highest."""
+    """Return the largest possible difference of ordinal levels: the number of classes minus 1.
+
+    Without named classes, they run from 1 (or the lowest level, if lower) to the highest level.
+    """
     if matrix.classes:
         return max(1.0, len(matrix.classes) - 1.0)
     if any((some != np.round(some)).any() for some in levels):

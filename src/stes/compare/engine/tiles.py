@@ -1,4 +1,4 @@
-"""Cutting a site-by-site result into tiles, and putting it together again."""
+"""Splitting of a site-by-site result into tiles for parallel work, and their reassembly."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -13,18 +13,18 @@ if TYPE_CHECKING:
     import xarray as xr
 
 HEIGHT, WIDTH = 512, 4096
-"""The largest tile."""
+"""The most rows and columns in one tile."""
 
 _SHORTEST_TASK, _LONGEST_TASK, _LONGEST_STRIP = 1e6, 2e8, 2e9
-"""In nanoseconds, by estimates that err on the long side."""
+"""Bounds on the estimated time of one task, in nanoseconds. The estimates err on the long side."""
 _TASKS_PER_THREAD = 3
 
 Block: TypeAlias = Array | Callable[[Array, int, int], None]
-"""A tile's values, or a function that writes them into an array from a row and a column on."""
+"""A tile's values, or a function that writes them into an array at a given row and column."""
 
 
 class Tile(NamedTuple):
-    """Some rows and columns of a result, and the first of its layers that they belong to."""
+    """A rectangular block of a result: its rows, its columns, and the first layer that it fills."""
 
     rows: slice
     columns: slice
@@ -42,10 +42,10 @@ def assemble(
     layers_apart: bool = False,
     dtype: Any = np.float64,
 ) -> Array:
-    """A (layer, site, other) array, unless it is too large for this machine.
+    """Compute a (layer, site, other) array tile by tile, after checking that it fits in memory.
 
-    `compute` gives a tile's block for every layer or, with `layers_apart`, for the tile's own. A
-    pair of sites takes it about `cost` nanoseconds.
+    A layer is one site-by-site matrix. `compute` returns a tile's block for every layer or, with
+    `layers_apart`, for the tile's own. `cost` is its estimated nanoseconds for each pair of sites.
     """
     fits_in_memory(
         layers * shape[0] * shape[1] * np.dtype(dtype).itemsize,
@@ -75,10 +75,12 @@ def assemble(
 
 
 def cut(shape: tuple[int, int], cost: float, *, symmetric: bool, at_least: int = 1) -> list[Tile]:
-    """Tiles that cover a result or, if it is symmetric, its lower triangle.
+    """Split a result into tiles, covering only its lower triangle if it is symmetric.
 
-    Each is soon done and, unless that makes them trivial, there are `at_least` so many.
+    Each tile is quick to compute. There are `at_least` that many, unless they would be trivial.
 
+    Examples
+    --------
     >>> [(tile.rows.stop, tile.columns.stop) for tile in cut((600, 600), 3, symmetric=True)]
     [(512, 512), (600, 600)]
     """
@@ -94,14 +96,14 @@ def cut(shape: tuple[int, int], cost: float, *, symmetric: bool, at_least: int =
 
 
 def strips(shape: tuple[int, int], cost: float, client: Client) -> list[slice]:
-    """Runs of rows that are each a task, when compared with all columns."""
+    """Split the rows into ranges, each sized to be one task when compared with all columns."""
     brief = int(_LONGEST_STRIP / max(1, shape[1] * cost))
     shared_out = -(-shape[0] // (_TASKS_PER_THREAD * threads(client)))
     return slices(shape[0], max(1, min(2 * HEIGHT, brief, max(HEIGHT // 4, shared_out))))
 
 
 def dataset(names: Sequence[str], out: Array, labels: dict[str, pd.Index]) -> "xr.Dataset":
-    """The layers of an assembled array, named and labelled."""
+    """Wrap a (layer, site, other) array as a Dataset with one named variable for each layer."""
     import xarray as xr
 
     layers = zip(names, out, strict=True)

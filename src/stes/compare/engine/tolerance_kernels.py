@@ -1,4 +1,4 @@
-"""One-to-one pairing of events that are a few steps apart, for 64 columns at once."""
+"""Kernels that match events one to one within a time tolerance, for 64 column sites at once."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from stes.runtime import Ints, Words, add_to, digits, kernel, lowest_bit, unsign
 
 @kernel
 def by_step(columns: Words) -> Words:
-    """A word for each step, with a bit for each of up to 64 columns."""
+    """Transpose up to 64 packed rows into one word for each step, with a bit for each site."""
     steps = np.zeros(columns.shape[1] * 64, np.uint64)
     for column in range(len(columns)):
         for word in range(columns.shape[1]):
@@ -29,10 +29,11 @@ def pair_up(
     left: int,
     width: int,
 ) -> None:
-    """Add the most pairs that each row can form with each column to flat `counts`.
+    """Add to flat `counts` the size of the maximum matching of each row's and column's events.
 
-    In time order, each of the row's events takes the earliest free event within reach. No pairing
-    is larger, since all reaches are equally long. The columns come `by_step`.
+    In time order, each of the row's events takes the earliest unmatched event within `tolerance`.
+    This greedy matching is maximal in size, since all windows are equally long. The columns come
+    transposed, from `by_step`.
     """
     steps = len(column_events)
     free = np.empty(steps, np.uint64)

@@ -1,11 +1,11 @@
-"""Turning 512 packed rows on their side, so that each step is one vector with a bit for each."""
+"""Kernels that transpose 512 packed rows into a panel: one 512-bit vector for each time step."""
 
 import numpy as np
 
 from stes.runtime import LANES, Array, Words, inlined, kernel, load, prefetch, store, unsigned
 
 WIDTH = 64 * LANES
-"""The columns in a panel."""
+"""The number of column sites in a panel, which is the number of bits in one vector."""
 
 _LOW_HALVES = np.array(
     [sum(1 << bit for bit in range(64) if not bit >> stage & 1) for stage in range(6)], np.uint64
@@ -14,7 +14,7 @@ _LOW_HALVES = np.array(
 
 @kernel
 def transpose(columns: Words, first: int, last: int, panel: Words) -> None:
-    """Fill a panel from words `first` to `last` of its columns."""
+    """Write the bit transpose of words `first` to `last` of up to 512 packed rows into `panel`."""
     for word in range(first, last):
         base = (word - first) * WIDTH
         for place in range(64):
@@ -31,7 +31,7 @@ def transpose(columns: Words, first: int, last: int, panel: Words) -> None:
 
 @inlined
 def _swap_corners(panel: Words, base: int, scale: int) -> None:
-    """Swap at three scales from 2 ** `scale` up, on eight vectors at a time, in registers."""
+    """Run three stages of a 64 by 64 bit transpose, from blocks of 2 ** `scale` bits upwards."""
     gap = LANES << scale
     for group in range(8):
         at = base + (group * LANES << 3 - scale)

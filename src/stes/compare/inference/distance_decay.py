@@ -1,4 +1,4 @@
-"""Are near sites more alike? Similarity against distance, and the Mantel test."""
+"""Distance decay of similarity, and the Mantel test of whether near sites are more alike."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,45 +7,67 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from stes.compare.engine.request import id_order
+from stes.compare.engine.request import Weights, id_order
 from stes.compare.inference.mantel_kernels import correlate, rank
 from stes.compare.places import Places
-from stes.compare.square import MIN_UNION, sample, square
+from stes.compare.square import MIN_UNION, are_events, first, given_options, sample, square
 from stes.model import checks
-from stes.model.matrix import EventMatrix
 from stes.model.space import Space
+from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices, stable_order
 
-_ORDERS_PER_TASK = 100
+_PERMUTATIONS_PER_TASK = 100
 
 
 class Mantel(NamedTuple):
-    """What `mantel` found."""
+    """The result of a Mantel test of similarity against distance."""
 
     r: float
     """The correlation of similarity with distance: negative where near sites are more alike."""
     p: float
-    """The chance of a correlation as low as this, were the places dealt out at random."""
+    """The one-sided p-value of `r`, from permuting the sites' positions."""
     pairs: int
-    """The pairs behind `r`."""
+    """The number of pairs of sites that `r` was computed from."""
     sites: int
-    """The sites behind `p`."""
+    """The number of sites in the permutation test."""
 
 
 def distance_decay(
-    similarity: Any, sites: Any = None, *, min_union: int = MIN_UNION
+    similarity: Any,
+    sites: Any = None,
+    *,
+    min_union: int = MIN_UNION,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    weights: Weights = None,
+    client: Client = None,
 ) -> pd.DataFrame:
-    """Each pair of sites whose positions and similarity are known, nearest first.
+    """Tabulate the distance and similarity of each pair of sites, nearest pair first.
+
+    Pairs of unknown similarity and sites with no position are left out. The options from
+    `min_union` to `weights` apply only to events, as in `stes.cluster`.
 
     Parameters
     ----------
     similarity
-        A symmetric site-by-site table, or an `EventMatrix`, compared as by `cluster`.
+        A symmetric site-by-site table of similarities, or an `EventMatrix`, or several to pool.
     sites
         An `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`. Not
         needed where `similarity` is an `EventMatrix` with positions.
     min_union
         For an `EventMatrix`, as in `stes.similarity`.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
@@ -59,7 +81,8 @@ def distance_decay(
       site other  distance  similarity
     0    a     b       5.0         0.5
     """
-    values, ids, places = _placed(similarity, sites, min_union)
+    scoring = given_options(measure, lag, tolerance, weights)
+    values, ids, places = _placed(similarity, sites, min_union, client, scoring)
     alike, distances = _pairs(values), _pair_distances(places, ids)
     nearest = stable_order(distances)
     nearest = nearest[~np.isnan(alike)[nearest]]
@@ -87,27 +110,54 @@ def mantel(
     permutations: int = 999,
     max_sites: int | None = 1000,
     min_union: int = MIN_UNION,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    weights: Weights = None,
     seed: int = 0,
     client: Client = None,
 ) -> Mantel:
-    """Test whether near sites are more alike, by dealing out the places at random.
+    """Test whether near sites are more alike, by permuting the sites' positions (Mantel test).
 
     Pairs of unknown similarity and sites with no position are left out. `r` and `p` are NaN where
     fewer than three pairs remain, or all have the same similarity or distance.
 
     Parameters
     ----------
-    similarity, sites, min_union
-        As in `distance_decay`.
+    similarity, sites
+        The similarities or events, and the sites' positions, as in `distance_decay`.
     method
         The correlation: "spearman" (of ranks) or "pearson".
     permutations
-        The test is one-sided: p = (1 + permutations with `r` as low) / (1 + permutations).
+        The number of permutations. The test is one-sided: p = (1 + permutations with `r` at least
+        as low) / (1 + permutations).
     max_sites
         Among more sites, `p` comes from a random sample of this many, which is still an exact test.
         `r` always comes from all pairs.
-    seed, client
-        The seed of the permutations, and a Dask client to run them on.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    seed
+        The random seed. It gives the same result on any number of threads or workers.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    A named tuple of the correlation `r`, which is negative where near sites are more alike; its
+    p-value `p`; and the numbers of `pairs` behind `r` and of `sites` behind `p`.
+
+    References
+    ----------
+    Mantel (1967), The detection of disease clustering and a generalized regression approach.
 
     Examples
     --------
@@ -120,26 +170,29 @@ def mantel(
     ranked = checks.choice("method", method, ("spearman", "pearson")) == "spearman"
     permutations = checks.whole("permutations", permutations)
     seed = checks.seed_of(seed)
-    values, ids, places = _placed(similarity, sites, min_union)
+    scoring = given_options(measure, lag, tolerance, weights)
+    values, ids, places = _placed(similarity, sites, min_union, client, scoring)
     alike, apart = _pairs(values), _pair_distances(places, ids)
     known = ~np.isnan(alike)
     pair = [alike, apart] if known.all() else [alike[known], apart[known]]
-    r = float(np.dot(*parallel_map(_scores, pair, ranked, label="Ranking")))
+    r = float(np.dot(*parallel_map(_standardized, pair, ranked, label="Ranking")))
     if known.sum() < 3 or math.isnan(r):
         return Mantel(math.nan, math.nan, int(known.sum()), len(ids))
     if max_sites is not None and len(ids) > checks.whole("max_sites", max_sites, least=3):
         chosen = ids.get_indexer(sample(ids, int(max_sites), seed))
         ids = ids[chosen]
         alike, apart = _pairs(values[np.ix_(chosen, chosen)]), _pair_distances(places, ids)
-    p = _chance(alike, apart, ranked, permutations, seed, client)
+    p = _permutation_p(alike, apart, ranked, permutations, seed, client)
     return Mantel(r, p, int(known.sum()), len(ids))
 
 
-def _placed(similarity: Any, sites: Any, min_union: int) -> tuple[Floats, pd.Index, Places]:
-    """The similarities among the sites that have a position, in the order of their ids."""
-    own = similarity if isinstance(similarity, EventMatrix) else None
+def _placed(
+    similarity: Any, sites: Any, min_union: int, client: Client, scoring: dict[str, Any]
+) -> tuple[Floats, pd.Index, Places]:
+    """Return the similarity matrix, sorted ids and positions of the sites that have a position."""
+    own = first(similarity) if are_events(similarity) else None
     places = Places.required(own if sites is None else sites)
-    values, ids = square(similarity, min_union=min_union)
+    values, ids = square(similarity, min_union=min_union, client=client, **scoring)
     order = id_order(ids)
     order = order[ids[order].isin(places.x.index)]
     if not len(order):
@@ -150,12 +203,12 @@ def _placed(similarity: Any, sites: Any, min_union: int) -> tuple[Floats, pd.Ind
 
 
 def _pairs(values: Floats) -> Floats:
-    """The values above the diagonal, row by row."""
+    """Return the values above the diagonal of a square matrix, row by row."""
     return np.asarray(squareform(values, checks=False))
 
 
 def _pair_distances(places: Places, ids: pd.Index) -> Floats:
-    """The distances above the diagonal, in blocks that keep the intermediate arrays small."""
+    """Return the distance of each pair of sites, in SciPy's condensed order."""
     shared = Space(places.lonlat), places.x[ids].to_numpy(), places.y[ids].to_numpy()
     blocks = parallel_map(_block_distances, slices(len(ids), 64), *shared, label="Measuring")
     return np.concatenate(list(blocks))
@@ -166,28 +219,29 @@ def _block_distances(rows: slice, space: Space, x: Floats, y: Floats) -> Floats:
     return np.asarray(block[np.triu(np.ones(block.shape, bool), 1)])
 
 
-def _scores(values: Floats, ranked: bool) -> Floats:
-    """The values or their ranks, with mean 0 and sum of squares 1; NaN where all are equal."""
+def _standardized(values: Floats, ranked: bool) -> Floats:
+    """Scale values, or their ranks, to mean 0 and sum of squares 1; NaN if all are equal."""
     if not len(values) or values.min() == values.max():
         return np.full(len(values), np.nan)
     scores = values.copy()
     if ranked:
-        # scipy.stats.rankdata takes several times the memory, and is slow to import.
+        # scipy.stats.rankdata takes three times as long at 3,000 sites, and more memory.
         rank(values, stable_order(values), scores)
     scores -= scores.mean()
     scores /= np.linalg.norm(scores)
     return scores
 
 
-def _chance(
+def _permutation_p(
     alike: Floats, apart: Floats, ranked: bool, permutations: int, seed: int, client: Client
 ) -> float:
+    """Return the one-sided p-value of the Mantel correlation, from its permutation distribution."""
     known = ~np.isnan(alike)
     scores = np.full(len(alike), np.nan)
-    scores[known] = _scores(alike[known], ranked)
-    tables = squareform(scores), squareform(_scores(apart, ranked))
+    scores[known] = _standardized(alike[known], ranked)
+    tables = squareform(scores), squareform(_standardized(apart, ranked))
     (observed,) = _correlations(np.arange(len(tables[0]))[None], *tables)
-    tasks = slices(permutations, _ORDERS_PER_TASK)
+    tasks = slices(permutations, _PERMUTATIONS_PER_TASK)
     found = parallel_map(_permuted, tasks, seed, *tables, label="Mantel test", client=client)
     higher = sum(int((trials > observed + 1e-12).sum()) for trials in found)
     return (1 + permutations - higher) / (1 + permutations)

@@ -1,4 +1,4 @@
-"""The inner loops of the Mantel test."""
+"""Kernels that rank values and compute permuted correlations for the Mantel test."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from stes.runtime import Floats, Ints, kernel
 
 @kernel
 def rank(values: Floats, order: Ints, out: Floats) -> None:
-    """Each value's rank, given the order that sorts them. Equal values share their mean rank."""
+    """Write each value's rank to `out`, given the order that sorts them. Ties get their mean rank."""
     first = 0
     for stop in range(1, len(order) + 1):
         if stop == len(order) or values[order[stop]] != values[order[first]]:
@@ -18,9 +18,9 @@ def rank(values: Floats, order: Ints, out: Floats) -> None:
 
 @kernel
 def correlate(similarities: Floats, distances: Floats, orders: Ints, out: Floats) -> None:
-    """For each order of the places, the correlation over pairs whose similarity is not NaN.
+    """Write to `out` the correlation of similarity with distance under each permutation of sites.
 
-    The known similarities have mean 0 and sum of squares 1.
+    Pairs whose similarity is NaN are skipped. The others must have mean 0 and sum of squares 1.
     """
     for trial in range(len(orders)):
         order = orders[trial]

@@ -1,4 +1,4 @@
-"""Which pairs of sites are more alike than their seasons and persistence explain?"""
+"""Surrogate tests of whether pairs of sites are more alike than seasons and persistence explain."""
 
 import math
 from dataclasses import replace
@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from stes.compare.engine.request import Events, Weights, forward_steps, id_order, request
-from stes.compare.inference.surrogates import MIN_YEARS, Shuffler
-from stes.compare.inference.trials import Trials
+from stes.compare.inference.null_distribution import NullDistribution
+from stes.compare.inference.surrogates import MIN_YEARS, SurrogateGenerator
 from stes.model import seed_of, share, whole, whole_or_none
 from stes.model.time import DAY, Clock, Duration
 from stes.runtime import Client, Floats, InputError, counted, fits_in_memory, warn
 
 _PAIR_BYTES = 160
 _GROWTH = 16
-"""How many times more surrogates an undecided pair gets in each round."""
+"""The factor by which an undecided pair's number of surrogates grows in each round."""
 
 
 def significance(
@@ -33,7 +33,10 @@ def significance(
     seed: int = 0,
     client: Client = None,
 ) -> pd.DataFrame:
-    """Test each pair's similarity against surrogates that keep seasons and persistence.
+    """Test each pair's similarity against a null distribution from surrogate records.
+
+    A surrogate is a randomised record that keeps a site's seasons and persistence, but not its
+    timing relative to other sites.
 
     A surrogate permutes the whole years of each site that has at least 8. Other sites are shifted
     circularly: by whole years, give or take 10 days, or by any amount in a record of under two
@@ -41,17 +44,31 @@ def significance(
 
     Parameters
     ----------
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
     surrogates
-        How many every pair gets.
+        The number of surrogates that every pair is tested against at first.
     max_surrogates, max_q
-        A pair that no surrogate matches gets more, until one does, its q is at most `max_q`, or it
-        has had `max_surrogates`. With `max_q=None`, no pair gets more. All pairs are returned.
+        A pair that is more similar than all its surrogates is tested against more, until one is as
+        similar, its q is at most `max_q`, or it has had `max_surrogates`. With `max_q=None`, no
+        pair gets more. All pairs are returned.
     period
-        The steps in a year, or in another cycle to keep. Dates need none.
+        The number of steps in a year, or in another cycle to keep. It is not needed with dates.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
     seed
         The same seed gives the same result, on any number of threads or workers.
-    events, measure, lag, tolerance, min_union, weights, client
-        As in `similarity`.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
@@ -59,6 +76,11 @@ def significance(
     `similarity`; `p`, which is (1 + surrogates at least as similar) / (1 + surrogates); `q`, its
     Benjamini-Hochberg false discovery rate; and the number of `surrogates` behind p. Pairs of
     unknown similarity come last, untested.
+
+    References
+    ----------
+    Benjamini and Hochberg (1995), Controlling the false discovery rate: a practical and powerful
+    approach to multiple testing.
 
     Examples
     --------
@@ -86,25 +108,27 @@ def significance(
 
     symmetric = asked.comparison.symmetric
     comparison = replace(asked.comparison.sites(order, order), symmetric=symmetric)
-    shuffler = Shuffler.of(matrix, [variable.rows for variable in comparison.variables], cycle)
-    if not shuffler.seasonal and _spans_seasons(matrix.edges):
+    generator = SurrogateGenerator.of(
+        matrix, [variable.rows for variable in comparison.variables], cycle
+    )
+    if not generator.seasonal and _spans_seasons(matrix.edges):
         warn("Surrogates cannot keep the seasons of under two years, so p may be too small.")
-    if max_q is not None and shuffler.variety < 1 / max_q:
+    if max_q is not None and generator.distinct_surrogates < 1 / max_q:
         warn(
             f"The record is too short to tell any pair from chance: a site has only "
-            f"{counted(shuffler.variety, 'surrogate')}. If it has {MIN_YEARS} or more independent "
+            f"{counted(generator.distinct_surrogates, 'surrogate')}. If it has {MIN_YEARS} or more independent "
             "pieces, such as days, give their length as `period=`."
         )
-    trials = Trials(replace(comparison, min_union=1), shuffler, seed_of(seed))
-    pairs = _first_round(comparison.square(client), trials, surrogates, client)
-    while max_q is not None and _another_round(pairs, trials, most, max_q, client):
+    null = NullDistribution(replace(comparison, min_union=1), generator, seed_of(seed))
+    pairs = _first_round(comparison.square(client), null, surrogates, client)
+    while max_q is not None and _another_round(pairs, null, most, max_q, client):
         pass
     pairs = pairs.sort_values(
         ["p", "similarity", "site", "other"], ascending=[True, False, True, True], ignore_index=True
     )
     table = pairs.assign(site=sites[pairs["site"]], other=sites[pairs["other"]])
     table = table[["site", "other", "similarity", "p", "q", "surrogates"]]
-    table.attrs["surrogates"] = str(shuffler)
+    table.attrs["surrogates"] = str(generator)
     return table
 
 
@@ -113,36 +137,44 @@ def _spans_seasons(edges: pd.Index) -> bool:
     return not clock.numeric and 90 < float(np.ptp(clock.ticks(edges[[0, -1]]))) / DAY < 730
 
 
-def _first_round(real: Floats, trials: Trials, surrogates: int, client: Client) -> pd.DataFrame:
-    """The pairs, by their sites' positions, with the `matches` among their `surrogates`."""
-    matches = trials.all_pairs(real, surrogates, client)
+def _first_round(
+    real: Floats, null: NullDistribution, surrogates: int, client: Client
+) -> pd.DataFrame:
+    """Test every pair once, and return a table of the pairs with their p and q.
+
+    Sites are given by position. `matches` counts the surrogates at least as similar as the pair.
+    """
+    matches = null.all_pairs(real, surrogates, client)
     listed = ~np.eye(len(real), dtype=bool)
-    if trials.comparison.symmetric:
+    if null.comparison.symmetric:
         listed, matches = np.triu(listed), matches.T
     rows, columns = np.nonzero(listed)
     values = real[listed]
     pairs = pd.DataFrame({"site": rows, "other": columns, "similarity": values})
     pairs["matches"] = matches[listed]
     pairs["surrogates"] = np.where(np.isnan(values), 0, surrogates)
-    _rate(pairs)
+    _set_p_and_q(pairs)
     return pairs
 
 
-def _rate(pairs: pd.DataFrame) -> None:
-    """Set p and q from the counts."""
+def _set_p_and_q(pairs: pd.DataFrame) -> None:
+    """Set each pair's p-value and Benjamini-Hochberg q-value from its surrogate counts."""
     tested = pairs["surrogates"].to_numpy() > 0
     p = np.where(tested, (1 + pairs["matches"]) / (1 + pairs["surrogates"]), np.nan)
     q = p.copy()
-    # Benjamini and Hochberg's steps, since scipy.stats takes longer to import than a small test.
+    # SciPy's false_discovery_control rounds differently, which can move a q across `max_q`.
     falling = np.flatnonzero(tested)[np.argsort(-p[tested])]
     q[falling] = np.minimum.accumulate(p[falling] * len(falling) / np.arange(len(falling), 0, -1))
     pairs["p"], pairs["q"] = p, q
 
 
 def _another_round(
-    pairs: pd.DataFrame, trials: Trials, most: float, max_q: float, client: Client
+    pairs: pd.DataFrame, null: NullDistribution, most: float, max_q: float, client: Client
 ) -> bool:
-    """Test again the undecided pairs that have had fewest surrogates, if any may have more."""
+    """Retest undecided pairs with more surrogates, and return whether any was retested.
+
+    A pair is undecided if it is more similar than all its surrogates, yet its q is above `max_q`.
+    """
     undecided = pairs[(pairs["matches"] == 0) & (pairs["q"] > max_q)]
     if undecided.empty:
         return False
@@ -159,7 +191,7 @@ def _another_round(
         return False
     again = undecided[undecided["surrogates"] == fewest]
     rows, columns, real = (again[name].to_numpy() for name in ("site", "other", "similarity"))
-    pairs.loc[again.index, "matches"] = trials.some_pairs(rows, columns, real, side, client)
+    pairs.loc[again.index, "matches"] = null.some_pairs(rows, columns, real, side, client)
     pairs.loc[again.index, "surrogates"] = side**2 - 1
-    _rate(pairs)
+    _set_p_and_q(pairs)
     return True

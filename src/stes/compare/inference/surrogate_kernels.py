@@ -1,4 +1,4 @@
-"""Moving blocks of steps about within packed rows.
+"""Kernels that build surrogate records by rearranging blocks of steps within packed rows.
 
 A row's *order* says which block of the record each block of its surrogate is taken from, and is -1
 for a block that stays. Its *turn* then moves all steps of the ordered blocks that many places
@@ -12,7 +12,7 @@ from stes.runtime import Floats, Ints, Words, count_bits, inlined, kernel, unsig
 
 @kernel
 def plan(starts: Ints, length: int, steps: int, orders: Ints, turns: Ints) -> Ints:
-    """For each row, the ranges of steps that make up its surrogate, one after another."""
+    """List, for each row, the ranges of steps that are concatenated to form its surrogate."""
     rows, blocks = orders.shape
     pieces = np.zeros((rows, 3 * blocks + 1, 2), np.int64)
     for row in range(rows):
@@ -43,7 +43,7 @@ def _note(pieces: Ints, row: int, made: int, start: int, stop: int) -> int:
 
 @kernel
 def move_bits(rows: Words, pieces: Ints, moved: Words) -> None:
-    """Join each row's pieces in its row of `moved`, which begins as zeros."""
+    """Concatenate each row's ranges of steps into its row of `moved`, which must start as zeros."""
     words = rows.shape[1]
     for row in range(len(rows)):
         at = 0
@@ -61,7 +61,7 @@ def move_bits(rows: Words, pieces: Ints, moved: Words) -> None:
 
 @kernel
 def move_levels(events: Words, levels: Floats, starts: Ints, pieces: Ints, moved: Floats) -> None:
-    """Join the levels of each row's pieces, row after row."""
+    """Copy the levels of the events in each row's ranges of steps to `moved`, row after row."""
     earlier = np.zeros(events.shape[1] + 1, np.int64)
     at = 0
     for row in range(len(events)):

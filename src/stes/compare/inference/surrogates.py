@@ -1,4 +1,4 @@
-"""Records that keep a site's seasons and persistence, but not its timing against other sites."""
+"""Surrogates: randomised records that keep a site's seasons and persistence, but not its timing."""
 
 import math
 from collections.abc import Callable
@@ -15,30 +15,33 @@ from stes.model.time import DAY, Clock
 from stes.runtime import Bools, Floats, Ints, counted
 
 MIN_YEARS = 8
-"""The fewest years that have enough orders to be permuted."""
+"""The fewest years that a site needs for its years to be permuted; with fewer they are shifted."""
 SLACK_DAYS = 10
-"""How far a shift may stray from whole years."""
+"""The most days by which a circular shift may differ from a whole number of years."""
 
 _YEAR_DAYS = {"360_day": 360, "noleap": 365, "365_day": 365, "all_leap": 366, "366_day": 366}
 
 
 @dataclass(frozen=True)
-class Shuffler:
-    """Draws surrogates by moving equally long blocks of steps: years, or the record as one."""
+class SurrogateGenerator:
+    """A generator of surrogates, which permutes or circularly shifts equal blocks of steps.
+
+    The blocks are years or, in a record of under two years, the whole record is one block.
+    """
 
     starts: Ints
     """The first step of each block. Leap days and a last partial year lie outside, and stay."""
     length: int
     day: int
-    """Shifts are multiples of this many steps, which keeps the time of day."""
+    """The number of steps in a day. Shifts are multiples of it, to keep the time of day."""
     slack: int
-    """The most such days by which a shift strays from whole blocks, either way."""
+    """The most days by which a shift may differ, either way, from a whole number of blocks."""
     usable: Bools
-    """For each site, the blocks that move: those at least half as well observed as its best."""
+    """A site-by-block mask of the blocks that move: those at least half as complete as the best."""
 
     @classmethod
     def of(cls, events: EventMatrix, variables: list[Cells], period: int | None) -> Self:
-        """The shuffler for a record, whose years are `period` steps long if that is given."""
+        """Make the generator for a record. `period`, if given, is the number of steps in a year."""
         steps = events.shape[1]
         bounds, day = _years(events) if period is None else (np.arange(0, steps + 1, period), 1)
         if len(bounds) > 2:
@@ -54,12 +57,12 @@ class Shuffler:
 
     @property
     def seasonal(self) -> bool:
-        """Whether the record has years to keep the seasons by."""
+        """Whether the surrogates keep the seasonal cycle, which needs at least two years."""
         return len(self.starts) > 1
 
     @property
-    def variety(self) -> int:
-        """The most different surrogates that a site has."""
+    def distinct_surrogates(self) -> int:
+        """The largest number of distinct surrogates that any one site can have."""
         if not self.seasonal:
             return self.length // self.day
         years = int(self.usable.sum(axis=1).max())
@@ -76,13 +79,13 @@ class Shuffler:
         return "whole years permuted within each site" + exception * (short > 0)
 
     def sites(self, rows: slice | Ints) -> Self:
-        """The shuffler of only these sites."""
+        """Restrict the generator to some sites, given by position."""
         return replace(self, usable=self.usable[rows])
 
     def draw(
         self, rng: np.random.Generator, *, keep_first: bool = False
     ) -> Callable[[Cells], Cells]:
-        """A function that turns each variable of the sites into the same surrogate.
+        """Draw one random rearrangement, as a function that applies it to any variable's cells.
 
         With `keep_first`, the first site stays as it is.
         """
@@ -112,7 +115,7 @@ class Shuffler:
 
 
 def _years(events: EventMatrix) -> tuple[Ints, int]:
-    """The steps nearest to the anniversaries of the record's start, and the steps in a day."""
+    """Return the steps nearest each anniversary of the record's start, and the steps in a day."""
     clock, none = Clock.of(events.edges), np.zeros(1, np.int64)
     if clock.numeric or not events.shape[1]:
         return none, 1
@@ -127,7 +130,7 @@ def _years(events: EventMatrix) -> tuple[Ints, int]:
 
 
 def _observed(cells: Cells, starts: Ints, length: int) -> Ints:
-    """The observed steps of each site in each block."""
+    """Count each site's observed steps in each block."""
     gaps = cells.gaps()
     missing = [bits.count(bits.between(gaps, start, start + length)) for start in starts.tolist()]
     return length - np.column_stack(missing)

@@ -1,4 +1,4 @@
-"""The similarity in scikit-learn's terms: a classifier, and a pairwise distance."""
+"""A nearest-neighbour classifier and a pairwise distance for use with scikit-learn."""
 
 from typing import Any, Self
 
@@ -12,13 +12,24 @@ from stes.compare.neighbors.voting import vote
 from stes.compare.pairwise import MEASURES, similarity
 from stes.model import checks
 from stes.model.matrix import EventMatrix
-from stes.runtime import Array, Floats, counted, warn
+from stes.model.time import Duration
+from stes.runtime import Array, Client, Floats, counted, warn
 
 _ROWS: dict[str, Any] = {"ensure_all_finite": "allow-nan"}
 
 
-def event_distances(X: Any, Y: Any = None, *, unknown: float = np.nan, **scoring: Any) -> Floats:
-    """1 - similarity between the rows of `X` and those of `Y`, or of `X` again.
+def event_distances(
+    X: Any,
+    Y: Any = None,
+    *,
+    unknown: float = np.nan,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    min_union: int = 1,
+    client: Client = None,
+) -> Floats:
+    """Compute 1 - similarity between event sequences: by default, the Jaccard distance.
 
     The result suits any estimator with `metric="precomputed"`.
 
@@ -26,11 +37,24 @@ def event_distances(X: Any, Y: Any = None, *, unknown: float = np.nan, **scoring
     ----------
     X, Y
         Each an `EventMatrix`, or an array with a row for each site and a column for each step: 0
-        for no event, NaN for missing, and else the event's level.
+        for no event, NaN for missing, and else the event's level. `Y` defaults to `X`.
     unknown
         The distance where the similarity is unknown. scikit-learn refuses NaN; 1 is the farthest.
-    scoring
-        The options of `stes.similarity`, such as `measure`, `tolerance` and `client`.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    An array with a row for each row of `X`, and a column for each row of `Y`.
 
     Examples
     --------
@@ -38,22 +62,42 @@ def event_distances(X: Any, Y: Any = None, *, unknown: float = np.nan, **scoring
     array([[0.5, 1. ],
            [1. , nan]])
     """
-    alike = similarity(_events(X), None if Y is None else _events(Y), **scoring).to_numpy()
+    alike = similarity(
+        _events(X),
+        None if Y is None else _events(Y),
+        measure=measure,
+        lag=lag,
+        tolerance=tolerance,
+        min_union=min_union,
+        client=client,
+    ).to_numpy()
     return np.where(np.isnan(alike), unknown, 1 - alike)
 
 
 class SimilarityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Labels a sequence of events by a vote of the `k` most similar, weighted by similarity.
+    """A scikit-learn k-nearest-neighbour classifier of event sequences.
 
-    `X` is as in `event_distances`. A row that shares no event with any training row gets the
-    classes' overall shares, with a warning.
+    Each neighbour's vote is weighted by its similarity. A row that shares no event with any
+    training row gets the classes' overall shares, with a warning.
 
     Parameters
     ----------
     k
         The number of neighbours that vote.
-    measure, min_union
-        As in `stes.similarity`.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+
+    References
+    ----------
+    Xu and Beard (2021), A Unifying Framework for Analysis of Spatial-Temporal Event Sequence
+    Similarity and Its Applications, section 3.2.2.
 
     Examples
     --------
@@ -62,13 +106,35 @@ class SimilarityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     ['early', 'late']
     """
 
-    def __init__(self, *, k: int = 1, measure: str = "binary", min_union: int = 1) -> None:
+    def __init__(
+        self,
+        *,
+        k: int = 1,
+        measure: str = "binary",
+        lag: Duration = 0,
+        tolerance: Duration = 0,
+        min_union: int = 1,
+    ) -> None:
         self.k = k
         self.measure = measure
+        self.lag = lag
+        self.tolerance = tolerance
         self.min_union = min_union
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Keep the rows of `X`, packed, with their labels `y`."""
+        """Store the training sequences and their labels.
+
+        Parameters
+        ----------
+        X
+            The training sequences, as in `event_distances`.
+        y
+            The class label of each row of `X`.
+
+        Returns
+        -------
+        This classifier, fitted.
+        """
         checks.whole("k", self.k)
         checks.choice("measure", self.measure, MEASURES)
         rows, y = validate_data(self, _rows(X), y, **_ROWS)
@@ -78,12 +144,28 @@ class SimilarityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """For each row, each of `classes_`' share of the vote."""
+        """Estimate class probabilities as each class's share of the weighted vote.
+
+        Parameters
+        ----------
+        X
+            The sequences to classify, as in `event_distances`.
+
+        Returns
+        -------
+        An array with a row for each sequence, and a column for each of `classes_`.
+        """
         check_is_fitted(self)
         rows = validate_data(self, _rows(X), reset=False, **_ROWS)
         events = _events(X if isinstance(X, EventMatrix) else rows)
         near = neighbors(
-            events, self.events_, k=self.k, measure=self.measure, min_union=self.min_union
+            events,
+            self.events_,
+            k=self.k,
+            measure=self.measure,
+            lag=self.lag,
+            tolerance=self.tolerance,
+            min_union=self.min_union,
         )
         shares = vote(
             events.sites.get_indexer(near["site"]),
@@ -97,7 +179,17 @@ class SimilarityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return shares
 
     def predict(self, X: Any) -> Array:
-        """For each row, the class with the largest share of the vote."""
+        """Predict each sequence's class: the one with the largest share of the vote.
+
+        Parameters
+        ----------
+        X
+            The sequences to classify, as in `event_distances`.
+
+        Returns
+        -------
+        An array with the label of each sequence.
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 

@@ -1,4 +1,4 @@
-"""How many sites are much like each site: the degree in the network of similar pairs."""
+"""The degree of each site in the network that links all pairs above a similarity threshold."""
 
 from typing import Any
 
@@ -12,16 +12,17 @@ from stes.compare.engine.request import Events, request
 from stes.runtime import Client, Ints, parallel_map, slices
 
 _BAND = 64
-"""The rows whose similarities are held at once."""
+"""The number of rows whose similarities are held in memory at once."""
 
 
 def hub_degrees(
     events: Events, pairs: pd.DataFrame, k: int | None, client: Client, **scoring: Any
 ) -> tuple[pd.Series, float]:
-    """For each site, the others that are at least so alike, and that similarity.
+    """Count each site's links at or above a similarity threshold; return counts and threshold.
 
-    `pairs` are from `neighbors`. With `k`, the similarity is that of the median site's last
-    neighbour. Counting the links in `pairs` would make hubs of the sites whose ids win ties.
+    `pairs` is the result of `neighbors`. With `k`, the threshold is the median, over sites, of the
+    similarity to the last neighbour; without, it is the lowest positive similarity in `pairs`.
+    Merely counting the links in `pairs` would make hubs of the sites whose ids win ties.
     """
     asked = request(events, **scoring)
     sites, alike = asked.rows.sites, pairs[pairs["similarity"] > 0]

@@ -1,4 +1,4 @@
-"""Each site's most similar sites, found without ever holding the square matrix."""
+"""Exact nearest-neighbour search among sites, without holding the full similarity matrix."""
 
 from typing import NamedTuple
 
@@ -26,9 +26,9 @@ from stes.runtime import (
 )
 
 _ROW_BYTES = 100
-"""The memory that a row of the result takes while the table is put together."""
+"""The bytes of memory that one row of the result needs while the table is built."""
 _BAND = 16
-"""The rows of a tile whose similarities exist at once, so that they stay in cache."""
+"""The number of rows whose similarities are computed at once, few enough to stay in cache."""
 
 
 class _Pairs(NamedTuple):
@@ -54,25 +54,42 @@ def neighbors(
     weights: Weights = None,
     client: Client = None,
 ) -> pd.DataFrame:
-    """Each site's `k` most similar other sites, exactly, however many sites there are.
+    """Find each site's `k` most similar other sites, exactly, without the full square matrix.
 
     Parameters
     ----------
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
     other
         The sites among which to look, if not the same ones.
     k
-        The most neighbours for a site. None takes all that reach `min_similarity`.
+        The most neighbours to list for a site. None lists all that reach `min_similarity`.
     min_union
-        Pairs with fewer steps in their union are no neighbours: short overlaps score 1 by luck.
+        The fewest steps with an event at either site that neighbours need. The default is 5, since
+        pairs with very few events can score 1 by chance.
     min_similarity
-        Less similar pairs are no neighbours.
-    events, measure, lag, tolerance, weights, client
-        As in `similarity`.
+        The lowest similarity at which a site counts as a neighbour.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
     The columns `site`, `neighbor`, `similarity` and `union`. Sites keep their order. A site's
     neighbours come best first, and equals in the order of their ids. It may have fewer than `k`.
+
+    References
+    ----------
+    Xu and Beard (2021), A Unifying Framework for Analysis of Spatial-Temporal Event Sequence
+    Similarity and Its Applications, section 2.3, for the measures.
 
     Examples
     --------
@@ -140,7 +157,7 @@ def _search(
 def _strip(
     rows: slice, comparison: Comparison, own_columns: Ints, k: int | None, least: float
 ) -> _Pairs:
-    """The neighbours of some rows, in the order of the result."""
+    """Find the neighbours of a range of rows, sorted by row and then by falling similarity."""
     strip = comparison.sites(rows, slice(None))
     best = np.full((strip.shape[0], k or 1), np.nextafter(least, -1))
     parts = []
@@ -166,7 +183,7 @@ def _strip(
 def _candidates(
     strip: Comparison, sums: list[Sums], own: Ints, best: Floats, *, keep_all: bool
 ) -> tuple[Ints, Ints, Floats]:
-    """The row, column and similarity of a tile's pairs that beat the `best` of earlier columns."""
+    """Return the row, column and similarity of a tile's pairs that beat the `best` found so far."""
     width = sums[0].score.shape[1]
     room, places, similarities = np.empty(_BAND * width, np.int64), [], []
     for band, values in strip.bands(sums, own, _BAND):

@@ -1,16 +1,16 @@
-"""Sifting each row for its best few values."""
+"""A kernel that selects the k largest values of each row, using a min-heap."""
 
 from stes.runtime import Floats, Ints, inlined, kernel, unsigned
 
 _SPAN = 64
-"""The values that are tested together for one that is good enough. Few are."""
+"""The number of values screened at once for any that beats the heap's minimum, as few do."""
 
 
 @kernel
 def sift(values: Floats, best: Floats, places: Ints) -> int:
-    """Offer each row's values to its heap of the `best` so far, whose root is the worst of those.
+    """Update each row's min-heap `best` of its largest values so far with the row's new `values`.
 
-    The flat `places` of the values that got in are listed, and their number is returned.
+    The flat positions of the values that entered a heap go in `places`. Their number is returned.
     """
     found, width = 0, values.shape[1]
     for row in range(len(values)):

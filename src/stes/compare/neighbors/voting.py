@@ -1,4 +1,4 @@
-"""Labels for sites, from those of their most similar labelled sites."""
+"""Nearest-neighbour classification of sites, from the labels of some of them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.compare.engine.request import Events
+from stes.compare.engine.request import Events, Weights
 from stes.compare.neighbors.nearest import neighbors
 from stes.compare.network import link_positions
-from stes.compare.square import MIN_UNION, first, select
+from stes.compare.square import MIN_UNION, first, given_options, select
 from stes.model import checks, one_spelling
+from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, Ints, listing, warn
 
 
@@ -20,8 +21,11 @@ def classify(
     *,
     k: int = 1,
     min_union: int = MIN_UNION,
+    measure: str = "binary",
+    lag: Duration = 0,
+    tolerance: Duration = 0,
+    weights: Weights = None,
     client: Client = None,
-    **scoring: Any,
 ) -> pd.DataFrame:
     """Label every site by a vote of its `k` most similar labelled sites, weighted by similarity.
 
@@ -31,15 +35,35 @@ def classify(
 
     Parameters
     ----------
-    events, min_union, client, scoring
-        As in `stes.neighbors`, such as `measure="ratio"`.
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
     labels
         The known label of some of the sites, by id. Blank labels are unknown.
+    k
+        The number of labelled neighbours that vote.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    lag
+        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
     For each site: the `predicted` label, its `share` of the vote, the most similar labelled
     `neighbor` and their `similarity`, and the label that was `given`, if any.
+
+    References
+    ----------
+    Xu and Beard (2021), A Unifying Framework for Analysis of Spatial-Temporal Event Sequence
+    Similarity and Its Applications, section 3.2.2.
 
     Examples
     --------
@@ -54,6 +78,7 @@ def classify(
     sites = first(events).sites
     given = _known(pd.Series(labels), sites)
     labelled = select(events, given.index)
+    scoring = given_options(measure, lag, tolerance, weights)
     near = neighbors(events, labelled, k=k + 1, min_union=min_union, client=client, **scoring)
     _, rows, columns = link_positions(near, sites)
     near = pd.DataFrame({"row": rows, "column": columns, "similarity": near["similarity"].array})
@@ -78,7 +103,7 @@ def classify(
 
 
 def vote(rows: Any, classes: Ints, weights: Any, shape: tuple[int, int]) -> Floats:
-    """Each class's share of each row's weight. A row without any is NaN."""
+    """Return each class's share of each row's weighted vote; NaN for a row without votes."""
     totals = np.zeros(shape)
     np.add.at(totals, (np.asarray(rows), classes), np.asarray(weights))
     with np.errstate(invalid="ignore"):
@@ -86,7 +111,7 @@ def vote(rows: Any, classes: Ints, weights: Any, shape: tuple[int, int]) -> Floa
 
 
 def _known(labels: pd.Series, sites: pd.Index) -> pd.Series:
-    """The labels that are not blank, of sites that exist."""
+    """Validate the given labels, and drop those that are blank or name no existing site."""
     labels = labels[labels.notna() & (labels.astype(str).str.strip() != "")]
     if pd.api.types.infer_dtype(labels) == "string":
         labels = one_spelling(labels, shortest_word=1)

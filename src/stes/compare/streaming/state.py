@@ -1,4 +1,4 @@
-"""All that a stream remembers, and its checkpoint: a NumPy archive with one JSON text in it."""
+"""The state of a similarity stream, and its checkpoint: a NumPy archive with a JSON record."""
 
 import hashlib
 import json
@@ -35,7 +35,10 @@ _PACKED = ("met", "missing", "kept", "values")
 
 @dataclass
 class State:
-    """A stream's options, and what it has made of its data."""
+    """Everything that a stream keeps between updates: its options, buffered data and totals.
+
+    A step is *settled* once no later data can change it and it has been added to the totals.
+    """
 
     settings: Settings
     thresholds: Thresholds
@@ -45,15 +48,15 @@ class State:
     emitter: Emitter | None
     feed: Feed | None = None
     totals: Floats = field(default_factory=lambda: np.zeros((2, 0, 0)))
-    """Each pair's score and union over the settled steps."""
+    """Each pair's summed score and union over the settled steps, as a (2, site, other) array."""
     settled: int = 0
     """The first of the feed's closed steps that is not yet in the totals."""
     patience: int = 0
-    """How many rows may wait before it is worth closing some."""
+    """The number of buffered rows at which the stream next tries to settle steps."""
     attrs: dict[str, Any] = field(default_factory=dict)
 
     def options(self) -> dict[str, Any]:
-        """What the stream was made with. A digest stands for the baseline."""
+        """Return the options that the stream was made with, with the baseline as a SHA-256 digest."""
         tables = b"".join(table.tobytes() for _, table in sorted(self.thresholds.tables.items()))
         return asdict(self.settings) | {
             "measure": self.measure,
@@ -65,7 +68,7 @@ class State:
 
 
 def save_state(state: State, path: PathLike) -> None:
-    """Write a checkpoint, and see it onto the disk before it replaces the last."""
+    """Write a checkpoint atomically, flushing it to disk before it replaces the previous one."""
     tables = state.thresholds.tables
     arrays = {f"percentiles_{number}": table for number, table in enumerate(tables.values())}
     arrays["totals"] = state.totals
@@ -94,7 +97,7 @@ def save_state(state: State, path: PathLike) -> None:
 
 
 def load_state(path: PathLike) -> State:
-    """Read a checkpoint. Nothing in it is run as code."""
+    """Read a stream's state from a checkpoint, without unpickling or running any code."""
     with Path(path).open("rb") as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file))

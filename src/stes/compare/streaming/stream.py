@@ -32,8 +32,9 @@ from stes.model.time import Clock, Duration
 from stes.runtime import Array, Bools, Floats, InputError, PathLike, fits_in_memory
 
 BLOCK_STEPS = 256
-"""Steps are added to the totals this many at a time, however they came, so that the way in which
-the data was split cannot even change the rounding."""
+"""The number of steps that are added to the running totals at once. It is fixed, so that the way in
+which the data was split into chunks cannot change even the rounding.
+"""
 
 _BYTES_PER_PAIR = 48
 
@@ -125,7 +126,17 @@ class SimilarityStream:
         )
 
     def update(self, series: Any) -> Self:
-        """Add a chunk of any series that `detect` takes. An array's steps follow the last ones."""
+        """Add a chunk of observations to the stream.
+
+        Parameters
+        ----------
+        series
+            Any series that `detect` takes. A plain array's steps follow the last ones added.
+
+        Returns
+        -------
+        This stream, so that calls can be chained.
+        """
         state = self._state
         if not min(getattr(series, "sizes", {}).values(), default=getattr(series, "size", 1)):
             return self
@@ -142,7 +153,12 @@ class SimilarityStream:
         return self
 
     def similarity(self) -> pd.DataFrame:
-        """The `site` by `other` frame, as if the record ended at the latest step."""
+        """Compute the similarity of every pair of sites, as if the record ended at the latest step.
+
+        Returns
+        -------
+        A DataFrame with a row for each `site` and a column for each `other`.
+        """
         state = self._state
         if state.feed is None:
             return pd.DataFrame(index=pd.Index([], name="site"), columns=pd.Index([], name="other"))
@@ -155,9 +171,16 @@ class SimilarityStream:
         return pd.DataFrame(values, sites.rename("site"), sites.rename("other"), copy=False)
 
     def take_events(self, *, final: bool = False) -> pd.DataFrame:
-        """The event table of the events that no later data can change, each only once.
+        """Remove and return the finished events, which no later data can change.
 
-        `final` says that no more data will come, so that the events still open are taken too.
+        Parameters
+        ----------
+        final
+            Whether the data has ended, so that events still in progress are returned too.
+
+        Returns
+        -------
+        An event table. Each event is returned by one call only.
         """
         emitter, feed = self._state.emitter, self._state.feed
         if emitter is None:
@@ -171,44 +194,82 @@ class SimilarityStream:
 
     @property
     def latest(self) -> Any:
-        """The latest time that has come, or None. After `load`, resume from here or earlier."""
+        """The latest time received, or None. After `load`, resume from this time or earlier."""
         feed = self._state.feed
         return feed and feed.intake.clock.times(np.array([feed.intake.watermark.latest]))[0]
 
     @property
     def left_out(self) -> dict[str, int]:
-        """How many times, values or steps were left out since this stream was made or loaded."""
+        """The numbers of times, values or steps discarded since this stream was made or loaded."""
         return dict(self._state.feed.intake.left_out) if self._state.feed else {}
 
     def in_time(self, times: pd.Index) -> Bools:
-        """Which of these times would be taken if they came one by one, in this order."""
+        """Tell which times would be accepted, and not dropped as late, without adding them.
+
+        Parameters
+        ----------
+        times
+            The times, in the order in which they would arrive one by one.
+
+        Returns
+        -------
+        A boolean array, which is True for each time that would be accepted.
+        """
         clock, feed = Clock.of(times), self._state.feed
         watermark = feed.intake.watermark if feed else watermark_for(self._state.settings, clock)
         return watermark.preview(clock.ticks(times))
 
     @property
     def attrs(self) -> dict[str, Any]:
-        """Your own notes, such as a position in a queue. They are saved with the stream."""
+        """A dict for your own metadata, such as a position in a queue, that is saved with the
+        stream.
+        """
         return self._state.attrs
 
     def save(self, path: PathLike) -> None:
-        """Write a checkpoint. If the process is killed meanwhile, the old one is still whole."""
+        """Write a checkpoint atomically, so that an interruption leaves the previous one intact.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
         save_state(self._state, path)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """The stream that `save` wrote."""
+        """Restore a stream from a checkpoint.
+
+        Parameters
+        ----------
+        path
+            A file that `save` wrote.
+
+        Returns
+        -------
+        The stream, ready for more observations.
+        """
         stream = cls.__new__(cls)
         stream._state = load_state(path)
         return stream
 
     def differences(self, other: "SimilarityStream") -> list[str]:
-        """The options in which another stream differs from this one."""
+        """List the options in which another stream differs from this one.
+
+        Parameters
+        ----------
+        other
+            The stream to compare with.
+
+        Returns
+        -------
+        The names of the options that differ.
+        """
         ours, theirs = self._state.options(), other._state.options()
         return [name for name in ours if ours[name] != theirs[name]]
 
     def _settle(self, feed: Feed) -> None:
-        """Add the steps that can no longer change to the totals, and let go of them."""
+        """Add the steps that can no longer change to the running totals, and free their memory."""
         state = self._state
         feed.close()
         state.patience = len(feed.intake.rows) + BLOCK_STEPS
@@ -235,7 +296,7 @@ class SimilarityStream:
         return int(np.searchsorted(numbers, numbers[-1] - steps + 1))
 
     def _totals(self, view: View) -> Floats:
-        """Each pair's score and union over the settled steps. They are 0 for sites that are new."""
+        """Return each pair's running score and union, padded with 0 for sites that are new."""
         totals = self._state.totals
         new = view.events.shape[0] - totals.shape[1]
         return np.pad(totals, ((0, 0), (0, new), (0, new))) if new else totals

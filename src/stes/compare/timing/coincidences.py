@@ -28,7 +28,7 @@ SYMMETRIES: dict[str, Callable[[Array, Array], Array]] = {
     "sum": np.add,
     "difference": np.subtract,
 }
-"""The ways to combine a pair's two directions."""
+"""The functions that combine a pair's values in its two directions, by `symmetry` name."""
 
 
 def coincidence(
@@ -39,10 +39,12 @@ def coincidence(
     symmetry: str = "directed",
     client: Client = None,
 ) -> "xr.Dataset":
-    """How often events at a `site` are followed by events at an `other` (Donges and others, 2016).
+    """Compute event coincidence rates: how often events at one site follow those at another.
 
     Parameters
     ----------
+    events
+        An `EventMatrix`.
     within, lag
         An event follows another if it is from `lag` to `lag + within` later. Steps or durations.
     symmetry
@@ -59,6 +61,11 @@ def coincidence(
     A share leaves out events whose window has a missing step. As in pyunicorn, it also leaves out
     those within `lag + within` of their site's first event (`precursor`), its last (`trigger`) or
     both (`around`), and the diagonal is 0. A share of no events is NaN.
+
+    References
+    ----------
+    Donges, Schleussner, Siegmund and Donner (2016), Event coincidence analysis for quantifying
+    statistical interrelationships between event time series.
 
     Examples
     --------
@@ -84,7 +91,7 @@ def synchronization(
     symmetry: str = "directed",
     client: Client = None,
 ) -> pd.DataFrame:
-    """Event synchronisation from each `site` to each `other` (Quian Quiroga and others, 2002).
+    """Compute the event synchronisation from each site to each other site.
 
     It counts the other's events that follow one at the site by at most half the shortest gap beside
     either event, over the geometric mean of the two sites' numbers of events. Simultaneous events
@@ -95,12 +102,28 @@ def synchronization(
 
     Parameters
     ----------
+    events
+        An `EventMatrix`.
     within
         The longest delay, however long the gaps. In steps, or a duration.
     lag
         Count the delay from this long after the site's event.
-    symmetry, client
+    symmetry
         As in `coincidence`. "sum" gives the strength of the link, and "difference" who leads.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    A DataFrame with a row for each leading `site` and a column for each following `other`.
+
+    References
+    ----------
+    Quian Quiroga, Kreuz and Grassberger (2002), Event synchronization: a simple and fast method to
+    measure synchronicity and time delay patterns.
+
+    Odenweller and Donner (2020), Disentangling synchrony from serial dependency in paired-event
+    time series.
 
     Examples
     --------
@@ -148,9 +171,9 @@ def _synchronized(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list
     )
     count_halves(*timings, cells.missing is not None, halves)
     inner = (trimmed(some.events, 1, 1) for some in (leaders, followers))
-    chances = _chances(leaders, followers, *inner)
-    known = _chances(leaders, followers, leaders.events, followers.events) > 0
-    return [np.where(known, halves / 2 / np.sqrt(np.maximum(chances, 1)), np.nan)]
+    products = _count_products(leaders, followers, *inner)
+    known = _count_products(leaders, followers, leaders.events, followers.events) > 0
+    return [np.where(known, halves / 2 / np.sqrt(np.maximum(products, 1)), np.nan)]
 
 
 def _timings(cells: Cells, within: int, *, twins_ahead: bool) -> Timings:
@@ -168,8 +191,8 @@ def _timings(cells: Cells, within: int, *, twins_ahead: bool) -> Timings:
     return Timings(starts, steps, reach, twin, cells.gaps())
 
 
-def _chances(leaders: Cells, followers: Cells, ours: Words, theirs: Words) -> Floats:
-    """The product of two sites' numbers of these events, at steps that the other observed."""
+def _count_products(leaders: Cells, followers: Cells, ours: Words, theirs: Words) -> Floats:
+    """Multiply each pair's two event counts, using only steps that the other site observed."""
     our_counts = row_counts(ours)[:, None] - overlaps(ours, followers.gaps())
     return np.multiply(
         our_counts, row_counts(theirs) - overlaps(leaders.gaps(), theirs), dtype=float
@@ -190,7 +213,10 @@ def _rates(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list[Floats
 
 
 def _share_met(events: Words, sources: Cells, least: int, most: int) -> Floats:
-    """For each row of events and each source, the share from `least` to `most` after its events."""
+    """Return the share of each row's events that come `least` to `most` steps after a source's.
+
+    Events whose window has a step that the source did not observe are left out.
+    """
 
     met, counted = _reach(sources.events, sources.steps, least, most), row_counts(events)[:, None]
     if sources.missing is not None:
@@ -200,6 +226,6 @@ def _share_met(events: Words, sources: Cells, least: int, most: int) -> Floats:
 
 
 def _reach(words: Words, steps: int, least: int, most: int) -> Words:
-    """The steps from `least` to `most` after a set one."""
+    """Mark every step that lies from `least` to `most` steps after a set bit."""
     widened = smear(bits.between(words, 0, steps + most - least), most - least)
     return bits.between(widened, -least, steps - least)

@@ -1,4 +1,4 @@
-"""Who leads, and by how much."""
+"""Search for the time lag at which each pair of sites is most similar."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,11 +25,12 @@ def best_lag(
     *,
     other: Events | None = None,
     measure: str = "binary",
+    tolerance: Duration = 0,
     min_union: int = 1,
     weights: Weights = None,
     client: Client = None,
 ) -> "xr.Dataset":
-    """The `lag` at which each `site` is most like each `other`, and their `similarity` there.
+    """Find the time lag at which each pair of sites is most similar.
 
     A positive lag means that the site leads the other by that many steps. Of equally good lags,
     the one nearest 0 is taken, and then the positive one. Where no lag has a similarity, both
@@ -37,10 +38,27 @@ def best_lag(
 
     Parameters
     ----------
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
     lags
         The lags to try, in steps or as durations. A single value n means all from -n to n.
-    events, other, measure, min_union, weights, client
-        As in `similarity`.
+    other
+        The events of a second set of sites to compare with. By default, the same sites.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    A Dataset by `site` and `other`, with the best `lag` in steps and the `similarity` at that lag.
 
     Examples
     --------
@@ -49,7 +67,9 @@ def best_lag(
     array([[ 0.,  2.],
            [-2.,  0.]])
     """
-    asked = request(events, other, measure=measure, min_union=min_union, weights=weights)
+    asked = request(
+        events, other, measure=measure, tolerance=tolerance, min_union=min_union, weights=weights
+    )
     comparison, steps = asked.comparison, _in_steps(asked.rows, lags)
     compute, cost = partial(_best, comparison, steps), comparison.cost() * len(steps)
     out = tiles.assemble(compute, comparison.shape, cost, symmetric=False, client=client, layers=2)
@@ -57,7 +77,7 @@ def best_lag(
 
 
 def _in_steps(events: EventMatrix, lags: Duration | Iterable[Duration]) -> list[int]:
-    """The distinct lags, in order of preference."""
+    """Convert lags to distinct numbers of steps, sorted nearest 0 first and positive first."""
     if isinstance(lags, Iterable) and not isinstance(lags, str):
         steps = {events.steps("lags", lag) for lag in lags}
     else:

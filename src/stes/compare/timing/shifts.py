@@ -1,4 +1,4 @@
-"""Sites whose events come a step before or after those of their neighbours."""
+"""Detection of sites whose events come one step before or after those of their neighbours."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,24 +18,35 @@ from stes.model.matrix import EventMatrix
 from stes.model.space import Space
 from stes.runtime import Client, Floats, Ints, parallel_map, slices
 
-_LEAST_GAIN = 1.2
-_LEAST_ERRORS = 3
+_MIN_GAIN = 1.2
+_MIN_STANDARD_ERRORS = 3
 _BLOCK = 128
 
 
 def shifted_sites(
     events: EventMatrix, *, k: int = 5, min_union: int = MIN_UNION, client: Client = None
 ) -> pd.DataFrame:
-    """The sites that match their neighbours clearly better one step apart, clearest first.
+    """Find the sites that match their neighbours clearly better when shifted by one step.
 
     A rain gauge read at midnight, among others read at 7 in the morning, books many storms a day
     before they do. So does a river gauge upstream.
 
-    A site's neighbours are the `k` nearest or, unless all sites have positions, the `k` most
-    similar within a step. It is shifted where its mean similarity to them one step apart is 1.2
-    times that at the same step, and three standard errors above that in the other direction.
-    A shifted site then stops being a neighbour, so that two of them cannot hide each other.
-    `min_union` and `client` are as in `stes.similarity`.
+    A site is shifted if its mean Jaccard index with its neighbours one step apart is 1.2 times that
+    at the same step, and three standard errors above that in the other direction. A shifted site
+    then stops being a neighbour, so that two of them cannot hide each other. The clearest shifts
+    are listed first.
+
+    Parameters
+    ----------
+    events
+        An `EventMatrix`.
+    k
+        The number of neighbours: the nearest sites or, unless all sites have positions, the most
+        similar within a step.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
@@ -55,34 +66,34 @@ def shifted_sites(
     comparison = request(events, min_union=min_union).comparison
     points = _points(events)
     unions = 2 * row_counts(comparison.variables[0].rows.events).astype(np.int64)
-    is_open = comparison.observed_sites()[0]
+    is_candidate = comparison.observed_sites()[0]
     nearest = np.full((len(unions), min(k, len(unions))), -1)
-    at_once, before, after = means = np.zeros((3, len(unions)))
-    found, stale = [], np.flatnonzero(is_open)
-    while is_open.sum() > 2:
-        search = _Search.of(comparison, points, np.flatnonzero(is_open), nearest.shape[1])
+    unshifted, before, after = means = np.zeros((3, len(unions)))
+    found, stale = [], np.flatnonzero(is_candidate)
+    while is_candidate.sum() > 2:
+        search = _Search.of(comparison, points, np.flatnonzero(is_candidate), nearest.shape[1])
         blocks = search.blocks(stale)
         results = parallel_map(search.neighbors, blocks, label="Looking for shifts", client=client)
         for rows, result in zip(blocks, results, strict=True):
             nearest[rows], means[:, rows] = result
         shifted = np.maximum(before, after)
-        gap = (before - after) ** 2 * unions > _LEAST_ERRORS**2 * (before + after)
-        clear = is_open & gap & (shifted >= _LEAST_GAIN * at_once)
+        gap = (before - after) ** 2 * unions > _MIN_STANDARD_ERRORS**2 * (before + after)
+        clear = is_candidate & gap & (shifted >= _MIN_GAIN * unshifted)
         # The clearest go first: their neighbours may look shifted only because of them.
-        gains = np.where(clear, shifted - at_once, 0)
+        gains = np.where(clear, shifted - unshifted, 0)
         rows = np.flatnonzero(clear & (gains >= 0.7 * gains.max()))
         if not len(rows):
             break
-        is_open[rows] = False
-        stale = np.flatnonzero(is_open & np.isin(nearest, rows).any(axis=1))
+        is_candidate[rows] = False
+        stale = np.flatnonzero(is_candidate & np.isin(nearest, rows).any(axis=1))
         lags = np.where(before > after, 1, -1)
-        found += [(events.sites[row], lags[row], at_once[row], shifted[row]) for row in rows]
+        found += [(events.sites[row], lags[row], unshifted[row], shifted[row]) for row in rows]
     found.sort(key=lambda row: row[2] - row[3])
     return pd.DataFrame(found, columns=["site", "lag", "similarity", "shifted"])
 
 
 def _points(events: EventMatrix) -> Floats | None:
-    """The sites' positions in three dimensions, if all have one."""
+    """Return the sites' 3D Cartesian coordinates, or None unless every site has a position."""
     places = Places.of(events)
     if places is None or len(places.x) < len(events.sites):
         return None
@@ -91,7 +102,7 @@ def _points(events: EventMatrix) -> Floats | None:
 
 @dataclass(frozen=True)
 class _Search:
-    """Finds sites' `k` neighbours among the `allowed` ones, of which `tree` holds the points."""
+    """A search for each site's `k` neighbours among the `allowed` sites, which `tree` indexes."""
 
     comparison: Comparison
     points: Floats | None
@@ -105,14 +116,14 @@ class _Search:
         return cls(comparison, points, tree, allowed, k)
 
     def blocks(self, sites: Ints) -> list[Ints]:
-        """Sites in groups that lie close together, and so have their neighbours in common."""
+        """Split sites into compact groups, so that a group's sites share most of their neighbours."""
         if self.tree is not None:
             in_order = self.allowed[self.tree.indices]
             sites = in_order[np.isin(in_order, sites)]
         return [sites[part] for part in slices(len(sites), _BLOCK)]
 
     def neighbors(self, rows: Ints, reach: int = 0) -> tuple[Ints, Floats]:
-        """Each row's neighbours, padded with -1, and its mean similarity to them at each lag."""
+        """Return each row's neighbours, padded with -1, and its mean similarity to them by lag."""
         reach = reach or 2 * self.k
         columns, horizon = self.allowed, np.inf
         if self.tree is not None and self.points is not None and reach < len(columns):
@@ -120,11 +131,11 @@ class _Search:
             columns, horizon = columns[np.unique(near)], distances[:, -1]
         tables = self._similarities(rows, columns)
         if self.points is None:
-            remoteness = -tables.max(axis=0)
+            dissimilarity = -tables.max(axis=0)
         else:
-            remoteness = cdist(self.points[rows], self.points[columns])
-        remoteness[np.isnan(tables).any(axis=0) | (rows[:, None] == columns)] = np.inf
-        at, apart = _least(remoteness, self.k)
+            dissimilarity = cdist(self.points[rows], self.points[columns])
+        dissimilarity[np.isnan(tables).any(axis=0) | (rows[:, None] == columns)] = np.inf
+        at, apart = _least(dissimilarity, self.k)
         usable = np.isfinite(apart)
         nearest = np.where(usable, columns[at], -1)
         totals = np.take_along_axis(tables, at[None], 2).sum(axis=2, where=usable)
@@ -140,7 +151,7 @@ class _Search:
 
 
 def _least(values: Floats, k: int) -> tuple[Ints, Floats]:
-    """The columns and values of each row's k least, the first among equals. Spoils `values`."""
+    """Return the columns and values of each row's `k` smallest entries, overwriting `values`."""
     rows = np.arange(len(values))
     at, least = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
     for rank in range(k):

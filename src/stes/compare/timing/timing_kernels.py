@@ -1,4 +1,4 @@
-"""Loops for coincidence rates and event synchronisation."""
+"""Kernels for event coincidence rates and event synchronisation."""
 
 from typing import NamedTuple
 
@@ -10,24 +10,26 @@ _NEVER = 2**30
 
 
 class Timings(NamedTuple):
-    """Some sites' events, but for each one's first and last."""
+    """The event times of some sites, without each site's first and last, for synchronisation."""
 
     starts: Ints
-    """Where each site's events begin, and then their total."""
+    """The index at which each site's events begin, followed by the total number of events."""
     steps: Ints
     reach: Ints
-    """The longest delay at which an event pairs."""
+    """The longest delay at which each event can be synchronised with another site's."""
     twin: Ints
-    """The delay at which its partner would also pair the other way, with the next event; or 0."""
+    """The delay at which an event's partner also pairs the other way with the adjacent event, or 0.
+    """
     missing: Words
 
 
 @kernel
 def count_halves(leaders: Timings, followers: Timings, gaps: bool, out: Ints) -> None:
-    """For each leader and follower, twice the follower's events that pair with one of the leader's.
+    """Count, in halves, each follower site's events that are synchronised with each leader's.
 
-    Simultaneous events count half, and so do twins. `gaps` says whether any step is missing. A
-    leader's delays are tabled by step, so that each of a follower's events takes one look.
+    Simultaneous events count one half, as do pairs with an event that also pairs the other way;
+    others count two. `gaps` says whether any step is missing. A leader's delays are tabulated by
+    step, so that each of a follower's events takes one lookup.
     """
     length = leaders.missing.shape[1] * 64
     delays, seconds = np.full(length, _NEVER, np.int32), np.zeros(length, np.int32)
@@ -49,7 +51,7 @@ def count_halves(leaders: Timings, followers: Timings, gaps: bool, out: Ints) ->
 
 @inlined
 def _mark(leaders: Timings, site: int, delays: Ints, seconds: Ints, on: bool) -> None:
-    """Note, or erase, the delay at each step in a leader's reach, and if a second half is due."""
+    """Fill, or erase, the tables by step of the delay since a leader's event and of full weight."""
     for event in range(leaders.starts[site], leaders.starts[site + 1]):
         for delay in range(leaders.reach[event] + 1):
             step = leaders.steps[event] + delay
@@ -59,7 +61,7 @@ def _mark(leaders: Timings, site: int, delays: Ints, seconds: Ints, on: bool) ->
 
 @kernel
 def trimmed(events: Words, head: int, tail: int) -> Words:
-    """Only the events at least `head` steps after their row's first, and `tail` before its last."""
+    """Drop the events in the `head` steps from each row's first event and `tail` up to its last."""
     kept = events.copy()
     for row in range(len(events)):
         first, last = 0, events.shape[1] * 64 - 1

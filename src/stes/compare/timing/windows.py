@@ -1,4 +1,4 @@
-"""Similarity within windows of time."""
+"""Local similarity: the similarity of sites within successive or moving windows of time."""
 
 from dataclasses import replace
 from functools import partial
@@ -30,19 +30,39 @@ def local_similarity(
     weights: Weights = None,
     client: Client = None,
 ) -> "xr.DataArray":
-    """Similarity within each window of time, by `window` (its start), `site` and `other`.
+    """Compute the similarity of every pair of sites within each window of time.
 
     Parameters
     ----------
+    events
+        An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
     window
         A number of steps, a duration ("30D"), or a calendar period in the events' own calendar:
         "YS" for years, "MS" for months, "QS-DEC" for seasons, "YS-OCT" for water years, "10YS" for
         decades. A last partial window is kept. The coordinate `steps` gives each one's length.
     stride
-        From the start of one window to the start of the next, to make them overlap. They then go
-        on until one reaches the end of the record.
-    events, measure, tolerance, min_union, weights, client
-        As in `similarity`.
+        The time from the start of one window to the start of the next, to make them overlap.
+        Windows then go on until one reaches the end of the record.
+    measure
+        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
+        index.
+    tolerance
+        Match events one to one when at most this far apart. For the binary measure only.
+    min_union
+        The fewest steps with an event at either site that a pair needs to have a similarity.
+    weights
+        The weights of pooled variables, as a list or a dict. They are equal by default.
+    client
+        A Dask client to run the work on. By default it runs on this machine's threads.
+
+    Returns
+    -------
+    A DataArray of similarities by `window` (its start time), `site` and `other`.
+
+    References
+    ----------
+    Xu and Beard (2021), A Unifying Framework for Analysis of Spatial-Temporal Event Sequence
+    Similarity and Its Applications, sections 2.3.1 (equation 8) and 2.3.2 (equations 11 and 12).
 
     Examples
     --------
@@ -90,7 +110,7 @@ def _blocks(
 def window_spans(
     events: EventMatrix, window: Duration, stride: Duration | None
 ) -> tuple[pd.Index, Ints, Ints]:
-    """Each window's starting time, its first step, and the step after its last."""
+    """Return each window's start time, its first step, and the step after its last."""
     steps = events.shape[1]
     if not steps:
         raise InputError("The events have no steps to cut into windows.")
@@ -112,7 +132,7 @@ def window_spans(
 
 
 def _months_later(time: pd.Index, starts: Ints, months: int, stride: Duration) -> Ints:
-    """The first step that is `months` after the beginning of each stride."""
+    """Return the step that lies `months` calendar months after the start of each stride."""
     if not calendar_months(stride):
         raise InputError('A calendar `window=` needs a calendar stride, such as `stride="MS"`.')
     strides = TimeGrid.parse("stride", stride, time)
