@@ -15,7 +15,7 @@ from benchmarks.inputs import SOLAR, STEPS, random_cells
 
 
 class Weighing:
-    """Stands in for a client, and weighs what is sent and what comes back."""
+    """A stand-in for a Dask client that measures the bytes sent to and returned by tasks."""
 
     def __init__(self, client):
         self.client, self.nthreads = client, client.nthreads

@@ -63,7 +63,7 @@ def bench_lags():
 
 
 def pyunicorn(cells, within, *analysis):
-    """Its result, turned so that rows lead, and the time of the analysis alone."""
+    """Return pyunicorn's result, transposed so that rows lead, and the time of its analysis."""
     from pyunicorn.eventseries import EventSeries
 
     series = EventSeries(cells.T.astype(int), taumax=within)
@@ -119,7 +119,7 @@ def bench_timing():
 
 
 def permuted_years(events, surrogates):
-    """The p of each pair of sites, from years of 365 steps that are dealt out at random."""
+    """Compute each pair's p-value by permuting years of 365 steps."""
     sites, steps = events.shape
     years = [plane[:, : steps - steps % 365].reshape(sites, -1, 365) for plane in planes(events)]
     random, rows = np.random.default_rng(0), np.arange(sites)[:, None]

@@ -31,7 +31,7 @@ def ours(cells, **options):
 
 
 def numkong_nearest(cells):
-    """Each site's K best similarities: NumKong on strips of rows, and a partial sort."""
+    """Find each site's K highest similarities with NumKong and a partial sort."""
     import numkong
 
     packed = np.packbits(cells, axis=1)
@@ -57,7 +57,7 @@ def bench_peer():
 
 
 def write_grid(path, rows, columns):
-    """Daily whole numbers from 0 to 99, in chunks of a year by 50 by 50 cells."""
+    """Make a grid of daily integers from 0 to 99, in chunks of a year by 50 by 50 cells."""
     random = np.random.default_rng(0)
     axes = {
         "time": ("days since 1981-01-01", np.arange(STEPS)),
@@ -123,7 +123,7 @@ def bench_more_sites():
 
 
 def network(count):
-    """A grid of four regions under local storms, and each cell's neighbours."""
+    """Simulate a grid of four regions with local storms, and find each cell's neighbours."""
     random, side = np.random.default_rng(SEED), round(count**0.5)
     y, x = np.array(np.divmod(np.arange(count), side)) / side
     region = 2 * (x >= 0.5) + (y >= 0.5)

@@ -30,7 +30,7 @@ def ours(cells, missing=None, **options):
 
 
 def numkong_triangle(cells):
-    """Distances as NumKong leaves them: float32, and only above the diagonal."""
+    """Compute distances in NumKong's native form: float32, and only above the diagonal."""
     import numkong
 
     packed = np.packbits(cells, axis=1)
@@ -128,7 +128,7 @@ def gauges(sites, years=6):
 
 
 def by_levels(name, kind, needs):
-    """The feature for one measure. NumPy scores each site against all, at its event steps."""
+    """Define the benchmark of one measure, against NumPy scoring each site's event steps."""
 
     def site_by_site(given):
         levels = np.nan_to_num(getattr(given, kind).to_array())

@@ -72,7 +72,7 @@ def nearest_label(given):
 
 
 def predict(model, given):
-    """The labels of the last third of the sites."""
+    """Predict the labels of the last third of the sites."""
     rows, known = given.events.is_event(), 2 * len(given.labels) // 3
     return model.fit(rows[:known], given.labels.to_numpy()[:known]).predict(rows[known:])
 
@@ -118,7 +118,7 @@ def bench_many_sites():
 
 
 def permuted_places(given):
-    """Mantel's r. The 999 permutations behind p take the time."""
+    """Return Mantel's r. Most of the time goes to the 999 permutations for its p-value."""
     sites, random = len(given.alike), np.random.default_rng(0)
     pairs = np.triu_indices(sites, 1)
     apart = squareform(rankdata(haversine_distances(given.angles)[pairs]))
@@ -130,7 +130,7 @@ def permuted_places(given):
 
 
 def drawn_years(given):
-    """Each cluster's mean best match, in 100 records of years that are drawn again."""
+    """Return each cluster's mean best Jaccard match over 100 bootstrap resamples of years."""
     firsts = np.flatnonzero(given.events.time.is_year_start)[1:]
     years = np.array(list(map(counts, *(np.split(each, firsts, axis=1) for each in given.planes))))
     members = np.equal.outer(range(1, 5), given.clusters.labels.to_numpy())[:, None]

@@ -44,7 +44,7 @@ def bench_steps():
 
 
 def running_products(chunks, window=None):
-    """Add each chunk's product, and take off that of the chunk that leaves the window."""
+    """Update a windowed similarity by adding and subtracting each chunk's matrix product."""
     shared, held = 0, []
     for chunk in chunks:
         held.append((chunk.to_numpy() >= 10).astype(np.float32))

@@ -20,7 +20,7 @@ class Places:
 
     @classmethod
     def of(cls, sites: Any) -> Self | None:
-        """Read positions from an `EventMatrix` or a table of sites; return None if there are none."""
+        """Read positions from an `EventMatrix` or a table of sites; None if there are none."""
         table = site_table(sites)
         for x, y in (("lon", "lat"), ("x", "y")):
             if x in table and y in table and len(known := table[[x, y]].dropna().astype(float)):
@@ -41,7 +41,7 @@ class Places:
 
 
 def site_table(sites: Any) -> pd.DataFrame:
-    """Return the table of site attributes, indexed by site, from an `EventMatrix` or a DataFrame."""
+    """Return the site attributes, indexed by site, from an `EventMatrix` or a DataFrame."""
     table = sites.site_table if isinstance(sites, EventMatrix) else sites
     if not isinstance(table, pd.DataFrame):
         raise InputError("`sites=` must be an EventMatrix, or a table indexed by site.")

@@ -27,11 +27,11 @@ _INDEXED_EVENTS = 40_000
 
 @dataclass(frozen=True)
 class Sums:
-    """The summed score (the numerator) of each pair in a tile, and the counts that give its union."""
+    """The summed score of each pair in a tile, and the counts that give its union."""
 
     score: Array
     surplus: Array
-    """The two sites' event counts minus their union: shared events, and those the other missed."""
+    """Both sites' events minus their union: those shared, or at steps the other did not see."""
     row_events: Ints
     column_events: Ints
 

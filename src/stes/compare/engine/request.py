@@ -136,7 +136,7 @@ def _weights(weights: Any, keys: list[Any]) -> dict[Any, float]:
 
 
 def _offset(rows: EventMatrix, columns: EventMatrix) -> int:
-    """Return the columns' step at which the rows' record begins; negative if the rows begin first."""
+    """Return the columns' step at which the rows begin; negative if the rows begin first."""
     if _same_times(rows.edges, columns.edges):
         return 0
     clock, their_clock = Clock.of(rows.edges), Clock.of(columns.edges)

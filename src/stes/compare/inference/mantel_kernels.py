@@ -7,7 +7,7 @@ from stes.runtime import Floats, Ints, kernel
 
 @kernel
 def rank(values: Floats, order: Ints, out: Floats) -> None:
-    """Write each value's rank to `out`, given the order that sorts them. Ties get their mean rank."""
+    """Write each value's rank to `out`, given their sorting order. Ties get their mean rank."""
     first = 0
     for stop in range(1, len(order) + 1):
         if stop == len(order) or values[order[stop]] != values[order[first]]:

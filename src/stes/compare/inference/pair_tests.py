@@ -38,7 +38,7 @@ def significance(
     A surrogate is a randomised record that keeps a site's seasons and persistence, but not its
     timing relative to other sites.
 
-    A surrogate permutes the whole years of each site that has at least 8. Other sites are shifted
+    A site with at least 8 years has its whole years permuted. Other sites are shifted
     circularly: by whole years, give or take 10 days, or by any amount in a record of under two
     years. `attrs["surrogates"]` says which was used.
 
@@ -116,8 +116,8 @@ def significance(
     if max_q is not None and generator.distinct_surrogates < 1 / max_q:
         warn(
             f"The record is too short to tell any pair from chance: a site has only "
-            f"{counted(generator.distinct_surrogates, 'surrogate')}. If it has {MIN_YEARS} or more independent "
-            "pieces, such as days, give their length as `period=`."
+            f"{counted(generator.distinct_surrogates, 'surrogate')}. If it has {MIN_YEARS} or more "
+            "independent pieces, such as days, give their length as `period=`."
         )
     null = NullDistribution(replace(comparison, min_union=1), generator, seed_of(seed))
     pairs = _first_round(comparison.square(client), null, surrogates, client)

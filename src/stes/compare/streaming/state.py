@@ -56,7 +56,7 @@ class State:
     attrs: dict[str, Any] = field(default_factory=dict)
 
     def options(self) -> dict[str, Any]:
-        """Return the options that the stream was made with, with the baseline as a SHA-256 digest."""
+        """Return the stream's options by name, with the baseline as a SHA-256 digest."""
         tables = b"".join(table.tobytes() for _, table in sorted(self.thresholds.tables.items()))
         return asdict(self.settings) | {
             "measure": self.measure,

@@ -40,7 +40,7 @@ _BYTES_PER_PAIR = 48
 
 
 class SimilarityStream:
-    """The similarity of sites, kept up to date as chunks of observations arrive in time order.
+    """A similarity matrix that is updated incrementally as observations arrive in time order.
 
     After every chunk it equals that of `detect` and `similarity` on all the data so far, at a cost
     that does not grow with history. New sites may appear at any time.
@@ -51,11 +51,11 @@ class SimilarityStream:
     Parameters
     ----------
     when, min_duration, join_gap, bins, level, step, how, day_start, min_coverage, name
-        As in `detect`, but for functions, detectors and `level="share"`.
+        The event definition, as in `detect`, without functions, detectors or `level="share"`.
     baseline, day_window, among
         Percentiles are frozen from `baseline`, a series of earlier observations.
     measure, min_union
-        As in `similarity`.
+        As in `similarity`. The default measure, "binary", is the Jaccard index.
     window
         Compare only this many of the latest steps, or this duration. An event that began before
         the window still counts for its steps inside.

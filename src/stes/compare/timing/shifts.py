@@ -116,7 +116,7 @@ class _Search:
         return cls(comparison, points, tree, allowed, k)
 
     def blocks(self, sites: Ints) -> list[Ints]:
-        """Split sites into compact groups, so that a group's sites share most of their neighbours."""
+        """Split sites into compact groups, whose members share most of their neighbours."""
         if self.tree is not None:
             in_order = self.allowed[self.tree.indices]
             sites = in_order[np.isin(in_order, sites)]
