@@ -62,7 +62,7 @@ def test_files_are_read_in_tiles(grid, store, when, options, tmp_path, monkeypat
     shrink_tiles(monkeypatch)
     with xr.open_dataset(tmp_path / store) as series:
         assert_same(detect(series, when, **options), expected)
-        assert not series["rain"].variable._in_memory
+        assert not tiling._is_loaded(series["rain"].variable)
 
 
 @pytest.mark.parametrize("chunks", CHUNKS)
@@ -79,3 +79,19 @@ def test_each_chunk_is_read_once(grid, chunks, when, monkeypatch):
     detect(grid.copy(data=stored), when, min_duration=2, join_gap=1)
     assert len(reads) == stored.npartitions
     assert set(Counter(reads).values()) == {1}
+
+
+@pytest.mark.parametrize("store", ["to_netcdf", "to_zarr"])
+def test_tiling_tells_loaded_variables_from_those_on_disk(grid, store, tmp_path):
+    if store == "to_zarr":
+        pytest.importorskip("zarr")
+    path = tmp_path / ("grid.nc" if store == "to_netcdf" else "grid.zarr")
+    getattr(grid, store)(path)
+    with xr.open_dataset(path) as series:
+        rain = series["rain"].variable
+        assert not tiling._is_loaded(rain)
+        assert not tiling._is_loaded(rain[1:])
+        assert not tiling._is_loaded(rain), "asking must not load it"
+        rain.to_numpy()
+        assert tiling._is_loaded(rain)
+        assert tiling._is_loaded(rain.load().T[::2])

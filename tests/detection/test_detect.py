@@ -189,7 +189,7 @@ def test_coarser_steps_equal_pandas(how, min_coverage):
     np.testing.assert_allclose(events.to_frame(), expected, atol=1e-9)
 
 
-def test_each_variable_has_its_own_way_to_gather():
+def test_each_variable_has_its_own_aggregation_method():
     time = pd.date_range("2020-01-01", periods=6, freq="8h")
     sky = np.array([["fog", "sun", "fog", "fog", "sun", "sun"]], object)
     series = dataset(time, rain=[[1.0] * 6], sky=sky)

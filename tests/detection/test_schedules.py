@@ -1,4 +1,4 @@
-"""Sites that are sampled on different schedules, gathered into common steps."""
+"""Sites that are sampled on different schedules, aggregated to common steps."""
 
 import numpy as np
 import pandas as pd

@@ -1,7 +1,8 @@
-"""Observations into events: `detect` turns a series and a rule into an `EventMatrix`.
+"""Event detection: `detect` turns a series of observations and a rule into an `EventMatrix`.
 
-`language` parses rules, `series` reads any series tile by tile onto regular steps, `detectors`
-holds the alternatives to a threshold, and `streaming` does the same job on rows as they arrive.
+`language` parses rules, `series` reads a series in tiles and resamples it to regular time steps,
+`detectors` holds the alternatives to a threshold, and `streaming` detects events in observations as
+they arrive.
 """
 
 import lazy_loader

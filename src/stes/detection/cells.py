@@ -1,11 +1,15 @@
-"""Judged cells in packed form: all that is kept of a tile once its values have been read."""
+"""The outcome of a rule at each cell, packed into bits so that the observations can be freed.
+
+A *cell* is one site at one time step. A *run* is a sequence of consecutive cells of one site that
+meet the rule. Bit masks have a row for each site and hold 64 steps in each word.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from stes.detection.judging import Verdict
+from stes.detection.evaluation import Outcome
 from stes.model import ragged
 from stes.model.matrix import bits, runs
 from stes.runtime import Array, Words
@@ -13,33 +17,39 @@ from stes.runtime import Array, Words
 
 @dataclass(frozen=True)
 class Cells:
-    """Sites by steps, before runs are considered."""
+    """Bit masks, site by step, of the cells that meet a rule and of those that are missing.
+
+    The minimum duration and the joining of gaps have not yet been applied.
+    """
 
     steps: int
     met: Words
     missing: Words
     kept: Words
-    """The cells that may become events: those that meet the rule, and gaps that may be joined."""
+    """The mask of cells that may become events: they meet the rule, or lie in a joinable gap."""
     values: Array
-    """The value of each kept cell, site by site in time order."""
+    """The observed value of each cell in `kept`, site by site in time order."""
 
     @classmethod
-    def of(cls, verdict: Verdict, values: Array, join_gap: int) -> "Cells":
-        """Keep what matters of a block. `values` has no rows where none are wanted."""
+    def of(cls, outcome: Outcome, values: Array, join_gap: int) -> "Cells":
+        """Pack a rule's outcome, with the observed values of the cells that may become events.
+
+        `values` is site by step, or has no rows if event levels are not wanted.
+        """
         steps = values.shape[1]
-        kept = verdict.met
+        kept = outcome.met
         if not len(values):
             kept = np.zeros(kept.shape, np.uint64)
         elif join_gap:
             # A run may have ended just before the block's first step.
             opening = runs.span(0, join_gap, steps)
-            kept = kept | (verdict.failed & (runs.smear(kept, join_gap) | opening))
-        missing = runs.ones(steps) & ~verdict.met & ~verdict.failed
+            kept = kept | (outcome.failed & (runs.smear(kept, join_gap) | opening))
+        missing = runs.ones(steps) & ~outcome.met & ~outcome.failed
         chosen = np.flatnonzero(bits.unpack(kept, steps))
-        return cls(steps, verdict.met, missing, kept, values.ravel()[chosen])
+        return cls(steps, outcome.met, missing, kept, values.ravel()[chosen])
 
     def split(self, parts: Sequence[slice]) -> list["Cells"]:
-        """Cut into groups of sites."""
+        """Split the cells into groups of sites, one for each slice of rows in `parts`."""
         offsets = ragged.bounds(bits.count(self.kept))
         return [
             Cells(
@@ -53,7 +63,7 @@ class Cells:
         ]
 
     def since(self, first: int) -> "Cells":
-        """Only the steps from this one on."""
+        """Return the cells from time step `first` onwards."""
         rows = (
             bits.between(words, first, self.steps) for words in (self.met, self.missing, self.kept)
         )
@@ -62,20 +72,20 @@ class Cells:
         return Cells(self.steps - first, met, missing, kept, values)
 
     def with_sites(self, sites: int) -> "Cells":
-        """With rows of missing cells added, to make this many."""
+        """Return the cells padded to `sites` rows, with the added sites missing throughout."""
         blank = np.zeros((sites - len(self.met), self.met.shape[1]), np.uint64)
         added = Cells(self.steps, blank, blank | runs.ones(self.steps), blank, self.values[:0])
         return stacked([self, added])
 
     def values_at(self, chosen: Words) -> Array:
-        """The values of some of the kept cells."""
+        """Return the observed values at the cells of `chosen`, a subset of the mask `kept`."""
         if np.array_equal(chosen, self.kept):
             return self.values
         return self.values[runs.among(chosen, self.kept)]
 
 
 def stacked(parts: Sequence[Cells]) -> Cells:
-    """The sites of several parts, over the same steps."""
+    """Concatenate cells along the site axis. All parts must cover the same time steps."""
     if len(parts) == 1:
         return parts[0]
     columns = zip(
@@ -85,7 +95,7 @@ def stacked(parts: Sequence[Cells]) -> Cells:
 
 
 def chained(parts: Sequence[Cells]) -> Cells:
-    """The steps of several parts, one after the other, at the same sites."""
+    """Concatenate cells along the time axis. All parts must cover the same sites."""
     if len(parts) == 1:
         return parts[0]
 

@@ -1,4 +1,4 @@
-"""`detect`: from a series and a rule to an `EventMatrix`."""
+"""The function `detect`, which applies an event rule to a series and returns an `EventMatrix`."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from stes.detection.detectors.functions import FunctionJudge
+from stes.detection.detectors.functions import FunctionEvaluator
 from stes.detection.detectors.learned import Detector, Learned
-from stes.detection.judging import Judge, check_percentile_options, rule_judge
+from stes.detection.evaluation import Evaluator, check_percentile_options, rule_evaluator
 from stes.detection.language.binding import Binder
 from stes.detection.levels import Level, Leveller
 from stes.detection.percentiles import Climatology
 from stes.detection.pipeline import Pipeline, assemble, run_lengths
 from stes.detection.scanning import scan
 from stes.detection.series.cadence import check_step_options
-from stes.detection.series.diagnostics import Tally
+from stes.detection.series.diagnostics import Diagnostics
+from stes.detection.series.resampling import How, how_for, resampler_for
 from stes.detection.series.source import Source
-from stes.detection.series.stepping import How, how_for, stepping_of
 from stes.model.matrix import EventMatrix
 from stes.model.time import Axis, Duration, TimeGrid
 from stes.runtime import Client, InputError, counted, fits_in_memory, warn
@@ -41,7 +41,10 @@ def detect(
     name: str | None = None,
     client: Client = None,
 ) -> EventMatrix:
-    """Find the events in a series. A cell is missing where the data cannot decide it.
+    """Detect events in a series of observations, by a threshold rule, a function or a detector.
+
+    Each cell (one site at one time step) becomes an event or no event, or is missing if the data
+    cannot decide.
 
     Parameters
     ----------
@@ -65,7 +68,7 @@ def detect(
         "share" of the site's maximum, the value as a nominal "label", or a function of an array.
         "none" saves the memory that levels take, where only the binary measure is wanted.
     step, how
-        Gather samples into coarser steps first: "6h", "1D", "W", "MS" or "YS-OCT", by "sum",
+        Aggregate samples to coarser steps first: "6h", "1D", "W", "MS" or "YS-OCT", by "sum",
         "mean", "min", "max", "median", "first", "last" or "mode", or by a mapping from each
         variable to one of these. Irregular samples need a step.
     day_start
@@ -81,7 +84,17 @@ def detect(
     name
         The events' type in the event table. It is the rule unless given.
     client
-        A Dask client, to read and judge the tiles on its cluster.
+        A Dask client, to read and evaluate the series in tiles on its cluster.
+
+    Returns
+    -------
+    EventMatrix
+        The events, site by time step, with their levels and the missing cells.
+
+    References
+    ----------
+    Xu and Beard, "A Unifying Framework for Analysis of Spatial-Temporal Event Sequence Similarity
+    and Its Applications", sections 2.1 and 2.2, equations 3 to 6.
 
     Examples
     --------
@@ -94,8 +107,8 @@ def detect(
     relative = check_percentile_options(when, baseline, day_window, among)
     leveller = Leveller.of(level, bins)
     source = Source.of(series)
-    stepping = stepping_of(source, step, day_start, min_coverage)
-    axis = stepping.axis
+    resampler = resampler_for(source, step, day_start, min_coverage)
+    axis = resampler.axis
     fits_in_memory(
         len(source.site_table) * axis.steps / 2,
         f"The events of {len(source.site_table):,} sites by {axis.steps:,} steps",
@@ -103,28 +116,31 @@ def detect(
     )
     field = cache(source.field)
     binder = Binder(source.names, lambda variable: field(variable).labels)
-    judge: Judge
+    evaluator: Evaluator
     if isinstance(when, str):
-        judge = rule_judge(
+        evaluator = rule_evaluator(
             binder, when, among, Climatology.of(axis.edges[:-1], baseline, day_window)
         )
     else:
-        judge = _other_judge(when, source, binder, axis)
-    fields = {variable: field(variable) for variable in judge.variables}
+        evaluator = _other_evaluator(when, source, binder, axis)
+    fields = {variable: field(variable) for variable in evaluator.variables}
     hows = {variable: how_for(how, variable, fields[variable].labels) for variable in fields}
     lengths = run_lengths(axis.time_grid, min_duration, join_gap)
-    found, tally = scan(source, fields, Pipeline(stepping, hows, judge, leveller, *lengths), client)
-    for variable, survey in tally.surveys.items():
-        survey.tell(variable, source.dataset)
+    found, diagnostics = scan(
+        source, fields, Pipeline(resampler, hows, evaluator, leveller, *lengths), client
+    )
+    for variable, summary in diagnostics.summaries.items():
+        summary.report(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
-    _tell_of_few_events(events, tally, lengths[0], relative=relative)
+    _warn_of_few_events(events, diagnostics, lengths[0], relative=relative)
     if step is None:
-        _tell_of_few_samples(events, axis.time_grid)
-    leveller.tell(np.asarray(events.levels))
-    return leveller.scaled(events, fields[tally.subject].labels)
+        _warn_of_few_samples(events, axis.time_grid)
+    leveller.report(np.asarray(events.levels))
+    return leveller.scaled(events, fields[diagnostics.subject].labels)
 
 
-def _other_judge(when: Any, source: Source, binder: Binder, axis: Axis) -> Judge:
+def _other_evaluator(when: Any, source: Source, binder: Binder, axis: Axis) -> Evaluator:
+    """Return the evaluator for a `when` that is a detector, an estimator or a function."""
     if isinstance(when, Detector):
         return when.judge(binder, source, axis)
     if hasattr(when, "get_params"):
@@ -132,7 +148,7 @@ def _other_judge(when: Any, source: Source, binder: Binder, axis: Axis) -> Judge
     if not callable(when):
         raise InputError(f'`when=` must be a rule such as ">= 1", or a function, not {when!r}.')
     labels = {name: binder.labels(name) for name in source.names}
-    return FunctionJudge(when, source.kind, labels, source.site_table, axis.edges[:-1])
+    return FunctionEvaluator(when, source.kind, labels, source.site_table, axis.edges[:-1])
 
 
 def _name_of(when: Any) -> str:
@@ -142,12 +158,15 @@ def _name_of(when: Any) -> str:
     return "event" if name == "<lambda>" else str(name)
 
 
-def _tell_of_few_events(
-    events: EventMatrix, tally: Tally, min_duration: int, *, relative: bool
+def _warn_of_few_events(
+    events: EventMatrix, diagnostics: Diagnostics, min_duration: int, *, relative: bool
 ) -> None:
+    """Warn if there is no event, or if over a tenth of sites have none under a percentile."""
     lasting = f" that lasts {min_duration:,} steps" if min_duration > 1 else ""
     if not events.offsets[-1]:
-        spans = "; ".join(f"{name} {survey.span}" for name, survey in tally.surveys.items())
+        spans = "; ".join(
+            f"{name} {summary.span}" for name, summary in diagnostics.summaries.items()
+        )
         warn(f'There is no event for "{events.name}"{lasting}. In the data, {spans}.')
     elif relative:
         counts = events.coverage().query("observed > 0")["events"]
@@ -159,9 +178,10 @@ def _tell_of_few_events(
             )
 
 
-def _tell_of_few_samples(events: EventMatrix, time_grid: TimeGrid) -> None:
+def _warn_of_few_samples(events: EventMatrix, time_grid: TimeGrid) -> None:
+    """Warn if every site is observed so rarely that the series needs a coarser step."""
     if 0 < events.coverage()["observed"].max() < 0.05 * events.shape[1]:
         warn(
             f"No site is observed at even 5% of the steps of {time_grid}. If these are occasional "
-            'samples, gather them, for example with `step="MS"` and `how="mean"`.'
+            'samples, aggregate them, for example with `step="MS"` and `how="mean"`.'
         )

@@ -1,4 +1,4 @@
-"""From the value at an event to its level: as it is, transformed, binned, or a label."""
+"""Event levels (magnitudes): the observed value, a transform of it, an ordinal class or a label."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,21 +21,24 @@ _TRANSFORMS: dict[str, Callable[[Floats], Any]] = {"log": np.log, "log1p": np.lo
 
 @dataclass(frozen=True)
 class Leveller:
-    """The checked options `level` and `bins`."""
+    """The conversion of observed values to event levels, as `level` and `bins` specify."""
 
     level: Level = "value"
     bins: Floats | None = None
 
     @classmethod
     def of(cls, level: Level, bins: Sequence[float] | None) -> Self:
-        """Check the options."""
+        """Validate the options `level` and `bins` of `detect`, and return their conversion."""
         level = level if callable(level) else checks.choice("level", level, LEVELS)
         if level == "none" and bins is not None:
             raise InputError('`bins=` sorts levels into classes, but `level="none"` keeps none.')
         return cls(level, None if bins is None else np.array(checks.rising("bins", bins)))
 
     def scaled(self, events: EventMatrix, labels: Sequence[str] | None) -> EventMatrix:
-        """Give finished events their scale. `labels` are those of the variable, if it has any."""
+        """Set the measurement scale (nominal, ordinal or numeric) of detected events' levels.
+
+        `labels` holds the categories of the observed variable, or None if it is numeric.
+        """
         if self.level == "none":
             return replace(events, levels=None)
         levels = np.asarray(events.levels)
@@ -50,8 +53,8 @@ class Leveller:
             return replace(events, levels=np.maximum(levels, 1), scale="ordinal", classes=names)
         return events
 
-    def tell(self, levels: Array) -> None:
-        """Note the levels, as `of_events` gave them, that are not what they seem."""
+    def report(self, levels: Array) -> None:
+        """Warn of levels, as `of_events` returns them, that are unknown or below the first bin."""
         if self.bins is not None and (below := int(np.sum(levels == 0))):
             warn(f"Put {counted(below, 'event cell')} below the first of `bins=` in class 1.")
         if unknown := int(np.isnan(levels).sum()):
@@ -61,7 +64,7 @@ class Leveller:
             )
 
     def values(self, readings: Readings) -> Array:
-        """What to keep of a block, to make levels from later."""
+        """Return the values, site by step, from which event levels will be computed."""
         values = readings.value
         if self.level == "none":
             return values[:0]
@@ -75,7 +78,10 @@ class Leveller:
         return np.asarray(values / np.where(peaks == 0, 1, peaks))
 
     def of_events(self, cells: Cells, events: Words) -> Array:
-        """The level of each event. With bins, it is 0 below the first, and 1 in a joined gap."""
+        """Return the level of each event cell, site by site in time order.
+
+        With bins, a value below the first edge gets class 0, and a cell in a joined gap class 1.
+        """
         if self.level == "none":
             return cells.values
         values = cells.values_at(events)

@@ -1,4 +1,4 @@
-"""Each site's own percentiles: of all its values, of a baseline, or by the day of the year."""
+"""Percentile thresholds for each site, from its whole record, a baseline period or a season."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,18 +14,20 @@ from stes.runtime import Array, Floats, InputError, Ints
 
 @dataclass(frozen=True)
 class Climatology:
-    """Which steps a percentile is taken from."""
+    """The choice of time steps from which each site's percentile thresholds are computed."""
 
     baseline: slice
+    """The time steps of the baseline (reference) period."""
     day_window: int | None
-    """The width in days of the window around each day of the year, if there is one."""
+    """The width in days of the window centred on each day of the year, or None for no window."""
     days: Ints
-    """Each step's day of the year; 0 throughout where there is no window."""
+    """Each step's day of the year, or 0 throughout if there is no window."""
     year: int
+    """The number of days in the calendar's year, or 1 if there is no window."""
 
     @classmethod
     def of(cls, time: pd.Index, baseline: Any, day_window: Duration | None) -> Self:
-        """Check the options against the steps."""
+        """Validate `baseline` and `day_window` for the steps that start at `time`."""
         steps = slice(None) if baseline is None else _period(time, baseline)
         if day_window is None:
             return cls(steps, None, np.zeros(len(time), np.int64), 1)
@@ -43,7 +45,7 @@ class Climatology:
         return cls(steps, width, *days_of_year(time))
 
     def table(self, values: Array, rank: float) -> Floats:
-        """A percentile of each row, with a column for each day of the year if it varies by day."""
+        """Return each site's percentile, in one column or in one for each day of the year."""
         values = values[:, self.baseline]
         if self.day_window is None:
             return percentile(values, rank)[:, None]
@@ -58,7 +60,7 @@ class Climatology:
 
 
 def percentile(values: Array, rank: float) -> Floats:
-    """Each row's percentile, by linear interpolation among the values that are not NaN.
+    """Return each row's percentile, by linear interpolation among the values that are not NaN.
 
     >>> percentile(np.array([[4, np.nan, 1, 2], [np.nan] * 4]), 75)
     array([ 3., nan])
@@ -74,7 +76,7 @@ def percentile(values: Array, rank: float) -> Floats:
 
 
 def _period(time: pd.Index, baseline: Any) -> slice:
-    """The steps from the first time to the last, both included: "2010" runs to its end."""
+    """Return the steps of a baseline period, whose ends count in full: "2010" is all year."""
     clock = Clock.of(time)
     try:
         first, last = (baseline.start, baseline.stop) if isinstance(baseline, slice) else baseline

@@ -1,4 +1,8 @@
-"""The steps that every block goes through: read, place on steps, judge, then runs and levels."""
+"""The stages of event detection: read, resample, evaluate the rule, then find runs and levels.
+
+A *tile* is the part of a series (some sites, some times) that one task reads. It is processed in
+*blocks* of a few sites. A *run* is a sequence of consecutive steps at which a site meets the rule.
+"""
 
 import math
 from collections.abc import Callable
@@ -9,23 +13,23 @@ import numpy as np
 import pandas as pd
 
 from stes.detection.cells import Cells, stacked
-from stes.detection.judging import Judge
+from stes.detection.evaluation import Evaluator
 from stes.detection.levels import Leveller
-from stes.detection.series.diagnostics import Survey, Tally, surveyed
+from stes.detection.series.diagnostics import Diagnostics, ValueSummary, summarised
 from stes.detection.series.readings import Block
+from stes.detection.series.resampling import Resampler
 from stes.detection.series.source import Field, Region
-from stes.detection.series.stepping import Stepping
 from stes.model import checks, ragged
 from stes.model.matrix import EventMatrix, bits, runs
 from stes.model.time import Duration, TimeGrid, as_number, calendar_months, parse_duration
 from stes.runtime import Array, Ints, Words, slices
 
 BLOCK_CELLS = 500_000
-"""The cells that are judged at once, few enough to stay in the processor's cache."""
+"""The number of cells evaluated at once, which is small enough for the processor's cache."""
 
 
-class Found(NamedTuple):
-    """The finished events of some sites."""
+class SiteEvents(NamedTuple):
+    """The events detected at some sites: bit masks of event and missing cells, and the levels."""
 
     sites: Ints
     events: Words
@@ -35,60 +39,66 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Pipeline:
-    """One call of `detect`, with its options checked."""
+    """The stages that each tile of a series passes through, set up by the options of `detect`."""
 
-    stepping: Stepping
+    resampler: Resampler
     hows: dict[str, str | None]
-    """How each variable that the judge reads is gathered."""
-    judge: Judge
+    """The aggregation method, such as "sum", for each variable that the rule reads."""
+    evaluator: Evaluator
     leveller: Leveller
     min_duration: int
     join_gap: int
 
-    def judged(self, tile: Block, sites: Ints, samples: slice, tally: Tally) -> Cells:
-        """Judge a tile, a few sites at a time."""
-        steps = self.stepping.steps(samples)
+    def evaluated(
+        self, tile: Block, sites: Ints, samples: slice, diagnostics: Diagnostics
+    ) -> Cells:
+        """Resample a tile of observations and evaluate the rule on it, a few sites at a time."""
+        steps = self.resampler.steps(samples)
         width = max(steps.stop - steps.start, samples.stop - samples.start)
-        height = len(sites) if self.judge.needs == "all" else max(16, BLOCK_CELLS // width)
+        height = len(sites) if self.evaluator.needs == "all" else max(16, BLOCK_CELLS // width)
         parts = []
         for rows in slices(len(sites), height):
-            block = self.placed(tile, rows, sites[rows], samples, tally)
-            verdict = self.judge.verdict(block, sites[rows])
-            tally.subject = verdict.subject or self.judge.variables[0]
-            values = self.leveller.values(block[tally.subject])
-            parts.append(Cells.of(verdict, values, self.join_gap))
+            block = self.resampled(tile, rows, sites[rows], samples, diagnostics)
+            outcome = self.evaluator.outcome(block, sites[rows])
+            diagnostics.subject = outcome.subject or self.evaluator.variables[0]
+            values = self.leveller.values(block[diagnostics.subject])
+            parts.append(Cells.of(outcome, values, self.join_gap))
         return stacked(parts)
 
-    def placed(self, tile: Block, rows: slice, sites: Ints, samples: slice, tally: Tally) -> Block:
-        """Some rows of a tile, which hold `sites`, on the regular steps."""
+    def resampled(
+        self, tile: Block, rows: slice, sites: Ints, samples: slice, diagnostics: Diagnostics
+    ) -> Block:
+        """Resample some `rows` of a tile to regular steps, and record their value summaries."""
         block = {}
         for name, readings in tile.items():
-            part, survey = surveyed(readings.map(lambda cells: np.ascontiguousarray(cells[rows])))
-            block[name], incomplete = self.stepping.place(part, sites, samples, self.hows[name])
-            tally.add(name, survey + Survey(incomplete=incomplete))
+            part, summary = summarised(
+                readings.map(lambda cells: np.ascontiguousarray(cells[rows]))
+            )
+            block[name], incomplete = self.resampler.resample(part, sites, samples, self.hows[name])
+            diagnostics.add(name, summary + ValueSummary(incomplete=incomplete))
         return block
 
-    def finished(self, cells: Cells, sites: Ints) -> Found:
-        """The events of sites whose whole record has been judged."""
+    def finished(self, cells: Cells, sites: Ints) -> SiteEvents:
+        """Turn whole site records into events, by applying `min_duration` and `join_gap`."""
         events, missing = runs.interval_events(
             cells.met, cells.missing, cells.steps, self.min_duration, self.join_gap
         )
-        return Found(sites, events, missing, self.leveller.of_events(cells, events))
+        return SiteEvents(sites, events, missing, self.leveller.of_events(cells, events))
 
 
 def read(fields: dict[str, Field], region: Region) -> Block:
-    """A tile of each variable."""
+    """Read the same region of sites and times from each variable into memory."""
     return {name: variable.read(region) for name, variable in fields.items()}
 
 
 def run_lengths(time_grid: TimeGrid, min_duration: Duration, join_gap: Duration) -> tuple[int, int]:
-    """`min_duration` and `join_gap` in steps. A run must last that long, and a gap no longer."""
+    """Convert `min_duration` (rounded up) and `join_gap` (rounded down) to numbers of steps."""
     shortest = in_steps(time_grid, "min_duration", min_duration, 1, math.ceil)
     return shortest, in_steps(time_grid, "join_gap", join_gap, 0, math.floor)
 
 
 def check_length(option: str, value: Duration, least: int) -> None:
-    """Refuse what can be no number of steps, before the steps are known."""
+    """Raise `InputError` unless an option is a duration, or a count of at least `least` steps."""
     if as_number(value) is not None:
         checks.whole(option, as_number(value), least=least)
     elif not calendar_months(value):
@@ -98,7 +108,10 @@ def check_length(option: str, value: Duration, least: int) -> None:
 def in_steps(
     time_grid: TimeGrid, option: str, value: Duration, least: int, rounded: Callable[[float], int]
 ) -> int:
-    """An option that is a whole number of steps, or a duration to be `rounded` to one."""
+    """Convert an option that is a count or a duration to a number of time steps, at least `least`.
+
+    A duration that is no whole number of steps is rounded by the function `rounded`.
+    """
     number = as_number(value)
     if number is not None:
         return checks.whole(option, number, least=least)
@@ -106,9 +119,9 @@ def in_steps(
 
 
 def assemble(
-    found: list[Found], site_table: pd.DataFrame, edges: pd.Index, name: str
+    found: list[SiteEvents], site_table: pd.DataFrame, edges: pd.Index, name: str
 ) -> EventMatrix:
-    """Put the parts in the order of the sites, letting go of each as soon as it is copied."""
+    """Merge the events of site groups into an `EventMatrix`, emptying `found` to save memory."""
     counts = np.zeros(len(site_table), np.int64)
     for part in found:
         counts[part.sites] = bits.count(part.events)

@@ -1,4 +1,7 @@
-"""Passing a whole series through the pipeline, tile by tile, with each chunk read once."""
+"""Out-of-core event detection, which reads each stored chunk of a series only once.
+
+A *band* is a group of sites, a *slab* is a range of times, and a *tile* is one band in one slab.
+"""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,14 +10,14 @@ from itertools import islice
 from pathlib import Path
 
 from stes.detection.cells import Cells, chained
-from stes.detection.pipeline import Found, Pipeline, read
-from stes.detection.series.diagnostics import Tally
+from stes.detection.pipeline import Pipeline, SiteEvents, read
+from stes.detection.series.diagnostics import Diagnostics
 from stes.detection.series.source import Field, Region, Source
 from stes.detection.series.tiling import Spill, Tiling
 from stes.runtime import Client, Ints, fits_in_memory, parallel_map, slices
 
 TILE_CELLS = 8_000_000
-"""What a tile grows to, by whole chunks."""
+"""The target number of cells in a tile, which is made of whole storage chunks."""
 
 _BYTES_PER_CELL = 32
 _LABEL = "Detecting events"
@@ -29,12 +32,12 @@ class _Tile:
 
 def scan(
     source: Source, fields: dict[str, Field], pipeline: Pipeline, client: Client
-) -> tuple[list[Found], Tally]:
-    """The events of every site, in parts, and what was noticed on the way."""
-    needs = pipeline.judge.needs
+) -> tuple[list[SiteEvents], Diagnostics]:
+    """Detect events tile by tile, and return them by site group, with the data's diagnostics."""
+    needs = pipeline.evaluator.needs
     whole_rows = needs != "cells" or pipeline.leveller.level == "share"
     if needs == "all":
-        cells = len(source.site_table) * pipeline.stepping.axis.steps * len(fields)
+        cells = len(source.site_table) * pipeline.resampler.axis.steps * len(fields)
         fits_in_memory(
             _BYTES_PER_CELL * cells,
             "A function or classifier sees the whole series at once, which",
@@ -42,7 +45,10 @@ def scan(
         )
         tiling = Tiling.whole(source)
     else:
-        first, steps = fields[pipeline.judge.variables[0]].values, pipeline.stepping.axis.positions
+        first, steps = (
+            fields[pipeline.evaluator.variables[0]].values,
+            pipeline.resampler.axis.positions,
+        )
         size = 1 if needs == "row" else TILE_CELLS
         tiling = Tiling.of(source, first, steps, size, whole_rows=whole_rows)
     bands = []
@@ -50,56 +56,64 @@ def scan(
         sites = source.sites_in(band)
         bands.append([_Tile({**band, source.time: slab}, sites, slab) for slab in tiling.slabs])
 
-    tally = Tally()
+    diagnostics = Diagnostics()
     if len(tiling.slabs) == 1:
         tiles = [band[0] for band in bands]
         results = parallel_map(_find_in_tile, tiles, fields, pipeline, label=_LABEL, client=client)
-        found = list(tally.collect(results))
+        found = list(diagnostics.collect(results))
     elif whole_rows:
-        found = [part for band in bands for part in tally.collect(_spilled(band, fields, pipeline))]
+        found = [
+            part for band in bands for part in diagnostics.collect(_spilled(band, fields, pipeline))
+        ]
     else:
-        found = list(_slab_by_slab(bands, fields, pipeline, tally, client))
-    return found, tally
+        found = list(_slab_by_slab(bands, fields, pipeline, diagnostics, client))
+    return found, diagnostics
 
 
-def _judge_tile(tile: _Tile, fields: dict[str, Field], pipeline: Pipeline) -> tuple[Cells, Tally]:
-    tally = Tally()
-    return pipeline.judged(read(fields, tile.region), tile.sites, tile.samples, tally), tally
+def _evaluate_tile(
+    tile: _Tile, fields: dict[str, Field], pipeline: Pipeline
+) -> tuple[Cells, Diagnostics]:
+    diagnostics = Diagnostics()
+    return pipeline.evaluated(
+        read(fields, tile.region), tile.sites, tile.samples, diagnostics
+    ), diagnostics
 
 
-def _find_in_tile(tile: _Tile, fields: dict[str, Field], pipeline: Pipeline) -> tuple[Found, Tally]:
-    cells, tally = _judge_tile(tile, fields, pipeline)
-    return pipeline.finished(cells, tile.sites), tally
+def _find_in_tile(
+    tile: _Tile, fields: dict[str, Field], pipeline: Pipeline
+) -> tuple[SiteEvents, Diagnostics]:
+    cells, diagnostics = _evaluate_tile(tile, fields, pipeline)
+    return pipeline.finished(cells, tile.sites), diagnostics
 
 
 def _slab_by_slab(
     bands: list[list[_Tile]],
     fields: dict[str, Field],
     pipeline: Pipeline,
-    tally: Tally,
+    diagnostics: Diagnostics,
     client: Client,
-) -> Iterator[Found]:
-    """Judge tiles wherever they are read, and find runs once a band's slabs are all packed."""
+) -> Iterator[SiteEvents]:
+    """Evaluate the rule on all tiles in parallel, then join each band's slabs to find its runs."""
     tiles = [tile for band in bands for tile in band]
-    judged = tally.collect(
-        parallel_map(_judge_tile, tiles, fields, pipeline, label=_LABEL, client=client)
+    evaluated = diagnostics.collect(
+        parallel_map(_evaluate_tile, tiles, fields, pipeline, label=_LABEL, client=client)
     )
     for band in bands:
         groups = _groups(band, pipeline)
-        pieces = zip(*(cells.split(groups) for cells in islice(judged, len(band))), strict=True)
+        pieces = zip(*(cells.split(groups) for cells in islice(evaluated, len(band))), strict=True)
         tasks = [(parts, band[0].sites[rows]) for parts, rows in zip(pieces, groups, strict=True)]
         yield from parallel_map(_find_in_pieces, tasks, pipeline, label="Finding runs")
-    next(judged, None)  # lets its progress bar and threads end
+    next(evaluated, None)  # lets its progress bar and threads end
 
 
-def _find_in_pieces(task: tuple[list[Cells], Ints], pipeline: Pipeline) -> Found:
+def _find_in_pieces(task: tuple[list[Cells], Ints], pipeline: Pipeline) -> SiteEvents:
     return pipeline.finished(chained(task[0]), task[1])
 
 
 def _spilled(
     band: list[_Tile], fields: dict[str, Field], pipeline: Pipeline
-) -> Iterator[tuple[Found, Tally]]:
-    """Regroup a band by site in scratch files. Only this machine can see them."""
+) -> Iterator[tuple[SiteEvents, Diagnostics]]:
+    """Detect a band's events from a copy in local scratch files, which gives whole site records."""
     with tempfile.TemporaryDirectory(prefix="stes-", ignore_cleanup_errors=True) as folder:
         spills = {
             name: Spill(field, Path(folder, str(number)))
@@ -117,14 +131,14 @@ def _spill_slab(slab: int, band: list[_Tile], spills: dict[str, Spill]) -> None:
 
 def _find_in_spill(
     rows: slice, band: list[_Tile], spills: dict[str, Spill], pipeline: Pipeline
-) -> tuple[Found, Tally]:
-    tally, sites = Tally(), band[0].sites[rows]
+) -> tuple[SiteEvents, Diagnostics]:
+    diagnostics, sites = Diagnostics(), band[0].sites[rows]
     tile = {name: spill.read(rows, len(band)) for name, spill in spills.items()}
-    cells = pipeline.judged(tile, sites, slice(0, band[-1].samples.stop), tally)
-    return pipeline.finished(cells, sites), tally
+    cells = pipeline.evaluated(tile, sites, slice(0, band[-1].samples.stop), diagnostics)
+    return pipeline.finished(cells, sites), diagnostics
 
 
 def _groups(band: list[_Tile], pipeline: Pipeline) -> list[slice]:
-    """A band's sites, in groups whose whole records make a tile."""
-    length = max(pipeline.stepping.axis.steps, band[-1].samples.stop)
+    """Split a band's sites into groups whose whole records hold about `TILE_CELLS` cells."""
+    length = max(pipeline.resampler.axis.steps, band[-1].samples.stop)
     return slices(len(band[0].sites), max(1, TILE_CELLS // length))

@@ -1,6 +1,6 @@
-"""Events into tracks: `track` follows regions through time, across splits and merges.
+"""Object tracking: `track` follows regions through time, across splits and merges.
 
-`grids` finds the regions in a gridded field, and `reports` takes them from separate reports.
+`grids` finds the regions in a gridded field, and `reports` takes them from a table of reports.
 """
 
 import lazy_loader

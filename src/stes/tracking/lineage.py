@@ -1,4 +1,7 @@
-"""The one rule that joins regions into tracks, through splits and merges."""
+"""The linking of regions into tracks by mutual best overlap, with their splits and merges.
+
+A *region* is an area at one time. A *track* is the sequence of regions of one evolving object.
+"""
 
 from typing import Any, NamedTuple, Self
 
@@ -12,7 +15,7 @@ NONE = -1
 
 
 class Lineage(NamedTuple):
-    """Each region's track, and the regions of other tracks that it came from and went into."""
+    """Each region's track, and the regions of other tracks that it split from or merged into."""
 
     track: Ints
     split_from: Ints
@@ -20,10 +23,10 @@ class Lineage(NamedTuple):
 
     @classmethod
     def of(cls, count: int, earlier: Ints, later: Ints) -> Self:
-        """From pairs of regions that overlap, best first.
+        """Link `count` regions into tracks, given the overlapping pairs sorted best first.
 
-        Two regions are of one track where each is the other's best. A region that is passed over
-        by its best predecessor has split from it; by its best successor, has merged into it.
+        Two regions are in one track if each is the other's best match. Otherwise a region has split
+        from its best predecessor, or merges into its best successor.
         """
         before, after = _best(count, later, earlier), _best(count, earlier, later)
         mutual = (before[later] == earlier) & (after[earlier] == later)
@@ -32,13 +35,14 @@ class Lineage(NamedTuple):
 
     @classmethod
     def given(cls, track: Ints) -> Self:
-        """Tracks that are known, and have no splits or merges."""
+        """Return the lineage of regions whose tracks are known, with no splits or merges."""
         return cls(track, np.full(len(track), NONE), np.full(len(track), NONE))
 
     def columns(self, kept: Bools, first_id: int) -> dict[str, Any]:
-        """`id`, `split_from` and `merged_into` of the regions that are kept.
+        """Return the columns `id`, `split_from` and `merged_into` of the `kept` regions.
 
-        Tracks are numbered in order of their first regions. A relative that is not kept is blank.
+        Tracks are numbered from `first_id` in order of appearance. A reference to a track that is
+        not kept is left blank.
         """
         ids = np.zeros(len(kept) + 1, np.int64)  # the last is that of NONE
         ids[:-1][kept] = pd.factorize(self.track[kept])[0] + first_id
@@ -57,7 +61,7 @@ class Lineage(NamedTuple):
 
 
 def lifetimes(track: Ints, start: Any, end: Any) -> Any:
-    """For each region, the time from its track's first start to its last end."""
+    """Return, for each region, the duration of its track from first start to last end."""
     times = pd.DataFrame({"start": start, "end": end}).groupby(track)
     return (times["end"].transform("max") - times["start"].transform("min")).to_numpy()
 

@@ -1,4 +1,4 @@
-"""`track`: from a grid, or from untracked reports, to an event table of evolving regions."""
+"""The function `track`, which turns a grid or a table of reports into tracks of regions."""
 
 from collections.abc import Collection
 from typing import Any
@@ -38,8 +38,8 @@ def track(
     """Follow regions through time, and return them as the event table that `follow_regions` takes.
 
     A region continues the track of the earlier one that it overlaps most, if it is also that one's
-    best successor. Otherwise it begins a track that has split from it. Likewise, a track that is
-    passed over by its best successor ends, and has merged into it.
+    best successor. Otherwise it begins a track that has split from it. Likewise, a track whose
+    best successor continues another track ends, and has merged into that one.
 
     Parameters
     ----------
@@ -81,9 +81,11 @@ def track(
 
     Returns
     -------
-    A row for each slice, in order of track and time: `id`, `type`, `start`, `end`, the ids that
-    the track `split_from` and `merged_into`, and `geometry`. A grid adds `cells`, `area` and any
-    `label`. Reports keep their columns, with `id` as `report_id`, and may be `interpolated`.
+    geopandas.GeoDataFrame
+        A row for each time slice, in order of track and time: `id`, `type`, `start`, `end`, the ids
+        that the track `split_from` and `merged_into`, and `geometry`. A grid adds `cells`, `area`
+        and any `label`. Reports keep their columns, with `id` as `report_id`, and may be
+        `interpolated`.
 
     Examples
     --------

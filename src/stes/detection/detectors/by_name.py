@@ -1,4 +1,4 @@
-"""Detectors as the command names them: "anomaly side=high", "IsolationForest in flow window=5"."""
+"""The parsing of detectors from text, such as "anomaly side=high" or "IsolationForest in flow"."""
 
 import json
 import re
@@ -13,7 +13,9 @@ from stes.runtime import InputError
 
 
 def parse_detector(text: str, known_events: EventMatrix | None = None) -> Detector:
-    """A name, then `in VARIABLE, ...` and options if wanted. Nothing in it is run as code.
+    """Build a detector from text of the form "NAME in VARIABLES key=value ...".
+
+    The name is "anomaly" or a scikit-learn class, and the rest is optional. No text is run as code.
 
     >>> parse_detector("anomaly in tmax side=high min_score=3")
     Anomalies(min_score=3, side='high', variable='tmax')

@@ -1,4 +1,4 @@
-"""A Python function as the rule: it gets the series on its regular steps, and returns booleans."""
+"""Event detection by a user's function, which gets the resampled series and returns booleans."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,35 +8,39 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.detection.judging import Verdict
+from stes.detection.evaluation import Outcome
 from stes.detection.series.readings import Block
 from stes.model.matrix import bits
 from stes.runtime import Array, InputError, Ints, Words
 
 
 @dataclass(frozen=True)
-class FunctionJudge:
-    """The function sees everything at once, since it may compare sites with each other."""
+class FunctionEvaluator:
+    """The evaluator that calls a user's function once, on the whole series.
+
+    The series is not split into tiles, since the function may compare sites with each other.
+    """
 
     function: Callable[[Any], Any]
     kind: str
-    """The kind of object that the series was, and that the function therefore gets."""
+    """The type of the user's series, such as "DataFrame", in which the function receives it."""
     labels: dict[str, Sequence[str] | None]
-    """Each variable's labels, where it has them."""
+    """Each variable's category labels, or None for a numeric variable."""
     site_table: pd.DataFrame
     time: pd.Index
     needs: Literal["all"] = "all"
 
     @property
     def variables(self) -> tuple[str, ...]:
-        """All of them."""
+        """The names of all the series' variables, since the function may read any of them."""
         return tuple(self.labels)
 
-    def verdict(self, block: Block, sites: Ints) -> Verdict:
-        """A cell is missing where the answer is, or a variable that the answer may rest on.
+    def outcome(self, block: Block, sites: Ints) -> Outcome:
+        """Call the function on the whole series, and return the cells that it finds true and false.
 
-        xarray keeps a variable's name on a result that comes from that variable alone. Such a
-        variable also gives the levels.
+        A cell is missing if the function's result is NaN there, or if a variable that the result
+        may depend on is missing or censored. xarray keeps a variable's name on a result computed
+        from that variable alone; then only that variable counts, and it gives the levels.
         """
         blank = {name: readings.low != readings.high for name, readings in block.items()}
         answer = self.function(self._series(block, blank))
@@ -46,7 +50,7 @@ class FunctionJudge:
         used = [answer.name] if named else list(block)
         met, failed = self._true_and_false(answer)
         known = ~np.bitwise_or.reduce([bits.pack(blank[name]) for name in used])
-        return Verdict(met & known, failed & known, used[0])
+        return Outcome(met & known, failed & known, used[0])
 
     def _series(self, block: Block, blank: dict[str, Array]) -> Any:
         values = {}

@@ -1,4 +1,4 @@
-"""Detectors that learn what an event is: any scikit-learn estimator over sliding windows."""
+"""Event detection by a scikit-learn outlier detector or classifier, applied to sliding windows."""
 
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from stes.detection.judging import Judge, Verdict
+from stes.detection.evaluation import Evaluator, Outcome
 from stes.detection.language.binding import Binder
 from stes.detection.series.readings import Block
 from stes.detection.series.source import Source
@@ -17,19 +17,19 @@ from stes.model.time import Axis
 from stes.runtime import Array, Bools, InputError, Ints
 
 MIN_WINDOWS = 20
-"""A site with fewer complete windows teaches an outlier detector nothing, and is missing."""
+"""The fewest complete windows to fit an outlier detector. A site with fewer is missing."""
 
 
 class Detector(ABC):
-    """Something that `detect` takes in place of a rule."""
+    """The base class of event detectors, which `detect` accepts as `when` in place of a rule."""
 
     @abstractmethod
-    def judge(self, binder: Binder, source: Source, axis: Axis) -> Judge:
-        """Make ready for one series."""
+    def judge(self, binder: Binder, source: Source, axis: Axis) -> Evaluator:
+        """Prepare the detector for one series, and return the evaluator that decides its cells."""
 
 
 def numeric_variables(binder: Binder, names: str | list[str] | None) -> tuple[str, ...]:
-    """The variables that a detector reads, which must hold numbers."""
+    """Resolve the names of a detector's variables, and refuse any that is not numeric."""
     if names is None and len(binder.names) > 1:
         raise InputError(
             f"The detector needs to know which variable to read, of {', '.join(binder.names)}."
@@ -43,7 +43,7 @@ def numeric_variables(binder: Binder, names: str | list[str] | None) -> tuple[st
 
 @dataclass(frozen=True)
 class Learned(Detector):
-    """Events from a scikit-learn outlier detector or classifier, for the `when` of `detect`.
+    """A detector, for `detect`, that finds events with a scikit-learn estimator.
 
     A step is described by the `window` values around it, of each variable in turn, and is missing
     unless all were observed. An even window reaches one step further back than forward. The
@@ -56,14 +56,19 @@ class Learned(Detector):
         classifier is fitted to `known_events`, over all sites. One that is already fitted is used
         as it is; its events are the windows that it calls outliers, or any class but 0 or False.
     window
-        In steps.
+        The length of the sliding window, in time steps.
     known_events
         For a classifier: an `EventMatrix` of known events, missing where nothing is known. It may
         cover only some of the sites and steps.
     variables
-        The names of those to read, if there are several. The first gives the levels.
+        The names of the variables to read, if the series has several. The first gives the levels.
     seed
         The `random_state` of an estimator that has none.
+
+    References
+    ----------
+    Xu and Beard, "A Unifying Framework for Analysis of Spatial-Temporal Event Sequence Similarity
+    and Its Applications", section 2.1 (learning-based event detection).
 
     Examples
     --------
@@ -85,11 +90,26 @@ class Learned(Detector):
 
     @property
     def name(self) -> str:
-        """The events' type, unless `detect` is given another."""
+        """The estimator's class name, which is the default event type."""
         return type(self.estimator).__name__
 
-    def judge(self, binder: Binder, source: Source, axis: Axis) -> Judge:
-        """Check the estimator, and seed a copy of it."""
+    def judge(self, binder: Binder, source: Source, axis: Axis) -> Evaluator:
+        """Validate and seed the estimator for one series. `detect` calls this method.
+
+        Parameters
+        ----------
+        binder
+            The resolver of variable names for the series.
+        source
+            The series of observations.
+        axis
+            The regular time steps on which events are detected.
+
+        Returns
+        -------
+        Evaluator
+            The object that decides which cells of the series are events.
+        """
         from sklearn import base
 
         if not isinstance(self.estimator, base.BaseEstimator) or not (
@@ -104,7 +124,7 @@ class Learned(Detector):
             raise InputError(
                 "A classifier needs `known_events=`, and an outlier detector takes none."
             )
-        return _WindowJudge(
+        return _WindowEvaluator(
             numeric_variables(binder, self.variables),
             checks.whole("window", self.window),
             self.estimator if fitted else _seeded(self.estimator, self.seed),
@@ -115,30 +135,32 @@ class Learned(Detector):
 
 
 @dataclass(frozen=True)
-class _WindowJudge:
+class _WindowEvaluator:
+    """The evaluator that applies a scikit-learn estimator to each step's sliding window."""
+
     variables: tuple[str, ...]
     window: int
     estimator: Any
     fitted: bool
     outliers: bool
     known: Array | None
-    """Each cell's label: 1 for an event, 0 for none, and -1 where it is not known."""
+    """Each cell's training label: 1 for an event, 0 for none, and -1 for unknown."""
 
     @property
     def needs(self) -> Literal["row", "all"]:
         return "row" if self.known is None else "all"
 
-    def verdict(self, block: Block, sites: Ints) -> Verdict:
+    def outcome(self, block: Block, sites: Ints) -> Outcome:
         model = self.estimator if self.known is None else self._trained(block, self.known)
-        met, judged = np.zeros((2, *block[self.variables[0]].value.shape), bool)
+        met, evaluated = np.zeros((2, *block[self.variables[0]].value.shape), bool)
         for row in range(len(sites)):
             steps, windows = self._windows(block, row)
             if len(steps) >= (1 if self.fitted or self.known is not None else MIN_WINDOWS):
-                met[row, steps], judged[row, steps] = self._predict(model, windows), True
-        return Verdict(bits.pack(met), bits.pack(judged & ~met))
+                met[row, steps], evaluated[row, steps] = self._predict(model, windows), True
+        return Outcome(bits.pack(met), bits.pack(evaluated & ~met))
 
     def _windows(self, block: Block, row: int) -> tuple[Ints, Array]:
-        """The steps of one site whose windows are complete, and those windows."""
+        """Return the steps at which one site's window has no missing value, and those windows."""
         back = self.window // 2
         margins = back, self.window - 1 - back
         rows = [
@@ -201,7 +223,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 
 def _known(labels: EventMatrix, source: Source, axis: Axis) -> Array:
-    """The labels on the sites and steps of the series."""
+    """Align known events with the series, as training labels: 1 event, 0 no event, -1 unknown."""
     if not isinstance(labels, EventMatrix):
         raise InputError("`known_events=` must be an EventMatrix, from `detect` or `from_array`.")
     cells = np.where(labels.is_missing(), np.int8(-1), labels.is_event())

@@ -1,4 +1,4 @@
-"""The detector that needs no threshold: a robust score against each site's seasonal cycle."""
+"""Anomaly detection by a robust z-score of the departure from each site's seasonal cycle."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from stes.detection.detectors.learned import Detector, numeric_variables
-from stes.detection.judging import Judge, Verdict
+from stes.detection.evaluation import Evaluator, Outcome
 from stes.detection.language.binding import Binder
 from stes.detection.percentiles import percentile
 from stes.detection.series.readings import Block
@@ -20,17 +20,17 @@ SIDES = ("both", "high", "low")
 
 _SEASONS = 24
 _MIN_VALUES = 10
-"""A season with fewer values has no cycle of its own, and takes its neighbours'."""
+"""The fewest values for a season's median. With fewer, it is interpolated from its neighbours."""
 _SD_PER_MEDIAN_DEVIATION = 1.4826
 _SD_PER_MEAN_DEVIATION = 1.2533
 _SD_PER_DECILE = 1.2816
 _CLEAR_SKEW = 7
-"""About three standard errors of the skew of n normal values, times the root of n."""
+"""The least significant skewness times √n: about three standard errors for n normal values."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Anomalies(Detector):
-    """Values far from what is usual for the site and season, for the `when` of `detect`.
+    """A detector, for `detect`, of values far from what is usual for the site and season.
 
     The score is the residual from the site's cycle over the residuals' robust spread at that time
     of year: Iglewicz and Hoaglin's modified z-score. The cycle joins the medians of 24 parts of the
@@ -42,9 +42,13 @@ class Anomalies(Detector):
     min_score
         The least score of an event, in robust standard deviations.
     side
-        "both", "high" or "low".
+        Which anomalies are events: "high", "low" or "both".
     variable
-        The name of the one to read, if there are several.
+        The name of the variable to read, if the series has several.
+
+    References
+    ----------
+    Iglewicz and Hoaglin (1993), "How to Detect and Handle Outliers", for the modified z-score.
 
     Examples
     --------
@@ -67,12 +71,27 @@ class Anomalies(Detector):
 
     name = "anomaly"
 
-    def judge(self, binder: Binder, source: Source, axis: Axis) -> Judge:
-        """Find each step's time of year and of day."""
+    def judge(self, binder: Binder, source: Source, axis: Axis) -> Evaluator:
+        """Validate the options and find each step's season in one series. `detect` calls this.
+
+        Parameters
+        ----------
+        binder
+            The resolver of variable names for the series.
+        source
+            The series of observations.
+        axis
+            The regular time steps on which events are detected.
+
+        Returns
+        -------
+        Evaluator
+            The object that decides which cells of the series are events.
+        """
         least = as_number(self.min_score)
         if least is None or not least > 0:
             raise InputError(f"`min_score=` must be a number above 0, not {self.min_score!r}.")
-        return _ScoreJudge(
+        return _ScoreEvaluator(
             numeric_variables(binder, self.variable),
             least,
             checks.choice("side", self.side, SIDES),
@@ -81,29 +100,31 @@ class Anomalies(Detector):
 
 
 @dataclass(frozen=True)
-class _ScoreJudge:
+class _ScoreEvaluator:
+    """The evaluator that compares each value's seasonal modified z-score with `min_score`."""
+
     variables: tuple[str, ...]
     min_score: float
     side: str
     season: Floats
-    """Each step's time of year, from 0 to 1."""
+    """Each step's time of year, as a fraction from 0 to 1."""
     hour: Ints
     needs: Literal["rows"] = "rows"
 
-    def verdict(self, block: Block, sites: Ints) -> Verdict:
+    def outcome(self, block: Block, sites: Ints) -> Outcome:
         scores = self._scores(block[self.variables[0]].value.astype(np.float64))
         scores = {"both": np.abs, "high": np.positive, "low": np.negative}[self.side](scores)
-        return Verdict(bits.pack(scores >= self.min_score), bits.pack(scores < self.min_score))
+        return Outcome(bits.pack(scores >= self.min_score), bits.pack(scores < self.min_score))
 
     def _scores(self, values: Floats) -> Floats:
-        residuals = values - self._through_year(values)
+        residuals = values - self._seasonal_cycle(values)
         if self.hour.any():
             for hour in np.unique(self.hour):
                 steps = self.hour == hour
                 part = residuals.compress(steps, axis=1)
-                residuals[:, steps] = part - self._through_year(part, steps)
+                residuals[:, steps] = part - self._seasonal_cycle(part, steps)
         deviations = np.abs(residuals)
-        spread = self._through_year(deviations) * _SD_PER_MEDIAN_DEVIATION
+        spread = self._seasonal_cycle(deviations) * _SD_PER_MEDIAN_DEVIATION
         # Where a quarter of the values are the same, as on dry days, only the others show a spread.
         usual = deviations <= 1e-9 * np.abs(values)
         observed = ~np.isnan(values)
@@ -117,8 +138,8 @@ class _ScoreJudge:
             _unskew(scores, ~flat)
         return scores
 
-    def _through_year(self, values: Floats, steps: Array | slice = slice(None)) -> Floats:
-        """At each step, a line through the medians of the seasons on either side."""
+    def _seasonal_cycle(self, values: Floats, steps: Array | slice = slice(None)) -> Floats:
+        """Return each site's seasonal cycle, interpolated linearly between seasonal medians."""
         season = self.season[steps]
         parts = (season * _SEASONS).astype(np.intp)
         used = np.unique(parts)
@@ -138,7 +159,10 @@ class _ScoreJudge:
 
 
 def _unskew(scores: Floats, rows: Bools) -> None:
-    """Draw in these rows' long sides, by the lognormal curve through their deciles (Tukey's g)."""
+    """Shrink, in place, the long tail of the scores in each of `rows` that is clearly skewed.
+
+    The transform inverts Tukey's g distribution (a shifted lognormal), fitted to the outer deciles.
+    """
     high, low = percentile(scores, 90), -percentile(scores, 10)
     skews, longs = np.log(high / low), np.maximum(high, low)
     clear = np.abs(skews) * np.sqrt((~np.isnan(scores)).sum(axis=1)) > _CLEAR_SKEW
@@ -154,7 +178,7 @@ def _median(values: Floats) -> Floats:
 
 
 def _phases(axis: Axis) -> tuple[Floats, Ints]:
-    """Each step's time of year, from 0 to 1, and its hour of the day."""
+    """Return each step's time of year (0 to 1), and its hour of the day if steps are sub-daily."""
     time_grid, time = axis.time_grid, axis.edges[:-1]
     none = np.zeros(len(time), np.int64)
     if time_grid.clock.numeric:

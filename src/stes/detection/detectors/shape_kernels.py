@@ -1,6 +1,7 @@
-"""Scans for shapes along one line of values, in which NaN ends a run.
+"""Numba kernels that find shapes (plateaus, peaks, template matches) in one time series.
 
-Each sets `last[i]` to the last point of the shape that begins at point i.
+No shape spans a NaN. Shapes are returned in the array `last`, which the caller fills with -1:
+`last[i]` becomes the index of the last point of the shape that begins at point i.
 """
 
 import math
@@ -10,7 +11,10 @@ from stes.runtime import Floats, Ints, kernel
 
 @kernel
 def sustained(values: Floats, tolerance: float, min_length: int, last: Ints) -> None:
-    """From the left, grow each run until the next value would put one too far from the mean."""
+    """Find plateaus: runs of `min_length` or more values within `tolerance` of their mean.
+
+    Runs are grown greedily from the left. `last[i]` is set to the end of the run that starts at i.
+    """
     first = 0
     while first < len(values):
         # Measured from the first value, so that a constant run has a mean of exactly 0.
@@ -32,7 +36,11 @@ def sustained(values: Floats, tolerance: float, min_length: int, last: Ints) -> 
 
 @kernel
 def peaks(values: Floats, prominence: float, last: Ints) -> None:
-    """Follow the zigzag of moves of at least `prominence`. A base is the low nearest its peak."""
+    """Find peaks: a rise and then a fall of at least `prominence` each.
+
+    A peak extends from base to base, where a base is the lowest point before the next peak on that
+    side (the nearest, among equals). `last[i]` is set to the right base if i is a left base.
+    """
     left = top = right = -1  # the peak in hand; -1 for a part that has not come yet
     next_left = -1  # the latest point as low as `right`
     for point in range(len(values)):
@@ -59,7 +67,10 @@ def peaks(values: Floats, prominence: float, last: Ints) -> None:
 
 @kernel
 def template_distances(values: Floats, template: Floats, distances: Floats) -> None:
-    """The distance of each z-normalised stretch from a z-normalised template. Flat is all 0."""
+    """Fill `distances` with each sliding window's z-normalised Euclidean distance to `template`.
+
+    The template must already be z-normalised. A constant window normalises to all zeros.
+    """
     length = len(template)
     for first in range(len(distances)):
         total = squares = product = 0.0
@@ -74,8 +85,11 @@ def template_distances(values: Floats, template: Floats, distances: Floats) -> N
 
 
 @kernel
-def best_apart(ranked: Ints, length: int, last: Ints) -> None:
-    """Take stretches in the order given, but for those that share a point with one taken."""
+def select_disjoint(ranked: Ints, length: int, last: Ints) -> None:
+    """Greedily select non-overlapping windows of `length` points, from starts `ranked` best first.
+
+    `last[i]` is set to the end of the selected window that starts at i.
+    """
     for first in ranked:
         for other in range(max(0, first - length + 1), min(len(last), first + length)):
             if last[other] >= 0:

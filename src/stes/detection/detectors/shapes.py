@@ -1,4 +1,4 @@
-"""Events by their shape: rises, falls, plateaus, peaks, troughs and matches of an example."""
+"""Event detection by shape: rises, falls, plateaus, peaks, troughs and matches of a template."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -27,7 +27,7 @@ _OPTIONS: dict[str, Callable[[str], Any]] = {
 
 @dataclass(frozen=True)
 class Shape:
-    """A shape to find, in station series (as `detect`'s `when`) or in ARFF (`arff_events`).
+    """A shape to find in time series, for `detect` (as `when`) or for `arff_events`.
 
     An event lasts from the shape's first point to its last, and a missing value ends it. Amounts
     are in the values' unit or, as "0.5sd", in standard deviations of the whole variable.
@@ -39,10 +39,24 @@ class Shape:
         are within `tolerance` of their mean. "peak" or "trough": a rise and a fall of at least
         `prominence` each, from base to base. "template": a stretch whose z-normalised Euclidean
         distance from `template` is at most `max_distance`; of stretches that overlap, the nearest.
+    tolerance
+        The change that each step of an increase or decrease must exceed, or the furthest that a
+        sustained value may be from the mean.
+    prominence
+        The least rise and fall of a peak or trough.
+    template
+        The example values that a "template" shape must resemble.
+    max_distance
+        The greatest z-normalised Euclidean distance from `template`, or None for no limit.
     min_length
         The fewest points in a shape.
     variable
         The variable to look in, where there are several.
+
+    References
+    ----------
+    Xu and Beard, "A Unifying Framework for Analysis of Spatial-Temporal Event Sequence Similarity
+    and Its Applications", section 2.1 (pattern-based event detection).
 
     Examples
     --------
@@ -67,8 +81,20 @@ class Shape:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """A shape as the command takes it: a kind, then `in VARIABLE` and options if wanted.
+        """Build a shape from text of the form "KIND in VARIABLE key=value ...".
 
+        Parameters
+        ----------
+        text
+            The kind of shape, optionally followed by a variable and by options of `Shape`.
+
+        Returns
+        -------
+        Shape
+            The shape that the text describes.
+
+        Examples
+        --------
         >>> Shape.parse("peak in flow prominence=2").type_in("flow")
         'flow_peak'
         """
@@ -79,20 +105,45 @@ class Shape:
 
     @property
     def __name__(self) -> str:
-        """What `detect` calls the events."""
+        """The default event type that `detect` gives to this shape's events."""
         return self.type_in(self.variable)
 
     def type_in(self, variable: str | None) -> str:
-        """The event type of this shape in a variable, such as "cpu_increase"."""
+        """Return the name of the event type for this shape in a variable.
+
+        Parameters
+        ----------
+        variable
+            The name of the variable, or None if it has none.
+
+        Returns
+        -------
+        str
+            A name such as "cpu_increase", or only the kind for an unnamed variable.
+        """
         return self.kind if variable in (None, "value") else f"{variable}_{self.kind}"
 
     def find(self, values: Any) -> tuple[Ints, Ints]:
-        """The positions of the first and the last point of each shape in a line of values."""
+        """Find every occurrence of the shape in one time series.
+
+        Parameters
+        ----------
+        values
+            A 1-D sequence of numbers in time order, with NaN for missing values.
+
+        Returns
+        -------
+        first, last
+            Integer arrays with the positions of each occurrence's first and last point.
+        """
         line = np.asarray(values)
         return self._find(line, self._threshold(line))
 
     def __call__(self, series: Any) -> Any:
-        """For `detect`: the steps from each shape's first point up to its last."""
+        """Mark the steps from each occurrence's first point up to, but not including, its last.
+
+        `detect` calls this with the whole series, and gets booleans of the same layout.
+        """
         if isinstance(series, pd.DataFrame):
             return self(series.to_numpy().T).T
         if hasattr(series, "data_vars"):
@@ -120,7 +171,7 @@ class Shape:
         return changes.cumsum(dtype=np.int8).view(bool).reshape(parted.shape)[:, :-1]
 
     def _threshold(self, values: Array) -> float:
-        """The bound that this kind of shape has, allowing for the values' rounding."""
+        """Return the tolerance, prominence or distance limit, with a margin for rounding error."""
         if self.kind == "template":
             bound = np.inf if self.max_distance is None else as_number(self.max_distance)
             if bound is None:
@@ -160,7 +211,7 @@ class Shape:
             shape_kernels.template_distances(line, template, distances)
             near = np.flatnonzero(distances <= threshold)
             ranked = near[np.argsort(distances[near].round(9), kind="stable")]
-            shape_kernels.best_apart(ranked, len(template), last)
+            shape_kernels.select_disjoint(ranked, len(template), last)
         else:
             shape_kernels.peaks(line, threshold, last)
         return last
@@ -179,7 +230,7 @@ def _amount(option: str, value: float | str, values: Array) -> float:
 
 
 def _rounding(values: Array) -> float:
-    """How far rounding may have moved the difference of two values."""
+    """Return a bound on the floating-point error in the difference of any two of these values."""
     if values.dtype.kind != "f":
         return 0.0
     return 4 * float(np.spacing(np.abs(values).max(initial=0, where=np.isfinite(values))))

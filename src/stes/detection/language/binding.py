@@ -1,4 +1,4 @@
-"""Tying a rule to a series: its names to variables, and its labels to their codes."""
+"""Name binding, which resolves a rule's names to a series' variables and its labels to codes."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,16 +13,16 @@ BOOLEANS = {"false": 0.0, "true": 1.0}
 
 @dataclass(frozen=True)
 class Binder:
-    """Binds rules to the variables of one series."""
+    """The resolver of the variable names and category labels in rules, for one series."""
 
     names: Sequence[str]
     labels: Callable[[str], Sequence[str] | None]
-    """The labels that a variable's codes stand for, or None if it holds numbers."""
+    """A function that gives a variable's category labels, or None if the variable is numeric."""
     spellings: set[str] = field(default_factory=set)
-    """The names that rules gave to a variable which has none of its own."""
+    """The names that rules have used so far for a series' single unnamed variable."""
 
     def variable(self, name: str | None) -> str:
-        """The variable that `name` means."""
+        """Return the series' variable that a rule means by `name`, or by no name if it is None."""
         found = find_variable(self.names, name)
         if name is not None and named(self.names, name) is None:
             self.spellings.add(name.casefold())
@@ -34,7 +34,10 @@ class Binder:
         return found
 
     def bind(self, rule: Rule, subject: str | None = None) -> Rule:
-        """The rule with every variable named. `subject` stands in where it names none."""
+        """Return the rule with the series' exact variable names, and with labels as numeric codes.
+
+        A comparison that names no variable applies to the variable `subject`.
+        """
         if isinstance(rule, Logic):
             return Logic(rule.operator, tuple(self.bind(part, subject) for part in rule.parts))
         name = self.variable(rule.variable.name or subject)
@@ -62,7 +65,10 @@ class Binder:
 
 
 def find_variable(names: Sequence[str], name: str | None) -> str:
-    """The variable that a rule means. An only one called "value" answers to any name."""
+    """Return the variable among `names` that a rule means by `name`, or raise `InputError`.
+
+    A sole variable is meant if no name is given, and matches any name if it is called "value".
+    """
     if len(names) == 1 and (name is None or names[0] == "value"):
         return names[0]
     found = named(names, name or "")
@@ -77,13 +83,16 @@ def find_variable(names: Sequence[str], name: str | None) -> str:
 
 
 def label_in(rule: Comparison) -> str:
-    """The right side of a comparison as a label. A shell may have eaten its quotes."""
+    """Return the right side of a comparison as a category label, even if it has no quotes."""
     label = rule.other.name if isinstance(rule.other, Variable) else rule.other
     return f"{label:g}" if isinstance(label, float) else str(label)
 
 
 def named(names: Sequence[str], name: str) -> str | None:
-    """The variable of this name, in any letter case or without its unit if that leaves no doubt."""
+    """Return the one entry of `names` that matches `name`, or None if none or several do.
+
+    If there is no exact match, letter case is ignored, and then a unit in brackets.
+    """
     if name in names:
         return name
     for spell in (str.casefold, _without_unit):

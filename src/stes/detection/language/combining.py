@@ -10,7 +10,7 @@ from stes.runtime import InputError, listing
 
 
 def combine(text: str, matrices: Sequence[EventMatrix], name: str) -> EventMatrix:
-    """The complex event that `text` makes of `matrices`, which it calls by their names.
+    """Evaluate a complex-event expression over event matrices, which it refers to by name.
 
     >>> wet = EventMatrix.from_array([[1, 0, 0, 1]], name="wet")
     >>> combine("wet then not wet within 1", [wet], "drying").to_array()
@@ -20,6 +20,8 @@ def combine(text: str, matrices: Sequence[EventMatrix], name: str) -> EventMatri
 
 
 class _Combiner(Parser[EventMatrix]):
+    """A parser that evaluates a complex-event expression to an `EventMatrix` as it reads it."""
+
     EXAMPLES = '"wet and not hot", "wet or snow", "wet then hot within 3D"'
 
     def __init__(self, text: str, matrices: Sequence[EventMatrix]) -> None:

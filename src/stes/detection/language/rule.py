@@ -1,4 +1,4 @@
-"""The language of `when`: text into a tree of comparisons. A rule is never run as code."""
+"""The parser of event rules, which turns text into a syntax tree and never runs it as code."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from stes.runtime import InputError, warn
 
 @dataclass(frozen=True)
 class Variable:
-    """A variable of the series. Its name is None where the rule leaves it out."""
+    """A rule's reference to a variable of the series. The name is None if the rule omits it."""
 
     name: str | None
 
 
 @dataclass(frozen=True)
 class Percentile:
-    """Each site's own percentile of the variable that it is compared with."""
+    """A threshold such as `p90`, which stands for each site's own percentile of a variable."""
 
     rank: float
 
@@ -27,7 +27,7 @@ Operand: TypeAlias = Variable | Percentile | float | str
 
 @dataclass(frozen=True)
 class Comparison:
-    """A variable against a number, a label, a percentile or another variable."""
+    """A comparison of a variable with a number, a label, a percentile or another variable."""
 
     variable: Variable
     operator: str
@@ -36,7 +36,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Logic:
-    """`and` or `or` of several parts, or `not` of one."""
+    """A logical operation in a rule: `and` or `or` of several parts, or `not` of one."""
 
     operator: str
     parts: tuple["Rule", ...]
@@ -48,7 +48,7 @@ MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
 
 
 def parse(text: str) -> Rule:
-    """The tree of a rule.
+    """Parse the text of an event rule into its syntax tree.
 
     >>> parse("2 < depth")
     Comparison(variable=Variable(name='depth'), operator='>', other=2.0)
@@ -57,7 +57,7 @@ def parse(text: str) -> Rule:
 
 
 def comparisons(rule: Rule) -> Iterator[Comparison]:
-    """The leaves of a rule, from left to right."""
+    """Yield the comparisons in a rule's syntax tree, from left to right."""
     if isinstance(rule, Comparison):
         yield rule
     else:
@@ -69,7 +69,7 @@ class _RuleParser(Parser[Rule]):
     EXAMPLES = """">= 25.4", "< p10", "== 'fog'", "prcp >= 1 and not tmax > p90\""""
 
     subject = Variable(None)
-    """The variable named last, which a comparison that names none is about."""
+    """The variable named most recently, to which a comparison that names none applies."""
 
     def connect(self, operator: str, parts: list[Rule]) -> Rule:
         return parts[0] if len(parts) == 1 and operator != "not" else Logic(operator, tuple(parts))
@@ -81,7 +81,7 @@ class _RuleParser(Parser[Rule]):
         return self.membership(left) if self.waiting[-1].kind == "in" else self.chain(left)
 
     def chain(self, left: Operand) -> Rule:
-        """One comparison, or several in a row, as in `1 <= depth < 5`."""
+        """Parse one comparison, or a chain of them such as `1 <= depth < 5`."""
         parts: list[Rule] = []
         while operator := self.take(*MIRRORED):
             right = self.operand()

@@ -1,4 +1,4 @@
-"""The words and the logic that rules, complex events, shapes and detectors share."""
+"""The tokenizer and parser that rules, complex events, shapes and detector names share."""
 
 import re
 from abc import ABC, abstractmethod
@@ -29,10 +29,11 @@ _TOKEN = re.compile(
 
 @dataclass(frozen=True)
 class Token:
-    """A word or sign."""
+    """One lexical unit of a rule, such as a number, a name or an operator."""
 
     kind: str
-    """One of number, percentile, name, label and end, or else the sign or keyword itself."""
+    """The token's class (number, percentile, name, label or end), or else its operator or keyword.
+    """
     text: str
 
 
@@ -46,7 +47,7 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 def name_and_options(text: str) -> tuple[str, str, dict[str, str]]:
-    """The parts of a shape or a detector as the command takes it.
+    """Split text of the form "NAME in VARIABLES key=value ..." into its three parts.
 
     >>> name_and_options("peak in flow min-length=3")
     ('peak', 'flow', {'min_length': '3'})
@@ -58,14 +59,17 @@ def name_and_options(text: str) -> tuple[str, str, dict[str, str]]:
 
 
 def check_options(name: str, options: Iterable[str], allowed: Collection[str]) -> None:
-    """Refuse an option that a shape or a detector does not have."""
+    """Raise `InputError` if the shape or detector `name` is given an option that it lacks."""
     for key in options:
         if key not in allowed:
             raise InputError(f"The options of {name} are {', '.join(allowed)}, not {key}.")
 
 
 class Parser(Generic[Node], ABC):
-    """Recursive descent over and, or, not and brackets. `or` binds most loosely, `not` tightly."""
+    """A recursive-descent parser of Boolean expressions, whose operands a subclass defines.
+
+    `not` has the highest precedence, then `and`, then `or`. Brackets group.
+    """
 
     EXAMPLES: str
 
@@ -75,35 +79,35 @@ class Parser(Generic[Node], ABC):
 
     @abstractmethod
     def leaf(self) -> Node:
-        """Read one of the things that the logic connects."""
+        """Parse one operand of the logical operators, such as a comparison."""
 
     @abstractmethod
     def connect(self, operator: str, parts: list[Node]) -> Node:
-        """Apply and, or or not."""
+        """Combine parsed operands with the operator "and", "or" or "not"."""
 
     def whole(self) -> Node:
-        """Read all of the text."""
+        """Parse the whole text as one expression, and raise `InputError` if any is left over."""
         node = self.expression(0)
         if not self.take("end"):
             self.fail("and, or or the end (numbers take a decimal point and no unit)")
         return node
 
     def expression(self, depth: int) -> Node:
-        """Read what may stand between brackets."""
+        """Parse one Boolean expression, which is nested `depth` levels deep."""
         return self._joined("or", depth)
 
     def take(self, *kinds: str) -> Token | None:
-        """The next token, if it is of one of these kinds."""
+        """Consume and return the next token if it is of one of these kinds, or return None."""
         return self.waiting.pop() if self.waiting[-1].kind in kinds else None
 
     def expect(self, kind: str) -> Token:
-        """The next token, which must be of this kind."""
+        """Consume and return the next token, and raise `InputError` unless it is of this kind."""
         return self.take(kind) or self.fail(
             f"a {kind}" if kind in _TOKEN.groupindex else f'"{kind}"'
         )
 
     def fail(self, expected: str) -> NoReturn:
-        """Say what is wrong at the next token."""
+        """Raise an `InputError` that quotes the next token and says what was expected instead."""
         found = f'has "{self.waiting[-1].text}"' if self.waiting[-1].text else "ends"
         raise InputError(
             f'The rule "{self.text}" {found} where it needs {expected}. Examples: {self.EXAMPLES}.'

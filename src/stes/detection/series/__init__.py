@@ -1,1 +1,1 @@
-"""A series as detection sees it: its layout, its regular time steps, and its tiles."""
+"""The reading of observed series: their layout, their tiles, and resampling to regular steps."""

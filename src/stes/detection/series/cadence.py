@@ -1,4 +1,8 @@
-"""The steps that events are found on, and how many samples make each of them complete."""
+"""Inference of a series' sampling interval, and of how many samples make a time step complete.
+
+A *sample* is an observation at its recorded time. A *step* is an interval of the regular time grid
+on which events are detected. A *tick* is the unit in which a `Clock` expresses times as numbers.
+"""
 
 import re
 from collections.abc import Sequence
@@ -20,24 +24,26 @@ from stes.model.time import (
 )
 from stes.runtime import Array, Bools, InputError, Ints, row_keys
 
-_RHYTHM_GAPS, _RHYTHM_SHARE = 10, 0.8
-"""A site has a schedule of its own where, of at least this many gaps, this share are equal."""
+_OWN_INTERVAL_GAPS, _OWN_INTERVAL_SHARE = 10, 0.8
+"""A site has its own sampling interval if it has this many gaps, and this share are equal."""
 
 
 @dataclass(frozen=True)
 class Cadence:
-    """What a series' times say about its steps. It holds for any later times too."""
+    """A series' time grid and sampling intervals, which also apply to later observations."""
 
     time_grid: TimeGrid
     min_coverage: float | None = None
-    """None where each sample is a step of its own, and nothing is gathered."""
+    """The share of its samples that a step needs, or None if samples are not aggregated."""
     sampling: TimeGrid | None = None
-    """The steps of the samples that are gathered, if they are regular."""
+    """The time grid of the samples before aggregation, or None if they are irregular."""
     interval: float | None = None
-    """The usual ticks between samples, if they are regular but for a few strays."""
+    """The usual time between samples, in ticks, if they are only mostly regular."""
     rhythms: Sequence[float] = ()
-    """Where sites keep schedules of their own, each one's gap, in steps of `sampling` or else in
-    ticks. It is 0 for a site that follows the common schedule."""
+    """Each site's own sampling interval, in steps of `sampling` or else in ticks.
+
+    It is 0 for a site that has the common interval, and the sequence is empty if all do.
+    """
 
     @classmethod
     def of(
@@ -48,35 +54,40 @@ class Cadence:
         day_start: Any,
         min_coverage: float,
     ) -> Self:
-        """The cadence of samples at `times`.
+        """Infer the time grid and the sampling intervals from the times of the samples.
 
-        `observed` marks each site's samples. Occasional samples at many sites may between them
-        fill a calendar, and only this shows that they are irregular.
+        `observed` marks, site by time, which samples exist. It reveals irregular sampling where
+        occasional samples at many sites together fill a regular calendar.
         """
         if step is None:
             return cls(regular_time_grid(times))
         clock = Clock.of(times)
         sampling = infer_time_grid(times) if len(times) > 1 else None
         time_grid = TimeGrid.parse(
-            "step", step, _meant(sampling, times[:1]), _time_of_day(clock, day_start)
+            "step", step, _snapped(sampling, times[:1]), _time_of_day(clock, day_start)
         )
         places = clock.ticks(times) if sampling is None else sampling.nearest(times)
         by_site = [_Gaps.of(places)] if observed is None else _gaps_by_site(places, observed)
         usual, share = _Gaps.pooled(by_site).commonest()
         if sampling is not None and share >= REGULAR_SHARE:
-            return cls(time_grid, min_coverage, sampling, rhythms=_rhythms(by_site, 1))
+            return cls(time_grid, min_coverage, sampling, rhythms=_own_intervals(by_site, 1))
         if share > 0.5 and usual:
-            return cls(time_grid, min_coverage, interval=usual, rhythms=_rhythms(by_site, usual))
+            return cls(
+                time_grid, min_coverage, interval=usual, rhythms=_own_intervals(by_site, usual)
+            )
         return cls(time_grid, min_coverage)
 
     def numbers(self, times: pd.Index) -> Ints:
-        """The step of each sample."""
+        """Return the number, on the time grid, of the step to which each sample time belongs."""
         if self.min_coverage is None:
             return self.time_grid.nearest(times)
-        return self.time_grid.numbers(_meant(self.sampling, times))
+        return self.time_grid.numbers(_snapped(self.sampling, times))
 
     def needed(self, numbers: Ints, sites: int) -> Ints | None:
-        """The fewest samples that these steps need: a row for each site, or one row for all."""
+        """Return the fewest samples that make each step complete, or None without aggregation.
+
+        The result has a row for each site if sampling intervals differ, and else a single row.
+        """
         if self.min_coverage is None:
             return None
         starts, ends = self.time_grid.starts(numbers), self.time_grid.starts(numbers + 1)
@@ -99,7 +110,7 @@ class Cadence:
 def check_step_options(
     step: Duration | None, how: Any, day_start: Any, min_coverage: float
 ) -> None:
-    """Refuse options for a coarser step where there is none."""
+    """Raise `InputError` if aggregation options are given without a `step` to aggregate to."""
     whole = checks.share("min_coverage", min_coverage) == 1
     if step is None and not (how is None and day_start is None and whole):
         raise InputError(
@@ -108,7 +119,7 @@ def check_step_options(
 
 
 class _Gaps(NamedTuple):
-    """The distinct gaps between samples, in rising order, and how often each occurs."""
+    """A frequency table of the time gaps between consecutive samples, in ascending order."""
 
     lengths: Array
     counts: Array
@@ -124,7 +135,7 @@ class _Gaps(NamedTuple):
         return cls(distinct, np.bincount(which, counts))
 
     def commonest(self) -> tuple[float, float]:
-        """The commonest gap, the shortest among equals, and its share of all gaps."""
+        """Return the modal gap (the shortest, if tied) and its share of all gaps."""
         if not len(self.lengths):
             return 0.0, 1.0
         most = self.counts.argmax()
@@ -132,38 +143,45 @@ class _Gaps(NamedTuple):
 
 
 def _gaps_by_site(places: Array, observed: Bools) -> list[_Gaps]:
-    """Sites that were sampled at the same times, as most are, are counted once."""
+    """Tabulate each site's gaps between samples, computing once for sites with the same times."""
     keys = row_keys(np.packbits(observed, axis=1).astype(np.int32))
     _, firsts, schedules = np.unique(keys, return_index=True, return_inverse=True)
     gaps = [_Gaps.of(places[observed[site]]) for site in firsts]
     return [gaps[schedule] for schedule in schedules]
 
 
-def _rhythms(by_site: list[_Gaps], common: float) -> list[float]:
-    """Each site's gap between samples where it clearly keeps another than `common`, and else 0."""
+def _own_intervals(by_site: list[_Gaps], common: float) -> list[float]:
+    """Return each site's sampling interval where it clearly differs from `common`, and else 0.
+
+    The list is empty if no site differs.
+    """
     rhythms = [0.0] * len(by_site)
     for site, gaps in enumerate(by_site):
         usual, share = gaps.commonest()
-        if usual != common and share >= _RHYTHM_SHARE and gaps.counts.sum() >= _RHYTHM_GAPS:
+        if (
+            usual != common
+            and share >= _OWN_INTERVAL_SHARE
+            and gaps.counts.sum() >= _OWN_INTERVAL_GAPS
+        ):
             rhythms[site] = usual
     return rhythms if any(rhythms) else []
 
 
-def _meant(sampling: TimeGrid | None, times: pd.Index) -> pd.Index:
-    """The times that regular samples stand for: one logged at 23:59:59 is midnight's."""
+def _snapped(sampling: TimeGrid | None, times: pd.Index) -> pd.Index:
+    """Snap sample times to their regular sampling grid, so that 23:59:59 counts as midnight."""
     if sampling is None or sampling.months:
         return times
     return sampling.starts(sampling.nearest(times))
 
 
 def _first_from(time_grid: TimeGrid, times: pd.Index) -> Ints:
-    """The first step that begins at or after each time."""
+    """Return the number of the first time step that begins at or after each time."""
     numbers = time_grid.numbers(times)
     return np.asarray(numbers + (time_grid.starts(numbers) < times))
 
 
 def _time_of_day(clock: Clock, day_start: Any) -> float:
-    """The ticks after midnight of "09:00", "9h" or a `datetime.time`."""
+    """Convert a time of day ("09:00", "9h" or a `datetime.time`) to ticks after midnight."""
     if day_start is None:
         return 0.0
     parts = re.fullmatch(r"(\d\d?)(?:h|:([0-5]\d)(?::00)?)?", str(day_start).strip())

@@ -1,4 +1,7 @@
-"""What is noticed about the values while they pass, and said once at the end."""
+"""Data-quality checks, which are accumulated while a series is read and reported once at the end.
+
+A *sentinel* is a number such as -9999 that files use as a code for a missing value.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -16,20 +19,20 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Survey:
-    """The range of one variable, and what was amiss in it. Surveys add up."""
+class ValueSummary:
+    """The range of one variable's values and counts of its defects. Summaries combine with `+`."""
 
     lowest: float = math.inf
-    """Leaving aside `codes`."""
+    """The minimum value, not counting sentinels."""
     highest: float = -math.inf
     codes: frozenset[float] = frozenset()
-    """Those that occur of the usual codes for a missing value."""
+    """The common sentinels for missing data, such as -9999, that occur among the values."""
     infinite: int = 0
     incomplete: int = 0
-    """Coarse steps that had samples, but too few."""
+    """The number of aggregated steps that had some samples, but too few."""
 
-    def __add__(self, other: "Survey") -> "Survey":
-        return Survey(
+    def __add__(self, other: "ValueSummary") -> "ValueSummary":
+        return ValueSummary(
             min(self.lowest, other.lowest),
             max(self.highest, other.highest),
             self.codes | other.codes,
@@ -39,13 +42,13 @@ class Survey:
 
     @property
     def span(self) -> str:
-        """The range in words."""
+        """The range of the values as a phrase for messages, such as "runs from 0 to 12"."""
         if self.lowest > self.highest:
             return "has no values"
         return f"runs from {self.lowest:.7g} to {self.highest:.7g}"
 
-    def tell(self, name: str, series: xr.Dataset) -> None:
-        """Refuse a code for missing values that stands far from the data, and note the rest."""
+    def report(self, name: str, series: xr.Dataset) -> None:
+        """Warn of infinite values and incomplete steps, and refuse a sentinel far from the data."""
         codes = far(np.array(sorted(self.codes)), self.lowest, self.highest)
         if len(codes) and not series.attrs.get("keep_sentinels"):
             raise InputError(
@@ -64,32 +67,34 @@ class Survey:
 
 
 @dataclass
-class Tally:
-    """The survey of each variable so far."""
+class Diagnostics:
+    """The running summary of each variable's values, over the tiles that have been read so far."""
 
-    surveys: dict[str, Survey] = field(default_factory=dict)
+    summaries: dict[str, ValueSummary] = field(default_factory=dict)
     subject: str = ""
-    """The variable that gave the levels."""
+    """The name of the variable from which the event levels were taken."""
 
-    def add(self, name: str, survey: Survey) -> None:
-        """Count one more block."""
-        self.surveys[name] = self.surveys.get(name, Survey()) + survey
+    def add(self, name: str, summary: ValueSummary) -> None:
+        """Merge the summary of one more block of the variable `name` into the running summary."""
+        self.summaries[name] = self.summaries.get(name, ValueSummary()) + summary
 
-    def collect(self, results: Iterable[tuple[Result, "Tally"]]) -> Iterator[Result]:
-        """Pass on the results of tasks, and add up their tallies."""
-        for result, tally in results:
-            for name, survey in tally.surveys.items():
-                self.add(name, survey)
-            self.subject = tally.subject
+    def collect(self, results: Iterable[tuple[Result, "Diagnostics"]]) -> Iterator[Result]:
+        """Yield the results of parallel tasks, and merge each task's diagnostics into these."""
+        for result, diagnostics in results:
+            for name, summary in diagnostics.summaries.items():
+                self.add(name, summary)
+            self.subject = diagnostics.subject
             yield result
 
 
-def surveyed(readings: Readings) -> tuple[Readings, Survey]:
-    """The readings with infinite values made missing, and their survey."""
+def summarised(readings: Readings) -> tuple[Readings, ValueSummary]:
+    """Return the observations with infinite values set to missing, and a summary of them."""
     values = readings.value
     codes, lowest, highest = set_aside(values, sure=True)
     if lowest == -np.inf or highest == np.inf:
         infinite = np.isinf(values)
-        readings, survey = surveyed(readings.map(lambda cells: np.where(infinite, np.nan, cells)))
-        return readings, survey + Survey(infinite=int(infinite.sum()))
-    return readings, Survey(lowest, highest, frozenset(codes.astype(str).astype(float)))
+        readings, summary = summarised(
+            readings.map(lambda cells: np.where(infinite, np.nan, cells))
+        )
+        return readings, summary + ValueSummary(infinite=int(infinite.sum()))
+    return readings, ValueSummary(lowest, highest, frozenset(codes.astype(str).astype(float)))

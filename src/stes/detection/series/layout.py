@@ -1,4 +1,4 @@
-"""Finding the times, sites and variables of a series, by convention and never by its shape."""
+"""Identification of a series' times, sites and variables, from names and types but never shape."""
 
 import math
 from typing import Any, Literal
@@ -16,7 +16,7 @@ _POSITIONS = {"longitude": "lon", "latitude": "lat", "lon": "lon", "lat": "lat"}
 def as_dataset(
     series: Any,
 ) -> tuple[xr.Dataset, Literal["Dataset", "DataArray", "DataFrame", "array"]]:
-    """The series as a Dataset, and what it was. A variable without a name is called "value"."""
+    """Return a series as a Dataset, with its original type. An unnamed variable becomes "value"."""
     if isinstance(series, xr.Dataset):
         return series, "Dataset"
     if isinstance(series, xr.DataArray):
@@ -70,7 +70,7 @@ def _cells(frame: pd.DataFrame, dtypes: set[Any]) -> Array:
 
 
 def time_dimension(dataset: xr.Dataset) -> str:
-    """The dimension called time, or else the only one that is labelled with dates."""
+    """Return the name of the time dimension: "time", or else the only one indexed by dates."""
     dated = [
         name
         for name, index in dataset.indexes.items()
@@ -86,7 +86,7 @@ def time_dimension(dataset: xr.Dataset) -> str:
 
 
 def in_time_order(dataset: xr.Dataset, time: str, labels: pd.Index) -> tuple[xr.Dataset, pd.Index]:
-    """The dataset with sorted, distinct times, and those times. Exact repeats count once."""
+    """Return the dataset sorted by time and without exact duplicates, together with its times."""
     times = _times(labels)
     if times.is_monotonic_increasing and times.is_unique:
         return dataset, times
@@ -129,7 +129,10 @@ def _times(index: pd.Index) -> pd.Index:
 
 
 def _refuse_dates_as_numbers(index: pd.Index) -> None:
-    """As plain numbers, 20200131 and 20200201 would be 70 steps apart."""
+    """Raise `InputError` for integer times such as 20200131, which are dates in disguise.
+
+    As plain numbers, 20200131 and 20200201 would be 70 steps apart.
+    """
     first, last = index.min(), index.max()
     for form, year in (("%Y%m", 100), ("%Y%m%d", 10_000)):
         leaps = 1700 <= first // year <= last // year < 2300 and first // 100 < last // 100
@@ -141,7 +144,7 @@ def _refuse_dates_as_numbers(index: pd.Index) -> None:
 
 
 def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:
-    """The variables that a rule may name: not flags, bounds or attributes of the sites."""
+    """Return the names of the observed variables, leaving out flags, bounds and site attributes."""
     helpers = {
         name
         for variable in dataset.variables.values()
@@ -162,7 +165,7 @@ def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:
 
 
 def site_table(dataset: xr.Dataset, space: dict[str, int], ids: pd.Index | None) -> pd.DataFrame:
-    """A row for each site, with whatever varies from site to site but not with time."""
+    """Return a table with a row for each site and a column for each of its fixed attributes."""
     columns = {
         _column_name(str(name), variable): _spread_over(space, variable)
         for name, variable in dataset.variables.items()
@@ -177,7 +180,7 @@ def site_table(dataset: xr.Dataset, space: dict[str, int], ids: pd.Index | None)
 
 
 def _ids(dataset: xr.Dataset, space: dict[str, int]) -> pd.Index:
-    """The labels of stations, or numbers from 0 for the cells of a grid."""
+    """Return the site ids: the labels of stations, or numbers from 0 for the cells of a grid."""
     long = [name for name, size in space.items() if size > 1] or list(space)[:1]
     if len(long) == 1 and not isinstance(dataset.get_index(long[0]), pd.MultiIndex):
         return dataset.get_index(long[0])

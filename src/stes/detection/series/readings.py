@@ -1,4 +1,7 @@
-"""A block of observations in memory, some of which may be known only to lie between bounds."""
+"""Observations held in memory, some of which may be censored.
+
+A *censored* value is known only to lie in an interval, such as "<2" below a detection limit.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,16 +14,16 @@ from stes.runtime import Array, Ints
 
 @dataclass(frozen=True)
 class Readings:
-    """One variable, site by time, at the data's own precision. NaN is missing."""
+    """The observations of one variable, site by time, at their own precision. NaN is missing."""
 
     value: Array
-    """What was observed. For a censored cell, its lower bound, or the upper if there is none."""
+    """The observed values. A censored cell holds its lower bound, or else its upper bound."""
     bounds: tuple[Array, Array] | None = None
-    """The least and greatest value that each cell may have, where any is censored."""
+    """The least and greatest possible value of each cell, or None if no cell is censored."""
 
     @classmethod
     def censored(cls, value: Array, low: Array, high: Array) -> Self:
-        """Readings whose blank cells may lie in the open intervals from `low` to `high`."""
+        """Build readings whose NaN values are censored to the open intervals (low, high)."""
         known = ~np.isnan(value)
         low, high = low.astype(value.dtype), high.astype(value.dtype)
         least = np.where(known, value, np.nextafter(low, high))
@@ -30,22 +33,22 @@ class Readings:
 
     @property
     def low(self) -> Array:
-        """The least value that each cell may have."""
+        """The least possible value of each cell, which is the value itself unless censored."""
         return self.value if self.bounds is None else self.bounds[0]
 
     @property
     def high(self) -> Array:
-        """The greatest value that each cell may have."""
+        """The greatest possible value of each cell, which is the value itself unless censored."""
         return self.value if self.bounds is None else self.bounds[1]
 
     def map(self, function: Callable[[Array], Array]) -> "Readings":
-        """Do the same to the values and their bounds."""
+        """Apply an array function to the values and to their censoring bounds alike."""
         if self.bounds is None:
             return Readings(function(self.value))
         return Readings(function(self.value), (function(self.low), function(self.high)))
 
     def spaced(self, columns: Ints, width: int) -> "Readings":
-        """These readings in some of `width` columns, with the others missing."""
+        """Place the readings in the given `columns` of `width` time steps; the rest are missing."""
 
         def widened(cells: Array) -> Array:
             wide = np.full((len(cells), width), np.nan, cells.dtype)
@@ -56,4 +59,4 @@ class Readings:
 
 
 Block: TypeAlias = dict[str, Readings]
-"""The variables that a rule needs, for some sites and steps. The first gives the levels."""
+"""The observations of some sites and steps, by variable. The first gives the event levels."""

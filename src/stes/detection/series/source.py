@@ -1,4 +1,4 @@
-"""Any series that `detect` takes, seen in one way: variables that are read a tile at a time."""
+"""A uniform view of every kind of series that `detect` accepts, which can be read in tiles."""
 
 import math
 from dataclasses import dataclass
@@ -23,20 +23,20 @@ from stes.runtime import Array, InputError, Ints
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty")
 
 Region = dict[str, slice]
-"""A slice along each dimension."""
+"""A rectangular part of a series, given as a slice for each dimension name."""
 
 
 @dataclass(frozen=True)
 class Field:
-    """One variable, which may still be on disk."""
+    """One variable of a series, with any censoring bounds. Its values may still be on disk."""
 
     values: xr.Variable
     bounds: tuple[xr.Variable, ...] = ()
     labels: tuple[str, ...] | None = None
-    """For a variable of labels, those that its values 0, 1, and so on stand for."""
+    """The category labels that the codes 0, 1, ... stand for, or None for a numeric variable."""
 
     def read(self, region: Region) -> Readings:
-        """The cells of a region whose last dimension is time."""
+        """Read a region into memory, site by time. Time must be the region's last key."""
         values = _floats(_load(self.values, region), self.values.encoding)
         if not self.bounds:
             return Readings(values)
@@ -45,21 +45,25 @@ class Field:
 
 @dataclass(frozen=True)
 class Source:
-    """A series, in time order. Its sites are the cells of its other dimensions, row by row."""
+    """A validated series of observations, sorted by time.
+
+    Its sites are the positions along all dimensions other than time, in row-major order.
+    """
 
     dataset: xr.Dataset
     kind: Literal["Dataset", "DataArray", "DataFrame", "array"]
     time: str
     """The name of the time dimension."""
     space: dict[str, int]
-    """The other dimensions and their lengths."""
+    """The name and length of each dimension other than time."""
     names: tuple[str, ...]
+    """The names of the observed variables, to which a rule may refer."""
     times: pd.Index
     site_table: pd.DataFrame
 
     @classmethod
     def of(cls, series: Any) -> "Source":
-        """Check a Dataset, DataArray, DataFrame (time by site) or array (site by time)."""
+        """Validate a Dataset, DataArray, DataFrame (time by site) or array (site by time)."""
         series = series.to_frame() if isinstance(series, pd.Series) else series
         dataset, kind = as_dataset(series)
         time = time_dimension(dataset)
@@ -75,15 +79,15 @@ class Source:
 
     @property
     def whole(self) -> Region:
-        """The region of all sites and times."""
+        """The region that covers all sites and times of the series."""
         return dict.fromkeys([*self.space, self.time], slice(None))
 
     def find(self, name: str | None) -> str:
-        """The variable that a rule means by `name`, or by naming none."""
+        """Return the variable that a rule means by `name`, or the only one if it is None."""
         return find_variable(self.names, name)
 
     def field(self, name: str) -> Field:
-        """A variable, with its censored cells, and its labels coded as numbers."""
+        """Return a variable with its censoring bounds, and with any labels coded as numbers."""
         variable = self.dataset.variables[name]
         if variable.dtype.kind in "biuf":
             sides = [f"{name}_low", f"{name}_high"]
@@ -103,7 +107,7 @@ class Source:
         return Field(coded, labels=tuple(ordered))
 
     def sites_in(self, region: Region) -> Ints:
-        """The positions of a region's sites."""
+        """Return the row numbers, in the site table, of the sites that a region covers."""
         positions = np.zeros(1, np.int64)
         for name, size in self.space.items():
             positions = (positions[:, None] * size + np.arange(size)[region[name]]).ravel()
@@ -112,14 +116,15 @@ class Source:
 
 def _load(variable: xr.Variable, region: Region) -> Array:
     part = variable[tuple(region[str(name)] for name in variable.dims)]
-    # This is already one task of many, so Dask must not spread it further.
-    cells = (part if part._in_memory else part.compute(scheduler="synchronous")).values
-    cells = cells.transpose([variable.dims.index(name) for name in region])
+    if part.__dask_graph__() is not None:
+        # This is already one task of many, so Dask must not parallelise it further.
+        part = part.compute(scheduler="synchronous")
+    cells = part.values.transpose([variable.dims.index(name) for name in region])
     return cells.reshape(-1, cells.shape[-1])
 
 
 def _floats(cells: Array, encoding: dict[Any, Any]) -> Array:
-    """Floats at the precision that was stored: 3 tenths are 0.3, not 0.30000000000000004."""
+    """Convert values to floats of the stored precision, so that 3 packed tenths are exactly 0.3."""
     if cells.dtype.kind != "f":
         return cells.astype(np.float64)
     decimals = packed_decimals(encoding)

@@ -1,4 +1,7 @@
-"""Cutting a series into tiles that fit in memory and follow its stored chunks."""
+"""The division of a series into tiles that fit in memory and align with its storage chunks.
+
+A *band* is a group of sites, a *slab* is a range of times, and a *tile* is one band in one slab.
+"""
 
 import itertools
 import math
@@ -13,19 +16,19 @@ from stes.detection.series.source import Field, Region, Source
 from stes.runtime import Array, Ints, slices
 
 MAX_TILE_CELLS = 64_000_000
-"""What is read at once at most. A larger chunk is cut."""
+"""The most cells that are read at once. A larger storage chunk is split."""
 
 
 @dataclass(frozen=True)
 class Tiling:
-    """Each band of sites is read in each slab of time."""
+    """A partition of a series into tiles: each group of sites (band) by each time range (slab)."""
 
     bands: list[Region]
     slabs: list[slice]
 
     @classmethod
     def whole(cls, source: Source) -> "Tiling":
-        """Everything in one tile."""
+        """Return the tiling that has the whole series as its only tile."""
         band = {name: slice(0, size) for name, size in source.space.items()}
         return cls([band], [slice(0, len(source.times))])
 
@@ -33,10 +36,10 @@ class Tiling:
     def of(
         cls, source: Source, variable: xr.Variable, steps: Ints, cells: int, *, whole_rows: bool
     ) -> "Tiling":
-        """Tiles of about `cells`, in whole chunks, which never divide the samples of a step.
+        """Choose tiles of about `cells` cells, made of whole chunks and of whole time steps.
 
-        With `whole_rows`, there are several slabs only where a chunk's sites have records too long
-        to read at once.
+        `steps` holds each sample's step. With `whole_rows`, the time axis is split only if the
+        whole records of one chunk's sites are too large to read at once.
         """
         sizes = {**source.space, source.time: len(steps)}
         shape, order = _chunk_shape(variable, source.time)
@@ -63,12 +66,12 @@ class Tiling:
 
 
 def _chunk_shape(variable: xr.Variable, time: str) -> tuple[dict[str, int], list[str]]:
-    """The least that is worth reading, and the order in which to grow it along each dimension."""
+    """Return the smallest shape that is efficient to read, and the order to enlarge its axes in."""
     stored = [str(name) for name in variable.dims]
     time_first = [time, *(name for name in reversed(stored) if name != time)]
     if variable.chunks is not None:
         return dict(zip(stored, map(max, variable.chunks), strict=True)), time_first
-    if variable._in_memory:
+    if _is_loaded(variable):
         return dict.fromkeys(stored, 1), time_first
     if chunks := variable.encoding.get("preferred_chunks"):
         sizes = variable.sizes
@@ -78,24 +81,33 @@ def _chunk_shape(variable: xr.Variable, time: str) -> tuple[dict[str, int], list
     return dict.fromkeys(stored, 1), stored[::-1]
 
 
+def _is_loaded(variable: xr.Variable) -> bool:
+    """Return whether a variable that Dask does not hold is in memory, without reading any value.
+
+    Two empty slices of an array in memory are views of one base array. Two reads of a file are not.
+    """
+    one, other = (variable[(slice(0, 0),) * variable.ndim].values.base for _ in range(2))
+    return one is not None and one is other
+
+
 @dataclass(frozen=True)
 class Spill:
-    """A band of one variable, copied to scratch files so that its sites can be read whole.
+    """A scratch-file copy of one variable at some sites, from which whole records can be read.
 
-    A file that is chunked by time would otherwise be read again for every few sites.
+    Without it, a file that is chunked by time would be read again for every few sites.
     """
 
     field: Field
     stem: Path
 
     def write(self, region: Region, slab: int) -> None:
-        """Copy one slab."""
+        """Copy a region of the variable to the scratch file for the time range numbered `slab`."""
         readings = self.field.read(region)
         layers = [readings.value, *(readings.bounds or ())]
         np.save(f"{self.stem}-{slab}.npy", np.stack(layers, axis=1, out=_by_site(layers)))
 
     def read(self, rows: slice, slabs: int) -> Readings:
-        """The whole record of some of the band's sites."""
+        """Read the whole records of the sites in `rows`, from all the scratch files."""
         parts = [
             np.load(f"{self.stem}-{slab}.npy", mmap_mode="r")[rows].copy() for slab in range(slabs)
         ]

@@ -1,1 +1,1 @@
-"""Detection on observations as they arrive."""
+"""Event detection on a stream of observations, with the same results as on the whole series."""

@@ -1,4 +1,8 @@
-"""A stream's events, each handed out once, when no later data can change it."""
+"""The emission of a stream's events, each exactly once, as soon as no later data can change it.
+
+A *run* is a sequence of consecutive event cells at one site; it becomes one row of the event table.
+A *tick* is the unit in which a `Clock` expresses times as numbers.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,16 +17,17 @@ from stes.runtime import Bools, Floats
 
 @dataclass
 class Emitter:
-    """What has been handed out, and the beginnings of runs whose steps the stream has let go."""
+    """The part of a stream that queues each finished event once, until the user takes it."""
 
     told: Floats = field(default_factory=lambda: np.empty(0))
-    """For each site, the tick at which the last event that was picked ends."""
+    """The end time, in ticks, of the last event that was queued at each site."""
     begun: list[dict[str, Any]] = field(default_factory=list)
+    """Summaries of the unfinished events whose first steps the stream has already discarded."""
     picked: list[dict[str, Any]] = field(default_factory=list)
-    """Finished events that wait to be taken, with site positions and ticks for labels."""
+    """The queue of finished events, with sites as positions and times as ticks."""
 
     def pick(self, view: View, first: int, *, final: bool = False) -> None:
-        """Set aside the events that are complete. The steps before `first` have been let go."""
+        """Queue the events from step `first` on that have finished, or all of them if `final`."""
         found = self._runs(view, first, len(view.stretch))
         sites = found["case"].to_numpy()
         self.told = np.pad(
@@ -34,14 +39,14 @@ class Emitter:
         self.picked += found.to_dict("records")
 
     def carry(self, view: View, first: int, stop: int) -> None:
-        """Sum up the runs that go on past `stop`, before the steps up to there are let go."""
+        """Summarise the events that outlast step `stop`, before earlier steps are discarded."""
         found = self._runs(view, first, stop)
         sites = found["case"].to_numpy()
         goes_on = runs.is_set(view.events.event_bits, sites, np.full(len(sites), stop))
         self.begun = found[goes_on & (found.pop("stop") == stop)].to_dict("records")
 
     def take(self, view: View, site_table: pd.DataFrame) -> pd.DataFrame:
-        """The picked events as an event table, by their end and then their site."""
+        """Empty the queue, and return its events as an event table sorted by end and then site."""
         blank = self._runs(view, 0, 0).drop(columns="stop")
         found = pd.DataFrame(self.picked, columns=blank.columns).astype(blank.dtypes)
         found, self.picked = found.sort_values(["end", "case"]), []
@@ -56,7 +61,7 @@ class Emitter:
         return pd.DataFrame(labels | {name: column.array for name, column in found.items()})
 
     def _runs(self, view: View, first: int, stop: int) -> pd.DataFrame:
-        """The runs between two steps, completed by what is remembered of their beginnings."""
+        """Tabulate the events in a range of steps, merged with their discarded beginnings."""
         events = view.events
         inside = events.event_bits & runs.span(first, stop, events.shape[1])
         table = only(events, inside).to_table()
@@ -81,13 +86,15 @@ class Emitter:
 
 
 def _is_complete(view: View, sites: Any, stops: Any) -> Bools:
-    """Whether runs would end where they do even if all that may yet come met the rule."""
+    """Return whether each run's end is final, even if all outstanding data should meet the rule."""
     cells = view.stretch.cells
     steps = cells.steps + view.lengths[0]
-    hoped = bits.pack(np.arange(steps) >= view.first_open[:, None])
+    outstanding = bits.pack(np.arange(steps) >= view.first_open[:, None])
     met, missing = (
-        np.pad(words, ((0, 0), (0, hoped.shape[1] - words.shape[1])))
+        np.pad(words, ((0, 0), (0, outstanding.shape[1] - words.shape[1])))
         for words in (cells.met, cells.missing)
     )
-    at_most, _ = runs.interval_events(met | hoped, missing & ~hoped, steps, *view.lengths)
+    at_most, _ = runs.interval_events(
+        met | outstanding, missing & ~outstanding, steps, *view.lengths
+    )
     return ~runs.is_set(at_most, sites, stops)

@@ -1,4 +1,9 @@
-"""Detection on a stream: chunks in, and out of them the same cells that `detect` would find."""
+"""Incremental event detection, which gives on chunks the same cells as `detect` on the whole.
+
+A *row* holds the observations of one time. Rows are buffered until the *watermark*, the time before
+which no more data is accepted, has passed their step. The step is then *closed*: the rule is
+evaluated on it for the last time, and its rows are discarded.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,11 +13,11 @@ import pandas as pd
 
 from stes.detection.cells import Cells, chained
 from stes.detection.pipeline import run_lengths
+from stes.detection.series.aggregation import aggregate
 from stes.detection.series.cadence import Cadence
-from stes.detection.series.gathering import gather
+from stes.detection.series.resampling import how_for
 from stes.detection.series.source import Source
-from stes.detection.series.stepping import how_for
-from stes.detection.streaming.frozen import Settings, Thresholds, judged
+from stes.detection.streaming.frozen import Settings, Thresholds, evaluated
 from stes.detection.streaming.intake import Column, Intake
 from stes.detection.streaming.watermark import Watermark
 from stes.model.matrix import EventMatrix, runs
@@ -21,52 +26,58 @@ from stes.model.time import DAY, Clock, infer_time_grid
 from stes.runtime import Bools, Ints
 
 LEARNING_TIMES = 64
-"""The step is fixed from this many first times. Until then it is inferred afresh, as in a batch."""
+"""The number of initial times from which a stream's time step is fixed.
+
+Until that many have arrived, the step is inferred anew for each result.
+"""
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Judged steps. An absence is cut to `min_duration` steps, since more would change nothing."""
+    """A sequence of a stream's time steps on which the rule has been evaluated.
+
+    A gap with no data is shortened to `min_duration` steps, which changes no event.
+    """
 
     cells: Cells
     numbers: Ints
-    """Each step's number on the time grid."""
+    """The number of each step on the stream's time grid."""
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def since(self, first: int) -> "Stretch":
-        """Only the steps from this one on."""
+        """Return the part of the stretch from position `first` onwards."""
         return Stretch(self.cells.since(first), self.numbers[first:])
 
     def followed_by(self, later: "Stretch") -> "Stretch":
-        """With later steps, which may have more sites."""
+        """Return this stretch with a later one appended, which may have additional sites."""
         cells = chained([self.cells.with_sites(len(later.cells.met)), later.cells])
         return Stretch(cells, np.concatenate([self.numbers, later.numbers]))
 
 
 @dataclass(frozen=True)
 class View:
-    """The latest steps as they stand, if the record ended now."""
+    """A snapshot of a stream's recent steps, with the events they would have if it ended now."""
 
     stretch: Stretch
     cadence: Cadence
     events: EventMatrix
-    """With sites and steps numbered from 0."""
+    """The events in the snapshot, with sites and steps numbered from 0."""
     first_open: Ints
-    """For each site, the first step that later rows could still change the data of."""
+    """The first step, at each site, whose observations could still be changed by later rows."""
     lengths: tuple[int, int]
-    """`min_duration` and `join_gap` in steps."""
+    """The options `min_duration` and `join_gap`, as numbers of steps."""
 
     @property
     def reach(self) -> int:
-        """How many steps to either side bear on a cell, and one more to tell if its run goes on."""
+        """The number of steps on each side of a cell that can affect its event or its end."""
         return sum(self.lengths)
 
 
 @dataclass
 class Feed:
-    """The rows that wait, and behind them the closed steps that are still needed."""
+    """A stream's detection state: its buffered rows, and the closed steps that it still needs."""
 
     settings: Settings
     thresholds: Thresholds
@@ -76,7 +87,7 @@ class Feed:
 
     @classmethod
     def begin(cls, settings: Settings, thresholds: Thresholds, source: Source) -> "Feed":
-        """An empty feed for series like this first chunk."""
+        """Create an empty feed with the variables, sites and kind of time of the first chunk."""
         clock = Clock.of(source.times)
         columns = {name: Column(labels) for name, labels in settings.columns(source.names).items()}
         places = source.site_table.filter(PLACE_COLUMNS)
@@ -85,7 +96,7 @@ class Feed:
         )
 
     def close(self) -> None:
-        """Judge for good the rows whose steps can get no more data."""
+        """Evaluate the rule on the steps that the watermark has passed, and discard their rows."""
         intake = self.intake
         ticks = sorted(tick for tick in intake.rows if tick < intake.watermark.horizon)
         if self.cadence is None and len(ticks) >= LEARNING_TIMES:
@@ -94,22 +105,22 @@ class Feed:
             return
         numbers = self.cadence.numbers(self._times(ticks))
         ticks = ticks[: np.searchsorted(numbers, self._first_open(self.cadence))]
-        self.closed, _ = self._extended(self.cadence, ticks, for_good=True)
+        self.closed, _ = self._extended(self.cadence, ticks, final=True)
         for tick in ticks:
             del intake.rows[tick]
 
     def knows_step(self) -> bool:
-        """Whether enough times have come to show the step."""
+        """Return whether the time step is given, or can be inferred from the times so far."""
         if self.cadence is not None or self.settings.step is not None:
             return True
         ticks = self._trusted()
         return len(ticks) > 2 and infer_time_grid(self._times(ticks)) is not None
 
     def view(self, *, waiting: bool = True) -> View:
-        """The closed steps and, unless told otherwise, those that wait."""
+        """Return a snapshot of the closed steps and, if `waiting`, of the buffered rows too."""
         cadence = self.cadence or self._infer(self._trusted())
         ticks = sorted(self.intake.rows) if waiting else []
-        stretch, may_change = self._extended(cadence, ticks, for_good=False)
+        stretch, may_change = self._extended(cadence, ticks, final=False)
         assert stretch is not None
         cells = stretch.cells.with_sites(len(self.intake.site_table))
         lengths = self._lengths(cadence)
@@ -129,14 +140,18 @@ class Feed:
         return View(replace(stretch, cells=cells), cadence, events, first_open, lengths)
 
     def _extended(
-        self, cadence: Cadence, ticks: list[float], *, for_good: bool
+        self, cadence: Cadence, ticks: list[float], *, final: bool
     ) -> tuple[Stretch | None, Bools]:
-        """The closed steps followed by those of some rows, and which new cells may still change."""
+        """Evaluate the buffered rows at `ticks`, and return them appended to the closed steps.
+
+        Also return a mask of the new cells that later data could change. Rejected data is counted
+        only if `final`, so that snapshots do not count it again.
+        """
         intake, settings = self.intake, self.settings
-        gathers = cadence.min_coverage is not None
-        if ticks and not gathers:
+        aggregates = cadence.min_coverage is not None
+        if ticks and not aggregates:
             fits = cadence.time_grid.marks(self._times(ticks))
-            intake.leave_out("between steps", for_good * int(np.sum(~fits)))
+            intake.leave_out("between steps", final * int(np.sum(~fits)))
             ticks = np.compress(fits, ticks).tolist()
         if not ticks:
             return self.closed, np.zeros((len(intake.site_table), 0), bool)
@@ -147,26 +162,26 @@ class Feed:
         needed = cadence.needed(present, len(intake.site_table))
         block = intake.block(ticks)
         for name, column in intake.columns.items():
-            if gathers or len(present) < len(ticks):
-                how = how_for(settings.how, name, column.labels) if gathers else "first"
+            if aggregates or len(present) < len(ticks):
+                how = how_for(settings.how, name, column.labels) if aggregates else "first"
                 least = np.ones_like(present) if needed is None else needed
-                block[name], incomplete = gather(block[name], firsts, least, how)
-                intake.leave_out("incomplete", for_good * incomplete)
+                block[name], incomplete = aggregate(block[name], firsts, least, how)
+                intake.leave_out("incomplete", final * incomplete)
             block[name] = block[name].spaced(np.searchsorted(numbers, present), len(numbers))
 
         labels = {name: column.labels for name, column in intake.columns.items()}
         time = cadence.time_grid.starts(numbers)
-        verdict = judged(settings, self.thresholds, block, labels, intake.site_table.index, time)
+        outcome = evaluated(settings, self.thresholds, block, labels, intake.site_table.index, time)
         values = settings.leveller.values(next(iter(block.values())))
-        stretch = Stretch(Cells.of(verdict, values, join_gap), numbers)
+        stretch = Stretch(Cells.of(outcome, values, join_gap), numbers)
         blank = np.any([np.isnan(readings.value) for readings in block.values()], axis=0)
-        may_change = (numbers >= self._first_open(cadence)) & (blank | gathers)
+        may_change = (numbers >= self._first_open(cadence)) & (blank | aggregates)
         if intake.watermark.doubtful is not None:
             may_change |= numbers > cadence.numbers(self._times([intake.watermark.latest]))
         return stretch if self.closed is None else self.closed.followed_by(stretch), may_change
 
     def _with_absences(self, present: Ints, longest: int) -> Ints:
-        """The present steps, each after up to `longest` of the absent ones before it."""
+        """Return the step numbers `present`, with up to `longest` empty steps before each."""
         previous = present[0] - 1 if self.closed is None else self.closed.numbers[-1]
         counts = np.minimum(np.diff(present, prepend=previous), longest + 1)
         ends = np.cumsum(counts)
@@ -192,7 +207,10 @@ class Feed:
 
 
 def watermark_for(settings: Settings, clock: Clock) -> Watermark:
-    """The watermark of a new stream. A seasonal record may leap most of a year."""
+    """Create the watermark of a new stream, which accepts rows up to `max_delay` late.
+
+    With dates, a jump of up to a year is never suspect, since a record may be seasonal.
+    """
     return Watermark(
         clock.duration("max_delay", settings.max_delay), 0 if clock.numeric else 366 * DAY
     )

@@ -1,4 +1,4 @@
-"""A rule as a stream applies it: bound once, with its percentiles frozen from a baseline."""
+"""The settings of a stream's event rule, with percentile thresholds fixed from a baseline."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.judging import Verdict, check_percentile_options, evaluate, rule_judge
+from stes.detection.evaluation import Outcome, check_percentile_options, evaluate, rule_evaluator
 from stes.detection.language.binding import BOOLEANS, Binder, find_variable, label_in, named
 from stes.detection.language.rule import Variable, comparisons, parse
 from stes.detection.levels import Leveller
 from stes.detection.percentiles import Climatology
 from stes.detection.pipeline import check_length
 from stes.detection.series.cadence import check_step_options
-from stes.detection.series.diagnostics import surveyed
+from stes.detection.series.diagnostics import summarised
 from stes.detection.series.readings import Block
+from stes.detection.series.resampling import How, how_for, resampler_for
 from stes.detection.series.source import Source
-from stes.detection.series.stepping import How, how_for, stepping_of
 from stes.model.time import as_number, days_of_year
 from stes.runtime import Floats, InputError, listing, warn
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The options of `detect` that a stream takes, in a form that a checkpoint can hold."""
+    """The detection options of a stream, as plain values that can be saved in a checkpoint."""
 
     when: str
     name: str
@@ -53,11 +53,11 @@ class Settings:
 
     @cached_property
     def leveller(self) -> Leveller:
-        """The checked `level` and `bins`."""
+        """The conversion of observed values to event levels that `level` and `bins` specify."""
         return Leveller.of(self.level, self.bins)
 
     def columns(self, names: tuple[str, ...]) -> dict[str, list[str] | None]:
-        """The variables that the rule reads, each with the labels that it names, if any."""
+        """Map each variable that the rule reads to the labels it is compared with, or to None."""
         labels: dict[str, list[str]] = {}
         for leaf in comparisons(parse(self.when)):
             text = label_in(leaf)
@@ -67,20 +67,22 @@ class Settings:
                 known = labels.setdefault(find_variable(names, leaf.variable.name), [])
                 known += [] if text in known else [text]
         binder = Binder(names, labels.get)
-        judge = rule_judge(binder, self.when, None, Climatology.of(pd.Index([0]), None, None))
-        return {name: labels.get(name) for name in judge.variables}
+        evaluator = rule_evaluator(
+            binder, self.when, None, Climatology.of(pd.Index([0]), None, None)
+        )
+        return {name: labels.get(name) for name in evaluator.variables}
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The percentiles of a baseline, for its sites."""
+    """A stream's fixed percentile thresholds, computed for each site from baseline data."""
 
     sites: pd.Index = field(default_factory=lambda: pd.Index([]))
     tables: dict[tuple[str, float], Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings, baseline: Any) -> "Thresholds":
-        """Freeze the percentiles that the rule mentions."""
+        """Compute the percentiles that the rule mentions from the series `baseline`."""
         if not check_percentile_options(
             settings.when, baseline, settings.day_window, settings.among
         ):
@@ -91,31 +93,31 @@ class Thresholds:
                 "earlier observations of the same sites as `baseline=`."
             )
         source = Source.of(baseline)
-        stepping = stepping_of(source, settings.step, settings.day_start, settings.min_coverage)
-        climatology = Climatology.of(stepping.axis.edges[:-1], None, settings.day_window)
+        resampler = resampler_for(source, settings.step, settings.day_start, settings.min_coverage)
+        climatology = Climatology.of(resampler.axis.edges[:-1], None, settings.day_window)
         binder = Binder(source.names, lambda name: source.field(name).labels)
-        judge = rule_judge(binder, settings.when, settings.among, climatology)
+        evaluator = rule_evaluator(binder, settings.when, settings.among, climatology)
         block = {}
-        for name in judge.variables:
+        for name in evaluator.variables:
             variable = source.field(name)
-            readings, survey = surveyed(variable.read(source.whole))
-            survey.tell(name, source.dataset)
+            readings, summary = summarised(variable.read(source.whole))
+            summary.report(name, source.dataset)
             how = how_for(settings.how, name, variable.labels)
-            block[name], _ = stepping.place(
+            block[name], _ = resampler.resample(
                 readings, np.arange(len(readings.value)), slice(0, len(source.times)), how
             )
-        return cls(source.site_table.index, dict(judge.tables(block)))
+        return cls(source.site_table.index, dict(evaluator.tables(block)))
 
 
-def judged(
+def evaluated(
     settings: Settings,
     thresholds: Thresholds,
     block: Block,
     labels: dict[str, list[str] | None],
     sites: pd.Index,
     time: pd.Index,
-) -> Verdict:
-    """Apply the rule to a stream's sites, at the steps that begin at `time`."""
+) -> Outcome:
+    """Evaluate a stream's rule on a block of observations, whose steps start at `time`."""
     binder = Binder(list(labels), labels.get)
     rows = thresholds.sites.get_indexer(sites)
     if thresholds.tables and (rows < 0).any():

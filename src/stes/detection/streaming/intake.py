@@ -1,4 +1,8 @@
-"""Where a stream's rows wait until no more data can come for their step."""
+"""The input buffer of a stream, which holds rows until no more data can arrive for their step.
+
+A *row* holds the observations of one time. A *tick* is the unit in which a `Clock` expresses times
+as numbers.
+"""
 
 import math
 from collections import Counter
@@ -10,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from stes.detection.language.binding import named
-from stes.detection.series.diagnostics import surveyed
+from stes.detection.series.diagnostics import summarised
 from stes.detection.series.readings import Block, Readings
 from stes.detection.series.source import Source
 from stes.detection.streaming.watermark import Watermark
@@ -22,7 +26,7 @@ LEFT_OUT = {
     "table that is sorted by site must first be sorted by time.",
     "repeated": "Left out values for a site and time that had another already. The first stands.",
     "far ahead": "Left out a time far ahead of those around it, as mistyped.",
-    "between steps": "Left out times that fall between the steps. To gather them, give `step=`.",
+    "between steps": "Left out times that fall between the steps. To aggregate them, give `step=`.",
     "no number": "Took cells that hold no number as missing.",
     "incomplete": "Took incomplete steps as missing. To accept some, give `min_coverage=`.",
 }
@@ -30,29 +34,31 @@ LEFT_OUT = {
 
 @dataclass
 class Column:
-    """What a stream remembers about one variable."""
+    """The state that a stream keeps for one variable: its labels, precision and smallest value."""
 
     labels: list[str] | None
-    """Those seen so far, after those in the rule. None for numbers."""
+    """The category labels, first the rule's and then others as they arrive; None if numeric."""
     dtype: str | None = None
     smallest: float = math.inf
-    """The smallest positive value so far, which any trace is below."""
+    """The smallest positive measurement so far, which is the upper bound of a trace amount."""
 
 
 @dataclass
 class Intake:
-    """The waiting rows, and the sites and labels met so far."""
+    """A stream's buffer of rows that await final evaluation, with its known sites and labels."""
 
     clock: Clock
     watermark: Watermark
     columns: dict[str, Column]
     site_table: pd.DataFrame
     rows: dict[float, Floats] = field(default_factory=dict)
-    """For each tick: variable by (value, low, high) by site."""
+    """The buffered observations by time in ticks, each as variable by (value, low, high) by site.
+    """
     left_out: Counter[str] = field(default_factory=Counter)
+    """The number of rows, values or steps rejected so far, for each reason in `LEFT_OUT`."""
 
     def add(self, source: Source) -> None:
-        """Take a chunk of any series. If it is refused, nothing has changed."""
+        """Add a chunk of observations to the buffer. A chunk that raises an error adds no row."""
         ticks = self._ticks(source)
         parts = [self._read(source, name) for name in self.columns]
         for column, part in zip(self.columns.values(), parts, strict=True):
@@ -82,7 +88,7 @@ class Intake:
             self.leave_out(reason, count)
 
     def block(self, ticks: Sequence[float]) -> Block:
-        """Some of the waiting rows, site by time."""
+        """Return the buffered observations at the times `ticks`, site by time for each variable."""
         cells = np.array([self.rows[tick] for tick in ticks]).transpose(1, 2, 3, 0)
         block = {}
         for (name, column), layers in zip(self.columns.items(), cells, strict=True):
@@ -93,7 +99,7 @@ class Intake:
         return block
 
     def leave_out(self, reason: str, count: int) -> None:
-        """Count something that was not used, and say so."""
+        """Count rejected data under one of the reasons in `LEFT_OUT`, and warn of it."""
         if count:
             self.left_out[reason] += int(count)
             warn(LEFT_OUT[reason])
@@ -110,7 +116,7 @@ class Intake:
         return ticks + max(0, self.watermark.latest + 1) if is_unlabelled else ticks
 
     def _read(self, source: Source, name: str) -> Readings:
-        """A variable of a chunk in the stream's own codes. One that the chunk lacks is missing."""
+        """Read a chunk's variable with the stream's label codes, or as missing if it is absent."""
         found = named(source.names, name)
         if found is None and len(self.columns) == 1 and "value" in (name, *source.names):
             found = source.find(None)
@@ -119,11 +125,11 @@ class Intake:
                 source.find(name)
             return Readings(np.full((len(source.site_table), len(source.times)), np.nan))
         variable, column = source.field(found), self.columns[name]
-        readings, survey = surveyed(variable.read(source.whole))
-        survey.tell(name, source.dataset)
+        readings, summary = summarised(variable.read(source.whole))
+        summary.report(name, source.dataset)
         if variable.labels is not None or column.labels is not None:
             return Readings(self._recoded(readings.value, variable.labels, column))
-        if column.dtype not in (None, readings.value.dtype) and survey.lowest <= survey.highest:
+        if column.dtype not in (None, readings.value.dtype) and summary.lowest <= summary.highest:
             raise InputError(
                 f"The variable {name} was {column.dtype} and is now {readings.value.dtype}. Values "
                 "are compared at their own precision, so convert all chunks to one type."
@@ -131,7 +137,10 @@ class Intake:
         return readings
 
     def _recoded(self, values: Array, labels: tuple[str, ...] | None, column: Column) -> Floats:
-        """A small chunk may not show whether its variable holds numbers or labels."""
+        """Convert a chunk's values to the stream's numbers or label codes for that variable.
+
+        A small chunk alone may not show whether the variable is numeric or categorical.
+        """
         codes, distinct = pd.factorize(values.ravel())
         texts = [f"{x:g}" if labels is None else labels[int(x)] for x in distinct.tolist()]
         meanings: list[Any]
@@ -145,7 +154,7 @@ class Intake:
         return recoded.reshape(values.shape)
 
     def _positions(self, site_table: pd.DataFrame) -> Ints:
-        """Where a chunk's sites are. New ones come last, and were missing until now."""
+        """Return the positions of a chunk's sites, appending new sites as missing until now."""
         known = self.site_table.index
         if site_table.index.equals(known):
             return np.arange(len(known))

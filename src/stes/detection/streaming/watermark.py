@@ -1,4 +1,4 @@
-"""Which times a stream still takes, as they arrive."""
+"""The watermark of a stream, which decides whether an arriving time is accepted or too late."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,24 +12,31 @@ _LEAP_GAPS = 1000
 
 @dataclass
 class Watermark:
-    """Turns away late times, and keeps one mistyped year from making all later times late."""
+    """A stream's progress in event time, which rejects rows that arrive too late.
+
+    A time far in the future advances the watermark only once the next time confirms it, so that one
+    mistyped year does not make all later rows late. Times are in ticks, the numbers of a `Clock`.
+    """
 
     delay: float
-    """How many ticks behind the latest time a row may be."""
+    """The allowed lateness: how far, in ticks, a row may be behind the latest time."""
     least_leap: float
-    """A time is doubtful if it leaps further than this, and than 1,000 of the shortest gaps."""
+    """A forward jump is suspect if it exceeds both this and 1,000 times the shortest gap."""
     latest: float = -math.inf
     shortest_gap: float = math.inf
     doubtful: float | None = None
-    """A time far ahead. It stands if the next time follows it, and is dropped if not."""
+    """A suspect time far ahead, which is kept only if the next time is later still."""
 
     @property
     def horizon(self) -> float:
-        """Nothing more is taken for times before this."""
+        """The earliest time, in ticks, for which rows are still accepted."""
         return self.latest - self.delay
 
     def admit(self, tick: float) -> tuple[bool, float | None]:
-        """Whether to take a time, and a doubtful time that it shows to be a mistake."""
+        """Advance the watermark with an arriving time, and return whether to accept its row.
+
+        Also return an earlier suspect time that this one shows to be mistyped, or else None.
+        """
         leap = max(self.least_leap, _LEAP_GAPS * self.shortest_gap)
         if tick == self.doubtful:
             return True, None
@@ -45,7 +52,7 @@ class Watermark:
         return tick >= self.horizon, mistaken
 
     def preview(self, ticks: Floats) -> Bools:
-        """Which rows would stay if they came one by one in this order. Nothing is changed."""
+        """Return which of these times would be kept, in this order, without changing any state."""
         watermark = replace(self)
         firsts = np.flatnonzero(np.diff(ticks, prepend=np.nan) != 0)
         stays = np.ones(len(firsts), bool)

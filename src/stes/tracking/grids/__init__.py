@@ -1,1 +1,1 @@
-"""Tracks of contiguous regions in a gridded field."""
+"""The tracking of connected regions in a gridded field."""

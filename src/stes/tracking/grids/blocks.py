@@ -1,4 +1,9 @@
-"""The regions in a block of steps: their sizes, their outlines, and how they overlap in time."""
+"""The regions of a grid in a block of time steps, with their sizes, outlines and overlaps.
+
+A *patch* is a 4-connected component of cells with the same value at one step. A *region* is one or
+more patches that share a label, or that touch diagonally or across the seam of a global grid. A
+*ring* is the closed outline of a patch or of a hole in it.
+"""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -17,7 +22,7 @@ from stes.tracking.lineage import NONE
 
 
 class Criteria(NamedTuple):
-    """What counts as a region."""
+    """The definition of a region: whether diagonal cells are connected, and its minimum size."""
 
     diagonal: bool
     min_cells: int
@@ -25,7 +30,7 @@ class Criteria(NamedTuple):
 
     @classmethod
     def of(cls, diagonal: bool, min_cells: int, min_area: float) -> Self:
-        """Check the options."""
+        """Validate the options `diagonal`, `min_cells` and `min_area` of `track`."""
         if not (isinstance(min_area, Real) and min_area >= 0):
             raise InputError(f"`min_area=` must be a number of 0 or more, not {min_area!r}.")
         return cls(diagonal, whole("min_cells", min_cells), min_area)
@@ -33,20 +38,24 @@ class Criteria(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """Regions in order of step. Those of the step before the block have numbers below 0."""
+    """The regions found in consecutive time steps, numbered from 0 in time order.
+
+    Regions of the step before the block have negative numbers, and appear only in `overlaps`.
+    """
 
     regions: pd.DataFrame
-    """`step`, `cells`, `area` and `label`."""
+    """A table with a row for each region, and the columns `step`, `cells`, `area` and `label`."""
     overlaps: Ints
-    """Three rows: a region, one of the next step, and the number of cells that they share."""
+    """A column for each overlap: a region, a region of the next step, and their shared cell count.
+    """
     corners: Ints
-    """Places in the mesh, ring after ring."""
+    """The vertices of all outlines, ring after ring, as flat indices into the mesh's corners."""
     ring_sizes: Ints
     ring_patches: Ints
     ring_regions: Ints
 
     def shapes(self, kept: Bools, mesh: Mesh) -> Array:
-        """The polygons of some regions; multipolygons of those that have several patches."""
+        """Return a polygon for each region in `kept`, or a multipolygon if it has several parts."""
         wanted = kept[self.ring_regions]
         if not wanted.any():
             return np.empty(0, object)
@@ -65,7 +74,7 @@ class Block:
 
 
 def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> Block:
-    """The regions of some steps. The step before is read too, for its overlaps with the first."""
+    """Find the regions in a range of time steps, and their overlaps with the preceding step's."""
     first = max(steps.start - 1, 0)
     values, labels = frames.read(slice(first, steps.stop), mesh.sites)
     patches = np.zeros_like(values)
@@ -101,7 +110,7 @@ def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> 
 
 
 def _touching(patches: Ints, wraps: bool, diagonal: bool) -> tuple[Ints, Ints]:
-    """Pairs of patches, from 0, that meet where the grid wraps or, if `diagonal`, at a corner."""
+    """Return the pairs of patches, numbered from 0, that meet across the seam or diagonally."""
     west, east = patches[..., :-1], patches[..., 1:]
     seam = patches[..., -1:], patches[..., :1]
     neighbours = [seam] if wraps else []
@@ -123,7 +132,7 @@ def _overlaps(patches: Ints, cells: Ints, of_patch: Ints) -> Ints:
 
 
 def _rings(patches: Ints, cells: Ints, stride: int) -> tuple[Ints, Ints, Ints]:
-    """The corners of all rings, and each ring's patch and size."""
+    """Trace the patches' outlines, and return the vertices and each ring's patch and length."""
     corners, rings = np.empty(4 * len(cells) + 1, np.int32), np.empty(4 * len(cells) + 1, np.int64)
     count = trace_rings(patches, cells, stride, corners, rings)
     first_cells, sizes = np.unique(rings[:count], return_counts=True)

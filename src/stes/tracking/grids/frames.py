@@ -1,4 +1,7 @@
-"""What is tracked on a grid, a few steps at a time: the cells of events, or labelled cells."""
+"""The input to tracking on a grid, as *frames*: one 2-D array of integers for each time step.
+
+A frame is 0 outside all regions. It comes from detected events, or from a grid of region labels.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +18,7 @@ from stes.runtime import Array, Client, InputError, Ints, Words, counted, listin
 
 @dataclass(frozen=True)
 class EventFrames:
-    """The events that `detect` found."""
+    """The frames of a binary mask, taken from events that `detect` found on a grid."""
 
     name: str
     edges: pd.Index
@@ -23,7 +26,7 @@ class EventFrames:
 
     @classmethod
     def of(cls, events: EventMatrix, source: Source, name: str | None) -> Self:
-        """Check that the events are of this grid."""
+        """Wrap detected events as frames, checking that they have a site for each grid cell."""
         if len(events.sites) != len(source.site_table):
             raise InputError(
                 f'The events "{events.name}" have {len(events.sites):,} sites, but the grid has '
@@ -36,7 +39,7 @@ class EventFrames:
         return cls(name or events.name, events.edges, events.event_bits)
 
     def read(self, steps: slice, sites: Ints) -> tuple[Ints, None]:
-        """1 at the events and 0 elsewhere, by step, row and column."""
+        """Return an array by step, row and column that is 1 at events, and None for its labels."""
         words = bits.between(self.words, steps.start, steps.stop)
         values = np.empty((steps.stop - steps.start, *sites.shape), np.int32)
         for word in range(words.shape[1]):
@@ -48,18 +51,22 @@ class EventFrames:
 
 @dataclass(frozen=True)
 class LabelFrames:
-    """A grid in which the cells of one region share a whole number above 0."""
+    """The frames of a segmented grid, in which a region's cells share a positive integer label."""
 
     name: str
     edges: pd.Index
     field: Field
     whole: Region
     positions: Ints
-    """The step of each of the field's times."""
+    """The number of the time step to which each of the grid's times belongs."""
 
     @classmethod
     def of(cls, source: Source) -> Self:
-        """At irregular times, a frame lasts until the next, and the last as long as is usual."""
+        """Wrap a grid whose only variable holds region labels.
+
+        If times are irregular, each frame lasts until the next, and the last for the median
+        interval.
+        """
         if len(source.names) > 1:
             raise InputError(
                 f"The grid holds {listing(source.names)}. Give a rule, such as "
@@ -75,12 +82,12 @@ class LabelFrames:
         return cls(source.names[0], edges, source.field(source.names[0]), source.whole, positions)
 
     def is_mask(self) -> bool:
-        """Whether no label is above 1, so that the grid only tells inside from outside."""
+        """Return whether the grid is a binary mask, whose only label is 1."""
         values = self.field.values
         return self.field.labels is None and bool(values.max() == 1) and not (values % 1 > 0).any()
 
     def read(self, steps: slice, sites: Ints) -> tuple[Ints, Array]:
-        """Codes by step, row and column, and the label of each code. Code 0 is no region."""
+        """Return codes by step, row and column (0 outside regions), and the label of each code."""
         values = np.zeros((steps.stop - steps.start, *sites.shape), np.int32)
         times = slice(*np.searchsorted(self.positions, [steps.start, steps.stop]))
         if times.start == times.stop:
@@ -102,7 +109,7 @@ Frames: TypeAlias = EventFrames | LabelFrames
 
 
 def frames_of(grid: Any, source: Source, when: Any, client: Client) -> Iterator[Frames]:
-    """The frames of each type of region that `when` describes."""
+    """Yield the frames for each rule or event matrix in `when`, or for the grid's own labels."""
     if when is None:
         labels = LabelFrames.of(source)
         if not labels.is_mask():

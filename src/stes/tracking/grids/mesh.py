@@ -1,4 +1,4 @@
-"""Where a grid's cells are: their corners, their areas, and whether they go round the globe."""
+"""The geometry of a grid: its cells' corners and areas, and whether it is periodic in longitude."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,27 +11,31 @@ from stes.model.space import EARTH_RADIUS_KM, Space, check_lonlat, place_columns
 from stes.runtime import Floats, InputError, Ints, listing, warn
 
 _LONGEST_EDGE = 90
-"""In degrees. An edge of more than 180 would be read as going the other way round."""
+"""The longest polygon edge, in degrees. One over 180 would be read as circling the other way."""
 
 
 @dataclass(frozen=True)
 class Mesh:
-    """A grid, turned so that rows run east and columns north where its axes are straight."""
+    """The corners and areas of the cells of a rectilinear or curvilinear grid.
+
+    A rectilinear grid is reordered so that x increases with the column, and y with the row.
+    """
 
     sites: Ints
-    """Each cell's position among the source's sites, by row and column."""
+    """Each cell's row number in the series' site table, by grid row and column."""
     corners: Floats
     """The x and y of every corner, with one more row and column than there are cells."""
     areas: Floats
-    """In km² on lon/lat grids, else in the coordinates' own unit."""
+    """Each cell's area, in km² on a lon/lat grid and else in the coordinates' unit squared."""
     crs: Any
     wraps: bool = False
+    """Whether the last column adjoins the first, as on a global grid."""
     stride: int = 1
-    """The most cells along a row that one straight edge may stand for. At 1, rows are curved."""
+    """The most cells of a row that one polygon edge may span. At 1, every corner is a vertex."""
 
     @classmethod
     def of(cls, source: Source) -> Self:
-        """From the coordinates lon and lat, else x and y, else from row and column numbers."""
+        """Build a grid's mesh from lon and lat, else x and y, else row and column numbers."""
         sizes = list(source.space.values())
         shape = sizes if len(sizes) == 2 else [size for size in sizes if size > 1]
         if len(shape) != 2:
@@ -56,14 +60,14 @@ class Mesh:
         if (x == x[:, :1]).all() and (y == y[:1]).all():
             sites, x, y = sites.T, x.T, y.T
         if (x == x[:1]).all() and (y == y[:, :1]).all():
-            return cls._straight(sites, as_written(x[0]), as_written(y[:, 0]), crs, lonlat)
-        return cls._curved(sites, x.astype(np.float64), y.astype(np.float64), crs, lonlat)
+            return cls._rectilinear(sites, as_written(x[0]), as_written(y[:, 0]), crs, lonlat)
+        return cls._curvilinear(sites, x.astype(np.float64), y.astype(np.float64), crs, lonlat)
 
     @classmethod
-    def _straight(cls, sites: Ints, x: Floats, y: Floats, crs: Any, lonlat: bool) -> Self:
+    def _rectilinear(cls, sites: Ints, x: Floats, y: Floats, crs: Any, lonlat: bool) -> Self:
         x, columns, wraps = _eastward(x) if lonlat else (*np.unique(x, return_index=True), False)
         y, rows = np.unique(y, return_index=True)
-        sides, levels = _between(x), _between(y)
+        sides, levels = _cell_edges(x), _cell_edges(y)
         if wraps:
             sides[0] = (x[0] + x[-1] - 360) / 2
             sides[-1] = sides[0] + 360
@@ -79,11 +83,11 @@ class Mesh:
         )
 
     @classmethod
-    def _curved(cls, sites: Ints, x: Floats, y: Floats, crs: Any, lonlat: bool) -> Self:
-        """Corners are found in three dimensions, where there is no date line and no pole."""
+    def _curvilinear(cls, sites: Ints, x: Floats, y: Floats, crs: Any, lonlat: bool) -> Self:
+        """Build a curvilinear mesh, in 3-D coordinates to avoid the antimeridian and the poles."""
         space = Space(lonlat)
         centres = space.cartesian(x.ravel(), y.ravel()).reshape(*x.shape, 3)
-        points = space.on_ground(_between(_between(centres).swapaxes(0, 1)).swapaxes(0, 1))
+        points = space.on_ground(_cell_edges(_cell_edges(centres).swapaxes(0, 1)).swapaxes(0, 1))
         corners = np.stack(space.coordinates(points), axis=-1)
         normals = np.cross(points[1:, 1:] - points[:-1, :-1], points[1:, :-1] - points[:-1, 1:])
         return cls(
@@ -92,12 +96,12 @@ class Mesh:
 
 
 def _tidy(axis: Floats) -> Floats:
-    """Halfway between 0.1 and 0.2 is 0.15, not 0.15000000000000002."""
+    """Round coordinates to 13 significant digits, so that 0.15000000000000002 becomes 0.15."""
     return np.array([float(f"{value:.13g}") for value in axis])
 
 
 def _eastward(lon: Floats) -> tuple[Floats, Ints, bool]:
-    """Distinct longitudes from west to east, their columns, and whether they close a circle."""
+    """Return the distinct longitudes from west to east, their columns, and whether they wrap."""
     lon, columns = np.unique(wrapped(lon).round(10), return_index=True)
     gaps = np.diff(lon, prepend=lon[-1] - 360)
     if len(lon) > 2 and gaps.max() < 1.5 * np.sort(gaps)[-2]:
@@ -106,8 +110,8 @@ def _eastward(lon: Floats) -> tuple[Floats, Ints, bool]:
     return np.append(lon[west:], lon[:west] + 360), np.roll(columns, -west), False
 
 
-def _between(centres: Floats) -> Floats:
-    """Halfway between neighbours along the first axis, and as far beyond the ends."""
+def _cell_edges(centres: Floats) -> Floats:
+    """Return cell edges along the first axis: midway between centres, extrapolated at the ends."""
     if len(centres) == 1:
         return np.concatenate([centres - 0.5, centres + 0.5])
     first, last = 2 * centres[:1] - centres[1:2], 2 * centres[-1:] - centres[-2:-1]
@@ -116,6 +120,6 @@ def _between(centres: Floats) -> Floats:
 
 
 def _joins(centres: Floats) -> bool:
-    """Whether the last column lies beside the first, as on a global ocean model's grid."""
+    """Return whether the last column adjoins the first, as on a global ocean model's grid."""
     across, along = (np.linalg.norm(centres[:, 0] - centres[:, at], axis=-1) for at in (-1, 1))
     return centres.shape[1] > 2 and bool(np.median(across) < 1.5 * np.median(along))

@@ -1,4 +1,8 @@
-"""Patches of cells that share a side and a value, and the rings around them."""
+"""Numba kernels for connected-component labelling and boundary tracing on a grid.
+
+A *frame* is the grid at one time step. A *patch* is a 4-connected component of cells with the same
+non-zero value in one frame. A *ring* is a patch's outer boundary (its shell), or that of a hole.
+"""
 
 import numpy as np
 
@@ -8,7 +12,9 @@ _ROW_STEP = 0, 1, 0, -1
 _COLUMN_STEP = 1, 0, -1, 0
 _END_ROW = 0, 1, 1, 0
 _END_COLUMN = 1, 1, 0, 0
-"""For the headings east, north, west and south: the next cell, and the corner before it."""
+"""For the headings east, north, west and south, these four give the offsets from a cell to the next
+cell (`STEP`) and to the corner at which the cell's right-hand edge ends (`END`).
+"""
 
 
 @inlined
@@ -19,7 +25,11 @@ def _holds(frame: Ints, row: int, column: int, value: int) -> bool:
 
 @kernel
 def number_patches(values: Ints, patches: Ints) -> int:
-    """Number the patches of each frame from 1, where `values` is not 0. Returns how many."""
+    """Label the 4-connected components of equal non-zero `values` in each frame, by flood fill.
+
+    The labels run from 1 across all frames, and are written to `patches`, which must start as
+    zeros. The number of components is returned.
+    """
     frames, rows, columns = values.shape
     waiting = np.empty((rows * columns, 2), np.int32)
     count = 0
@@ -48,10 +58,11 @@ def number_patches(values: Ints, patches: Ints) -> int:
 
 @kernel
 def trace_rings(patches: Ints, cells: Ints, stride: int, corners: Ints, rings: Ints) -> int:
-    """Walk round the patches of some `cells`, which are in order, with the patch on the left.
+    """Trace the boundaries of the labelled components that hold `cells` (ascending flat indices).
 
-    Fills in each corner's place in the mesh, and its ring, which is named by the cell above its
-    first edge. So a patch's shell comes before its holes. Returns the number of corners.
+    Each boundary is followed with its component on the left. `corners` receives each vertex's flat
+    index in the mesh, and `rings` its ring's id, which is the cell above the ring's first edge, so
+    that a shell sorts before its holes. The number of vertices is returned.
     """
     _, rows, columns = patches.shape
     walked = np.zeros(patches.shape, np.bool_)

@@ -1,4 +1,4 @@
-"""Tracks on a grid: regions found block by block, and linked from each step to the next."""
+"""Tracking on a grid, which finds each time step's regions and links them by their overlap."""
 
 import math
 from typing import Any
@@ -19,13 +19,13 @@ from stes.tracking.lineage import Lineage, lifetimes
 _CELLS_PER_TASK = 4_000_000
 _BYTES_PER_RING, _BYTES_PER_CORNER = 600, 30
 _SAME_LABEL = 0.9
-"""Labels can be track ids if at least this share of the links by overlap keep their label."""
+"""Labels may be track ids if at least this share of the links by overlap keep their label."""
 
 
 def track_grid(
     grid: Any, when: Any, criteria: Criteria, **options: Any
 ) -> tuple[pd.DataFrame, Any]:
-    """The tracks of all types, and their CRS. The options are those of `_track_frames`."""
+    """Track each type of region on a grid, and return the event table and its coordinate system."""
     if isinstance(grid, np.ndarray) and grid.ndim == 3:
         places = {"y": range(grid.shape[1]), "x": range(grid.shape[2])}
         grid = xr.DataArray(grid, places, ("time", "y", "x"))
@@ -53,7 +53,7 @@ def _track_frames(
     first_id: int,
     client: Client,
 ) -> pd.DataFrame:
-    """The event table of one type of region."""
+    """Track one type of region, and return its event table with ids that start at `first_id`."""
     labelled = isinstance(frames, LabelFrames)
     if not (track_id is None or track_id is False or (labelled and track_id == "label")):
         raise InputError('On a grid, `track_id=` can only be "label", where it holds labels.')
@@ -95,7 +95,7 @@ def _blocks(frames: Frames, mesh: Mesh, criteria: Criteria, client: Client) -> l
 
 
 def _lineage(regions: pd.DataFrame, overlaps: Ints, min_overlap: float) -> Lineage:
-    """The best overlap has the most cells; among equals, the largest regions."""
+    """Link regions into tracks, ranking overlaps by shared cells and then by the regions' size."""
     sizes = regions["cells"].to_numpy()[overlaps[:2]]
     order = np.lexsort([-sizes.sum(axis=0), -overlaps[2]])
     enough = overlaps[2] >= min_overlap * sizes.min(axis=0) * NEARLY
@@ -104,7 +104,7 @@ def _lineage(regions: pd.DataFrame, overlaps: Ints, min_overlap: float) -> Linea
 
 
 def _labels_persist(regions: pd.DataFrame, lineage: Lineage) -> bool:
-    """Whether labels name tracks, rather than count afresh at each step or never recur."""
+    """Return whether a grid's labels identify tracks, and not only regions within each step."""
     labels = regions["label"]
     previous = labels.groupby(lineage.track).shift().dropna()
     if labels.is_unique or (labels[previous.index] == previous).sum() < _SAME_LABEL * len(previous):
@@ -122,7 +122,7 @@ def _labels_persist(regions: pd.DataFrame, lineage: Lineage) -> bool:
 
 
 def _long_enough(track: Ints, step: Ints, edges: pd.Index, min_duration: Duration | None) -> Bools:
-    """`min_duration` is a number of steps, or a duration."""
+    """Return which regions are in a track that lasts `min_duration` (steps, or a duration)."""
     if min_duration is None:
         return np.ones(len(track), bool)
     time_grid, number = infer_time_grid(edges), as_number(min_duration)

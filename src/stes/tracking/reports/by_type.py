@@ -1,4 +1,4 @@
-"""Options that may have a value for each type of report."""
+"""Options of `track` that may have a different value for each event type."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias, TypeVar
@@ -12,11 +12,11 @@ from stes.runtime import Floats, InputError
 
 Value = TypeVar("Value")
 ByType: TypeAlias = Value | Mapping[str | None, Value] | None
-"""One value, or one for each type. In a mapping, the key None stands for all other types."""
+"""One value for all event types, or a mapping by type in which the key None is the default."""
 
 
 def by_type(option: str, value: Any, rows: Located, default: Any = None) -> list[Any]:
-    """An option's value for each type. A type may be named in any letter case."""
+    """Return an option's value for each event type, matching type names in any letter case."""
     if not isinstance(value, Mapping):
         return [value] * len(rows.type_names)
     named = [name for name in value if name is not None]
@@ -25,7 +25,7 @@ def by_type(option: str, value: Any, rows: Located, default: Any = None) -> list
 
 
 def durations(option: str, value: ByType[Duration], rows: Located) -> Floats:
-    """An option's finite duration for each type, in ticks; NaN where it has none."""
+    """Return a duration option for each event type, in the clock's ticks, or NaN where unset."""
     items = by_type(option, value, rows)
     ticks = [np.nan if item is None else rows.clock.duration(option, item) for item in items]
     if np.inf in ticks:

@@ -1,4 +1,4 @@
-"""Reports into tracks: by their track ids, or by overlap with the next."""
+"""The linking of reports into tracks, by their track ids or by spatial overlap with later ones."""
 
 from collections.abc import Collection
 from typing import Any, TypeAlias
@@ -44,7 +44,7 @@ def link_reports(
     min_overlap: float,
     client: Client,
 ) -> Lineage:
-    """Reports that have a track id are linked by it, and the others by overlap."""
+    """Link reports into tracks: by track id where they have one, and else by spatial overlap."""
     alone = by_type("separate", dict.fromkeys(separate, True), reports.rows, False)
     linked, ids = ~np.array(alone, bool)[reports.types], _ids(reports, track_id)
     reach = _reach(reports, max_gap, ids != NONE)
@@ -60,7 +60,7 @@ def link_reports(
 
 
 def _ids(reports: Reports, track_id: Any) -> Ints:
-    """A number for each report's track id."""
+    """Return an integer code for each report's track id, or `NONE` if it has none."""
     table, ids = reports.table, np.full(len(reports.table), NONE)
     # An `id` that never recurs names reports, not tracks.
     usual = "id" if pd.Index(instance_numbers(table)).has_duplicates else False
@@ -78,7 +78,7 @@ def _ids(reports: Reports, track_id: Any) -> Ints:
 
 
 def _reach(reports: Reports, max_gap: ByType[Duration], has_id: Bools) -> Floats:
-    """The latest start of a report that continues each."""
+    """Return, for each report, the latest time at which the next report of its track may start."""
     gaps = np.where(has_id, np.inf, reports.end - reports.start)
     for kind, gap in enumerate(by_type("max_gap", max_gap, reports.rows, AUTO)):
         if gap is None:
@@ -92,8 +92,8 @@ def _reach(reports: Reports, max_gap: ByType[Duration], has_id: Bools) -> Floats
 def _overlaps(
     reports: Reports, chosen: Bools, reach: Floats, min_overlap: float, client: Client
 ) -> tuple[Ints, Ints]:
-    """The pairs that overlap: the soonest first, and then those that share the most."""
-    if flat := int((shapely.area(reports.grown[chosen]) == 0).sum()):
+    """Return the overlapping pairs of reports, by increasing time lag and then decreasing area."""
+    if flat := int((shapely.area(reports.buffered[chosen]) == 0).sum()):
         warn(
             f"{counted(flat, 'report')} of points or lines overlap nothing, and stay apart. "
             "To link them, give a `buffer=` or a `track_id=`."
@@ -105,7 +105,7 @@ def _overlaps(
         for span in slices(len(numbers), _REPORTS_PER_TASK):
             own_reach = reach[numbers[span]]
             near = numbers[span.start : np.searchsorted(starts, own_reach.max(), side="right")]
-            tasks.append((near, reports.grown[near], start[near], own_reach))
+            tasks.append((near, reports.buffered[near], start[near], own_reach))
     shared = reports.rows.space.lonlat, min_overlap
     found = parallel_map(_overlaps_of, tasks, *shared, label="Tracking", client=client)
     *pairs, areas = np.concatenate([np.empty((3, 0)), *found], axis=1)
@@ -115,7 +115,7 @@ def _overlaps(
 
 
 def _overlaps_of(task: _Task, lonlat: bool, min_overlap: float) -> Floats:
-    """Three rows: one of the reports that have a `reach`, a later one, and the area they share."""
+    """Return a column for each overlap in one task: the earlier report, the later, and the area."""
     numbers, shapes, start, reach = task
     tree, sizes, found = shapely.STRtree(shapes), shapely.area(shapes), []
     for degrees in (0, -360, 360) if lonlat else (0,):

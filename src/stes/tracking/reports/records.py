@@ -1,4 +1,4 @@
-"""Reports of regions, each of which holds for a time."""
+"""Reports of regions: table rows that each give a region's type, shape and period of validity."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,21 +17,21 @@ from stes.tracking.reports.by_type import ByType, by_type, durations
 
 @dataclass(frozen=True)
 class Reports:
-    """Reports in order of start, type and place. Times are ticks."""
+    """Validated reports of regions, sorted by start, type and position, with times in ticks."""
 
     table: pd.DataFrame
     rows: Located
-    """For its clock, space and type names."""
+    """The parsed input table, which supplies the clock, the coordinate space and the type names."""
     types: Ints
     start: Floats
     end: Floats
     shapes: Array
-    grown: Array
-    """The shapes with their buffers, which serve only to link them."""
+    buffered: Array
+    """The shapes enlarged by their `buffer` distance, which are used only to test for overlap."""
 
     @classmethod
     def of(cls, table: pd.DataFrame, lifetime: ByType[Duration], buffer: ByType[Distance]) -> Self:
-        """A report holds until its `end`, or else for its type's `lifetime`."""
+        """Validate a table of reports. One without an `end` is valid for its type's `lifetime`."""
         buffers = buffer.values() if isinstance(buffer, Mapping) else [buffer]
         rows = Located.of(table, next(filter(None, buffers), 0))
         rows = rows.without(np.isnan(rows.ticks("start")), "no start")
@@ -41,23 +41,23 @@ class Reports:
         end = np.where(endless, start + _lifetimes(rows, endless, lifetime)[rows.types], end)
         order = np.lexsort([shapely.area(shapes), end, rows.y, rows.x, rows.types, start])
         shapes = mended(shapes, rows.space.lonlat)
-        columns: list[Array] = [rows.types, start, end, shapes, _grown(shapes, rows, buffer)]
+        columns: list[Array] = [rows.types, start, end, shapes, _buffered(shapes, rows, buffer)]
         return cls(rows.table.iloc[order], rows, *(column[order] for column in columns))
 
 
-def _grown(shapes: Array, rows: Located, buffer: ByType[Distance]) -> Array:
-    """On the sphere, each shape grows on a map that is true at its middle latitude."""
+def _buffered(shapes: Array, rows: Located, buffer: ByType[Distance]) -> Array:
+    """Buffer each shape; for lon/lat, in an equirectangular projection true at its own latitude."""
     lengths = [rows.space.distance("buffer", item or 0) for item in by_type("buffer", buffer, rows)]
     if np.inf in lengths:
         raise InputError("`buffer=` must be finite.")
-    reach, grown = np.array(lengths)[rows.types], shapes.copy()
+    reach, buffered = np.array(lengths)[rows.types], shapes.copy()
     some, narrowing = reach > 0, np.ones(len(shapes))
     if rows.space.lonlat:
         reach = np.degrees(reach / EARTH_RADIUS_KM)
         narrowing = np.maximum(np.cos(np.radians(rows.y)), reach / 180)
     flat = shapely.buffer(_stretched(shapes[some], narrowing[some]), reach[some])
-    grown[some] = _stretched(flat, 1 / narrowing[some])
-    return grown
+    buffered[some] = _stretched(flat, 1 / narrowing[some])
+    return buffered
 
 
 def _stretched(shapes: Array, factors: Floats) -> Array:
@@ -67,7 +67,7 @@ def _stretched(shapes: Array, factors: Floats) -> Array:
 
 
 def _lifetimes(rows: Located, endless: Bools, lifetime: ByType[Duration]) -> Floats:
-    """Each type's lifetime. Where one is needed and not given, the usual time between reports."""
+    """Return each type's lifetime in ticks, by default the median time between its reports."""
     ticks, start, assumed = durations("lifetime", lifetime, rows), rows.ticks("start"), []
     for kind in np.unique(rows.types[endless & np.isnan(ticks)[rows.types]]):
         gaps, name = np.diff(np.unique(start[rows.types == kind])), rows.type_names[kind]

@@ -1,4 +1,7 @@
-"""Linked reports into slices, which may move and grow from each report to the next."""
+"""The conversion of linked reports to *time slices*, each a track's shape during one interval.
+
+Slices may be interpolated between consecutive reports, so that a region moves and grows smoothly.
+"""
 
 import numpy as np
 import pandas as pd
@@ -22,7 +25,7 @@ def slices_of(
     min_duration: ByType[Duration],
     interpolate: ByType[Duration],
 ) -> pd.DataFrame:
-    """The event table of some tracks. A report lasts until the next of its track."""
+    """Return the event table of linked reports, in which each lasts until its track's next one."""
     rows, start = reports.rows, reports.start
     following = _following(lineage.track, start)
     end = np.where(following == NONE, reports.end, start[following])
@@ -52,7 +55,7 @@ def slices_of(
     starts = start[report] + number * steps[report]
     shapes, origin = reports.shapes[report], report[between]
     way = (starts[between] - start[origin]) / (end - start)[origin]
-    shapes[between] = _on_the_way(reports, origin, following[origin], way)
+    shapes[between] = _interpolated(reports, origin, following[origin], way)
 
     table = pd.DataFrame(reports.table[kept])
     if "report_id" not in table:  # Tracks that are tracked again keep the ids of their reports.
@@ -68,7 +71,7 @@ def slices_of(
 
 
 def _following(track: Ints, start: Floats) -> Ints:
-    """The next report of each report's track that starts later."""
+    """Return, for each report, the next one of its track with a later start, or `NONE`."""
     order = np.argsort(track, kind="stable")
     moment = np.cumsum(
         (np.diff(track[order], prepend=NONE) != 0) | (np.diff(start[order], prepend=0) != 0)
@@ -78,8 +81,12 @@ def _following(track: Ints, start: Floats) -> Ints:
     return np.where(track[following] == track, following, NONE)
 
 
-def _on_the_way(reports: Reports, origin: Ints, goal: Ints, way: Floats) -> Array:
-    """The nearer report's outline, with its centre and area that share of the `way` along."""
+def _interpolated(reports: Reports, origin: Ints, goal: Ints, way: Floats) -> Array:
+    """Interpolate shapes at the fractions `way` of the time from reports `origin` to `goal`.
+
+    The outline of the report nearer in time is moved and scaled to the interpolated centroid and
+    area.
+    """
     middles, areas = shapely.centroid(reports.shapes), shapely.area(reports.shapes)
     centres = np.column_stack([shapely.get_x(middles), shapely.get_y(middles)])
     nearer, move = np.where(way <= 0.5, origin, goal), centres[goal] - centres[origin]
@@ -96,7 +103,7 @@ def _on_the_way(reports: Reports, origin: Ints, goal: Ints, way: Floats) -> Arra
 
 
 def _in_range(shapes: Array) -> Array:
-    """Shapes whose longitudes have not gone on past 360 either way."""
+    """Shift shapes by 360 degrees where needed, to keep their longitudes within -360 to 360."""
     west, _, east, _ = shapely.bounds(shapes).T
     for beyond, degrees in (east > 360, -360), (west < -360, 360):
         shapes[beyond] = shifted(shapes[beyond], degrees)

@@ -1,4 +1,4 @@
-"""Several samples into one value for a coarser step."""
+"""Temporal aggregation, which reduces the samples in a coarser time step to one value."""
 
 import numpy as np
 
@@ -9,28 +9,31 @@ from stes.runtime import Array, InputError, Ints
 HOWS = ("sum", "mean", "min", "max", "median", "first", "last", "mode")
 
 
-def gather(readings: Readings, firsts: Ints, needed: Ints, how: str | None) -> tuple[Readings, int]:
-    """Gather the samples from each of `firsts` to the next, and count the incomplete steps.
+def aggregate(
+    readings: Readings, firsts: Ints, needed: Ints, how: str | None
+) -> tuple[Readings, int]:
+    """Aggregate samples into time steps, and return them with the number of incomplete steps.
 
-    A step with fewer than `needed` samples is missing.
+    `firsts` holds the column of each step's first sample, and `how` the method, such as "sum". A
+    step with fewer than `needed` samples is missing, and is incomplete if it has any.
     """
     counts = np.add.reduceat(~np.isnan(readings.value), firsts, axis=1, dtype=np.int32)
     if how is None and counts.max() > 1:
         raise InputError(
-            'Several samples fall in one step. Say how to gather them: `how="sum"` for amounts '
+            'Several samples fall in one step. Say how to aggregate them: `how="sum"` for amounts '
             f"such as rain, or one of {', '.join(HOWS[1:])}."
         )
     short = counts < needed
-    gathered = readings.map(
+    aggregated = readings.map(
         lambda cells: np.where(short, np.nan, _reduce(cells, firsts, counts, how or "max"))
     )
     if readings.bounds is not None and how in ("sum", "mean"):
         # Rounding the totals closed their intervals: 5 and a trace must be more than 5.
         uncertain = np.logical_or.reduceat(readings.low < readings.high, firsts, axis=1)
-        exact = np.where(uncertain, np.nan, gathered.value)
-        reopened = Readings.censored(exact, gathered.low, gathered.high)
-        gathered = Readings(gathered.value, reopened.bounds)
-    return gathered, int(np.count_nonzero(short & (counts > 0)))
+        exact = np.where(uncertain, np.nan, aggregated.value)
+        reopened = Readings.censored(exact, aggregated.low, aggregated.high)
+        aggregated = Readings(aggregated.value, reopened.bounds)
+    return aggregated, int(np.count_nonzero(short & (counts > 0)))
 
 
 def _reduce(cells: Array, firsts: Ints, counts: Ints, how: str) -> Array:
@@ -48,7 +51,10 @@ def _reduce(cells: Array, firsts: Ints, counts: Ints, how: str) -> Array:
 
 
 def _total(cells: Array, firsts: Ints, counts: Ints, divisor: Ints | int) -> Array:
-    """Sums or means, rounded to the data's precision, so that 254 tenths reach 25.4."""
+    """Return each step's sum over `divisor`, rounded to the data's precision.
+
+    Without the rounding, 254 samples of 0.1 could fall short of a threshold of 25.4.
+    """
     known = np.where(np.isnan(cells), 0, cells)
     totals = np.add.reduceat(known, firsts, axis=1, dtype=np.float64) / divisor
     sizes = totals
@@ -62,7 +68,7 @@ def _total(cells: Array, firsts: Ints, counts: Ints, divisor: Ints | int) -> Arr
 
 
 def _is_single_precision(values: Array) -> bool:
-    """Some files hold float32 readings as float64, so that 0.2 is 0.20000000298."""
+    """Return whether values have float32 precision, even if stored as float64 (0.20000000298)."""
     if values.dtype != np.float64:
         return True
     return bool(narrowed(values).dtype == np.float32 and np.modf(values * 1024)[0].any())
@@ -74,7 +80,7 @@ def _median(ordered: Array) -> Array:
 
 
 def _mode(ordered: Array) -> Array:
-    """The commonest value of each sorted row, the least among equals."""
+    """Return the most frequent value of each sorted row, or the smallest such value if tied."""
     places = np.arange(ordered.shape[1])
     fresh = np.diff(ordered, axis=1, prepend=np.nan) != 0
     repeats = places - np.maximum.accumulate(np.where(fresh, places, 0), axis=1)

@@ -1,4 +1,8 @@
-"""Deciding, in three-valued logic, which cells of a block meet a rule."""
+"""Evaluation of an event rule at each cell (one site at one time step), in three-valued logic.
+
+A cell *meets* the rule, *fails* it, or is *missing* because the data cannot decide. A *block* holds
+the observations of some sites and steps in memory. An *evaluator* decides the cells of a block.
+"""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -16,63 +20,65 @@ from stes.model.matrix import bits
 from stes.runtime import Floats, InputError, Ints, Words
 
 Tables: TypeAlias = Mapping[tuple[str, float], Floats]
-"""For a variable and a rank, each site's percentile by the day of the year."""
+"""Percentile thresholds, site by day of the year, keyed by variable and percentile rank."""
 
 
-class Verdict(NamedTuple):
-    """Packed rows of the cells that meet a rule, and that fail it. The rest are missing."""
+class Outcome(NamedTuple):
+    """Bit masks of the cells that meet a rule and of those that fail it; the rest are missing."""
 
     met: Words
     failed: Words
     subject: str | None = None
-    """The variable that gives the levels, if it is not the judge's first."""
+    """The variable that gives the event levels, or None for the evaluator's first variable."""
 
 
-class Judge(Protocol):
-    """One way to tell events from the rest: a rule, a function or a learned detector."""
+class Evaluator(Protocol):
+    """The interface of a rule, function or fitted model that decides which cells are events."""
 
     @property
     def variables(self) -> tuple[str, ...]:
-        """What it reads. The first gives the levels."""
+        """The names of the variables that are read, of which the first gives the event levels."""
 
     @property
     def needs(self) -> Literal["cells", "rows", "row", "all"]:
-        """What it must see at once: any cells, each site's whole record, or everything.
+        """How much of the series must be in memory at once to decide a cell.
 
-        "row" is "rows" for a judge so slow that each site should be a task of its own.
+        "cells" is any subset, "rows" is each site's whole record, and "all" is the whole series.
+        "row" is like "rows", for an evaluator so slow that each site should be a parallel task of
+        its own.
         """
 
-    def verdict(self, block: Block, sites: Ints) -> Verdict:
-        """Judge a block, whose rows are the sites at these positions."""
+    def outcome(self, block: Block, sites: Ints) -> Outcome:
+        """Decide the cells of a block, whose rows are the sites at the positions `sites`."""
 
 
 @dataclass(frozen=True)
-class RuleJudge:
-    """A rule whose names and labels are already those of the series (see `binding`)."""
+class RuleEvaluator:
+    """The evaluator of a threshold rule whose names are already bound to a series' variables."""
 
     rule: Rule
     climatology: Climatology
     among: Rule | None = None
-    """Percentiles are of the values that meet this rule."""
+    """If given, percentiles are computed only from the values that meet this rule."""
 
     @property
     def variables(self) -> tuple[str, ...]:
-        """The variables, in the order in which the rule names them."""
+        """The names of the variables that the rule reads, in order of first mention."""
         rules = [self.rule] if self.among is None else [self.rule, self.among]
         sides = (side for r in rules for c in comparisons(r) for side in (c.variable, c.other))
         return tuple(dict.fromkeys(str(side.name) for side in sides if isinstance(side, Variable)))
 
     @property
     def needs(self) -> Literal["cells", "rows"]:
-        """Percentiles take a site's whole record."""
+        """Whether the rule needs whole site records ("rows"), as percentiles do, or any "cells"."""
         return "rows" if ranks(self.rule) else "cells"
 
-    def verdict(self, block: Block, sites: Ints) -> Verdict:
-        """Judge a block."""
+    def outcome(self, block: Block, sites: Ints) -> Outcome:
+        """Decide which cells of a block meet the rule, and which fail it."""
         return evaluate(self.rule, block, self.tables(block), self.climatology.days)
 
     def tables(self, block: Block) -> Tables:
-        """The percentiles that the rule mentions."""
+        """Compute the thresholds of the rule's percentiles from a block of whole site records."""
         tables = {}
         for name, rank in ranks(self.rule):
             values = block[name].value
@@ -83,20 +89,22 @@ class RuleJudge:
         return tables
 
 
-def rule_judge(binder: Binder, when: str, among: str | None, climatology: Climatology) -> RuleJudge:
-    """Parse and bind a rule, and the rule among whose values its percentiles are taken."""
+def rule_evaluator(
+    binder: Binder, when: str, among: str | None, climatology: Climatology
+) -> RuleEvaluator:
+    """Parse the rules `when` and `among`, bind them to a series, and return their evaluator."""
     rule = binder.bind(parse(when))
     if among is None:
-        return RuleJudge(rule, climatology)
+        return RuleEvaluator(rule, climatology)
     subjects = {name for name, _ in ranks(rule)}
     pool = binder.bind(parse(among), subjects.pop() if len(subjects) == 1 else None)
     if ranks(pool):
         raise InputError(f'`among=` takes fixed thresholds, such as ">= 1", not {among!r}.')
-    return RuleJudge(rule, climatology, pool)
+    return RuleEvaluator(rule, climatology, pool)
 
 
 def check_percentile_options(when: Any, *options: Any) -> bool:
-    """Whether `when` has a percentile, without which the options for them are a mistake."""
+    """Return whether the rule `when` has a percentile; if not, refuse percentile options."""
     relative = isinstance(when, str) and bool(ranks(parse(when)))
     if not relative and any(option is not None for option in options):
         raise InputError(
@@ -107,7 +115,7 @@ def check_percentile_options(when: Any, *options: Any) -> bool:
 
 
 def ranks(rule: Rule) -> set[tuple[str, float]]:
-    """The percentiles in a rule, each with its variable."""
+    """Return the percentiles that a rule mentions, as pairs of variable and rank (0 to 100)."""
     return {
         (str(leaf.variable.name), leaf.other.rank)
         for leaf in comparisons(rule)
@@ -115,18 +123,22 @@ def ranks(rule: Rule) -> set[tuple[str, float]]:
     }
 
 
-def evaluate(rule: Rule, block: Block, tables: Tables, days: Ints) -> Verdict:
-    """False and missing is false; true and missing is missing; and so on."""
+def evaluate(rule: Rule, block: Block, tables: Tables, days: Ints) -> Outcome:
+    """Evaluate a rule on a block of observations, in Kleene's three-valued logic.
+
+    For example, "false and missing" is false, and "true and missing" is missing. `tables` holds the
+    percentile thresholds, and `days` each step's day of the year.
+    """
     if isinstance(rule, Comparison):
         left = block[str(rule.variable.name)]
         return _compare(left, rule.operator, _right_side(rule, block, tables, days))
     met, failed, _ = zip(*(evaluate(part, block, tables, days) for part in rule.parts), strict=True)
     if rule.operator == "not":
-        return Verdict(failed[0], met[0])
+        return Outcome(failed[0], met[0])
     every: Callable[[Any, Any], Any] = operator.and_
     if rule.operator == "and":
-        return Verdict(reduce(every, met), reduce(operator.or_, failed))
-    return Verdict(reduce(operator.or_, met), reduce(every, failed))
+        return Outcome(reduce(every, met), reduce(operator.or_, failed))
+    return Outcome(reduce(operator.or_, met), reduce(every, failed))
 
 
 def _right_side(rule: Comparison, block: Block, tables: Tables, days: Ints) -> Readings:
@@ -140,14 +152,17 @@ def _right_side(rule: Comparison, block: Block, tables: Tables, days: Ints) -> R
         return Readings(np.asarray(rule.other, block[name].value.dtype))
 
 
-def _compare(left: Readings, sign: str, right: Readings) -> Verdict:
-    """A censored cell meets or fails only if every value that it may have would."""
+def _compare(left: Readings, sign: str, right: Readings) -> Outcome:
+    """Compare two sets of observations cell by cell, allowing for censored values.
+
+    A censored cell meets or fails the comparison only if every value within its bounds would.
+    """
     if sign in ("<", "<="):
         left, right = right, left
     if sign in (">", "<"):
-        return Verdict(bits.pack(left.low > right.high), bits.pack(left.high <= right.low))
+        return Outcome(bits.pack(left.low > right.high), bits.pack(left.high <= right.low))
     if sign in (">=", "<="):
-        return Verdict(bits.pack(left.low >= right.high), bits.pack(left.high < right.low))
+        return Outcome(bits.pack(left.low >= right.high), bits.pack(left.high < right.low))
     above, below = _compare(left, ">=", right), _compare(left, "<=", right)
     equal, unequal = above.met & below.met, above.failed | below.failed
-    return Verdict(equal, unequal) if sign == "==" else Verdict(unequal, equal)
+    return Outcome(equal, unequal) if sign == "==" else Outcome(unequal, equal)
