@@ -1,7 +1,7 @@
-"""Files into the two data models, and results back into files.
+"""Read files as series or event tables, and write results to files.
 
-`tables` and `times` read cells and dates. `series`, `events`, `netcdf` and `arff` hold the readers,
-and `providers` what is particular to each agency.
+`tables` and `times` parse cells and dates. `series`, `events`, `netcdf` and `arff` hold the
+readers, and `providers` handles the formats of particular data providers.
 """
 
 import lazy_loader

@@ -1,4 +1,4 @@
-"""Telling what kind of data a file holds, for `stes inspect`."""
+"""Detect whether a file holds series, events or other data, for `stes inspect`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +20,19 @@ Kind: TypeAlias = Literal["series", "events", "sites", "arff", "intervals", "mat
 
 
 def kind_of(paths: Sequence[Path], spelling: Spelling) -> Kind:
-    """The kind of the first file that is more than a site table."""
+    """Return the kind of data in the first file that is not just a site table.
+
+    Parameters
+    ----------
+    paths
+        The files, folders or glob patterns to examine.
+    spelling
+        The options for parsing the files, such as their encoding.
+
+    Returns
+    -------
+    "series", "events", "arff", "intervals" or "matrices", or "sites" if all are site tables.
+    """
     for path in expand(paths, (*SUFFIXES, *opening.SUFFIXES, ".dly", ".arff")):
         if holds_matrices(path):
             return "matrices"

@@ -1,4 +1,4 @@
-"""Labels that a spreadsheet would run as formulas get an apostrophe, which reading takes off."""
+"""Prevent CSV formula injection by escaping text that a spreadsheet would execute."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,10 +9,10 @@ _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
-def guard(texts: pa.Array) -> pa.Array:
-    """Put an apostrophe before each formula.
+def escape_formulas(texts: pa.Array) -> pa.Array:
+    """Prefix an apostrophe to each text that a spreadsheet would run as a formula.
 
-    >>> guard(pa.array(["=1+1", "-5", "rain"])).to_pylist()
+    >>> escape_formulas(pa.array(["=1+1", "-5", "rain"])).to_pylist()
     ["'=1+1", '-5', 'rain']
     """
     risky = pc.match_substring_regex(texts, f"^{_FORMULA}")
@@ -22,8 +22,8 @@ def guard(texts: pa.Array) -> pa.Array:
     return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
 
-def unguard(texts: pa.Array) -> pa.Array:
-    """Undo `guard`."""
+def unescape_formulas(texts: pa.Array) -> pa.Array:
+    """Remove the apostrophe that was put before formula-like text when it was written."""
     if not may_hold(texts, "'"):
         return texts
     return pc.replace_substring_regex(texts, f"^'({_FORMULA})", r"\1")

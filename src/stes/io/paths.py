@@ -1,4 +1,4 @@
-"""From what a user names (files, folders, patterns) to files, and from files to bytes."""
+"""Resolve files, folders and glob patterns to files, and open them with decompression."""
 
 import glob
 import lzma
@@ -17,12 +17,24 @@ from stes.runtime import InputError, PathLike, listing
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
-_PACKED = (*_CODECS, ".xz", ".zip")
+_READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+_COMPRESSED = (*_CODECS, ".xz", ".zip")
 
 
 def expand(paths: Paths, suffixes: Collection[str]) -> list[Path]:
-    """The files named, matched by a pattern, or in a folder and ending in one of `suffixes`."""
+    """Resolve files, folders and glob patterns to a list of distinct files.
+
+    Parameters
+    ----------
+    paths
+        A file, a folder, a glob pattern, or several of these. Each must match something.
+    suffixes
+        The extensions of the files to take from a folder.
+
+    Returns
+    -------
+    The files in the order given. A Zarr store counts as one file.
+    """
     files: list[Path] = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         before = len(files)
@@ -37,7 +49,17 @@ def expand(paths: Paths, suffixes: Collection[str]) -> list[Path]:
 
 
 def matches(given: PathLike) -> list[Path]:
-    """The file or folder of this name, or else those that it matches as a pattern."""
+    """Return the path itself if it exists, or else its matches as a glob pattern.
+
+    Parameters
+    ----------
+    given
+        A path or a glob pattern, which may begin with `~`.
+
+    Returns
+    -------
+    The matching files and folders, sorted. The list may be empty.
+    """
     path = Path(given).expanduser()
     if path.exists():
         return [path]
@@ -57,30 +79,41 @@ def _inside(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 def is_zarr(path: Path) -> bool:
-    """Whether a folder is a Zarr store."""
+    """Return whether a folder is a Zarr store."""
     return any((path / name).exists() for name in ("zarr.json", ".zgroup"))
 
 
-def _unpacked(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in _PACKED else path
+def _without_compression(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
 def suffix(path: Path) -> str:
-    """The extension that tells the format.
+    """Return the extension that identifies a file's format, ignoring compression.
 
+    Parameters
+    ----------
+    path
+        The file, which need not exist.
+
+    Returns
+    -------
+    The extension in lower case, with its dot.
+
+    Examples
+    --------
     >>> suffix(Path("rain.CSV.gz"))
     '.csv'
     """
-    return _unpacked(path).suffix.lower()
+    return _without_compression(path).suffix.lower()
 
 
 def title(path: Path) -> str:
-    """A file's name without its extensions."""
-    return _unpacked(path).stem
+    """Return a file's name without its format and compression extensions."""
+    return _without_compression(path).stem
 
 
 def opener(path: Path) -> Callable[[], pa.NativeFile]:
-    """A function that opens the file's uncompressed bytes, as often as needed."""
+    """Return a function that opens a new stream of the file's decompressed bytes."""
     packing = path.suffix.lower()
     if packing == ".zip":
         content = _only_member(path)
@@ -94,7 +127,7 @@ def opener(path: Path) -> Callable[[], pa.NativeFile]:
 
 
 def members(path: Path) -> list[str]:
-    """The files in a zip archive."""
+    """Return the names of the files in a zip archive."""
     with zipfile.ZipFile(path) as archive:
         return [
             name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name
@@ -113,8 +146,8 @@ def _only_member(path: Path) -> bytes:
 
 @contextmanager
 def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
-    """Turn what goes wrong in unpacking or decoding a file, and `faults`, into a message."""
-    damage: tuple[type[Exception], ...] = (*_DAMAGE, *faults)
+    """Convert I/O, decompression and decoding errors, and `faults`, to an `InputError`."""
+    damage: tuple[type[Exception], ...] = (*_READ_ERRORS, *faults)
     try:
         yield
     except InputError:

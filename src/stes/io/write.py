@@ -1,4 +1,4 @@
-"""Results and event tables into files."""
+"""Write result tables and event tables as CSV, Parquet, GeoJSON or GeoPackage."""
 
 import csv
 import gzip
@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from stes.io.formulas import guard
+from stes.io.formulas import escape_formulas
 from stes.model.space import place_columns
 from stes.model.time import Clock
 from stes.runtime import Floats, InputError, PathLike, atomic, parallel_map, slices
@@ -24,19 +24,33 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
 _CELLS_AT_ONCE = 1_000_000
 _WIDE = 200
-"""Past this many columns, Arrow's writer spends longer on each column than on its cells."""
+"""Above this many columns, Arrow's overhead per column dominates its CSV writing time."""
 
 
 def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> None:
-    """Write a table in the format that the file's extension names. It appears whole or not at all.
+    """Write a table in the format given by the file's extension.
 
-    `path` ends in .csv or .tsv (also with .gz), .parquet, .geojson or .gpkg, or is "-" for CSV on
-    standard output. With `index`, the row labels are the first column.
+    The write is atomic: the file appears complete or not at all. In CSV and TSV, a geometry is
+    written as WKT, after `SRID=n;` if it is projected, and a label that a spreadsheet would run as
+    a formula gets a leading apostrophe, which stes's readers remove. Dates in a CF calendar become
+    ISO 8601 text beside a `calendar` column.
 
-    In text, a geometry is WKT, after `SRID=n;` if it is projected, and a label that a spreadsheet
-    would run as a formula gets a leading apostrophe, which stes's readers take off. Dates in a CF
-    calendar become ISO text beside a `calendar` column.
+    Parameters
+    ----------
+    frame
+        The DataFrame or GeoDataFrame to write.
+    path
+        A file name ending in .csv or .tsv (optionally with .gz), .parquet, .geojson or .gpkg, or
+        "-" for CSV on standard output.
+    index
+        Whether to write the row labels as the first column.
 
+    Returns
+    -------
+    None.
+
+    Examples
+    --------
     >>> import tempfile
     >>> peaks = pd.DataFrame({"site": ["007", "=1+1"], "peak": [-2.5, 1]})
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -49,7 +63,7 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
     suffix = check_table_path(path)
     if index:
         frame = frame.reset_index(allow_duplicates=True)
-    frame = _spell_calendar(frame)
+    frame = _format_cf_dates(frame)
     if str(path) == "-":
         sys.stdout.flush()
         _write_text(frame, sys.stdout.buffer, ",")
@@ -70,7 +84,17 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
 
 
 def check_table_path(path: PathLike) -> str:
-    """The extension that decides the format. Call it before long work, to refuse a wrong one."""
+    """Check that a table can be written to a path, before long work begins.
+
+    Parameters
+    ----------
+    path
+        The output file, or "-" for standard output. A folder or an unknown format is refused.
+
+    Returns
+    -------
+    The extension that determines the format, such as ".csv".
+    """
     name = "-.csv" if str(path) == "-" else str(path).lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in _SEPARATORS and not name.endswith((".parquet", *_DRIVERS)):
@@ -84,13 +108,16 @@ def check_table_path(path: PathLike) -> str:
 
 
 def _compressing(file: BinaryIO, path: PathLike) -> Any:
-    """Gzip's highest level is several times slower than this one, for a file little smaller."""
+    """Wrap a file in a gzip stream if its name ends in .gz.
+
+    The highest compression level is several times slower, for a file that is little smaller.
+    """
     if not str(path).lower().endswith(".gz"):
         return file
     return gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0)
 
 
-def _spell_calendar(frame: pd.DataFrame) -> pd.DataFrame:
+def _format_cf_dates(frame: pd.DataFrame) -> pd.DataFrame:
     for name in frame.columns[frame.dtypes == "object"].unique():
         if calendar := Clock.of(frame[name]).calendar:
             spelled = {date: date.isoformat() for date in frame[name].dropna().unique()}
@@ -99,7 +126,7 @@ def _spell_calendar(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _mixed(frame: pd.DataFrame) -> list[Any]:
-    """The columns that a typed format cannot hold, such as numbers among text."""
+    """Return the columns of mixed type, which typed formats such as Parquet cannot store."""
     mixed = []
     for name in frame.columns[frame.dtypes == "object"]:
         try:
@@ -136,17 +163,19 @@ def _as_features(frame: pd.DataFrame, suffix: str) -> Any:
 
 
 def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:
-    names = guard(pa.array([str(name) for name in frame.columns], pa.string())).to_pylist()
+    names = escape_formulas(
+        pa.array([str(name) for name in frame.columns], pa.string())
+    ).to_pylist()
     stream.write(_line(names, separator).encode())
     blocks = slices(len(frame), max(1, _CELLS_AT_ONCE // max(1, len(names))))
     if len(names) > _WIDE and (frame.dtypes.iloc[1:] == np.float64).all():
-        labels = _spell(frame.iloc[:, 0]).cast(pa.string()).to_pylist()
+        labels = _format_column(frame.iloc[:, 0]).cast(pa.string()).to_pylist()
         values = frame.iloc[:, 1:].to_numpy()
         for text in parallel_map(_wide_block, blocks, labels, values, separator, label="Writing"):
             stream.write(text)
         return
 
-    columns = [_spell(column) for _, column in frame.items()]
+    columns = [_format_column(column) for _, column in frame.items()]
     # Arrow quotes either all text or none, and most tables need none.
     needs_quotes = any(
         pc.any(pc.match_substring_regex(column, f'["\r\n{separator}]')).as_py()
@@ -171,7 +200,7 @@ def _line(cells: Sequence[str | None], separator: str) -> str:
 
 
 def _wide_block(rows: slice, labels: list[str | None], values: Floats, separator: str) -> bytes:
-    """Labelled rows of numbers. Similarities repeat, so each distinct value is spelled once."""
+    """Format labelled rows of numbers as CSV, converting each distinct value only once."""
     coded = pa.array(values[rows].ravel(), from_pandas=True).dictionary_encode()
     cells = coded.dictionary.cast(pa.string()).take(coded.indices).fill_null("")
     offsets = np.arange(0, len(cells) + 1, values.shape[1])
@@ -186,12 +215,12 @@ def _block(rows: slice, table: pa.Table, options: pyarrow.csv.WriteOptions) -> p
     return text.getvalue()
 
 
-def _spell(column: pd.Series) -> pa.Array:
-    """A column as Arrow will write it: numbers stay numbers, and all else becomes text."""
+def _format_column(column: pd.Series) -> pa.Array:
+    """Convert a column for Arrow's CSV writer: numbers stay numbers, the rest becomes text."""
     if column.dtype.kind in "biuf":
         return pa.array(column, from_pandas=True)
     if column.dtype.kind == "M":
-        return _spell_times(column)
+        return _format_times(column)
     if column.dtype.name == "geometry":
         import shapely
 
@@ -200,11 +229,11 @@ def _spell(column: pd.Series) -> pa.Array:
         if crs and crs.is_projected and (code := crs.to_epsg()):
             wkt = f"SRID={code};" + pd.array(wkt, dtype="str")
         return pa.array(wkt, pa.large_string())
-    return guard(pa.array(column.astype("str"), pa.large_string(), from_pandas=True))
+    return escape_formulas(pa.array(column.astype("str"), pa.large_string(), from_pandas=True))
 
 
-def _spell_times(times: pd.Series) -> pa.Array:
-    """ISO text, with no more digits than the column needs. Zoned times are written in UTC."""
+def _format_times(times: pd.Series) -> pa.Array:
+    """Format times as ISO 8601 at the coarsest exact resolution, in UTC if they have a zone."""
     zoned = times.dt.tz is not None
     values = (times.dt.tz_convert(None) if zoned else times).to_numpy()
     known = values[~np.isnat(values)]

@@ -1,1 +1,1 @@
-"""Weka's ARFF format, with WPI's sequences, events and sets."""
+"""Read and write Weka's ARFF format, with the WPI notation for sequences, events and sets."""

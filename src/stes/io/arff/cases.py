@@ -1,4 +1,4 @@
-"""Between ARFF's instances and the event table's cases."""
+"""Convert between ARFF instances and the cases of an event table."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -24,13 +24,30 @@ def arff_events(
     time: str | None = None,
     bins: int = 3,
 ) -> pd.DataFrame:
-    """The event table of a frame from `read_arff`, with a case for each instance.
+    """Convert a frame from `read_arff` to an event table with one case per instance.
 
     Nominal values, strings and the members of sets become items such as `season=winter`. Numbers
-    and dates become items by `bins` classes of equal size. In a sparse file, a 0 is no item.
-    Event attributes give their events, and sequences the `shapes` found in them, timed by the
-    sequence `time` (by default, one called time or timeline), or else by 0, 1, 2 and so on.
+    and dates are binned into items. In a sparse file, a 0 gives no item. Event attributes give
+    their events, and time sequences give an event for each shape found in them.
 
+    Parameters
+    ----------
+    frame
+        A table with one row per instance, as `read_arff` returns.
+    shapes
+        The shapes to detect in each time sequence, as `Shape` objects or their names.
+    time
+        The sequence attribute that holds the time of each value of the other sequences. The default
+        is one named time or timeline, or else the steps 0, 1, 2 and so on.
+    bins
+        The number of equal-frequency bins for each numeric or date attribute.
+
+    Returns
+    -------
+    An event table with the columns `case`, `type`, `start` and `end`. Items have no start or end.
+
+    Examples
+    --------
     >>> frame = pd.DataFrame({"cpu": [np.array([5, 1, 2, 4])], "os": ["linux"]})
     >>> arff_events(frame, shapes=["increase"])
        case          type  start  end
@@ -43,7 +60,7 @@ def arff_events(
     cases, frame = frame.index, frame.reset_index(drop=True).rename(columns=str)
     kinds = {name: column_kind(column) for name, column in frame.items()}
     sequences = [name for name, kind in kinds.items() if kind == "sequence"]
-    time = time or next((name for name in sequences if _is_time_line(name)), None)
+    time = time or next((name for name in sequences if _is_time_attribute(name)), None)
     for name in {time, *(shape.variable for shape in finders)} - {None, *sequences}:
         raise InputError(f"{name} is no sequence. Those are: {listing(sequences) or 'none'}.")
 
@@ -67,11 +84,21 @@ def arff_events(
 
 
 def to_arff_frame(table: pd.DataFrame) -> pd.DataFrame:
-    """An event table as a frame for `write_arff`, with a row for each case.
+    """Convert an event table to a frame for `write_arff`, with one row per case.
 
-    Each type of event becomes an event attribute, with dates as seconds since 1970. Items such as
-    `season=winter` become a nominal attribute, or a set where a case has several.
+    Parameters
+    ----------
+    table
+        An event table. Without a `case` column, all its events form one case.
 
+    Returns
+    -------
+    A DataFrame indexed by case. Each event type is a column of (start, end) pairs, with dates as
+    seconds since 1970. Items such as `season=winter` become a nominal column, or a column of sets
+    if a case has several values.
+
+    Examples
+    --------
     >>> to_arff_frame(pd.DataFrame({"type": "rain", "start": [3, 13], "end": [8, 18]}))
                                 rain
     case
@@ -105,7 +132,7 @@ def to_arff_frame(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _pairs_by_case(events: pd.DataFrame, cases: int) -> list[Events]:
-    """The distinct starts and ends of each case, in order. Cases are numbered from 0."""
+    """Return the distinct (start, end) pairs of each case, sorted. Cases count from 0."""
     rows = events[["case", "start", "end"]].to_numpy()
     rows = rows[np.lexsort(rows.T[::-1])]
     case, start, end = rows[np.diff(rows, axis=0, prepend=np.nan).any(axis=1)].T
@@ -114,7 +141,7 @@ def _pairs_by_case(events: pd.DataFrame, cases: int) -> list[Events]:
     return [pairs[first:last] for first, last in pairwise(edges)]
 
 
-def _is_time_line(name: str) -> bool:
+def _is_time_attribute(name: str) -> bool:
     return "".join(filter(str.isalpha, name.lower())) in _TIME_LINES
 
 
@@ -124,7 +151,7 @@ def _rows(cases: Any, types: Any, start: Any = np.nan, end: Any = np.nan) -> pd.
 
 
 def _labels(column: pd.Series, kind: str, bins: int) -> pd.Series:
-    """Each case's items, as the text after the equals sign."""
+    """Return the value part of each case's `name=value` items, binning numbers and dates."""
     if kind == "set":
         return column.map(sorted).explode().dropna()
     if kind not in ("numeric", "date"):
@@ -142,7 +169,7 @@ def _labels(column: pd.Series, kind: str, bins: int) -> pd.Series:
 def _shape_rows(
     column: pd.Series, time_lines: pd.Series | None, shapes: Sequence[Shape]
 ) -> Iterator[pd.DataFrame]:
-    """All the cases' sequences are scanned as one line, parted by missing values."""
+    """Detect shapes in all cases' sequences in one pass, joining them with NaN between."""
     values = np.concatenate([[], *(np.append(sequence, np.nan) for sequence in column)])
     lines = (_time_line(column, time_lines, case) for case in column.index)
     times = np.concatenate([[], *(np.append(line, np.nan) for line in lines)])

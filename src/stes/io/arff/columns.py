@@ -1,4 +1,4 @@
-"""From the text of an ARFF attribute to the columns of a frame."""
+"""Parse the text values of ARFF attributes into DataFrame columns."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -46,7 +46,7 @@ _JAVA_DATE = {
 def columns(
     attribute: Attribute, cells: Row, lines: Sequence[int], kind: str | None
 ) -> list[tuple[str, Any]]:
-    """The named columns of an attribute: one, or one for each series of a relational one."""
+    """Parse an attribute into (name, column) pairs: one, or one per series if relational."""
     if attribute.type == "relational":
         return _relational(attribute, cells, lines, kind)
     return [(attribute.name, _column(attribute, cells, lines, kind))]
@@ -102,12 +102,12 @@ def _string_kind(attribute: Attribute, cells: Row) -> str:
     if attribute.kind in STRING_KINDS:
         return attribute.kind
     kind = wpi.guess_kind([cell for cell in cells if cell is not None])
-    return kind or _undecided(
+    return kind or _raise_ambiguous(
         attribute, "sequences of two values, or one event each", "sequence", "events"
     )
 
 
-def _undecided(attribute: Attribute, doubt: str, *kinds: str) -> Any:
+def _raise_ambiguous(attribute: Attribute, doubt: str, *kinds: str) -> Any:
     options = " or ".join(f'`kinds={{"{attribute.name}": "{kind}"}}`' for kind in kinds)
     raise InputError(
         f"line {attribute.line}: {attribute.name} may hold {doubt}. Say which with {options}."
@@ -133,7 +133,7 @@ def _dates(attribute: Attribute, cells: Row, lines: Sequence[int]) -> pd.Index:
 
 
 def _directive(part: re.Match[str]) -> str:
-    """The strptime spelling of one part of a Java date pattern."""
+    """Translate one field of a Java date pattern to a strptime directive."""
     if part[1] is None:
         return (part[0].strip("'") or "'").replace("%", "%%")
     if part[1] not in _JAVA_DATE:
@@ -169,7 +169,7 @@ def _relational(
 
 
 def _split(part: Attribute, values: pd.Series, stops: Array) -> list[Any]:
-    """Each instance's sequence of numbers or of dates in seconds, or its set of labels."""
+    """Split values by instance, into sequences of numbers (dates in seconds) or label sets."""
     if part.type == "date":
         values = (values - pd.Timestamp(0, tz=values.dt.tz)).dt.total_seconds()
     elif part.type != "numeric":
@@ -180,11 +180,16 @@ def _split(part: Attribute, values: pd.Series, stops: Array) -> list[Any]:
 
 
 def _orientation(attribute: Attribute, sizes: set[int]) -> str:
-    """Weka has a series in each column. The UEA archive numbers the columns, as time steps."""
+    """Infer whether a relational attribute has its series in "rows" or in "columns".
+
+    Weka puts a series in each column. The UEA archive uses numbered columns as time steps.
+    """
     stems = {re.sub(r"\d+$", "#", part.name) + part.type for part in attribute.inner}
     numbered = len(attribute.inner) > 1 and len(stems) == 1 and stems.pop().endswith("#numeric")
     if not numbered or len(sizes) != 1:
         return "columns"
     if len(attribute.inner) > max(*sizes, 7):
         return "rows"
-    return str(_undecided(attribute, "a series in each row, or in each column", *RELATIONAL_KINDS))
+    return str(
+        _raise_ambiguous(attribute, "a series in each row, or in each column", *RELATIONAL_KINDS)
+    )

@@ -1,4 +1,4 @@
-"""The declarations of an ARFF file, up to `@data`."""
+"""Parse the header of an ARFF file: the declarations before `@data`."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from stes.io.arff.tokens import QUOTED, Malformed, on_line
 from stes.runtime import InputError
 
 KIND_COMMENT = "% kind: "
-"""Before a string attribute, says what its strings hold. Other readers see a comment."""
+"""This comment prefix declares what the next string attribute holds, such as sets."""
 
 _ATTRIBUTE = re.compile(rf"""({QUOTED}|[^\s{{'"]++)\s*+(.*)""")
 _NOMINAL = re.compile(rf"""\{{((?:{QUOTED}|[^}}])*+)\}}\s*(?:%.*)?""")
@@ -21,21 +21,21 @@ _TYPES = {
 
 @dataclass
 class Attribute:
-    """One `@attribute`."""
+    """An attribute is one column of an ARFF file, as its `@attribute` line declares it."""
 
     name: str
     type: str
-    """numeric, nominal, string, date or relational."""
+    """The ARFF type is numeric, nominal, string, date or relational."""
     line: int
     kind: str | None = None
-    """What a comment says that it holds."""
+    """A `% kind:` comment above the attribute may declare what its strings hold."""
     values: list[str] = field(default_factory=list)
-    """A nominal attribute's values, or a date's pattern."""
+    """These are a nominal attribute's allowed values, or a date attribute's pattern."""
     inner: list["Attribute"] = field(default_factory=list)
 
 
 def read_header(lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]:
-    """The relation's name and attributes. `lines` is left at the first row of data."""
+    """Parse the relation's name and its attributes, consuming `lines` through `@data`."""
     relation, kind, number = "", None, 1
     outer: list[Attribute] = []
     current = outer

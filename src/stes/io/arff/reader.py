@@ -1,4 +1,4 @@
-"""`read_arff`: an ARFF file as a frame with a row for each instance."""
+"""Read an ARFF file as a DataFrame with one row per instance."""
 
 import io
 import re
@@ -19,15 +19,26 @@ from stes.runtime import InputError, PathLike, counted, fits_in_memory, listing,
 def read_arff(
     path: PathLike, *, kinds: Mapping[str, str] | None = None, encoding: str = "utf-8-sig"
 ) -> pd.DataFrame:
-    """Read a Weka or WPI ARFF file, with a row for each instance. `arff_events` makes it minable.
+    """Read a Weka or WPI ARFF file as a DataFrame with one row per instance.
 
-    Numbers, nominal values, strings and dates become the usual columns. The cells of a time
-    sequence are arrays, those of an event attribute are tuples of (begin, end), and those of a set
-    are frozensets. A relational attribute becomes a sequence column for each of its series.
+    Pass the result to `arff_events` to get an event table for mining.
 
-    `kinds` settles what a string attribute holds ("sequence", "events", "set", "string" or "date"),
-    or whether a relational one has its series in "rows" or "columns". It is needed only where the
-    file leaves that open, and a message then says so.
+    Parameters
+    ----------
+    path
+        The ARFF file, which may be compressed.
+    kinds
+        For each string attribute named, what it holds: "sequence", "events", "set", "string" or
+        "date". For a relational attribute, whether its series are in "rows" or "columns". It is
+        needed only where the file is ambiguous, and an error message then says so.
+    encoding
+        The file's text encoding.
+
+    Returns
+    -------
+    A DataFrame in which numbers, nominal values, strings and dates are ordinary columns. The cells
+    of a time sequence are arrays, those of an event attribute are tuples of (begin, end), and those
+    of a set are frozensets. A relational attribute gives a sequence column for each of its series.
     """
     file = Path(path)
     with paths.reading(file, LookupError):
@@ -73,7 +84,7 @@ def _checked(kinds: Mapping[str, str], attributes: list[Attribute]) -> dict[str,
 
 
 def _rows(data: dict[int, str], attributes: list[Attribute]) -> tuple[list[Row], bool]:
-    """Each instance's values, and whether any was written as a sparse row."""
+    """Return the values of each instance, and whether any row used the sparse format."""
     omitted = [_omitted(attribute) for attribute in attributes]
     rows, sparse, weights = [], False, 0
     for number, line in data.items():
@@ -93,14 +104,14 @@ def _rows(data: dict[int, str], attributes: list[Attribute]) -> tuple[list[Row],
 
 
 def _omitted(attribute: Attribute) -> str | None:
-    """What a sparse row means by leaving an attribute out: 0, or the first nominal value."""
+    """Return the value that a sparse row implies by omission: 0, or the first nominal value."""
     if attribute.type == "nominal":
         return next(iter(attribute.values), None)
     return "0" if attribute.type == "numeric" else None
 
 
 def _is_sparse(line: str, attributes: list[Attribute]) -> bool:
-    """A row that begins with a brace is sparse, unless that opens an unquoted set."""
+    """Return whether a row is sparse: it starts with a brace that opens no unquoted set."""
     if attributes[0].type != "string":
         return line.startswith("{")
     alone = line == "{}" and len(attributes) > 1

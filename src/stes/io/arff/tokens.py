@@ -1,4 +1,4 @@
-"""ARFF's values, quoting and rows.
+"""Split ARFF data rows into values, and quote and unquote those values.
 
 No library serves: liac-arff and SciPy each reject some attribute types, and both reject WPI's
 unquoted sets.
@@ -13,7 +13,7 @@ from stes.runtime import InputError
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 
 Row = list[str | None]
-"""The values of an instance, with None for a missing one."""
+"""A row lists the values of one instance as text, with None for a missing value."""
 
 _FIELD = re.compile(rf"""\s*+({QUOTED}|[^,%'"][^,%]*+|)\s*+(,|%.*|$)""")
 _WORD = re.compile(rf"""{QUOTED}|%.*|[^\s,%]+""")
@@ -31,17 +31,17 @@ _ESCAPING = str.maketrans(
 
 
 class Malformed(InputError):
-    """A fault whose line is not yet known."""
+    """This error reports invalid ARFF syntax, before the line number has been attached."""
 
     def at(self, line: int, attribute: str | None = None) -> InputError:
-        """The fault with its place."""
+        """Return this error with the line number and attribute name prefixed to it."""
         place = f"line {line}" + (f", attribute {attribute}" if attribute else "")
         return InputError(f"{place}: {self}")
 
 
 @contextmanager
 def on_line(line: int, attribute: str | None = None) -> Iterator[None]:
-    """Say where a fault in the block lies."""
+    """Add the line number and attribute name to any ARFF syntax error raised in the block."""
     try:
         yield
     except Malformed as fault:
@@ -49,7 +49,7 @@ def on_line(line: int, attribute: str | None = None) -> Iterator[None]:
 
 
 def quote(text: str) -> str:
-    """A value as ARFF spells it.
+    """Quote and escape a value for an ARFF file, if its characters require that.
 
     >>> print(quote("rain, heavy"), quote("fog"), quote("?"))
     'rain, heavy' fog '?'
@@ -58,7 +58,7 @@ def quote(text: str) -> str:
 
 
 def unquote(token: str) -> str:
-    """The value that a token spells."""
+    """Remove the quotes and backslash escapes from an ARFF token."""
     if not token.startswith(("'", '"')):
         return token
     if not re.fullmatch(QUOTED, token):
@@ -67,7 +67,7 @@ def unquote(token: str) -> str:
 
 
 def fields(text: str) -> list[str]:
-    """The tokens between commas, up to any comment."""
+    """Split a line into comma-separated tokens, ignoring any trailing comment."""
     if not (_has_quotes(text) or "%" in text):
         return list(map(str.strip, text.split(",")))
     tokens, position = [], 0
@@ -80,12 +80,12 @@ def fields(text: str) -> list[str]:
 
 
 def words(text: str) -> list[str]:
-    """The tokens between commas or spaces, which is how Weka itself splits a line."""
+    """Split a line into tokens at commas or spaces, as Weka itself does."""
     return [word for word in _WORD.findall(text) if not word.startswith("%")]
 
 
 def dense_row(text: str, width: int) -> tuple[Row, bool]:
-    """The values of an ordinary row, and whether a weight follows them."""
+    """Parse a dense data row, returning its values and whether it has an instance weight."""
     by_comma = fields(text)
     for tokens in (by_comma, words(text)) if len(by_comma) != width else (by_comma,):
         weighted = len(tokens) == width + 1 and bool(_WEIGHT.fullmatch(tokens[-1]))
@@ -95,7 +95,7 @@ def dense_row(text: str, width: int) -> tuple[Row, bool]:
 
 
 def sparse_row(text: str, omitted: Row) -> tuple[Row, bool]:
-    """The values of a row such as `{1 X, 3 Y}`, and whether a weight follows them."""
+    """Parse a row such as `{1 X, 3 Y}`, returning all values and whether it has a weight."""
     match = _SPARSE_ROW.fullmatch(text)
     tokens = words(match[1]) if match else []
     if match is None or len(tokens) % 2:

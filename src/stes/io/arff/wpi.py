@@ -1,4 +1,7 @@
-"""WPI's notation inside strings: sequences `3:5:4.5`, events `{3:8^13:18}` and sets `{a^b}`."""
+"""Parse the WPI (Worcester Polytechnic Institute) notation inside ARFF strings.
+
+It writes time sequences as `3:5:4.5`, events as `{3:8^13:18}` and sets as `{a^b}`.
+"""
 
 import math
 import re
@@ -18,7 +21,7 @@ _SEQUENCE = f"{_NUMBER}(?::{_NUMBER})+"
 
 
 def number(text: str | None) -> float:
-    """A number, or NaN for a missing one."""
+    """Parse a number, returning NaN for the missing-value code `?`."""
     try:
         return np.nan if text is None or text.strip() == "?" else float(text)
     except ValueError:
@@ -26,32 +29,32 @@ def number(text: str | None) -> float:
 
 
 def numbers(texts: Sequence[str | None]) -> Floats:
-    """Several numbers. NumPy reads them at once, unless one is a question mark or wrong."""
+    """Parse texts into a float array, with NaN for the missing-value code `?`."""
     try:
         return np.array(texts, np.float64)
     except ValueError:
         return np.array(list(map(number, texts)), np.float64)
 
 
-def spell_number(value: float) -> str:
-    """The shortest text that reads back as `value`."""
+def format_number(value: float) -> str:
+    """Format a number as the shortest text that parses back to it, or `?` for NaN."""
     return "?" if math.isnan(value) else str(value).removesuffix(".0")
 
 
 def sequence(text: str) -> Floats:
-    """The values of a time sequence."""
+    """Parse a colon-separated time sequence, such as `3:5:4.5`, into an array."""
     return numbers(text.split(":") if text else [])
 
 
 def members(text: str) -> frozenset[str]:
-    """The members of a set, with or without braces."""
+    """Parse a set such as `{a^b}` into its members. The braces are optional."""
     inside = text.strip()
     inside = inside[1:-1] if inside.startswith("{") and inside.endswith("}") else inside
     return frozenset(member.strip() for member in inside.split("^")) - {""}
 
 
 def events(text: str) -> Events:
-    """The begins and ends of a set of events, in order.
+    """Parse a set of events such as `{3:8^13:18}` into sorted (begin, end) pairs.
 
     >>> events("{13:18^3:8}"), events("{}")
     (((3.0, 8.0), (13.0, 18.0)), ())
@@ -66,9 +69,10 @@ def events(text: str) -> Events:
 
 
 def guess_kind(cells: Collection[str]) -> str | None:
-    """What a string attribute holds, or None where it may be sequences or single events.
+    """Infer whether a string attribute holds sequences, events, sets or plain strings.
 
-    Most of the cells decide, so that a slip in one is reported and not taken for plain text.
+    The result is None if the cells could be either two-value sequences or single events. The
+    majority of cells decides, so that a typo in one is reported and not taken for plain text.
     """
     if any("^" in cell or (cell.startswith("{") and cell.endswith("}")) for cell in cells):
         every = [member for cell in cells for member in members(cell)]

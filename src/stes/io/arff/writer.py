@@ -1,4 +1,4 @@
-"""`write_arff`: a frame with a row for each instance as an ARFF file."""
+"""Write a DataFrame with one row per instance as an ARFF file."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,10 +13,23 @@ from stes.runtime import InputError, PathLike, atomic
 
 
 def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = None) -> None:
-    """Write a frame such as `read_arff` or `to_arff_frame` gives, so that it reads back the same.
+    """Write a DataFrame as an ARFF file that `read_arff` reads back unchanged.
 
-    Sequences, events, sets and dates go into string attributes, which every ARFF reader takes,
-    each under a comment that says what it holds.
+    Sequences, events, sets and dates are stored in string attributes, which every ARFF reader
+    accepts, each under a comment that declares what it holds.
+
+    Parameters
+    ----------
+    frame
+        A table with one row per instance, as `read_arff` or `to_arff_frame` returns.
+    path
+        The file to create or overwrite.
+    relation
+        The name on the `@relation` line. The default is `frame.attrs["relation"]`, or "stes".
+
+    Returns
+    -------
+    None.
     """
     if not len(frame.columns) or not frame.columns.astype(str).is_unique:
         raise InputError("ARFF needs at least one column, and a different name for each.")
@@ -33,7 +46,7 @@ def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = No
         else:
             lines.append(KIND_COMMENT + kind)
         lines.append(f"@attribute {quote(str(name))} {declared}")
-        columns.append(_spelled(column, kind))
+        columns.append(_format_column(column, kind))
         omitted.append(zero)
     lines += ["", "@data"]
     is_sparse = frame.attrs.get("sparse")
@@ -48,7 +61,7 @@ def write_arff(frame: pd.DataFrame, path: PathLike, *, relation: str | None = No
 
 
 def column_kind(column: pd.Series) -> str:
-    """What a column holds: numeric, nominal, date, sequence, events, set or string."""
+    """Classify a column as numeric, nominal, date, sequence, events, set or string."""
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
         return "nominal"
     if column.dtype.kind in "iufM":
@@ -64,22 +77,25 @@ def column_kind(column: pd.Series) -> str:
     return "events" if paired else "sequence"
 
 
-def _spelled(column: pd.Series, kind: str) -> list[str]:
+def _format_column(column: pd.Series, kind: str) -> list[str]:
     known = column.notna().to_numpy()
     cells = _plain(column[known].to_numpy()) if kind == "numeric" else column[known].array
     texts = np.full(len(column), "?", object)
-    texts[known] = list(map(_SPELLERS[kind], cells))
+    texts[known] = list(map(_FORMATTERS[kind], cells))
     return list(texts)
 
 
 def _plain(values: Any) -> Any:
-    """As Python's own numbers, which are quicker to spell. A float32 would gain digits by that."""
+    """Convert a float64 or int64 array to Python numbers, which format faster.
+
+    Other arrays are left alone, since a float32 would gain spurious digits.
+    """
     is_exact = isinstance(values, np.ndarray) and values.dtype in (np.float64, np.int64)
     return values.tolist() if is_exact else values
 
 
 def _sequence(values: Any) -> str:
-    return ":".join(map(wpi.spell_number, _plain(values)))
+    return ":".join(map(wpi.format_number, _plain(values)))
 
 
 def _set(members: Any) -> str:
@@ -91,8 +107,8 @@ def _set(members: Any) -> str:
     return quote(f"{{{'^'.join(members)}}}")
 
 
-_SPELLERS: dict[str, Callable[[Any], str]] = {
-    "numeric": wpi.spell_number,
+_FORMATTERS: dict[str, Callable[[Any], str]] = {
+    "numeric": wpi.format_number,
     "nominal": lambda value: quote(str(value)),
     "string": lambda text: quote(str(text)),
     "date": lambda date: date.isoformat(),

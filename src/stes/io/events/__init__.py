@@ -1,1 +1,1 @@
-"""Catalogues of events into event tables."""
+"""Read event catalogues and interval benchmarks as event tables."""

@@ -1,4 +1,4 @@
-"""The two layouts in which interval benchmarks are published."""
+"""Read the two text formats in which interval-mining benchmarks are published."""
 
 import io
 import re
@@ -18,10 +18,10 @@ _FIELDS = ["case", "type", "start", "end"]
 _KARMALEGO = "starttoncepts"
 _NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _MARKS = ',;"'
-_PARTING = rf"\s\v\x1c-\x1f\x85\pZ{_MARKS}"
-_WORD, _BREAK, _EDGE = f"[^{_PARTING}]+", f"[{_PARTING}]", rf"[\t{_MARKS}]"
+_DELIMITERS = rf"\s\v\x1c-\x1f\x85\pZ{_MARKS}"
+_WORD, _BREAK, _EDGE = f"[^{_DELIMITERS}]+", f"[{_DELIMITERS}]", rf"[\t{_MARKS}]"
 _PHRASE = rf"{_EDGE}{_WORD}[^\t{_MARKS}]*{_EDGE}"
-"""A type may hold spaces where something else parts it from its neighbours."""
+"""This matches a type with spaces, which must be set off by tabs, punctuation or quotes."""
 _TYPE = f"{_BREAK}*({_BREAK}{_WORD}{_BREAK}|{_PHRASE}){_BREAK}*"
 _ROW = f'^"?{_WORD}{_TYPE}{_NUMBER}{_BREAK}+{_NUMBER}"?$'
 _TRIPLE = re.compile(rf"\s*({_NUMBER})\s*,\s*({_NUMBER})\s*,\s*([^,\s]+)\s*(?:,.*)?")
@@ -34,12 +34,24 @@ def read_intervals(
     encoding: str = "utf-8-sig",
     skip_invalid: bool = False,
 ) -> pd.DataFrame:
-    """Read an interval benchmark as an event table with `case`, `type`, `start` and `end`.
+    """Read an interval-mining benchmark file as an event table.
 
-    The file has no header and the columns case, type, start and end; or it has KarmaLego's layout,
-    a line with a case's id and then one of `start,end,type;` triples. `classes` is a file with a
-    label on each line, for the cases in order; each becomes an item such as `class=3`.
-    `encoding` is that of both files, and `skip_invalid` leaves out impossible intervals.
+    Parameters
+    ----------
+    path
+        A file with no header and the columns case, type, start and end; or one in KarmaLego's
+        format, where a line with a case's id is followed by a line of `start,end,type;` triples.
+    classes
+        A file with one class label per line, for the cases in order. Each label becomes an item
+        such as `class=3`.
+    encoding
+        The text encoding of both files.
+    skip_invalid
+        Whether to drop invalid intervals, such as an end before its start, rather than fail.
+
+    Returns
+    -------
+    An event table with the columns `case`, `type`, `start` and `end`.
     """
     lines = _lines(Path(path), encoding)
     if lines.empty:
@@ -54,7 +66,17 @@ def read_intervals(
 
 
 def holds_intervals(path: Path) -> bool:
-    """Whether a file begins as one of the two layouts does."""
+    """Detect from its first line whether a file is an interval-mining benchmark.
+
+    Parameters
+    ----------
+    path
+        The file to examine.
+
+    Returns
+    -------
+    True if the file begins in one of the two formats that `read_intervals` reads.
+    """
     if paths.suffix(path) not in (".txt", ".csv", ".tsv", ".dat", "") or not path.is_file():
         return False
     with paths.reading(path):
@@ -66,7 +88,7 @@ def holds_intervals(path: Path) -> bool:
 
 
 def _lines(path: Path, encoding: str) -> pd.Series:
-    """The lines that are not blank, by their numbers."""
+    """Return the non-blank lines of a file, indexed by line number."""
     with paths.reading(path, LookupError):
         text = io.TextIOWrapper(paths.opener(path)(), encoding).read()
     split = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
@@ -117,14 +139,14 @@ def _karmalego_rows(path: Path, lines: pd.Series) -> Iterator[tuple[int | str | 
 
 
 def _labels(texts: pd.Series) -> pd.Series:
-    """A program that writes every column as floats makes 3.0 of the label 3."""
+    """Strip the ".0" from integer labels that were written as floats, such as "3.0"."""
     if not may_hold(pa.array(texts), "."):
         return texts
     return texts.str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
 
 
 def _cases(texts: pd.Series) -> pd.Series:
-    """Whole numbers where nothing is lost by that."""
+    """Convert case ids to integers if that is lossless, and otherwise keep them as text."""
     codes, distinct = pd.factorize(texts)
     cases = _labels(pd.Series(distinct))
     if cases.str.fullmatch("0|[1-9][0-9]{0,17}").all():

@@ -1,4 +1,4 @@
-"""The events of several files in one table."""
+"""Merge the events read from several files into one event table."""
 
 from collections.abc import Sequence
 
@@ -8,28 +8,31 @@ import pandas as pd
 from stes.io.events import places
 from stes.io.events.roles import ROLES
 from stes.io.tables.table import Table
-from stes.io.times.zones import on_one_clock
+from stes.io.times.zones import align_times
 from stes.model.table import TIME_COLUMNS, clock_of, instance_numbers
 from stes.runtime import Ints, counted, warn
 
 _REVISION = 0.01
-"""The share of a file's period by which a later download may have moved an event."""
+"""A later download may revise an event's time by this fraction of the file's time span."""
 
 
 def joined(
     parts: list[pd.DataFrame], tables: Sequence[Table], timezone: str | None
 ) -> pd.DataFrame:
-    """The events of each of `tables` in one table, whose index counts through all their rows."""
+    """Concatenate per-file event tables on a common time axis and coordinate system.
+
+    The index of the result is each row's position among the rows of all `tables`.
+    """
     if len(parts) == 1:
         return parts[0]
     sources = [table.source for table in tables]
     parts = places.in_one_crs(parts, sources)
     slots = [(n, role) for n, part in enumerate(parts) for role in TIME_COLUMNS if role in part]
     times = [pd.Index(parts[n][role]) for n, role in slots]
-    aligned = on_one_clock(times, [sources[n] for n, _ in slots], timezone)
+    aligned = align_times(times, [sources[n] for n, _ in slots], timezone)
     for (n, role), column in zip(slots, aligned, strict=True):
         parts[n][role] = column
-    events = pd.concat(_in_one_kind(parts), ignore_index=True)
+    events = pd.concat(_with_common_dtypes(parts), ignore_index=True)
     events = events[
         [*(r for r in ROLES[:-1] if r in events), *(c for c in events if c not in ROLES[:-1])]
     ]
@@ -41,14 +44,14 @@ def joined(
     return _with_own_ids(events, file[events.index], tables) if is_renumbered else events
 
 
-def _in_one_kind(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    """A column that is text in any file is text in all."""
+def _with_common_dtypes(parts: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Convert a column to text in every file's table if it is text in any of them."""
     texts = {name for part in parts for name, kind in part.dtypes.items() if kind == "str"}
     return [part.astype(dict.fromkeys(texts & set(part), "str")) for part in parts]
 
 
 def _without_repeats(events: pd.DataFrame, file: Ints) -> pd.DataFrame:
-    """Downloads whose periods overlap repeat some events."""
+    """Drop events that an earlier file also has, as overlapping downloads do."""
     keys = [
         events[role].to_wkb() if role == "geometry" else events[role]
         for role in ROLES
@@ -62,9 +65,10 @@ def _without_repeats(events: pd.DataFrame, file: Ints) -> pd.DataFrame:
 
 
 def _reuses_ids(events: pd.DataFrame, file: Ints) -> bool:
-    """Whether most ids that recur in another file do so after a longer pause than any within one.
+    """Return whether different files use the same ids for unrelated events.
 
-    A track that runs on into the next file does not, nor an event that a later download revises.
+    They do if most ids that recur in another file do so after a longer time gap than any within a
+    file. That excludes a track that continues in the next file, and a revised event.
     """
     clock = clock_of(events)
     times = [clock.ticks(events[role]) for role in TIME_COLUMNS if role in events]

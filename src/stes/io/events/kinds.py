@@ -1,4 +1,4 @@
-"""The types of events: made from classes of a number, and picked by name."""
+"""Derive event types by binning a numeric column, and filter events by type."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,7 +11,7 @@ from stes.runtime import InputError, counted, listing, warn
 
 
 def with_classes(events: pd.DataFrame, name: str, edges: Sequence[float]) -> pd.DataFrame:
-    """The events whose numeric type reaches the first edge, with types such as "mag 2 to 3"."""
+    """Bin a numeric type into labels such as "mag 2 to 3", dropping rows below all bins."""
     reached = events["type"] >= edges[0]
     if not reached.all():
         left = counted(int((~reached).sum()), "row")
@@ -23,7 +23,10 @@ def with_classes(events: pd.DataFrame, name: str, edges: Sequence[float]) -> pd.
 
 
 def keep_types(events: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
-    """Only the events of some types. Every case stays declared, since it counts in supports."""
+    """Keep the events of the wanted types, and a blank row for each case left empty.
+
+    An empty case must remain, because it counts in the denominator of a pattern's support.
+    """
     present = sorted(events["type"].dropna().unique())
     kept: list[str] = []
     for given in wanted:

@@ -1,4 +1,4 @@
-"""Where events are: outlines, coordinate systems, and keeping those inside a box."""
+"""Read event geometries, set their coordinate system, and filter by bounding box."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +16,7 @@ _PLANAR = "planar"
 
 
 def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, Any]:
-    """The Shapely shapes in a column of WKT or WKB, and the CRS that the file states."""
+    """Parse a WKT or WKB column, returning Shapely geometries and the file's stated CRS."""
     import shapely
 
     crs = table.crs
@@ -38,21 +38,21 @@ def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, A
         if not skip_invalid:
             raise InputError(
                 f"There is {found}, such as {written[unread[0]][:40]!r}, at {table.at(unread)}. "
-                "Mend them, or read them as having no place with `skip_invalid=True`."
+                "Correct them, or read them as having no place with `skip_invalid=True`."
             )
         warn(f"Took {found} as no place, at {table.at(unread)}.")
     return shapes, crs
 
 
 def with_shapes(events: pd.DataFrame, shapes: Array, crs: Any) -> pd.DataFrame:
-    """The events as a GeoDataFrame."""
+    """Return the events as a GeoDataFrame with the given geometries and CRS."""
     import geopandas as gpd
 
     return gpd.GeoDataFrame(events, geometry=gpd.array.from_shapely(shapes, crs=crs))
 
 
 def in_crs(events: pd.DataFrame, crs: Any) -> pd.DataFrame:
-    """State what the coordinates mean, whatever the file said. No coordinate changes."""
+    """Assign a coordinate reference system to the events, without reprojecting them."""
     import pyproj
 
     try:
@@ -77,7 +77,7 @@ def in_crs(events: pd.DataFrame, crs: Any) -> pd.DataFrame:
 
 
 def in_one_crs(parts: Sequence[pd.DataFrame], sources: Sequence[str]) -> list[pd.DataFrame]:
-    """Tables from several files, with their places in one form and one system."""
+    """Reproject several files' events to one CRS, refusing incompatible location columns."""
     forms = {
         _form(part): source for part, source in zip(parts, sources, strict=True) if _form(part)
     }
@@ -95,7 +95,7 @@ def _form(events: pd.DataFrame) -> str:
 
 
 def check_bbox(bbox: Any) -> list[float]:
-    """The option `bbox`, as west, south, east and north."""
+    """Validate the `bbox` option, and return its west, south, east and north bounds."""
     texts = bbox.split(",") if isinstance(bbox, str) else as_texts(bbox)
     sides = [side for side in map(as_number, texts) if side is not None]
     if len(texts) != 4 or len(sides) != 4 or not sides[1] <= sides[3]:
@@ -107,7 +107,7 @@ def check_bbox(bbox: Any) -> list[float]:
 
 
 def inside(events: pd.DataFrame, bbox: Sequence[float]) -> Bools:
-    """Whether each row's place touches a box, which may cross the date line."""
+    """Return whether each event intersects a bounding box, which may cross the antimeridian."""
     west, south, east, north = bbox
     if "geometry" in events:
         import shapely

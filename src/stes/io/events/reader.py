@@ -1,4 +1,4 @@
-"""`read_events`: catalogues of events, from whatever files a user has."""
+"""Read event catalogues from tabular and vector files as event tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,7 +16,7 @@ from stes.io.series.sites import coordinates
 from stes.io.tables import names
 from stes.io.tables.files import SUFFIXES, from_frame, read_tables
 from stes.io.tables.header import UNNAMED
-from stes.io.tables.numbers import as_found, measures
+from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import blanks, keep_rows
 from stes.io.times.reading import read_times
@@ -57,9 +57,9 @@ def read_events(
         columns, and "DATE," is that column without any other's time of day. Without a type, the
         events take the name of their file or sheet.
     crs
-        What the coordinates mean, whatever the file says: "EPSG:32618", say, or "planar".
+        The coordinate reference system, such as "EPSG:32618" or "planar". It overrides the file's.
     bins
-        Rising numbers that cut the `type` column into classes, each from its edge up to the next.
+        Increasing bin edges that turn a numeric `type` column into classes, closed on the left.
         Rows below the first edge are left out.
     types
         Keep only these types.
@@ -70,9 +70,9 @@ def read_events(
         has None or a text ends in a comma: "EF2,EF3," keeps strong tornadoes and all that has no
         such rating.
     bbox
-        Keep only what touches this box: west, south, east, north.
+        Keep only the events that intersect this bounding box: west, south, east, north.
     skip_invalid
-        Leave out and count impossible rows, such as an end before its start.
+        Leave out and count invalid rows, such as an end before its start.
     timezone
         Times that state a zone are given in UTC, or else in this zone. Times that state none are
         left as they are, unless mixed with zoned ones: then they are taken to be in this zone.
@@ -82,7 +82,7 @@ def read_events(
     Returns
     -------
     A DataFrame, or a GeoDataFrame where there are shapes, with the roles first and then the file's
-    other columns. One that has a role's name but not its part gets the prefix `original_`.
+    other columns. A column named like a role that it does not fill gets the prefix `original_`.
 
     Examples
     --------
@@ -138,7 +138,7 @@ def read_events(
 def _tables(
     paths: Paths | pd.DataFrame, spelling: Spelling, given: Mapping[str, Any]
 ) -> list[Table]:
-    """The tables that have rows. Among a workbook's sheets, only those with times."""
+    """Read the non-empty tables, skipping a workbook's sheets that have no time column."""
     if isinstance(paths, pd.DataFrame):
         found = [from_frame(paths, spelling)]
     else:
@@ -168,7 +168,7 @@ def _check(table: Table, roles: Roles, is_binned: bool) -> None:
             f'Name the column of times, as in `columns={{"start": "NAME"}}`. {table.contents()}'
         )
     for role, time in roles.times.items():
-        if time.doubtful:
+        if time.ambiguous:
             doubt = time.doubt(f'`columns={{"{role}": "NAME"}}`')
             if not time.clock:
                 raise InputError(doubt)
@@ -185,7 +185,10 @@ def _check(table: Table, roles: Roles, is_binned: bool) -> None:
 
 
 def _note_lost_types(table: Table, kept: Table, column: str, where: Mapping[str, Any]) -> None:
-    """A condition on what only one type has, such as a tornado's rating, removes all the others."""
+    """Warn if `where` dropped a whole event type because its filtered column is blank.
+
+    For example, a condition on tornado ratings removes every event that is not a tornado.
+    """
     types, left = table.text(column), kept.text(column).unique()
     for name in where:
         blank = blanks(table, table.named("where", name))
@@ -197,11 +200,11 @@ def _note_lost_types(table: Table, kept: Table, column: str, where: Mapping[str,
 
 
 def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> pd.DataFrame:
-    """One table's events. A type that is to be binned is still a number."""
+    """Build the event table of one input table, leaving a type that will be binned numeric."""
     found: dict[str, Any] = {}
     plain = dict(roles.plain)
     if is_binned:
-        found["type"] = measures(table, plain.pop("type"))
+        found["type"] = numeric_column(table, plain.pop("type"))
     elif "type" not in plain:
         found["type"] = pd.Series(table.title, range(len(table)), dtype="str")
     for role, name in plain.items():
@@ -216,7 +219,7 @@ def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> 
     used = {*plain.values(), *(time.date for time in roles.times.values()), "calendar"}
     for name in table.columns:
         if name not in used and not (table.has_header and UNNAMED.fullmatch(name)):
-            found[f"original_{name}" if name in ROLES else name] = as_found(table, name)
+            found[f"original_{name}" if name in ROLES else name] = infer_column(table, name)
     events = pd.DataFrame(found, copy=False)
     if "geometry" in plain:
         events = places.with_shapes(
@@ -226,7 +229,7 @@ def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> 
 
 
 def _labels(table: Table, name: str, as_text: bool) -> pd.Series:
-    """Ids and types as they were typed."""
+    """Read a column of ids or types verbatim, so that leading zeros survive."""
     if (
         pa.types.is_integer(table.cells[name].type)
         and not as_text

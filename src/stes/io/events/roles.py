@@ -1,4 +1,4 @@
-"""Which of a file's columns plays which part in the event table."""
+"""Map a file's columns to roles: the event table's standard columns, such as `type`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -65,19 +65,21 @@ HEADER_NAMES = frozenset(
 
 @dataclass(frozen=True)
 class Roles:
-    """The column for each role, and the columns of each time."""
+    """This records which columns of a file supply each standard column of an event table."""
 
     plain: dict[str, str]
+    """This maps each role that is not a time, such as "type" or "lon", to its column."""
     times: dict[str, TimeColumns]
+    """This maps each time role, such as "start", to the columns that make up that time."""
 
     @property
     def columns(self) -> set[str]:
-        """Every column that has a role."""
+        """Return the names of all file columns that are assigned to a role."""
         return {*self.plain.values(), *(name for t in self.times.values() for name in t.columns)}
 
 
 def check_roles(columns: Any) -> dict[str, Any]:
-    """The option `columns`, with its roles spelled as the event table's."""
+    """Validate the `columns` option, and normalize its keys to the standard role names."""
     if not isinstance(columns, Mapping):
         raise InputError('`columns=` maps roles to columns, as in `columns={"type": "OFFENSE"}`.')
     known = {names.key(role): role for role in ROLES}
@@ -89,7 +91,11 @@ def check_roles(columns: Any) -> dict[str, Any]:
 
 
 def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str | None]) -> Roles:
-    """The roles `given` by the user, then those `known` of the layout, then by usual names."""
+    """Assign a table's columns to the roles of an event table, such as type and start.
+
+    The user's choices (`given`) come first, then the provider's (`known`), then conventional column
+    names.
+    """
     roles = _named(table, given)
     taken = roles.columns
     known = {
@@ -120,7 +126,7 @@ def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str |
                 )
             del plain[lone.pop()]
     times = _with_end_clock(table, _find_times(free, roles.times, stated), stated)
-    return Roles(plain, _settle_doubts(table, times))
+    return Roles(plain, _resolve_ambiguous_clocks(table, times))
 
 
 def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
@@ -165,7 +171,7 @@ def _find_times(
 
 
 def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColumns | None:
-    """From and To are times only where they hold dates, since they may also be places."""
+    """Find a "From" or "To" column that holds dates, since such columns may hold places."""
     options = (name for name in table.columns if names.subject(name) == subject)
     date = next((name for name in options if table.mostly(name, DATE_LIKE)), None)
     return with_clock(table, date, subjects) if date else None
@@ -174,24 +180,30 @@ def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColu
 def _with_end_clock(
     table: Table, times: dict[str, TimeColumns], stated: Mapping[str, Any]
 ) -> dict[str, TimeColumns]:
-    """One date may serve a start and an end that are times of day."""
+    """Give the end the start's date, if the table has only a time of day for the end."""
     start = times.get("start")
     if not (start and start.clock) or "end" in stated:
         return times
     ends = (name for name in table.columns if names.subject(name) in names.ENDS)
     clock = next((name for name in ends if table.mostly(name, CLOCK_LIKE)), None)
     if clock and ("end" not in times or times["end"].date == clock):
-        return times | {"end": at_clock(table, replace(start, doubtful=()), clock)}
+        return times | {"end": at_clock(table, replace(start, ambiguous=()), clock)}
     return times
 
 
-def _settle_doubts(table: Table, times: dict[str, TimeColumns]) -> dict[str, TimeColumns]:
-    """A time of day that one time is sure of is no other's. The only one is the only time's."""
-    sure = {name for time in times.values() if not time.doubtful for name in time.columns}
+def _resolve_ambiguous_clocks(
+    table: Table, times: dict[str, TimeColumns]
+) -> dict[str, TimeColumns]:
+    """Resolve time-of-day columns whose names do not say which date they belong to.
+
+    A column that clearly belongs to one time is ruled out for the others. If there is one time and
+    one candidate column, they are paired.
+    """
+    sure = {name for time in times.values() if not time.ambiguous for name in time.columns}
     settled = {}
     for role, time in times.items():
-        doubtful = tuple(name for name in time.doubtful if name not in sure or name == time.clock)
-        settled[role] = replace(time, doubtful=doubtful)
-        if len(times) == len(doubtful) == 1 and may_start(table, doubtful[0]):
-            settled[role] = at_clock(table, settled[role], doubtful[0])
+        ambiguous = tuple(name for name in time.ambiguous if name not in sure or name == time.clock)
+        settled[role] = replace(time, ambiguous=ambiguous)
+        if len(times) == len(ambiguous) == 1 and may_start(table, ambiguous[0]):
+            settled[role] = at_clock(table, settled[role], ambiguous[0])
     return settled

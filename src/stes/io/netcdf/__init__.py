@@ -1,1 +1,1 @@
-"""NetCDF files and Zarr stores into series and grids."""
+"""Read NetCDF files and Zarr stores as station series or gridded fields."""

@@ -1,4 +1,4 @@
-"""Finding the time and the places among the dimensions of a NetCDF or Zarr file."""
+"""Identify the CF time and space coordinates of a NetCDF file or Zarr store."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -33,9 +33,10 @@ def standardise(
     variables: Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
 ) -> xr.Dataset:
-    """The real variables on time, y and x, on site and time, or on `obs` in a ragged file.
+    """Rename a Dataset's dimensions to standard names, and keep only its data variables.
 
-    The dimensions keep their order on disk, since reading a transposed view is very slow.
+    A grid gets time, y and x, stations get site and time, and a CF ragged array gets `obs`. The
+    dimensions keep their order on disk, since reading a transposed view is very slow.
     """
     data = _select(data, where or {}, source)
     data = _with_time(data, source, time)
@@ -52,14 +53,14 @@ def standardise(
         array.encoding["stored"] = dict(zip(array.dims[::-1], on_disk[::-1], strict=False))
     single = [dim for dim, size in data.sizes.items() if size == 1 and dim not in (*dims, "site")]
     data = data.squeeze(single, drop=True)
-    real = _real_variables(data, dims, source, variables or ())
+    real = _data_variables(data, dims, source, variables or ())
     kept = [
         name for name in data.coords if data[name].dims and {*data[name].dims} <= {*dims, "site"}
     ]
     return data.drop_vars({*data.variables} - {*real, *kept})
 
 
-def _real_variables(
+def _data_variables(
     data: xr.Dataset, dims: tuple[str, ...], source: str, wanted: Sequence[str]
 ) -> list[str]:
     timed = [str(name) for name in data.data_vars if set(dims) <= set(data[name].dims)]
@@ -115,7 +116,7 @@ def _with_time(data: xr.Dataset, source: str, time: str | None) -> xr.Dataset:
         data = data.set_coords(name).expand_dims(name)
     times, dim = data[name].variable, data[name].dims[0]
     if times.dtype.kind == "M":
-        # Times that were stored as fractions of a day or an hour are a hair off the second.
+        # Times that were stored as fractions of a day or an hour carry rounding error.
         is_coarse = str(times.encoding.get("units")).startswith(("day", "hour"))
         exact = pd.DatetimeIndex(times.to_numpy()).round("s" if is_coarse else "us")
         times = xr.Variable(dim, exact.as_unit("us").to_numpy())
@@ -128,7 +129,7 @@ def _with_time(data: xr.Dataset, source: str, time: str | None) -> xr.Dataset:
 
 
 def _ragged(data: xr.Dataset) -> xr.DataArray | None:
-    """The variable that assigns the observations of a ragged file to their stations."""
+    """Return the count or index variable of a CF ragged array, or None if there is none."""
     marks = {"sample_dimension", "instance_dimension"}
     return next((data[name] for name in data.variables if marks & set(data[name].attrs)), None)
 
@@ -151,7 +152,7 @@ def _with_positions(data: xr.Dataset) -> xr.Dataset:
 
 
 def _space(data: xr.Dataset, source: str, site: str | None) -> tuple[Any, ...]:
-    """The dimensions (y, x) of a grid, the one of stations, or none for a single station."""
+    """Return the spatial dimensions: two for a grid, one for stations, none for one station."""
     if site:
         if site not in data.dims and site not in data.variables:
             raise InputError(
@@ -188,24 +189,24 @@ def _as_stations(
     else:
         ids = [str(n) for n in range(data.sizes[space[0]])] if space else [Path(source).stem]
 
-    traits = {}
+    metadata = {}
     for name, array in own.items():
         values = array.to_numpy().reshape(-1)
         if name in space or name == "site" or "sample_dimension" in array.attrs:
             continue
         texts = np.array(_texts(values), object) if values.dtype.kind in "SUO" else values
-        traits["name" if name in titles[:1] else name] = ("site", texts)
+        metadata["name" if name in titles[:1] else name] = ("site", texts)
     if (ragged := _ragged(data)) is not None:
         counts = ragged.to_numpy().astype(int)
         station = np.repeat(np.arange(len(ids)), counts) if ragged.dims == space else counts
-        data, traits["station"] = data.drop_vars([ragged.name]), ("obs", station)
+        data, metadata["station"] = data.drop_vars([ragged.name]), ("obs", station)
 
     data = data.drop_vars({*own, named} & set(data.variables))
     if not space:
         data = data.expand_dims("site")
     elif space[0] in data.dims and space != ("site",):
         data = data.rename_dims({space[0]: "site"})
-    return data.assign_coords({"site": np.array(ids, object), **traits})
+    return data.assign_coords({"site": np.array(ids, object), **metadata})
 
 
 def _texts(values: np.ndarray) -> list[str]:

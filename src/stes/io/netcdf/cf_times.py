@@ -1,4 +1,4 @@
-"""Time units that NetCDF files use and xarray does not decode, restated as ones that it does."""
+"""Convert NetCDF time units that xarray cannot decode to units that it can."""
 
 import datetime
 import re
@@ -16,16 +16,16 @@ _SINCE = re.compile(
     r"(?i)(?P<unit>\w+) since (?P<date>\d+(-\d+){0,2})(?P<clock>[T ]+[\d:.]+)? *(?P<zone>.*)"
 )
 _ABSOLUTE = re.compile(r"(?:calendar_)?(day|month|year) as %Y(?:%m)?(?:%d)?(?:\.%f)?")
-"""CDO's way, in which 20200131.5 is noon on 31 January."""
+"""This matches CDO's absolute time units, in which 20200131.5 is noon on 31 January."""
 _MONTHS_IN = {"month": 1, "year": 12}
 _RESTATED = "days since 1970-01-01"
 
 
 def decodable(variable: xr.Variable, source: str) -> xr.Variable:
-    """An undecoded variable, restated if it holds times in such units.
+    """Convert a raw time variable to units that xarray decodes, leaving others unchanged.
 
-    Months and years are those of the calendar, as their writers mean, and not the fixed fractions
-    of a tropical year that CF warns of.
+    Months and years are taken as calendar months and years, as the files' authors intend, and not
+    as the fixed fractions of a tropical year that the CF conventions warn of.
     """
     units = str(variable.attrs.get("units", "")).strip()
     since, absolute = _SINCE.fullmatch(units), _ABSOLUTE.fullmatch(units)
@@ -48,7 +48,7 @@ def decodable(variable: xr.Variable, source: str) -> xr.Variable:
 
 
 def _origin(since: re.Match[str], source: str) -> str:
-    """The time from which a file counts, in full, and with its zone as an offset."""
+    """Return the reference time of "units since" in full, with its zone as a UTC offset."""
     date = since["date"] + "-01" * (2 - since["date"].count("-"))
     origin = date + (since["clock"] or " 00:00")
     zone = find_zone(since["zone"] or "UTC")
@@ -72,7 +72,7 @@ def _restated(variable: xr.Variable, calendar: str, date_of: Callable[[float], A
 
 
 def _months_after(origin: Any, count: float) -> Any:
-    # A twelfth of a year is stored a hair off the month.
+    # A twelfth of a year is stored with rounding error.
     whole, part = divmod(round(count) if abs(count - round(count)) < 1e-3 else count, 1)
     years, month = divmod(origin.month - 1 + int(whole), 12)
     first = origin.replace(year=origin.year + years, month=month + 1, day=1)

@@ -1,4 +1,4 @@
-"""Arrays from NetCDF and Zarr: joined across files, left on disk where large, stacked as sites."""
+"""Read NetCDF and Zarr arrays, merge them across files, and flatten grids to sites."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,17 +13,17 @@ import xarray as xr
 from stes.io.netcdf import opening
 from stes.io.netcdf.axes import standardise
 from stes.io.paths import Paths, expand
-from stes.io.series.observations import Observations, Piece, choose
+from stes.io.series.observations import Observations, ValueBlock, choose
 from stes.io.series.sentinels import kept_sentinels, without_sentinels
 from stes.io.tables.numbers import without_declared
 from stes.io.tables.table import as_texts
-from stes.io.times.zones import on_one_clock
+from stes.io.times.zones import align_times
 from stes.model import packed_decimals
 from stes.model.space import PLACE_COLUMNS, place_columns
 from stes.runtime import Array, InputError, warn
 
 LAZY_BYTES = 200_000_000
-"""Files that hold more than this stay on disk, and are read a chunk at a time."""
+"""Data larger than this many bytes stays on disk, and is read in chunks with Dask."""
 _CHUNK_BYTES = 64_000_000
 
 
@@ -36,13 +36,34 @@ def read_grid(
     na_values: Any = None,
     keep_sentinels: bool = False,
 ) -> xr.Dataset:
-    """Read gridded fields from NetCDF or Zarr, as `track` takes them.
+    """Read gridded fields from NetCDF or Zarr, in the form that `track` takes.
 
-    The result has the dimensions (time, y, x). Its coordinates are `lon` and `lat` (of one or two
-    dimensions) or the projected `x` and `y`, with the projection in `attrs["crs"]` where the file
-    states it. Several files may divide the times or the variables of one grid. Data of more than
-    200 MB stays on disk, as Dask arrays. The options are those of `read_series`.
+    Parameters
+    ----------
+    paths
+        A file, a Zarr store, a folder, a glob pattern, or several of these. Several files may hold
+        different times or variables of the same grid.
+    variables
+        The variables to read. The default is all that vary over time and both spatial dimensions.
+    time
+        The name of the time coordinate, if it is not detected.
+    where
+        Conditions that select along other dimensions, as in `{"level": 850}`. They take the forms
+        described in `read_events`.
+    na_values
+        Missing-value codes, in addition to the file's own fill value.
+    keep_sentinels
+        Whether to keep undeclared codes such as -9999, and values outside a variable's
+        `valid_range`. By default both become missing.
 
+    Returns
+    -------
+    A Dataset with the dimensions (time, y, x). Its coordinates are `lon` and `lat` (one- or
+    two-dimensional) or the projected `x` and `y`, with the projection in `attrs["crs"]` if the file
+    states it. Data of more than 200 MB stays on disk, as Dask arrays.
+
+    Examples
+    --------
     >>> import tempfile
     >>> rain = xr.DataArray(np.ones((3, 2, 4)), dims=("time", "lat", "lon"), name="rain")
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -63,12 +84,12 @@ def read_grid(
 
 
 def is_grid(data: xr.Dataset) -> bool:
-    """Whether a standardised Dataset is a grid."""
+    """Return whether a Dataset with standard dimension names is a grid, not stations."""
     return "y" in data.dims
 
 
 def is_large(parts: Iterable[xr.Dataset]) -> bool:
-    """Whether some Datasets are to stay on disk."""
+    """Return whether Datasets are together large enough to be read lazily from disk."""
     return sum(data.nbytes for data in parts) > LAZY_BYTES
 
 
@@ -78,7 +99,7 @@ def join(
     na_values: Sequence[str],
     keep_sentinels: bool,
 ) -> xr.Dataset:
-    """One Dataset from files that have the same places, and other times or variables."""
+    """Merge files that cover the same locations but different times or variables."""
     chosen = choose(
         list(dict.fromkeys(str(name) for data in parts.values() for name in data)), variables
     )
@@ -87,7 +108,7 @@ def join(
         for source, data in parts.items()
         if set(chosen) & set(data)
     }
-    on_one_clock([data.indexes["time"] for data in parts.values()], list(parts), None)
+    align_times([data.indexes["time"] for data in parts.values()], list(parts), None)
     _check_alike(parts)
     is_lazy = is_large(parts.values())
     arrays = []
@@ -131,7 +152,7 @@ def _places(data: xr.Dataset) -> xr.Dataset:
 
 
 def _chunked(array: xr.DataArray) -> xr.DataArray:
-    """Whole multiples of the file's own chunks, so that each is inflated once."""
+    """Chunk an array in multiples of its on-disk chunks, so each is decompressed only once."""
     stored = array.encoding["stored"]
     sizes = {dim: min(size, stored.get(dim, 1)) for dim, size in array.sizes.items()}
     cells = _CHUNK_BYTES // array.dtype.itemsize
@@ -210,10 +231,10 @@ def _along_time(pieces: Sequence[xr.DataArray]) -> xr.DataArray:
 
 
 def stack(grid: xr.Dataset) -> xr.Dataset:
-    """A grid's cells as sites, with ids such as "r12c7".
+    """Flatten a grid to (site, time), with one site per cell and ids such as "r12c7".
 
-    They come row by row or, where chunks are narrower than the grid, tile by tile: a band of such
-    chunks may not fit in memory.
+    Cells are ordered row by row or, if the chunks are narrower than the grid, tile by tile, since a
+    full row of such chunks may not fit in memory.
     """
     height, width = grid.sizes["y"], grid.sizes["x"]
     tiles = _tiles(next(iter(grid.values())))
@@ -241,14 +262,14 @@ def _tiles(array: xr.DataArray) -> list[tuple[slice, ...]]:
 
 
 def observe_stations(data: xr.Dataset, source: str, na_values: Sequence[str]) -> Observations:
-    """A small file of stations, ready to be put together with others of any format."""
+    """Load a small NetCDF station file as observations, to merge with other formats."""
     if "obs" in data.dims:
         site, (time, times) = data["station"].to_numpy(), pd.factorize(data["time"].to_numpy())
     else:
         times = data["time"].to_numpy()
         site, time = np.arange(data.sizes["site"])[:, None], np.arange(len(times))[None]
     pieces = [
-        Piece(
+        ValueBlock(
             name=str(name),
             unit=str(array.attrs.get("units", "")),
             site=site,
@@ -258,8 +279,8 @@ def observe_stations(data: xr.Dataset, source: str, na_values: Sequence[str]) ->
         )
         for name, array in data.items()
     ]
-    traits = {name: data[name].to_numpy() for name in data.coords if data[name].dims == ("site",)}
-    sites = pd.DataFrame(traits).astype({"site": "str"}).set_index("site")
+    metadata = {name: data[name].to_numpy() for name in data.coords if data[name].dims == ("site",)}
+    sites = pd.DataFrame(metadata).astype({"site": "str"}).set_index("site")
     return Observations(
         source=source,
         sites=sites,

@@ -1,4 +1,4 @@
-"""Opening NetCDF files and Zarr stores."""
+"""Open NetCDF files and Zarr stores lazily, applying the CF conventions."""
 
 import warnings
 from pathlib import Path
@@ -17,7 +17,7 @@ _SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
 def is_netcdf(path: Path) -> bool:
-    """Whether a path is a NetCDF file or a Zarr store."""
+    """Return whether a path is a NetCDF file or a Zarr store."""
     if path.suffix.lower() in SUFFIXES or is_zarr(path):
         return True
     if not path.is_file():
@@ -27,7 +27,7 @@ def is_netcdf(path: Path) -> bool:
 
 
 def open_netcdf(path: Path, keep_sentinels: bool) -> xr.Dataset:
-    """A file's variables, decoded but not yet read. A `valid_range` is in the decoded units."""
+    """Open a file lazily with CF decoding, and convert each `valid_range` to unpacked units."""
     try:
         with reading(path, ValueError, OverflowError), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of encodings that xarray handles all the same
@@ -35,7 +35,7 @@ def open_netcdf(path: Path, keep_sentinels: bool) -> xr.Dataset:
             engine = "zarr" if path.is_dir() else "netcdf4"
             raw = xr.open_dataset(path, engine=engine, decode_cf=False, cache=False)
             for name, variable in list(raw.variables.items()):
-                _mend_missing_value(variable)
+                _parse_missing_value(variable)
                 limits = _valid_range(variable)
                 variable.attrs.pop("valid_range", None)
                 if limits and not keep_sentinels:
@@ -47,8 +47,8 @@ def open_netcdf(path: Path, keep_sentinels: bool) -> xr.Dataset:
         raise InputError(f'{path} is a Zarr store: install the extra "stes[zarr]".') from None
 
 
-def _mend_missing_value(variable: xr.Variable) -> None:
-    """Some writers give it as text, which matches no number."""
+def _parse_missing_value(variable: xr.Variable) -> None:
+    """Convert a `missing_value` attribute stored as text to a number, so that it applies."""
     if isinstance(given := variable.attrs.get("missing_value"), str):
         del variable.attrs["missing_value"]
         if (number := as_number(given)) is not None and variable.dtype.kind in "iuf":
@@ -56,7 +56,7 @@ def _mend_missing_value(variable: xr.Variable) -> None:
 
 
 def _valid_range(variable: xr.Variable) -> tuple[float, float] | None:
-    """The limits outside which CF takes a value as missing. xarray does not apply them."""
+    """Return the CF valid range in unpacked units, since xarray does not apply it."""
     attrs = variable.attrs
     given = np.ravel(attrs.get("valid_range", ()))
     stated = given if len(given) == 2 else (attrs.get("valid_min"), attrs.get("valid_max"))
@@ -70,7 +70,7 @@ def _valid_range(variable: xr.Variable) -> tuple[float, float] | None:
 
 
 def _limit(variable: xr.Variable, stated: object) -> float | None:
-    """One limit, unpacked. CF packs it like the values, but a float beside integers is not."""
+    """Unpack one limit of a valid range. A float limit on integer data is already unpacked."""
     attrs, limit = variable.attrs, as_number(stated)
     if limit is None or (np.asarray(stated).dtype.kind == "f" and variable.dtype.kind != "f"):
         return limit

@@ -1,1 +1,1 @@
-"""What is particular to the files of each data provider."""
+"""Handle the file formats and conventions of particular data providers."""

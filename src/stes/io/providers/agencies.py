@@ -1,4 +1,4 @@
-"""What is particular to each agency's tables of observations. The general reader does the rest."""
+"""Recognize agencies' observation tables, and adapt them for the general series reader."""
 
 import re
 from collections.abc import Callable
@@ -17,18 +17,18 @@ from stes.runtime import counted, warn
 
 @dataclass(frozen=True)
 class Agency:
-    """A layout that is known by some of its columns."""
+    """This describes how to recognize and preprocess one agency's table format."""
 
     name: str
     signature: tuple[str, ...]
-    """Each of these ends the name of some column."""
+    """A table has this format if each of these texts ends one of its column names."""
     rejected: str | None = None
-    """A pattern of the flags whose values are no measurement of that day."""
+    """This regular expression matches the quality flags that invalidate a day's value."""
     prepare: Callable[[Table], Table] = lambda table: table
 
 
 def recognise(table: Table, keep_flagged: bool) -> tuple[Table, str | None]:
-    """The table in general terms, and the name of its agency's layout if it has one."""
+    """Preprocess a table in a known agency format, returning it and the format's name."""
     keys = " ".join(map(names.key, table.columns))
     for agency in _AGENCIES:
         if all(re.search(rf"{names.key(name)}\b", keys) for name in agency.signature):
@@ -40,7 +40,7 @@ def recognise(table: Table, keep_flagged: bool) -> tuple[Table, str | None]:
 
 
 def report_flagged(count: int, source: str) -> None:
-    """Say how many values the agency's flags ruled out."""
+    """Warn how many values were set to missing because of the agency's quality flags."""
     if count:
         warn(
             f"{source} flags {counted(count, 'value')} as faulty, presumed or accumulated. They "
@@ -65,7 +65,7 @@ _USGS_UNIT = re.compile(r".*\b(per|feet|inches|meters|degrees|units|percent|mill
 
 
 def _usgs(table: Table) -> Table:
-    """Columns are named by numbers that differ from site to site, and the comments explain them."""
+    """Rename USGS RDB columns from numeric codes to the parameter names in the comments."""
     renamed: dict[str, str] = {}
     units: dict[str, str] = {}
     for found in filter(None, map(_USGS_SERIES.fullmatch, table.comments)):
@@ -87,7 +87,11 @@ def _usgs(table: Table) -> Table:
 
 
 def _samples(table: Table) -> Table:
-    """Water samples: control rows are not of the site, and a fraction is a variable of its own."""
+    """Prepare Water Quality Portal results for the general reader.
+
+    Quality-control and rejected rows are dropped, and each sample fraction, such as dissolved or
+    total, becomes its own variable.
+    """
     for column, pattern, what in (
         (table.find(("activitytype", "activitytypecode")), "quality control", "quality control"),
         (table.get("ResultStatusIdentifier"), "rejected", "rejected"),

@@ -1,4 +1,4 @@
-"""What is particular to each agency's catalogue of events. The general reader does the rest."""
+"""Recognize agencies' event catalogues, and adapt them for the general event reader."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,17 +11,17 @@ from stes.io.tables.table import Table
 
 @dataclass(frozen=True)
 class Catalogue:
-    """A layout that is known by some of its columns."""
+    """This describes an event catalogue's format, recognized by its `signature` columns."""
 
     name: str
     signature: tuple[str, ...] = ()
     columns: Mapping[str, str | None] = field(default_factory=dict)
-    """As the option `columns`. Those that a file lacks are passed over."""
+    """This maps roles to columns, as in `read_events`. Absent columns are ignored."""
     prepare: Callable[[Table], Table] = lambda table: table
 
 
 def recognise(table: Table) -> tuple[Table, Catalogue]:
-    """The table in general terms, and its layout."""
+    """Identify an event table's catalogue format, returning the prepared table and format."""
     if not table.has_header and len(table.columns) == 4 and table.mostly(table.columns[3], WKT):
         named = dict(zip(table.columns, ("id", "start", "end", "geometry"), strict=True))
         return table.rename(named), Catalogue("a table for each type")
@@ -34,7 +34,7 @@ def _text(table: Table, name: str) -> pd.Series:
 
 
 def _hek(table: Table) -> Table:
-    """A report has an outline, or else only a box."""
+    """Use each solar (HEK) event's boundary polygon as its geometry, or else its bounding box."""
     shapes = _text(table, "hpc_bbox")
     if outline := table.get("hpc_boundcc"):
         outlines = table.text(outline)
@@ -43,7 +43,10 @@ def _hek(table: Table) -> Table:
 
 
 def _storm_events(table: Table) -> Table:
-    """The times that are written out have two-digit years, and the record begins in 1950."""
+    """Build NOAA Storm Events times from the columns that have four-digit years.
+
+    The ready-made date columns have two-digit years, which are ambiguous in a record from 1950.
+    """
     times = {}
     for role, side in (("start", "BEGIN"), ("end", "END")):
         month, day, clock = (
@@ -55,7 +58,7 @@ def _storm_events(table: Table) -> Table:
 
 
 def _warnings(table: Table) -> Table:
-    """An event's number is unique only within its office, year and kind."""
+    """Build unique ids for NWS warnings, whose numbers repeat across offices, years and kinds."""
     parts = ("wfo", "phenomena", "significance", "eventid")
     if table.get("id") or not all(map(table.get, (*parts, "issue"))):
         return table

@@ -1,4 +1,4 @@
-"""NOAA's GHCN-Daily files: a line of 31 fixed-width slots for each station, month and element."""
+"""Read NOAA's fixed-width GHCN-Daily files: one line per station, month and element."""
 
 import io
 import re
@@ -9,7 +9,7 @@ import pandas as pd
 
 from stes.io.paths import opener, reading
 from stes.io.providers.agencies import report_flagged
-from stes.io.series.observations import Observations, Piece
+from stes.io.series.observations import Observations, ValueBlock
 from stes.io.tables.files import from_frame
 from stes.io.tables.table import Spelling, Table
 from stes.runtime import Array, InputError
@@ -28,7 +28,7 @@ _UNITS = {
     r"AWND|WSF.": ("m/s", 10),
     r"ASLP|ASTP": ("hPa", 10),
 }
-"""Elements, their unit, and how many of the file's steps make one."""
+"""This maps patterns of element codes to their unit and the divisor that converts to it."""
 
 _STATION_FIELDS = {
     "station": (0, 11),
@@ -41,7 +41,7 @@ _STATION_FIELDS = {
 
 
 def read_dly(path: Path, keep_flagged: bool) -> Observations:
-    """The observations of a .dly file, in whole units. A trace is 0, as NOAA gives it."""
+    """Read a GHCN-Daily .dly file, converting tenths to whole units. Trace amounts are 0."""
     lines = _lines(path)
     slots = lines["days"]
     months = ((lines["year"].astype(int) - 1970) * 12 + lines["month"].astype(int) - 1).astype(
@@ -66,7 +66,7 @@ def read_dly(path: Path, keep_flagged: bool) -> Observations:
         unit, scale = next((u for form, u in _UNITS.items() if re.fullmatch(form, name)), ("", 1))
         own = element[line] == number
         pieces.append(
-            Piece(
+            ValueBlock(
                 name=name,
                 unit=unit,
                 site=site[line[own]],
@@ -104,7 +104,7 @@ def _integers(characters: Array) -> Array:
 
 
 def read_station_list(path: Path, spelling: Spelling) -> Table:
-    """NOAA's ghcnd-stations.txt, as a site table."""
+    """Read NOAA's station inventory, ghcnd-stations.txt, as a site table."""
     with reading(path, ValueError), opener(path)() as stream:
         frame = pd.read_fwf(
             io.BytesIO(stream.read()),

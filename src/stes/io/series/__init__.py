@@ -1,1 +1,1 @@
-"""Tables of observations into series by site and time."""
+"""Read tables of observations as time series indexed by site and time."""

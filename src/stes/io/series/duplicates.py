@@ -1,4 +1,4 @@
-"""Several values for one site and time."""
+"""Resolve duplicate observations: several values for the same site and time."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,16 +9,19 @@ import pandas as pd
 
 from stes.runtime import Array, Floats, InputError, Ints, counted, listing, warn
 
-WAYS = ("mean", "min", "max", "sum", "first", "last", "missing")
+DUPLICATE_RULES = ("mean", "min", "max", "sum", "first", "last", "missing")
 
 
 class DuplicatesError(InputError):
-    """A site has different values at one time."""
+    """This error reports that a site has conflicting values at the same time."""
 
 
 @dataclass(frozen=True)
-class Placed:
-    """Values, and the flat position of each among sites by times."""
+class IndexedValues:
+    """This holds values with their flat indices (`cells`) in the site-by-time array.
+
+    `low` and `high` bound censored values, and `place` describes where a value is in its file.
+    """
 
     cells: Ints
     values: Array
@@ -28,12 +31,12 @@ class Placed:
 
     @cached_property
     def has_values(self) -> bool:
-        """Whether any cell is not missing. The first few usually tell."""
+        """Return whether any value is observed or censored, rather than missing."""
         parts = self.values[:1000], self.values
         return self.low is not None or any(pd.notna(part).any() for part in parts)
 
     def frame(self) -> pd.DataFrame:
-        """The cells that are not missing."""
+        """Return the non-missing observations as a table of cell, value, low and high."""
         bounds = {"low": self.low, "high": self.high}
         frame = pd.DataFrame(
             {"cell": self.cells, "value": pd.Series(self.values, dtype=self.values.dtype)}
@@ -42,10 +45,13 @@ class Placed:
         return frame[frame["value"].notna() | frame["low"].notna()]
 
 
-def settle(
-    parts: Sequence[Placed], how: str | None, describe: Callable[[int], str], doubt: str
-) -> list[Placed]:
-    """The same values with one for each cell. Exact repeats count once, except in a sum."""
+def resolve_duplicates(
+    parts: Sequence[IndexedValues], how: str | None, describe: Callable[[int], str], doubt: str
+) -> list[IndexedValues]:
+    """Reduce the values to one per site and time, combining conflicts by the rule `how`.
+
+    Exact repeats count once, except in a sum. With no rule, a conflict is a `DuplicatesError`.
+    """
     frame = pd.concat([part.frame() for part in parts], keys=range(len(parts)))
     cells = frame["cell"].to_numpy()
     is_shared = np.bincount(cells)[cells] > 1
@@ -57,20 +63,20 @@ def settle(
     if in_conflict.any():
         conflicts = shared[in_conflict]
         if how is None:
-            raise DuplicatesError(_complaint(conflicts, parts, describe) + doubt)
+            raise DuplicatesError(_conflict_message(conflicts, parts, describe) + doubt)
         settled.append(_combine(conflicts, how))
         warn(
             f"Settled {counted(conflicts['cell'].nunique(), 'case')} of several values for a site "
             f'and time by `duplicates="{how}"`, such as {describe(conflicts["cell"].min())}.'
         )
     return [
-        Placed(*(part[name].to_numpy() for name in ("cell", "value", "low", "high")))
+        IndexedValues(*(part[name].to_numpy() for name in ("cell", "value", "low", "high")))
         for part in settled
     ]
 
 
-def _complaint(
-    conflicts: pd.DataFrame, parts: Sequence[Placed], describe: Callable[[int], str]
+def _conflict_message(
+    conflicts: pd.DataFrame, parts: Sequence[IndexedValues], describe: Callable[[int], str]
 ) -> str:
     cell = conflicts["cell"].min()
     found = []
@@ -86,7 +92,7 @@ def _complaint(
     more = f"; and {counted(others, 'more such case')}" if others else ""
     return (
         f"There are different values of {describe(cell)}: {listing(found)}{more}. "
-        f'Settle them with `duplicates="mean"`, or with {", ".join(WAYS[1:])}.'
+        f'Settle them with `duplicates="mean"`, or with {", ".join(DUPLICATE_RULES[1:])}.'
     )
 
 

@@ -1,4 +1,4 @@
-"""How a table arranges its sites, times and variables."""
+"""Detect a table's layout (long, wide, per-file or transposed) and extract its values."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from stes.io.series.observations import Observations
 from stes.io.series.sites import attributes, position_columns
 from stes.io.series.units import table_unit, unit_of
 from stes.io.series.variables import read_columns
-from stes.io.series.yearbooks import is_summary, unfolded
+from stes.io.series.yearbooks import is_summary, melt_yearbook
 from stes.io.tables import names
 from stes.io.tables.header import DATE_LIKE, UNNAMED
 from stes.io.tables.numbers import read_numbers
@@ -33,12 +33,12 @@ _TIME_NAMES = frozenset(
 ) - {"step", "period", "valid"}  # fmt: skip
 _TIME_LIKE = re.compile(rf"{DATE_LIKE}|-?\d")
 _FILE = "\0file"
-"""A column name that no file has."""
+"""This temporary column holds the file's name as a site id. No real column has this name."""
 
 
 @dataclass(frozen=True)
-class Plan:
-    """What the user has said about the tables."""
+class LayoutOptions:
+    """This holds the user's `site`, `time`, `layout` and `variables` options for reading."""
 
     site: str | None
     time: str | Sequence[str] | None
@@ -46,7 +46,7 @@ class Plan:
     variables: Sequence[str]
 
     def time_of(self, table: Table) -> TimeColumns | None:
-        """A table's time, if it has one."""
+        """Return the columns that hold a table's times, or None if it has none."""
         if self.time:
             first = self.time.split(",")[0] if isinstance(self.time, str) else self.time[0]
             is_absent = not table.get(first) and (table.is_sheet or position_columns(table))
@@ -59,21 +59,24 @@ class Plan:
         return find_time(table)
 
     def is_transposed(self, table: Table) -> bool:
-        """Whether the header is of dates, and each row a site."""
+        """Return whether a table has one row per site and one column per time."""
         if self.layout or self.time:
             return self.layout == "transposed"
         dated = list(filter(re.compile(DATE_LIKE).match, table.columns))
         return table.has_header and len(dated) > 1 and not table.find(names.TIME)
 
 
-def observe(table: Table, time: TimeColumns | None, plan: Plan, variable: str) -> Observations:
-    """The observations in a table, whose header has the times if no column does.
+def observe(
+    table: Table, time: TimeColumns | None, plan: LayoutOptions, variable: str
+) -> Observations:
+    """Extract the observations from a table in any of the supported layouts.
 
-    A wide one holds `variable`.
+    If `time` is None, the times are in the header. `variable` names the values of a wide or
+    transposed table.
     """
     if time is None:
         return _transposed(table, plan, variable)
-    table, time = unfolded(table, time, is_wide=plan.layout == "wide")
+    table, time = melt_yearbook(table, time, is_wide=plan.layout == "wide")
     steps, times = distinct_times(table, time)
     table, steps, times = without_blanks(table, steps, times, "time")
     rest = _besides_time(table, time, is_one_time=len(times) == 1)
@@ -95,7 +98,10 @@ def observe(table: Table, time: TimeColumns | None, plan: Plan, variable: str) -
 
 
 def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[str]:
-    """The columns that do not merely repeat the time. T, MO and DD are also variables and sites."""
+    """Return the columns that are neither parts of the time nor row counters.
+
+    Short names such as T, MO and DD are kept, since they may also be variables or sites.
+    """
     rest = [
         name
         for name in table.columns
@@ -103,15 +109,17 @@ def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[st
     ]
     unnamed = [name for name in rest if table.has_header and UNNAMED.fullmatch(name)]
     if lost := [name for name in unnamed if name != table.columns[0]]:  # the first numbers the rows
-        warn(f"Left out {listing(lost)} of {table.source}, for want of a name.")
+        warn(f"Left out {listing(lost)} of {table.source}, for having no column name.")
     counter = table.find(("id", "index", "row", "record", "no", "nr"))
     if counter and not is_one_time and _counts_rows(table, counter):
         unnamed.append(counter)
     return [name for name in rest if name not in unnamed]
 
 
-def _site_columns(table: Table, rest: Sequence[str], plan: Plan, times_repeat: bool) -> list[str]:
-    """The column of site ids, else the two of positions, else none."""
+def _site_columns(
+    table: Table, rest: Sequence[str], plan: LayoutOptions, times_repeat: bool
+) -> list[str]:
+    """Return the site id column, or else the two coordinate columns, or an empty list."""
     if plan.site:
         return [table.named("site", plan.site)]
     if plan.layout in ("wide", "per-file"):
@@ -148,7 +156,7 @@ def _no_site(table: Table) -> InputError:
 
 
 def _are_variables(table: Table, columns: Sequence[str]) -> bool:
-    """Whether a table with no site column is of one site: its columns are named for quantities."""
+    """Return whether columns are named for variables of one site, rather than for sites."""
     units = {table.units[name] for name in columns if name in table.units}
     if len(units) > 1 or (table.find(names.VARIABLE) and table.find(names.VALUE)):
         return True
@@ -167,7 +175,7 @@ def _has_labels_beside_numbers(table: Table, columns: Sequence[str]) -> bool:
 
 
 def _without_summaries(table: Table, columns: Sequence[str]) -> Sequence[str]:
-    """The sites, without a spreadsheet's total or average of them."""
+    """Drop a wide table's total and average columns, which are not sites."""
     summaries = list(filter(is_summary, columns))
     if not summaries or len(columns) - len(summaries) < 2:
         return columns
@@ -179,7 +187,12 @@ def _without_summaries(table: Table, columns: Sequence[str]) -> Sequence[str]:
 
 
 def _wide(
-    table: Table, columns: Sequence[str], steps: Ints, times: pd.Index, variable: str, plan: Plan
+    table: Table,
+    columns: Sequence[str],
+    steps: Ints,
+    times: pd.Index,
+    variable: str,
+    plan: LayoutOptions,
 ) -> Observations:
     unit_column, stated = table_unit(table)
     columns = [name for name in columns if name != unit_column] or columns
@@ -205,8 +218,8 @@ def _wide(
     )
 
 
-def _transposed(table: Table, plan: Plan, variable: str) -> Observations:
-    """The observations in a table that has a row for each site and a column for each time."""
+def _transposed(table: Table, plan: LayoutOptions, variable: str) -> Observations:
+    """Extract the observations from a table with one row per site and one column per time."""
     dated = list(filter(_TIME_LIKE.match, table.columns))
     others = list(filterfalse(_TIME_LIKE.match, table.columns))
     if not (dated and others):
@@ -218,10 +231,10 @@ def _transposed(table: Table, plan: Plan, variable: str) -> Observations:
     codes, texts = table.distinct(site)
     table, codes, ids = without_blanks(table, codes, pd.Index(texts[site]), "site")
     piece = read_columns(table, dated, codes[None], np.arange(len(dated))[:, None])
-    traits = [name for name in others if name != site]
+    metadata = [name for name in others if name != site]
     return Observations(
         source=table.source,
-        sites=attributes(table, traits).groupby(codes).first().set_axis(ids),
+        sites=attributes(table, metadata).groupby(codes).first().set_axis(ids),
         times=times,
         pieces=[replace(piece, name=variable, unit=table_unit(table)[1] or piece.unit)],
         layout="a row per site",

@@ -1,11 +1,11 @@
-"""Long tables, in which each row names its site."""
+"""Extract observations from tables in long layout, where each row names its site."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from stes.io.series.observations import Observations, Piece
+from stes.io.series.observations import Observations, ValueBlock
 from stes.io.series.sites import attributes, position_columns
 from stes.io.series.units import unit_columns
 from stes.io.series.variables import by_parameter, read_column
@@ -13,7 +13,7 @@ from stes.io.tables import names
 from stes.io.tables.table import Table
 from stes.runtime import InputError, Ints, counted, warn
 
-_SITE_NAMES = frozenset(names.SITE + names.NAME + names.AREA + names.SITE_TRAITS)
+_SITE_NAMES = frozenset(names.SITE + names.NAME + names.AREA + names.SITE_METADATA)
 
 
 def observe_long(
@@ -24,7 +24,11 @@ def observe_long(
     times: pd.Index,
     variables: Sequence[str],
 ) -> Observations:
-    """The observations in the columns `rest`, by the column of ids or the two of positions."""
+    """Extract the observations in the value columns `rest` of a long table.
+
+    `site` is the id column or the two coordinate columns. `steps` gives each row's index in
+    `times`.
+    """
     codes, texts = table.distinct(*site)
     ids = texts[site[0]] if len(site) == 1 else texts[site[0]] + " " + texts[site[1]]
     placed = ids.notna().to_numpy()
@@ -35,13 +39,13 @@ def observe_long(
     positions = list(position_columns(table).values())
     rest = [name for name in rest if name not in (*site, *positions)]
     free = [name for name in rest if names.key(name) not in wanted]
-    traits = [name for name in free if _is_trait(name)]
+    metadata = [name for name in free if _is_site_metadata(name)]
     columns = [
-        name for name in rest if name not in traits and not (name in free and names.is_flag(name))
+        name for name in rest if name not in metadata and not (name in free and names.is_flag(name))
     ]
     # With nothing else, a reservoir's elevation or a pump's status is what was observed.
     columns = columns or [name for name in rest if name != table.find(names.NAME)][-1:]
-    traits = [name for name in traits if name not in columns] + positions
+    metadata = [name for name in metadata if name not in columns] + positions
 
     value, variable = table.find(names.VALUE), table.find(names.VARIABLE)
     units, shared_unit = unit_columns(table, columns)
@@ -56,11 +60,11 @@ def observe_long(
                 pieces.append(read_column(table, name, codes, steps))
         fixed = [p for p in pieces if p.name in free and _describes_sites(p, len(ids))]
         if len(fixed) < len(pieces):
-            traits += [piece.name for piece in fixed]
-            pieces = [piece for piece in pieces if piece.name not in traits]
+            metadata += [piece.name for piece in fixed]
+            pieces = [piece for piece in pieces if piece.name not in metadata]
     if not pieces:
         raise InputError(f"There are sites and times but no values. {table.contents()}")
-    sites = _latest(table, traits, codes, steps, times).set_axis(ids)
+    sites = _latest(table, metadata, codes, steps, times).set_axis(ids)
     return Observations(
         source=table.source,
         sites=sites,
@@ -71,12 +75,12 @@ def observe_long(
     )
 
 
-def _is_trait(name: str) -> bool:
+def _is_site_metadata(name: str) -> bool:
     return names.stem(name) in _SITE_NAMES or names.words(name)[:1] in (["elevation"], ["elev"])
 
 
-def _describes_sites(piece: Piece, sites: int) -> bool:
-    """Whether a column of labels never changes within a site."""
+def _describes_sites(piece: ValueBlock, sites: int) -> bool:
+    """Return whether a text column is constant within each site, and so is site metadata."""
     if piece.values.dtype.kind != "O" or names.quantity(piece.name) or len(piece.values) == sites:
         return False
     labels = np.full(sites, None)
@@ -87,7 +91,7 @@ def _describes_sites(piece: Piece, sites: int) -> bool:
 def _latest(
     table: Table, columns: Sequence[str], codes: Ints, steps: Ints, times: pd.Index
 ) -> pd.DataFrame:
-    """Each site's attributes as last stated, since stations move and are renamed."""
+    """Return each site's most recent metadata, since stations move and are renamed."""
     sites = pd.RangeIndex(codes.max() + 1)
     if not columns:
         return pd.DataFrame(index=sites)
@@ -101,7 +105,7 @@ def _latest(
 def without_blanks(
     table: Table, codes: Ints, labels: pd.Index, what: str
 ) -> tuple[Table, Ints, pd.Index]:
-    """Leave out the rows that have no time, or no site. The labels that remain are distinct."""
+    """Drop the rows whose site or time is blank, and recode the rest to distinct labels."""
     recoded, distinct = pd.factorize(labels)
     if len(distinct) == len(labels):
         return table, codes, labels

@@ -1,4 +1,4 @@
-"""Observations from any source, and how they come together as sites by times."""
+"""Combine the observations from all input files into one site-by-time Dataset."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.io.series.duplicates import Placed, settle
+from stes.io.series.duplicates import IndexedValues, resolve_duplicates
 from stes.io.series.sentinels import kept_sentinels, without_sentinels
 from stes.io.series.units import SharedUnit, check_shared, unit_key
 from stes.io.tables import names
-from stes.io.times.zones import on_one_clock, to_standard_time, zone_option
+from stes.io.times.zones import align_times, to_standard_time, zone_option
 from stes.model.time import time_text
 from stes.runtime import Array, Floats, InputError, Ints, counted, fits_in_memory, listing, warn
 
@@ -20,35 +20,39 @@ _DIMS = ("site", "time")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Piece:
-    """Some values of one variable. `site` and `time` are positions that broadcast against them."""
+class ValueBlock:
+    """This holds values of one variable in one unit, read from one source.
+
+    `site` and `time` index the source's sites and times, and broadcast against `values`. `low` and
+    `high` bound the censored values.
+    """
 
     name: str
     unit: str
     site: Ints
     time: Ints
     values: Array
-    """Floats with NaN, or labels with None."""
+    """The values are floats with NaN for missing, or text labels with None for missing."""
     low: Floats | None = None
     high: Floats | None = None
     place: Callable[[int], str] | None = None
-    """Says where the value at a flat position is in its file."""
+    """This function describes where in its file the value at a flat index was found."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observations:
-    """What one table or file holds."""
+    """This holds the sites, times and values that were read from one table or file."""
 
     source: str
     sites: pd.DataFrame
-    """Attributes, indexed by site id."""
+    """This table of site metadata is indexed by site id."""
     times: pd.Index
-    pieces: Sequence[Piece]
+    pieces: Sequence[ValueBlock]
     layout: str
     is_ordered: bool = False
-    """Whether the sites' order means something, as that of columns does and that of rows not."""
+    """If true, the sites keep their order, as a wide table's do, and are not sorted."""
     doubt: str = ""
-    """What else to try if a site has two values at one time."""
+    """This advice is added to the error raised for duplicate values at a site and time."""
     shared_unit: SharedUnit | None = None
 
 
@@ -56,7 +60,7 @@ class Observations:
 class _Variable:
     name: str
     unit: str
-    parts: list[Placed] = field(default_factory=list)
+    parts: list[IndexedValues] = field(default_factory=list)
 
     @property
     def has_values(self) -> bool:
@@ -71,10 +75,10 @@ def assemble(
     timezone: str | None,
     keep_sentinels: bool,
 ) -> xr.Dataset:
-    """One Dataset of all the sites and times, with a variable for each quantity and unit."""
+    """Merge sources into one (site, time) Dataset, with a variable per quantity and unit."""
     check_shared([source.shared_unit for source in sources if source.shared_unit])
     sites = _all_sites(sources)
-    clocks = on_one_clock([s.times for s in sources], [s.source for s in sources], timezone)
+    clocks = align_times([s.times for s in sources], [s.source for s in sources], timezone)
     clocks = [_unzoned(times, timezone) for times in clocks]
     times = clocks[0].append(clocks[1:]).unique().sort_values()
     placed = [
@@ -100,7 +104,7 @@ def assemble(
         data[name] = wrap(_DIMS, values, {"units": variable.unit} if variable.unit else {})
         if low is not None and high is not None:
             coords[f"{name}_low"] = wrap(_DIMS, low)
-            coords[f"{name}_high"] = wrap(_DIMS, _close(low, high, values))
+            coords[f"{name}_high"] = wrap(_DIMS, _bound_traces(low, high, values))
     for name in sites.columns.difference([*data, *coords], sort=False):
         coords[name] = wrap("site", sites[name].to_numpy())
     attrs: dict[str, Any] = {
@@ -112,12 +116,12 @@ def assemble(
 
 
 def wrap(dims: Any, values: Array, attrs: dict[str, str] | None = None) -> xr.Variable:
-    """An array as it is. Left to itself, xarray turns None into NaN and is slow to import Dask."""
+    """Wrap an array as an xarray Variable without turning None into NaN or importing Dask."""
     return xr.Variable(dims, values, attrs, fastpath=True)
 
 
 def choose(available: Sequence[str], wanted: Sequence[str] | None) -> list[str]:
-    """The variables that a user names, whatever their case, with or without their units."""
+    """Match the requested variable names to the available ones, ignoring case and units."""
     if not wanted:
         return list(available)
     chosen: list[str] = []
@@ -154,8 +158,8 @@ def _unzoned(times: pd.Index, timezone: str | None) -> pd.Index:
 
 def _place(
     source: Observations, sites: pd.Index, own_times: pd.Index, times: pd.Index
-) -> Iterator[tuple[Piece, Placed]]:
-    """Each piece, with the flat position of its values among all sites by all times."""
+) -> Iterator[tuple[ValueBlock, IndexedValues]]:
+    """Yield each block of values with its flat indices in the merged site-by-time array."""
     kind = np.int32 if len(sites) * len(times) < 2**31 else np.int64
     firsts = (sites.get_indexer(source.sites.index) * len(times)).astype(kind)
     steps = times.get_indexer(own_times).astype(kind)
@@ -165,11 +169,11 @@ def _place(
         if shared not in known:
             known[shared] = (firsts[piece.site] + steps[piece.time]).reshape(-1)
         values = piece.values.reshape(-1)
-        yield piece, Placed(known[shared], values, piece.low, piece.high, piece.place)
+        yield piece, IndexedValues(known[shared], values, piece.low, piece.high, piece.place)
 
 
-def _by_name_and_unit(placed: Sequence[tuple[Piece, Placed]]) -> dict[str, _Variable]:
-    """Values in different units become different variables, so that none is ever compared."""
+def _by_name_and_unit(placed: Sequence[tuple[ValueBlock, IndexedValues]]) -> dict[str, _Variable]:
+    """Group values by variable and unit, so that different units are never mixed."""
     groups: dict[str, dict[str, _Variable]] = {}
     for piece, cells in placed:
         # PRCP and prcp are one variable, but CO and Co are not.
@@ -194,7 +198,7 @@ def _by_name_and_unit(placed: Sequence[tuple[Piece, Placed]]) -> dict[str, _Vari
 def _fill(
     variable: _Variable, sites: pd.Index, times: pd.Index, duplicates: str | None, doubt: str
 ) -> tuple[Array, Floats | None, Floats | None]:
-    """A variable's values, site by time, and its bounds if it has any."""
+    """Build a variable's site-by-time array, and the bounds of any censored values."""
     parts = [part for part in variable.parts if part.has_values] or variable.parts[:1]
     kinds = {part.values.dtype for part in parts}
     if len({kind.kind for kind in kinds}) > 1:
@@ -214,7 +218,7 @@ def _fill(
     for part in parts:
         seen[part.cells] = True
     if np.count_nonzero(seen) < sum(len(part.cells) for part in parts):
-        parts = settle(parts, duplicates, describe, doubt)
+        parts = resolve_duplicates(parts, duplicates, describe, doubt)
     values = np.full(shape, None if kind.hasobject else np.nan, kind)
     for part in parts:
         values.reshape(-1)[part.cells] = part.values
@@ -230,12 +234,12 @@ def _fill(
 
 
 def _is_whole(cells: Ints, count: int) -> bool:
-    """Whether these are all the cells in order, as those of a wide table usually are."""
+    """Return whether flat indices cover the whole array in order, as a wide table's do."""
     return len(cells) == count and bool((cells[1:] > cells[:-1]).all())
 
 
-def _close(low: Floats, high: Floats, values: Array) -> Floats:
-    """A trace is less than the smallest amount that was measured."""
+def _bound_traces(low: Floats, high: Floats, values: Array) -> Floats:
+    """Set the upper bound of trace amounts to the smallest positive measured value."""
     is_trace = (low == 0) & np.isnan(high)
     if is_trace.any():
         high[is_trace] = np.min(values, where=values > 0, initial=np.inf)

@@ -1,4 +1,4 @@
-"""`read_series`: observations at sites, from whatever files a user has."""
+"""Read time series at sites from tables, agency downloads, NetCDF and Zarr."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,14 +13,14 @@ from stes.io.netcdf.axes import standardise
 from stes.io.paths import Paths, expand, suffix
 from stes.io.providers import ghcn
 from stes.io.providers.agencies import recognise
-from stes.io.series.duplicates import WAYS
-from stes.io.series.layouts import LAYOUTS, Plan, observe
+from stes.io.series.duplicates import DUPLICATE_RULES
+from stes.io.series.layouts import LAYOUTS, LayoutOptions, observe
 from stes.io.series.observations import Observations, assemble
 from stes.io.series.sites import HEADER_NAMES as SITE_HEADER_NAMES
-from stes.io.series.sites import is_site_table, with_sites
+from stes.io.series.sites import is_site_table, with_point_coordinates, with_sites
 from stes.io.series.titles import site_titles
 from stes.io.tables import names
-from stes.io.tables.files import SUFFIXES, from_frame, read_tables
+from stes.io.tables.files import SUFFIXES, from_frame, from_site_frame, read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import keep_rows
 from stes.io.times.columns import TimeColumns
@@ -58,12 +58,13 @@ def read_series(
     paths
         A file, a folder, a pattern such as "rain/*.csv", several of these, or a DataFrame.
     sites
-        A table with a row for each site: its id, `lon` and `lat` or `x` and `y`, and anything else.
+        A file or DataFrame with one row per site: its id, `lon` and `lat` or `x` and `y`, and any
+        other metadata. The points of a GeoDataFrame can take the place of coordinate columns.
     site, time
         The columns of site ids and of times, where their names are not usual ones. A time may be
         several columns: a date and a time of day, or year, month, day, hour and minute.
     variables
-        Read only these.
+        The variables to read. The default is all of them.
     where
         Keep only some rows, or some levels of a NetCDF file, as in `read_events`.
     layout
@@ -71,18 +72,18 @@ def read_series(
         or sheet is one site) or "transposed" (a column for each time). By default the columns'
         names decide.
     na_values
-        Numbers or words that mean missing, besides blanks, NA and the like.
+        Missing-value codes, as numbers or words, in addition to blanks, NA and the like.
     duplicates
-        What to make of different values for one site and time: "mean", "min", "max", "sum",
+        How to combine conflicting values for one site and time: "mean", "min", "max", "sum",
         "first", "last" or "missing". By default they are an error. Exact repeats count once,
         except in a sum.
     keep_flagged
         Keep the values that an agency flags as faulty, presumed or accumulated.
     keep_sentinels
-        Keep an undeclared -9999 or the like. By default it is missing if far from all other values.
-        Also keep values outside a NetCDF variable's `valid_range`.
+        Keep undeclared missing-value codes such as -9999, which by default become missing if they
+        lie far from all other values. Also keep values outside a NetCDF `valid_range`.
     date_format
-        The dates' form, such as "%d/%m/%Y", or "excel", "unix" or "unix_ms" for numbers.
+        A strptime format such as "%d/%m/%Y", or "excel", "unix" or "unix_ms" for numbers.
     timezone
         Times that state a zone become UTC, or else this zone's standard time, in which days are
         then counted. Times that state none are left as they are, unless mixed with zoned ones:
@@ -90,9 +91,9 @@ def read_series(
     calendar
         The CF calendar of a table's dates, such as "360_day".
     decimal
-        "." or ",", where numbers such as 1,234 leave doubt.
+        The decimal separator, "." or ",". It is needed only if numbers such as 1,234 are ambiguous.
     encoding
-        Of text that is not UTF-8, such as "cp1252".
+        The encoding of text files that are not UTF-8, such as "cp1252".
     sheet
         Read only this sheet of a workbook.
 
@@ -121,9 +122,11 @@ def read_series(
         na_values=as_texts(na_values),
     )
     zone_option(timezone)
-    plan = Plan(site, time, layout and choice("layout", layout, LAYOUTS), as_texts(variables))
-    duplicates = duplicates and choice("duplicates", duplicates, WAYS)
-    found = _Found(plan, spelling, where or {}, keep_flagged, keep_sentinels)
+    plan = LayoutOptions(
+        site, time, layout and choice("layout", layout, LAYOUTS), as_texts(variables)
+    )
+    duplicates = duplicates and choice("duplicates", duplicates, DUPLICATE_RULES)
+    found = _Inputs(plan, spelling, where or {}, keep_flagged, keep_sentinels)
     if isinstance(paths, pd.DataFrame):
         found.tables.append(from_frame(paths, spelling))
     else:
@@ -150,10 +153,10 @@ def read_series(
 
 
 @dataclass
-class _Found:
-    """What the files turn out to hold."""
+class _Inputs:
+    """This collects the input files' tables, site tables and arrays while they are read."""
 
-    plan: Plan
+    plan: LayoutOptions
     spelling: Spelling
     where: Mapping[str, Any]
     keep_flagged: bool
@@ -216,7 +219,7 @@ class _Found:
             raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
 
     def name_lone_stations(self) -> None:
-        """Tell apart the NetCDF stations that have only their file's name."""
+        """Give distinct ids to NetCDF stations that are named only by their file."""
         stems = {
             source: Path(source).stem
             for source, data in self.arrays.items()
@@ -226,7 +229,7 @@ class _Found:
             self.arrays[source] = self.arrays[source].assign_coords(site=[title])
 
     def stays_in_arrays(self) -> bool:
-        """Whether the data is a grid, or too large to be put together value by value."""
+        """Return whether the data is a grid, or too large to merge value by value."""
         arrays = self.arrays.values()
         if any(map(grid.is_grid, arrays)):
             if self.sources or not all(map(grid.is_grid, arrays)):
@@ -241,15 +244,21 @@ def _is_station_list(path: Path) -> bool:
 
 
 def site_tables(sites: Paths | pd.DataFrame, spelling: Spelling) -> list[Table]:
-    """The tables in the option `sites`."""
+    """Read the site metadata tables given in the `sites` option of `read_series`.
+
+    Parameters
+    ----------
+    sites
+        A file, a folder, a glob pattern, several of these, a DataFrame or a GeoDataFrame.
+    spelling
+        The options for parsing the files, such as their encoding.
+
+    Returns
+    -------
+    One table for each file or sheet that lists sites.
+    """
     if isinstance(sites, pd.DataFrame):
-        return [
-            from_frame(
-                sites if isinstance(sites.index, pd.RangeIndex) else sites.reset_index(),
-                spelling,
-                "the site table",
-            )
-        ]
+        return [with_point_coordinates(from_site_frame(sites, spelling, "the site table"), sites)]
     found = []
     for path in expand(sites, SUFFIXES):
         if _is_station_list(path):
@@ -272,7 +281,7 @@ def _no_time(table: Table) -> InputError:
 
 
 def _variable_names(tables: Sequence[Table]) -> list[str]:
-    """What wide tables hold: "value", unless their files or sheets name different quantities."""
+    """Name each wide table's variable: "value", unless file names give distinct quantities."""
     found = [names.quantity(table.title) for table in tables]
     if len(set(found)) > 1 and all(found):
         return [str(name) for name in found]

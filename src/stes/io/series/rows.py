@@ -1,4 +1,4 @@
-"""A table that arrives line by line, read a few rows at a time as `read_series` would read it."""
+"""Parse a stream of delimited text in small batches, by the rules of `read_series`."""
 
 import codecs
 import os
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.io.series.layouts import Plan, observe
+from stes.io.series.layouts import LayoutOptions, observe
 from stes.io.series.observations import assemble
 from stes.io.series.reader import HEADER_NAMES
 from stes.io.tables.files import read_tables
@@ -27,7 +27,7 @@ from stes.model import choice
 from stes.runtime import Bools, InputError
 
 Line: TypeAlias = tuple[int, bytes]
-"""A line's number and its text."""
+"""A line of input is a pair of its line number, counted from 1, and its bytes."""
 
 _READ_BYTES = 65_536
 _READS_AT_ONCE = 32
@@ -38,7 +38,19 @@ _LAYOUTS = {"wide table": "wide", "long table": "long", "a file per site": "per-
 
 
 def arrivals(descriptor: int, patience: float) -> Iterator[list[Line]]:
-    """The whole lines that have come since last time, or none after `patience` seconds."""
+    """Yield batches of complete lines as they arrive on a file descriptor.
+
+    Parameters
+    ----------
+    descriptor
+        The open file descriptor to read until it ends, such as that of standard input.
+    patience
+        The number of seconds to wait for input before yielding an empty batch.
+
+    Returns
+    -------
+    An iterator of lists of (line number, bytes) pairs.
+    """
     waiting: queue.Queue[bytes | OSError] = queue.Queue(_READS_AT_ONCE)
 
     def listen() -> None:
@@ -70,16 +82,16 @@ def arrivals(descriptor: int, patience: float) -> Iterator[list[Line]]:
 
 @dataclass
 class RowReader:
-    """Reads the lines under one header, passing by comments, blank lines and repeats of it."""
+    """This parses streamed rows, skipping comments, blank lines and repeated headers."""
 
     scratch: Path
-    """A file of its own, through which each batch goes."""
-    plan: Plan
+    """Each batch of rows is written to this temporary file to be parsed."""
+    plan: LayoutOptions
     spelling: Spelling
     where: Mapping[str, Any]
     keep_sentinels: bool
     head: list[bytes] = field(default_factory=list)
-    """The header, with any title above it and units below."""
+    """These are the header's lines, including any title above it and units below it."""
     begun: bool = False
 
     @classmethod
@@ -95,13 +107,13 @@ class RowReader:
         na_values: Any,
         **spelling: str | None,
     ) -> Self:
-        """A reader with the options of `read_series`."""
-        plan = Plan(site, time, layout and choice("layout", layout, _LAYOUTS.values()), ())
+        """Create a reader from options of `read_series`, with its temporary file in `folder`."""
+        plan = LayoutOptions(site, time, layout and choice("layout", layout, _LAYOUTS.values()), ())
         spelled = Spelling(na_values=as_texts(na_values), **spelling)
         return cls(folder / "input.csv", plan, spelled, where, keep_sentinels)
 
     def rows(self, lines: Sequence[Line]) -> list[Line]:
-        """The lines that hold data. They begin at the first number below the first line."""
+        """Return the data lines, which start at the first line after the top that has a number."""
         rows = []
         for number, marked in lines:
             text = marked.removeprefix(codecs.BOM_UTF8)
@@ -118,7 +130,7 @@ class RowReader:
     def read(
         self, rows: Sequence[Line], in_time: Callable[[pd.Index], Bools]
     ) -> tuple[xr.Dataset | None, int]:
-        """The series in some rows, and how many of them `in_time` turned away by their times."""
+        """Parse rows into a Dataset, and count the late rows, whose times `in_time` rejects."""
         table = self._table(rows)
         if len(table) < len(rows):
             raise InputError(
@@ -162,7 +174,7 @@ class RowReader:
         return replace(table, source=_SOURCE, number=number)
 
     def _times(self, table: Table, time: TimeColumns) -> pd.Index:
-        """Each row's time, as the series will have it."""
+        """Return each row's time, converted to standard time if it has a time zone."""
         steps, times = distinct_times(table, time)
         times = times[steps]
         if times.hasnans:

@@ -1,4 +1,4 @@
-"""What the readers make of an undeclared -9999 or the like."""
+"""Mask sentinel values: undeclared missing-value codes such as -9999."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from stes.runtime import Array, listing, warn
 
 
 def without_sentinels(values: Array, name: str) -> Array:
-    """NaN in place of the usual stand-ins, where they lie far outside all the other values.
+    """Replace common missing-value codes with NaN if they lie far outside the other values.
 
     >>> without_sentinels(np.array([-999.0, -650.0, 4.0]), "depth")
     array([-999., -650.,    4.])
@@ -24,5 +24,5 @@ def without_sentinels(values: Array, name: str) -> Array:
 
 
 def kept_sentinels(kept: bool) -> dict[str, int]:
-    """The attribute that tells `detect` to accept them too."""
+    """Return the Dataset attribute that tells `detect` to treat codes like -9999 as data."""
     return {"keep_sentinels": 1} if kept else {}

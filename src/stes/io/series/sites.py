@@ -1,4 +1,4 @@
-"""Site attributes, from a series' own columns or from a site table."""
+"""Read site coordinates and other metadata from a data table or a separate site table."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from stes.io.series.observations import wrap
 from stes.io.tables import names
 from stes.io.tables.columns import BLANKS, Column, extract, may_hold
 from stes.io.tables.header import UNNAMED
-from stes.io.tables.numbers import as_found, measures
+from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.table import Table
 from stes.model import far, set_aside
 from stes.model.space import PLACE_COLUMNS, check_lonlat
@@ -31,7 +31,7 @@ _HEMISPHERE = re.compile(r"ns|ew|.*hemi.*|(lat|lon).*(ns|ew|hem|dir|direction|re
 
 
 def position_columns(table: Table) -> dict[str, str]:
-    """The columns that hold `lon` and `lat`, or else `x` and `y`."""
+    """Find the coordinate columns, keyed by `lon` and `lat` or else by `x` and `y`."""
     for pair in _PAIRS:
         found = {role: column for role, keys in pair.items() if (column := table.find(keys))}
         if len(found) == 2:
@@ -40,11 +40,11 @@ def position_columns(table: Table) -> dict[str, str]:
 
 
 def coordinates(table: Table, role: str, column: str) -> Floats:
-    """A column of numbers. Degrees may be written as 70°30'W, and one such as -999 is blank."""
+    """Parse a coordinate column, accepting angles like 70°30'W and masking codes like -999."""
     if role in _SIDES and table.is_text(column) and _has_angles(table.cells[column]):
         values = _degrees(table, column)
     else:
-        values = measures(table, column)
+        values = numeric_column(table, column)
     if role in PLACE_COLUMNS:
         values = np.where(np.isin(values, far(*set_aside(values, sure=True))), np.nan, values)
     return _signed(table, column, values, *_SIDES[role]) if role in _SIDES else values
@@ -57,7 +57,7 @@ def _has_angles(cells: Column) -> bool:
 
 
 def _signed(table: Table, column: str, degrees: Floats, plus: str, minus: str) -> Floats:
-    """Negative where a column of hemispheres, or a name such as "Long (W)", says west or south."""
+    """Negate degrees that a hemisphere column, or a name like "Long (W)", marks west or south."""
     sides = {plus, plus[0], minus, minus[0]}
     named = [name for name in table.columns if _HEMISPHERE.fullmatch(names.key(name))]
     for name in [*named, *filter(UNNAMED.fullmatch, table.following(column))]:
@@ -88,7 +88,7 @@ def _degrees(table: Table, column: str) -> Floats:
 
 
 def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
-    """These columns as site attributes, with the usual ones under their standard names."""
+    """Parse columns as site metadata, giving coordinates and names their standard labels."""
     found = {}
     roles = {column: role for role, column in position_columns(table).items()}
     for column in columns:
@@ -97,17 +97,28 @@ def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
         elif column == table.find(names.NAME):
             found["name"] = table.text(column)
         elif not UNNAMED.fullmatch(column):
-            found[column.replace("/", " ")] = as_found(table, column)  # NetCDF allows no slash
+            found[column.replace("/", " ")] = infer_column(table, column)  # NetCDF allows no slash
     return pd.DataFrame(found, index=range(len(table))).dropna(axis=1, how="all")
 
 
+def with_point_coordinates(table: Table, frame: pd.DataFrame) -> Table:
+    """Add coordinate columns from a GeoDataFrame's points, if its site table has none."""
+    if not getattr(frame, "active_geometry_name", None) or position_columns(table):
+        return table
+    points = frame.geometry
+    if not (points.geom_type.dropna() == "Point").all():
+        return table
+    x, y = ("lon", "lat") if points.crs and points.crs.is_geographic else ("x", "y")
+    return table.assign({x: points.x, y: points.y})
+
+
 def is_site_table(table: Table) -> bool:
-    """Whether a table that has no times lists sites and their positions."""
+    """Return whether a table has both site identifiers and coordinates."""
     return bool(position_columns(table) and table.find(names.SITE + names.NAME + names.AREA))
 
 
 def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
-    """Add what site tables say of each site, in place of what the series' files said."""
+    """Attach site tables' metadata to a Dataset, overriding that from the data files."""
     ids = series.indexes["site"].astype("str")
     if tables:
         known = pd.concat([rows_for(table, ids) for table in tables])
@@ -134,7 +145,7 @@ def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
 
 
 def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:
-    """The table's rows for these ids, by the column that has most of them."""
+    """Return a table's rows for the site ids, joining on the column that matches the most."""
     usual = table.find(names.SITE + names.AREA + names.NAME)
     positions = position_columns(table).values()
     columns = [name for name in table.columns if name not in positions]
@@ -149,7 +160,7 @@ def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:
 
 
 def _match(texts: pd.Series, ids: pd.Index) -> pd.Series:
-    """The id that each text is. Spreadsheets drop leading zeros, which matter only in a clash."""
+    """Match texts to site ids, ignoring case and leading zeros where that is unambiguous."""
     free = ids.difference(texts.dropna())
     loose = pd.Series(free, free.str.lstrip("0").str.casefold())
     loose = loose[~loose.index.duplicated(keep=False)]

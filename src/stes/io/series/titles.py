@@ -1,4 +1,4 @@
-"""The site that a file is of, where nothing in it names one."""
+"""Derive a site id from a file's path when the file has no site column."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from stes.io.tables import names
 
 
 def site_titles(titles: Mapping[str, str]) -> dict[str, str]:
-    """Each file's title or, where that cannot be what tells the sites apart, its folder.
+    """Name each file's site after the file, or its folder if the name identifies no site.
 
     >>> list(site_titles({"A/data.csv": "data", "B/data.csv": "data"}).values())
     ['A', 'B']
@@ -30,6 +30,6 @@ def site_titles(titles: Mapping[str, str]) -> dict[str, str]:
 
 
 def _is_no_site(name: str) -> bool:
-    """Whether a name is a year, a date or a quantity, by which one site's files are divided."""
+    """Return whether a file or folder name is a year, date or quantity rather than a site."""
     is_period = re.fullmatch(r"(19|20)\d\d([-_]\d\d){0,2}", name)
     return bool(is_period) or names.key(name) in ("data", *names.QUANTITY_WORDS)

@@ -1,4 +1,4 @@
-"""The units that a table states: in its header, or in a column of their own."""
+"""Find the units of measurement that a table states in its header or in a unit column."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _UNIT = re.compile(
 
 @dataclass(frozen=True)
 class SharedUnit:
-    """A table's only unit, which may be that of any of several columns."""
+    """This is a table's single stated unit, which could apply to any of several columns."""
 
     unit: str
     column: str
@@ -26,20 +26,20 @@ class SharedUnit:
 
 
 def unit_key(unit: str) -> str:
-    """What the spellings of one unit have in common."""
+    """Normalize a unit so that variants such as "mg/L" and "mg / l" compare equal."""
     return unit.replace("L", "l").replace(" ", "")
 
 
 def unit_of(table: Table, name: str) -> str:
-    """The unit under a column's name, or in brackets after it."""
+    """Return a column's unit, from the units row or from brackets after its name."""
     bracketed = names.bracketed(name)
     return table.units.get(name) or (bracketed if _UNIT.fullmatch(bracketed) else "")
 
 
 def unit_columns(table: Table, columns: Sequence[str]) -> tuple[dict[str, str], SharedUnit | None]:
-    """The column that gives each row's unit, for those of `columns` that have one.
+    """Map each value column to the column that gives its unit in each row.
 
-    Also any unit that the table states without saying of which column.
+    The second result is a unit that the table states without saying which column it applies to.
     """
     stems = {name: names.stem(name) for name in columns}
     found = {
@@ -64,7 +64,7 @@ def unit_columns(table: Table, columns: Sequence[str]) -> tuple[dict[str, str], 
 
 
 def table_unit(table: Table) -> tuple[str | None, str]:
-    """The column of units in a table of one variable, if there is one, and the unit that it has."""
+    """Return the unit column of a one-variable table and its unit, or (None, "")."""
     column = table.find(names.UNIT)
     if column is None or not (units := _units_in(table, column)):
         return None, ""
@@ -77,7 +77,7 @@ def table_unit(table: Table) -> tuple[str | None, str]:
 
 
 def check_shared(stated: Sequence[SharedUnit]) -> None:
-    """Refuse files that give one column different units, as one file with all their rows is."""
+    """Raise an error if files state different units that may apply to the same column."""
     earliest: dict[str, SharedUnit] = {}
     for later in stated:
         for name in later.candidates:
@@ -90,8 +90,8 @@ def check_shared(stated: Sequence[SharedUnit]) -> None:
 
 
 def _units_in(table: Table, column: str) -> list[str]:
-    """The units in a column. There are none if it holds wards or instruments instead."""
-    texts = table.spellings(column).tolist()
+    """Return a column's distinct units, or none if it holds other "units" such as wards."""
+    texts = table.unique_texts(column).tolist()
     if 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts) < len(texts):
         return []
     return list({unit_key(text): text for text in texts}.values())

@@ -1,4 +1,4 @@
-"""From a table's columns to the values of variables, with their units, bounds and flags."""
+"""Parse a table's value columns, with their units, censoring bounds and qualifiers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stes.io.series.observations import Piece
+from stes.io.series.observations import ValueBlock
 from stes.io.series.units import unit_of
 from stes.io.tables import names
 from stes.io.tables.columns import encode
@@ -18,9 +18,9 @@ from stes.runtime import Ints
 _NO_LABEL = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A")
 
 
-def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -> Piece:
-    """Some columns of one variable, end to end: numbers if most are, else labels."""
-    piece = Piece(
+def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -> ValueBlock:
+    """Parse concatenated columns as one variable: numeric if most cells are, else labels."""
+    piece = ValueBlock(
         name=columns[0],
         unit="",
         site=site,
@@ -40,16 +40,16 @@ def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -
     )
 
 
-def read_column(table: Table, name: str, site: Ints, time: Ints) -> Piece:
-    """One variable of a long table."""
+def read_column(table: Table, name: str, site: Ints, time: Ints) -> ValueBlock:
+    """Parse one value column of a long table as a variable, with its unit."""
     piece = read_columns(_with_bounds(table, name), [name], site, time)
     return replace(piece, unit=unit_of(table, name) or piece.unit or names.bracketed(name))
 
 
 def by_parameter(
     table: Table, value: str, variable: str | None, unit: str | None, site: Ints, time: Ints
-) -> list[Piece]:
-    """The variables of a table whose rows each name their variable, their unit, or both."""
+) -> list[ValueBlock]:
+    """Split a value column into variables by each row's parameter name, unit or both."""
     table = _with_limits(_with_bounds(table, value), value)
     codes, texts = table.distinct(*filter(None, (variable, unit)))
     kinds = pd.DataFrame(
@@ -68,13 +68,13 @@ def by_parameter(
 
 
 def flag_of(table: Table, name: str) -> str | None:
-    """The column that qualifies the values of another, as "Rain Flag" does "Rain (mm)"."""
+    """Find the qualifier column of a value column, such as "Rain Flag" for "Rain (mm)"."""
     endings = ("flag", "cd", "attributes", "remark", "qualifier", "qualifiers", "symbol")
     return table.find(names.stem(name) + ending for ending in endings)
 
 
 def _with_bounds(table: Table, name: str) -> Table:
-    """Move a < or > from a column of flags to the front of its value."""
+    """Prefix each censored value with the < or > sign from its qualifier column."""
     flag = flag_of(table, name)
     if name == table.find(names.VALUE):
         flag = flag or table.find(("remark", "remarkcd", "qualifier", "flag"))
@@ -90,7 +90,7 @@ def _with_bounds(table: Table, name: str) -> Table:
 
 
 def _with_limits(table: Table, name: str) -> Table:
-    """A result that was not detected is below its detection limit, where the row gives one."""
+    """Rewrite each non-detect as "<limit", where its row gives a detection limit."""
     limit = table.find(names.LIMIT)
     if limit is None:
         return table

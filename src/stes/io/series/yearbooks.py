@@ -1,4 +1,4 @@
-"""Tables with a column for each month of the year, or for each day of the month."""
+"""Reshape yearbook tables, which have a column per month or per day of the month."""
 
 import re
 from collections.abc import Sequence
@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from stes.io.tables import names
-from stes.io.tables.numbers import measures, stacked
+from stes.io.tables.numbers import numeric_column, stacked
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns
 from stes.io.times.reading import distinct_times
 from stes.runtime import counted, warn
 
 _PART = "\0part"
-"""A column name that no file has."""
+"""This temporary column holds the month or day number. No real column has this name."""
 _NUMBERED = re.compile(r"(?i)(?:d|day|value)?[ _]?(\d+)")
 _SUMMARY = re.compile(
     r"(?i)((row|grand|daily|monthly|annual|overall|basin|areal?|regional|network)[ _]?)?"
@@ -24,7 +24,7 @@ _SUMMARY = re.compile(
 
 
 def is_summary(name: str) -> bool:
-    """Whether a column's name says that it sums up the others in its row.
+    """Return whether a column's name marks it as a row summary, such as a total or mean.
 
     >>> [is_summary(name) for name in ("Average", "Row total (mm)", "Mean Creek", "Summit")]
     [True, True, False, False]
@@ -32,10 +32,10 @@ def is_summary(name: str) -> bool:
     return bool(_SUMMARY.fullmatch(name))
 
 
-def unfolded(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table, TimeColumns]:
-    """Such a table with a row for each time, and any other as it is.
+def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table, TimeColumns]:
+    """Reshape a table with month or day columns to one row per time, leaving others alone.
 
-    In one that is said to be wide, columns numbered 1 to 31 are sites.
+    If the user declared the layout wide, columns numbered 1 to 31 are sites and not days.
     """
     if not time.year or time.week:
         return table, time
@@ -63,7 +63,7 @@ def _stacked(table: Table, columns: Sequence[str]) -> Table:
 
 
 def _on_real_days(table: Table, time: TimeColumns) -> Table:
-    """Without the cells for 31 April and the like, which only fill out the table."""
+    """Drop the padding cells for dates that do not exist, such as 31 April."""
     if not time.day:
         return table
     steps, months = distinct_times(table, TimeColumns(year=time.year, month=time.month))
@@ -71,7 +71,7 @@ def _on_real_days(table: Table, time: TimeColumns) -> Table:
         lengths = months.days_in_month.to_numpy()
     else:  # a model's calendar
         lengths = np.array([getattr(month, "daysinmonth", np.nan) for month in months])
-    beyond = measures(table, time.day) > lengths[steps]
+    beyond = numeric_column(table, time.day) > lengths[steps]
     if len(filled := np.flatnonzero(beyond & table.matches("value", r"(?!-99).*\d"))):
         warn(
             f"Left out {counted(len(filled), 'value')} past the end of a month, at "

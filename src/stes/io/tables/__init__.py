@@ -1,1 +1,1 @@
-"""The table layer that both readers share: files into columns, and cells into values."""
+"""Read files into columns and parse their cells, for both the series and event readers."""

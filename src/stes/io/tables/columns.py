@@ -1,4 +1,4 @@
-"""One column of cells in Arrow: cleaning, searching and casting it."""
+"""Clean, search and cast one Arrow column of table cells."""
 
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -12,7 +12,7 @@ from stes.runtime import Ints
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 BLANKS = ("NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "-", "--", ".")
-"""Usual spellings of a missing number."""
+"""These texts are the conventional missing-value codes in a numeric column."""
 NO_TIME = frozenset([*BLANKS, "NaT", "None"])
 
 _PADDING = " \t\r\n\x00\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
@@ -21,14 +21,14 @@ _NO_TEXT = pa.scalar(None, pa.large_string())
 
 
 def clean(cells: Column, blanks: Iterable[str] = ()) -> pd.Series:
-    """Cells as text, without padding and with accents composed. Empty ones and `blanks` are NaN."""
+    """Return cells as trimmed, Unicode-normalized text, with NaN for empty cells and `blanks`."""
     texts = tidied(cells)
     is_blank = pc.is_in(texts, pa.array(["", *blanks], pa.large_string()))
     return pd.Series(pc.if_else(is_blank, _NO_TEXT, texts), dtype="str")
 
 
 def tidied(cells: Column) -> Column:
-    """As `clean`, but still in Arrow, and with nothing made blank."""
+    """Trim and Unicode-normalize cells, returning them as Arrow text."""
     texts = pc.utf8_trim(cells.cast(pa.large_string()), _PADDING)
     if pc.all(pc.string_is_ascii(texts)).as_py() is not False:
         return texts
@@ -37,7 +37,7 @@ def tidied(cells: Column) -> Column:
 
 
 def may_hold(cells: Column, characters: str) -> bool:
-    """False if no cell of text has any of these. It is far faster than a search cell by cell."""
+    """Quickly scan a text column's raw buffer for characters. False means none occurs."""
     for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
         content = bytes(chunk.buffers()[2] or b"")
         for character in characters:
@@ -47,7 +47,7 @@ def may_hold(cells: Column, characters: str) -> bool:
 
 
 def encode(cells: Column, blanks: Iterable[str] = ()) -> tuple[Ints, pd.Series]:
-    """A code for each cell, and the clean text of each code."""
+    """Dictionary-encode cells, returning each cell's code and each code's cleaned text."""
     if pa.types.is_dictionary(cells.type) or pa.types.is_null(cells.type):
         cells = cells.cast(pa.string())
     encoded = pc.dictionary_encode(cells, null_encoding="encode")
@@ -57,14 +57,14 @@ def encode(cells: Column, blanks: Iterable[str] = ()) -> tuple[Ints, pd.Series]:
 
 
 def extract(texts: pd.Series, pattern: str) -> pd.DataFrame:
-    """The named groups of a pattern: "" where one is unused, NaN where a text does not match."""
+    """Extract a regular expression's named groups: "" if unused, NaN if there is no match."""
     found = pc.extract_regex(pa.array(texts, pa.large_string()), pattern)
     groups = zip(found.type, found.flatten(), strict=True)
     return pd.DataFrame({group.name: pd.Series(part, dtype="str") for group, part in groups})
 
 
 def try_cast(cells: Column, kind: pa.DataType) -> Column | None:
-    """The cells in another type, or None if any does not fit it."""
+    """Cast cells to another Arrow type, or return None if any cell cannot be cast."""
     try:
         for first in (10, 1000):  # a cast is slow to fail on many cells
             cells[:first].cast(kind)

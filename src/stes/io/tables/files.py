@@ -1,4 +1,4 @@
-"""Tables from each kind of file."""
+"""Read tables from text, spreadsheet, Parquet, JSON and vector GIS files."""
 
 import datetime
 import json
@@ -27,7 +27,7 @@ SUFFIXES = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_FEATURES, ".json")
 
 
 def read_tables(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
-    """The tables in a file. A header is recognised by the `expected` keys among its names."""
+    """Read all tables in a file, locating each header by the `expected` column names."""
     kind = suffix(path)
     with reading(path, pa.ArrowException):
         if kind in _WORKBOOKS:
@@ -42,7 +42,7 @@ def read_tables(path: Path, spelling: Spelling, expected: Collection[str]) -> li
 
 
 def from_frame(frame: pd.DataFrame, spelling: Spelling, source: str = "the table") -> Table:
-    """A DataFrame or GeoDataFrame as a table. An index with a name, or of times, is a column."""
+    """Convert a DataFrame or GeoDataFrame to a `Table`, keeping a named or datetime index."""
     crs = getattr(frame, "crs", None) if hasattr(frame, "active_geometry_name") else None
     if any(frame.index.names) or frame.index.dtype.kind == "M":
         frame = frame.reset_index(names=[name or "time" for name in frame.index.names])
@@ -51,6 +51,12 @@ def from_frame(frame: pd.DataFrame, spelling: Spelling, source: str = "the table
             spelling = replace(spelling, calendar=calendar)
     cells = pa.table({str(name).strip(): _as_arrow(column) for name, column in frame.items()})
     return Table(source=source, title="event", cells=cells, spelling=spelling, crs=crs)
+
+
+def from_site_frame(frame: pd.DataFrame, spelling: Spelling, source: str) -> Table:
+    """Convert a DataFrame with one row per site to a `Table`, keeping an index of site ids."""
+    has_ids = not isinstance(frame.index, pd.RangeIndex)
+    return from_frame(frame.reset_index() if has_ids else frame, spelling, source)
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
@@ -85,7 +91,7 @@ def _read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) ->
     sheets = {name: sheet for name, sheet in sheets.items() if sheet}
     tables = []
     for name, sheet in sheets.items():
-        rows = [[_spell(cell) for cell in row] for row in sheet]
+        rows = [[_format_cell(cell) for cell in row] for row in sheet]
         blank = Table(
             source=f"{path}, sheet {name}",
             title=name if len(sheets) > 1 else title(path),
@@ -100,9 +106,9 @@ def _read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) ->
     return tables
 
 
-def _spell(cell: Any) -> str:
+def _format_cell(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
-        # A spreadsheet keeps times as fractions of a day, a hair off the second.
+        # A spreadsheet keeps times as fractions of a day, which adds rounding error.
         return time_text(pd.Timestamp(cell).round("10ms") if cell.microsecond else cell)
     if isinstance(cell, float):
         return f"{cell:.15g}"
@@ -160,7 +166,7 @@ def _read_features(path: Path, spelling: Spelling) -> list[Table]:
 
 
 def _read_json(path: Path, spelling: Spelling) -> list[Table]:
-    """GeoJSON, a list of records, or the first such list in an object."""
+    """Read GeoJSON, a JSON list of records, or the first such list in a JSON object."""
     with reading(path, json.JSONDecodeError), opener(path)() as stream:
         content = json.loads(stream.read().decode(spelling.encoding or "utf-8-sig"))
     if isinstance(content, dict) and "features" in content:

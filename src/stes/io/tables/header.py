@@ -1,4 +1,4 @@
-"""Finding the table among the titles, units, totals and empty rows that people put around it."""
+"""Locate a table's header and data among title lines, unit rows, totals and blank rows."""
 
 import re
 from collections import Counter
@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.io.formulas import unguard
+from stes.io.formulas import unescape_formulas
 from stes.io.tables import names
 from stes.io.tables.columns import BLANKS, clean
 from stes.io.tables.table import Table
 from stes.runtime import InputError, counted, warn
 
 HEAD = 200
-"""The header is looked for in this many records, not counting comments."""
+"""The header is searched for in this many leading records, not counting comments."""
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 DATE_LIKE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?"
@@ -33,34 +33,34 @@ _MOST_FOOTER_ROWS = 10
 
 @dataclass(frozen=True)
 class Header:
-    """What the first records of a file say about its columns."""
+    """This holds a table's column names and units, and the records above its header row."""
 
     columns: list[str]
     body: int
-    """The position of the first record of data."""
+    """This is the index of the first data record."""
     above: Sequence[Sequence[str]]
     units: dict[str, str]
     found: bool = True
 
 
 def is_comment(record: Sequence[str]) -> bool:
-    """Whether a record is a comment, a code fence or Excel's hint at the separator."""
+    """Return whether a record is a comment, a Markdown code fence or Excel's `sep=` line."""
     return record[0].lstrip().startswith(("#", "```", "sep="))
 
 
 def is_format_row(record: Sequence[str]) -> bool:
-    """Whether a record gives widths and types, as the second row of a USGS RDB table does."""
+    """Return whether a record is the row of column widths and types in a USGS RDB table."""
     return len(record) > 1 and all(_RDB_FORMAT.fullmatch(cell.strip()) for cell in record)
 
 
 def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
-    """The length of the records that hold most cells between them, and how many they are."""
+    """Return the record length that accounts for most cells, and how many records have it."""
     widths = Counter(map(len, records))
     return max(widths.items(), key=lambda pair: pair[0] * pair[1], default=(0, 0))
 
 
 def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> Header | None:
-    """The full row that has most of the `expected` keys, else the first full row."""
+    """Find the header: the filled row with most `expected` names, or else the first one."""
     filled = [len(record) - countOf(map(str.strip, record), "") for record in records]
     data = [row for row, record in enumerate(records) if filled[row] and not is_comment(record)]
     if not data:
@@ -98,7 +98,7 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
 
 
 def _score(record: Sequence[str], expected: Collection[str]) -> int:
-    """How many expected names a record has. Data may hold such a word too, beside its numbers."""
+    """Count the expected column names in a record, or return 0 if it looks like data."""
     cells = [cell.strip() for cell in record if len(cell) < 80]
     if any(map(_DATUM.match, cells)):
         return 0
@@ -116,12 +116,12 @@ def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
 
 
 def _column_names(cells: Sequence[str]) -> list[str]:
-    texts = clean(unguard(pa.array(cells, pa.string()))).to_numpy(object, na_value="")
+    texts = clean(unescape_formulas(pa.array(cells, pa.string()))).to_numpy(object, na_value="")
     return [" ".join(text.split()) or f"column {place}" for place, text in enumerate(texts, 1)]
 
 
 def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
-    """How many rows under the header have only words, some above a column of only numbers."""
+    """Count the rows of units under the header: text-only rows above numeric columns."""
     if records and is_format_row(records[0]):
         return 1
     count = next((n for n, record in enumerate(records[:3]) if any(map(_is_value, record))), 0)
@@ -145,7 +145,9 @@ def tidy(table: Table, header: Header) -> Table:
     if skipped and not table.is_sheet:
         warn(f"Skipped {counted(len(skipped), 'line')} above the header of {table.source}.")
     columns: dict[str, pa.ChunkedArray] = {}
-    for name, cells in zip(header.columns, map(unguard, table.cells.columns), strict=True):
+    for name, cells in zip(
+        header.columns, map(unescape_formulas, table.cells.columns), strict=True
+    ):
         if UNNAMED.fullmatch(name) and clean(cells.drop_null()).isna().all():
             continue
         first = columns.setdefault(name, cells)

@@ -1,4 +1,7 @@
-"""The names that people and agencies give their columns, most telling first."""
+"""Normalize column names, and list the conventional names for each kind of column.
+
+Each list is in order of preference.
+"""
 
 import re
 import unicodedata
@@ -11,7 +14,7 @@ _DATE_WORD = r"date|datum|fecha|dt\b|\b(day|of|on|at|local|utc|gmt)\b"
 
 @lru_cache(2**16, typed=True)  # a wide table asks for each of its names several times
 def key(name: object) -> str:
-    """A name without its case, spaces and punctuation.
+    """Normalize a name for matching, by removing its case, spaces and punctuation.
 
     >>> key(" Station_ID"), key("Date/Time")
     ('stationid', 'datetime')
@@ -20,7 +23,7 @@ def key(name: object) -> str:
 
 
 def stem(name: str) -> str:
-    """The key of a name without what follows it in brackets.
+    """Normalize a name for matching, after removing a trailing part in brackets.
 
     >>> stem("Longitude (x)")
     'longitude'
@@ -29,18 +32,18 @@ def stem(name: str) -> str:
 
 
 def bracketed(name: str) -> str:
-    """What follows a name in brackets, which is often a unit or a time zone."""
+    """Return the text in brackets at the end of a name, often a unit or a time zone."""
     found = _BRACKETS.search(name)
     return found[1].strip() if found else ""
 
 
 def words(name: str) -> list[str]:
-    """The words of a name, in lower case."""
+    """Split a name into its lower-case alphabetic words."""
     return re.findall(r"[^\W\d_]+", name.casefold())
 
 
 def subject(name: str) -> str:
-    """What a column of dates or times is about: its key without the words for date and time.
+    """Normalize a column name without its date and time words, to pair dates with times.
 
     >>> subject("CMPLNT_FR_DT"), subject("CmplntFrTm"), subject("Time of day (UTC)")
     ('cmplntfr', 'cmplntfr', '')
@@ -49,7 +52,7 @@ def subject(name: str) -> str:
 
 
 def says_time(name: str) -> bool:
-    """Whether a name has a word for the time of day."""
+    """Return whether a column name contains a word for the time of day, such as "hour"."""
     return bool(re.search(_TIME_WORD, _spaced(name)))
 
 
@@ -58,7 +61,7 @@ def _spaced(name: str) -> str:
 
 
 def keys(text: str) -> tuple[str, ...]:
-    """The keys of some names, which spaces separate."""
+    """Normalize each name in a space-separated list, for matching against column names."""
     return tuple(key(name) for name in text.split())
 
 
@@ -72,7 +75,7 @@ CLOCK = keys(
 )
 STARTS = (*keys("start begin from event sample activity_start"), "")
 ENDS = keys("end stop finish to until")
-"""The subjects of the times at which something starts, and ends."""
+"""These words mark a date or time column as an end, as `STARTS` mark it as a start."""
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
 YEAR = keys("year yr yyyy yy")
 MONTH = keys("month mon mo mm")
@@ -95,7 +98,7 @@ SITE = keys(
 )
 NAME = keys("name site_name station_name station_nm monitoring_location_name location_name")
 AREA = keys("id code city district county region state province country")
-"""Columns that describe a site, or are the site where there is no better column."""
+"""Columns with these names are site metadata, or the site id if there is no better one."""
 LON = keys(
     "lon longitude long lng dec_long_va longitude_measure monitoring_location_longitude "
     "decimal_longitude lon_dd longitude_dd station_longitude"
@@ -106,7 +109,7 @@ LAT = keys(
 )
 X = keys("x easting x_coord x_coordinate")
 Y = keys("y northing y_coord y_coordinate")
-SITE_TRAITS = keys(
+SITE_METADATA = keys(
     "elevation elevation_m elev altitude alt agency network basin river drainage_area huc"
 )
 
@@ -134,7 +137,7 @@ QUANTITY_WORDS = frozenset(
 
 
 def is_flag(name: str) -> bool:
-    """Whether a column or variable qualifies values, rather than holding them.
+    """Return whether a name denotes quality flags or remarks rather than measured values.
 
     >>> is_flag("Max Temp Flag"), is_flag("PRCP_ATTRIBUTES"), is_flag("Cd"), is_flag("flow")
     (True, True, False, False)
@@ -146,5 +149,5 @@ def is_flag(name: str) -> bool:
 
 
 def quantity(name: str) -> str | None:
-    """The word in a name that says what was measured, if there is a usual one."""
+    """Return the word in a name that is a common measured quantity, such as "rain", or None."""
     return next((word for word in words(name) if word in QUANTITY_WORDS), None)

@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, thousands marks, bounds and codes."""
+"""Parse numbers with decimal commas, thousands separators, censoring signs and codes."""
 
 import re
 from collections import Counter
@@ -35,20 +35,20 @@ _COLUMNS_SAMPLED = 100
 
 @dataclass(frozen=True)
 class Numbers:
-    """The numbers in some cells. A censored cell is NaN, and lies between `low` and `high`."""
+    """This holds parsed numbers. A censored value is NaN, bounded by `low` and `high`."""
 
     values: Array
     low: Floats | None = None
     high: Floats | None = None
-    """NaN at a trace, whose upper bound depends on all the data."""
+    """The upper bound is NaN for a trace amount, until all the data has been read."""
     codes: Counter[str] = field(default_factory=Counter)
-    """The cells that hold something else, which count as missing."""
+    """This counts each non-numeric text, such as "Ice", that was treated as missing."""
     unit: str = ""
-    """What follows every number, as in "12 mm"."""
+    """This is the unit written after every number, such as the "mm" of "12 mm"."""
 
 
 def read_numbers(table: Table, columns: Sequence[str]) -> Numbers | None:
-    """The numbers in some columns, end to end, or None if they hold labels instead."""
+    """Parse concatenated columns as numbers, or return None if they mostly hold labels."""
     cells = stacked(table, columns)
     if _is_number(cells.type):
         single = cells.type == pa.float32()
@@ -63,8 +63,8 @@ def read_numbers(table: Table, columns: Sequence[str]) -> Numbers | None:
     return _parse(table, columns, cells, mark)
 
 
-def measures(table: Table, name: str) -> Floats:
-    """A column that must hold numbers, such as latitudes. Anything else in it is blank."""
+def numeric_column(table: Table, name: str) -> Floats:
+    """Parse a column that must be numeric, such as latitude, with NaN for other cells."""
     numbers = read_numbers(table, [name])
     if numbers is None:
         raise InputError(
@@ -75,8 +75,8 @@ def measures(table: Table, name: str) -> Floats:
     return numbers.values.astype(np.float64, copy=False)
 
 
-def as_found(table: Table, name: str) -> pd.Series:
-    """A column of no known meaning: numbers or booleans if nothing is lost by that, else text."""
+def infer_column(table: Table, name: str) -> pd.Series:
+    """Infer a column's type: numbers or booleans if that is lossless, and otherwise text."""
     cells = table.cells[name]
     if not table.is_text(name):
         return cells.to_pandas()
@@ -99,14 +99,14 @@ def as_found(table: Table, name: str) -> pd.Series:
 
 
 def report_codes(codes: Counter[str], where: str) -> None:
-    """Say which cells held no number."""
+    """Warn which non-numeric texts were treated as missing values, and how often."""
     if codes:
         counts = [f"{code!r} ({count:,})" for code, count in codes.most_common()]
         warn(f"In {where}, cells that are no number count as missing: {listing(counts)}.")
 
 
 def stacked(table: Table, columns: Sequence[str]) -> pa.ChunkedArray:
-    """Some columns end to end, in one type."""
+    """Concatenate several columns into one array of a common type."""
     parts = table.cells.select(columns).columns
     types = {part.type for part in parts}
     if len(types) > 1:
@@ -138,7 +138,7 @@ def _finite(cells: Column, table: Table) -> Numbers:
 
 
 def without_declared(values: Array, na_values: Sequence[str]) -> Array:
-    """NaN in place of the numbers among `na_values`, compared at the data's precision."""
+    """Replace the numeric `na_values` codes with NaN, comparing at the data's precision."""
     declared = [number for text in na_values if (number := as_number(text)) is not None]
     if not declared:
         return values
@@ -150,12 +150,12 @@ def _readable(digits: pd.Series) -> dict[str, Bools]:
 
 
 def _marks_shown(readable: dict[str, Bools]) -> list[str]:
-    """The decimal marks without which some number cannot be read."""
+    """Return the decimal separators that at least one number unambiguously uses."""
     return [mark for mark, other in (".,", ",.") if (readable[mark] & ~readable[other]).any()]
 
 
 def _marks_in(table: Table) -> list[str]:
-    """The decimal marks that the first rows of any column show."""
+    """Return the decimal separators unambiguously used in a table's first rows."""
     columns = table.cells.select(table.columns[:_COLUMNS_SAMPLED])[:_ROWS_SAMPLED].columns
     chunks = [chunk for cells in columns if cells.type == pa.string() for chunk in cells.chunks]
     texts = clean(pa.chunked_array(chunks, pa.string()))
@@ -163,7 +163,7 @@ def _marks_in(table: Table) -> list[str]:
 
 
 def _mark_of(table: Table) -> str | None:
-    """The decimal mark to presume, or None if the table leaves doubt."""
+    """Infer a table's decimal separator, or return None if it is ambiguous."""
     if table.separator == ",":
         return "."
     shown = _marks_in(table)
@@ -192,11 +192,11 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
     if is_word.sum() > is_number.sum() and counts[is_word].sum() > counts[is_number].sum():
         return None
 
-    doubtful = readable["."] & readable[","] & np.asarray(digits.str.contains(r"[.,]\d"), bool)
-    if doubtful.any() and not table.spelling.decimal:
-        mark = _settle(mark, readable, digits[doubtful], table)
+    ambiguous = readable["."] & readable[","] & np.asarray(digits.str.contains(r"[.,]\d"), bool)
+    if ambiguous.any() and not table.spelling.decimal:
+        mark = _resolve_decimal_mark(mark, readable, digits[ambiguous], table)
         if mark is None:
-            column, row = divmod(int(np.argmax(doubtful[codes])), len(table))
+            column, row = divmod(int(np.argmax(ambiguous[codes])), len(table))
             raise InputError(
                 f"{texts[codes[column * len(table) + row]]!r} in {columns[column]}, at "
                 f"{table.at([row])}, may have a decimal mark or a thousands mark. "
@@ -213,14 +213,14 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
     return Numbers(values[codes], low[codes], high[codes], found, unit)
 
 
-def _settle(
-    mark: str | None, readable: dict[str, Bools], doubtful: pd.Series, table: Table
+def _resolve_decimal_mark(
+    mark: str | None, readable: dict[str, Bools], ambiguous: pd.Series, table: Table
 ) -> str | None:
-    """The decimal mark for cells such as 1,234: the column's own, else the table's."""
+    """Choose the decimal separator for cells like 1,234, from their column or else the table."""
     shown = _marks_shown(readable)
     if shown:
         return shown[0] if len(shown) == 1 else None
-    if mark == "." and doubtful.str.contains(",").any():
+    if mark == "." and ambiguous.str.contains(",").any():
         # A point was only presumed, which is too little to turn 1,234 into a thousand.
         shown = _marks_in(table)
         return shown[0] if len(shown) == 1 else None
@@ -236,7 +236,7 @@ def _values(digits: pd.Series, by_comma: Bools, parts: pd.DataFrame) -> Floats:
 
 
 def _bounds(values: Floats, bound: pd.Series, is_trace: Bools) -> tuple[Floats, Floats]:
-    """The open interval of each censored cell. "<=5" ends just above 5."""
+    """Return the open interval of each censored value. That of "<=5" ends just above 5."""
     known = ~np.isnan(values)
     below, up_to, above, from_ = (
         (bound == sign).to_numpy() & known for sign in ("<", "<=", ">", ">=")

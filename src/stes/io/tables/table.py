@@ -1,4 +1,4 @@
-"""`Table`: the cells of one file or sheet, and where each row came from."""
+"""Define `Table`, which holds the raw cells of a file or sheet and their line numbers."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,7 +20,10 @@ _SAMPLED = 200
 
 @dataclass(frozen=True, kw_only=True)
 class Spelling:
-    """What the user has said about how the files are written. See `read_series`."""
+    """This holds the options for parsing files, such as encoding and date format.
+
+    Each field has the meaning of the `read_series` parameter of the same name.
+    """
 
     encoding: str | None = None
     sheet: str | None = None
@@ -37,33 +40,33 @@ class Spelling:
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """Columns of text, or of typed values where the format has types. Blank cells are null."""
+    """A table holds the unparsed columns of one file or sheet, with null for blank cells."""
 
     source: str
-    """The file, and the sheet, as messages name them."""
+    """Messages use this text to name the file and, if there is one, the sheet."""
     title: str
-    """The sheet's name, or the file's without its extensions."""
+    """The title is the sheet's name, or the file's name without its extensions."""
     cells: pa.Table
     spelling: Spelling
     separator: str = ""
     is_sheet: bool = False
-    """Whether this is one of several sheets, some of which may hold no data."""
+    """This is true for one of several sheets or layers, some of which may hold no data."""
     has_header: bool = True
     comments: Sequence[str] = ()
-    """The lines above the header."""
+    """These are the lines above the header, where some agencies put metadata."""
     units: Mapping[str, str] = field(default_factory=dict)
     crs: Any = None
     origins: Ints | None = None
-    """Each row's position among the file's records, where rows have been left out."""
+    """This gives each row's index among the file's records, or None if none was dropped."""
     number: Callable[[list[int]], list[int]] = lambda records: [record + 1 for record in records]
-    """From positions among the records to the numbers that an editor shows. It may be slow."""
+    """This function maps record indices to line numbers in the file. It may be slow."""
 
     def __len__(self) -> int:
         return int(self.cells.num_rows)
 
     @cached_property
     def columns(self) -> list[str]:
-        """The columns' names."""
+        """Return the column names in order."""
         return list(self.cells.column_names)
 
     @cached_property
@@ -72,47 +75,47 @@ class Table:
         return {spell(name): name for spell in (names.stem, names.key) for name in backward}
 
     def find(self, keys: Iterable[str]) -> str | None:
-        """The column with the first of these usual names."""
+        """Return the column that matches the earliest of these normalized names, or None."""
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
 
     def get(self, name: str) -> str | None:
-        """The column that a user means by `name`, whatever its case and spacing."""
+        """Return the column called `name`, ignoring case and punctuation, or None."""
         return name if name in self.columns else self.find([names.key(name)])
 
     def named(self, option: str, name: str) -> str:
-        """The column that an option names."""
+        """Return the column that a user's option names, or raise an error if there is none."""
         if (column := self.get(name)) is None:
             raise InputError(f"`{option}=` names {name!r}, which is no column. {self.contents()}")
         return column
 
     def contents(self) -> str:
-        """A sentence that lists the columns."""
+        """Return a sentence that lists the table's columns, for use in error messages."""
         return f"The columns of {self.source} are {listing(self.columns, most=30)}."
 
     def following(self, name: str, count: int = 1) -> list[str]:
-        """The next columns to the right."""
+        """Return the names of the `count` columns to the right of a column."""
         return self.columns[self.columns.index(name) + 1 :][:count]
 
     def is_text(self, name: str) -> bool:
-        """Whether a column holds text, rather than values of a type."""
+        """Return whether a column is stored as text rather than as typed values."""
         return self.cells[name].type in (pa.string(), pa.large_string())
 
     def is_binary(self, name: str) -> bool:
-        """Whether a column holds bytes, as shapes in WKB are."""
+        """Return whether a column holds bytes, such as WKB geometries."""
         return "binary" in str(self.cells[name].type)
 
     @property
     def row_noun(self) -> str:
-        """What the user's editor calls a row."""
+        """Return "line" for a text file and "row" for other formats, for use in messages."""
         return "line" if self.separator else "row"
 
     def numbers(self, rows: Ints) -> list[int]:
-        """The numbers that the user's editor shows for some rows."""
+        """Return the line or row numbers that these rows have in the original file."""
         records = rows if self.origins is None else self.origins[rows]
         return self.number(records.tolist()) if len(rows) else []
 
     def at(self, rows: Ints | Sequence[int]) -> str:
-        """Where some rows are, as in "lines 4, 9 of rain.csv"."""
+        """Describe where rows are in the file, as in "lines 4, 9 of rain.csv"."""
         first = np.asarray(rows[:_LINES_NAMED])
         numbers = self.numbers(first)
         noun = self.row_noun + ("s" if len(rows) > 1 else "")
@@ -120,7 +123,7 @@ class Table:
         return f"{noun} {', '.join(map(str, numbers))}{more} of {self.source}"
 
     def text(self, name: str, blanks: Iterable[str] = ()) -> pd.Series:
-        """A column as clean text, NaN where empty or one of `blanks`."""
+        """Return a column as trimmed text, with NaN for empty cells and `blanks`."""
         return clean(self.cells[name], blanks)
 
     @cached_property
@@ -128,7 +131,7 @@ class Table:
         return {}
 
     def sample(self, name: str) -> list[str]:
-        """The first cells of a column that are not empty. A list is far quicker than a Series."""
+        """Return a cached list of a column's first non-empty cells, for inferring its type."""
         if name not in self._samples:
             column = self.cells[name]
             first = column[: _SAMPLED * 50].drop_null()
@@ -137,11 +140,11 @@ class Table:
         return self._samples[name]
 
     def shows(self, name: str, pattern: str) -> bool:
-        """Whether any of the first cells of a column holds a pattern."""
+        """Return whether any of a column's first cells contains a regular expression."""
         return any(map(re.compile(pattern, re.ASCII).search, self.sample(name)))
 
     def mostly(self, name: str, pattern: str) -> bool:
-        """Whether most of the first cells of a column begin with a pattern."""
+        """Return whether at least half of a column's first cells start with a pattern."""
         if self.is_binary(name):
             return False
         cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
@@ -151,9 +154,9 @@ class Table:
     def distinct(
         self, *columns: str, blanks: Iterable[str] = ()
     ) -> tuple[Ints, dict[str, pd.Series]]:
-        """A code for each row, and the text of these columns for each code.
+        """Dictionary-encode columns jointly, returning row codes and each code's texts.
 
-        Working on each spelling once is what makes long tables fast. Two codes may have one text.
+        Parsing each distinct text only once makes long tables fast. Two codes may have equal texts.
         """
         codes, texts = encode(self.cells[columns[0]], blanks)
         found = {columns[0]: texts}
@@ -165,17 +168,17 @@ class Table:
             found[name] = pd.Series(texts.array[latest])
         return codes, found
 
-    def spellings(self, name: str) -> pd.Index:
-        """The different texts in a column."""
+    def unique_texts(self, name: str) -> pd.Index:
+        """Return the distinct non-blank texts in a column."""
         return pd.Index(encode(self.cells[name])[1].dropna().unique())
 
     def matches(self, name: str, pattern: str) -> Bools:
-        """Whether each cell of a column begins with a regular expression, in any case."""
+        """Return whether each cell starts with a regular expression, ignoring case."""
         codes, texts = encode(self.cells[name])
         return np.asarray(texts.str.match(pattern, case=False), bool)[codes]
 
     def take(self, rows: Ints | Bools) -> Self:
-        """Only some rows, given by position or as a mask."""
+        """Return a table of the rows selected by integer positions or a boolean mask."""
         if rows.dtype == bool:
             if rows.all():
                 return self
@@ -184,7 +187,7 @@ class Table:
         return replace(self, cells=self.cells.take(rows), origins=origins)
 
     def assign(self, columns: Mapping[str, Any]) -> Self:
-        """With these columns added or replaced."""
+        """Return a table with the given columns added or replaced."""
         cells = dict(zip(self.columns, self.cells.columns, strict=True))
         for name, values in columns.items():
             cells[name] = (
@@ -193,19 +196,19 @@ class Table:
         return replace(self, cells=pa.table(cells))
 
     def drop(self, *columns: str | None) -> Self:
-        """Without these columns."""
+        """Return a table without the named columns."""
         unwanted = set(columns)
         kept = [name for name in self.columns if name not in unwanted]
         return replace(self, cells=self.cells.select(kept))
 
     def rename(self, mapping: Mapping[str, str]) -> Self:
-        """With other names for some columns."""
+        """Return a table with its columns renamed according to `mapping`."""
         renamed = [mapping.get(name, name) for name in self.columns]
         return replace(self, cells=self.cells.rename_columns(renamed))
 
 
 def as_texts(given: Any) -> tuple[str, ...]:
-    """An option that takes one value or several, as texts."""
+    """Convert an option that is None, one value or several values to a tuple of strings."""
     if given is None:
         return ()
     return tuple(map(str, given if pd.api.types.is_list_like(given) else [given]))

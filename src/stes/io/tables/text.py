@@ -1,9 +1,11 @@
-"""Delimited text. Arrow reads tables whose rows are even, and Python's reader takes the rest."""
+"""Read delimited text: rectangular tables with Arrow, and ragged ones with `csv`."""
 
 import csv
 import io
 import re
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -30,10 +32,11 @@ from stes.runtime import InputError, warn
 _SEPARATORS = "\t;|,"
 _HEAD_CHARACTERS = 500_000
 _LONGEST_CELL = 2**31 - 1
+_FIELD_LIMIT_LOCK = threading.Lock()
 _DATE_AND_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\w+[-/.]\d+ +\d\d?:\d\d\S*( [AP]M\b)?")
 
 Record = tuple[int, list[str]]
-"""The line on which a record begins, and its cells."""
+"""A record is a pair of the line number on which a row begins and the row's cells."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class _Text:
     open: Callable[[], pa.NativeFile]
     encoding: str | None
     quotes_times: bool = False
-    """Whether to keep a date and its time of day in one cell, where spaces part the cells."""
+    """If true, a date and its time of day stay in one cell of a space-delimited file."""
 
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(self.open(), self.encoding or "utf-8-sig", newline="") as stream:
@@ -54,8 +57,7 @@ def _quote_times(line: str) -> str:
 
 
 def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
-    """The table in a text file, or each table of a USGS RDB file."""
-    csv.field_size_limit(_LONGEST_CELL)  # an outline in WKT can be very long
+    """Read the table in a delimited text file, or every table in a USGS RDB file."""
     text = _Text(path, opener(path), spelling.encoding)
     lines = _head(text.lines())
     separator = _separator(lines)
@@ -63,7 +65,7 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
         quoted = list(map(_quote_times, lines))
         if _separator(quoted) == " ":
             text, lines, separator = replace(text, quotes_times=True), quoted, " "
-    head = list(_records(lines, separator))
+    head = _records(lines, separator)
     header = find_header([cells for _, cells in head], expected)
     if header is None:
         raise InputError(f"{path} is empty.")
@@ -76,19 +78,18 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
     )
 
     def number(rows: list[int]) -> list[int]:
-        records = islice(
-            _records(text.lines(), separator), header.body, header.body + max(rows) + 1
-        )
-        starts = [line for line, _ in records]
+        records = islice(_parse(text.lines(), separator), header.body, header.body + max(rows) + 1)
+        with _long_cells_allowed():
+            starts = [line for line, _ in records]
         return [starts[row] for row in rows]
 
     is_rdb = header.body > 0 and is_format_row(head[header.body - 1][1])
     if header.body < len(head) and not is_rdb:
-        cells = _read_even(text, lines, separator, len(header.columns), head[header.body][0])
+        cells = _read_rectangular(text, lines, separator, len(header.columns), head[header.body][0])
         if cells is not None:
             return [tidy(replace(blank, cells=cells, number=number), header)]
     try:
-        records = list(_records(text.lines(), separator, strict=True))
+        records = _records(text.lines(), separator, strict=True)
     except csv.Error as error:
         raise InputError(f"A quotation mark is out of place in {path}, {error}.") from None
     if not is_rdb:
@@ -108,7 +109,7 @@ def _head(lines: Iterable[str]) -> list[str]:
 
 
 def _separator(lines: Sequence[str]) -> str:
-    """The separator that splits most lines into one number of cells."""
+    """Detect the delimiter, as the one that splits most lines into equally many cells."""
 
     def even_rows(separator: str) -> int:
         records = (cells for _, cells in _records(lines, separator) if not is_comment(cells))
@@ -122,7 +123,28 @@ def _separator(lines: Sequence[str]) -> str:
     return " " if is_spaced else best if rows[best] else ","
 
 
-def _records(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
+@contextmanager
+def _long_cells_allowed() -> Iterator[None]:
+    """Lift the `csv` module's limit on cell size inside the block, since WKT can be very long.
+
+    The limit is process-wide, so a lock keeps one thread from restoring it while another parses.
+    """
+    with _FIELD_LIMIT_LOCK:
+        previous = csv.field_size_limit(_LONGEST_CELL)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(previous)
+
+
+def _records(lines: Iterable[str], separator: str, *, strict: bool = False) -> list[Record]:
+    """Parse all the lines into records, however long their cells are."""
+    with _long_cells_allowed():
+        return list(_parse(lines, separator, strict=strict))
+
+
+def _parse(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
+    """Yield the non-empty records lazily. Consume them inside `_long_cells_allowed`."""
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -139,7 +161,7 @@ def _records(lines: Iterable[str], separator: str, *, strict: bool = False) -> I
 
 
 def _is_several_rows(cells: Sequence[str], separator: str) -> bool:
-    """Whether a record of several lines is really whole rows, which two stray quotes have tied."""
+    """Return whether a multi-line record is really several rows joined by stray quotes."""
     rows = [line.split(separator) for line in separator.join(cells).splitlines() if line]
     if len(rows) < 2 or any(len(row) != len(cells) for row in rows):
         return False
@@ -148,10 +170,10 @@ def _is_several_rows(cells: Sequence[str], separator: str) -> bool:
     )
 
 
-def _read_even(
+def _read_rectangular(
     text: _Text, head: Sequence[str], separator: str, width: int, first_line: int
 ) -> pa.Table | None:
-    """Every cell as text, or None where the rows are not all alike."""
+    """Read all cells as text with Arrow, or return None if the table is not rectangular."""
     if separator == " " or any(f'{separator} "' in line for line in head):
         return None
     columns = [str(place) for place in range(width)]
@@ -179,7 +201,7 @@ def _read_even(
 
 
 def _has_stray_quotes(cells: pa.Table, separator: str) -> bool:
-    """Arrow lets one swallow the lines after it, up to the next or to the end of its block."""
+    """Return whether an unmatched quote made Arrow merge several lines into one cell."""
     if any("\n" in (chunk[-1].as_py() or "") for chunk in cells.columns[-1].chunks if len(chunk)):
         return True
     for column in cells.columns:
@@ -194,7 +216,7 @@ def _has_stray_quotes(cells: pa.Table, separator: str) -> bool:
 
 
 def from_records(blank: Table, records: Sequence[Record], header: Header) -> Table:
-    """Fill a table from records of any length."""
+    """Fill the empty table `blank` from records, padding short ones with blank cells."""
     width = len(header.columns)
     body = [
         (line, cells)
@@ -223,7 +245,7 @@ def from_records(blank: Table, records: Sequence[Record], header: Header) -> Tab
 
 
 def _rdb_blocks(records: Sequence[Record]) -> Iterator[list[Record]]:
-    """Each site has a header of its own, and all share the comments."""
+    """Split a USGS RDB file into one block per site, each with all the file's comments."""
     comments = [record for record in records if is_comment(record[1])]
     rows = [record for record in records if not is_comment(record[1])]
     headers = [place - 1 for place, (_, cells) in enumerate(rows) if is_format_row(cells)]

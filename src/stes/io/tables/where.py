@@ -1,4 +1,4 @@
-"""Keeping only some rows."""
+"""Filter a table's rows by the conditions of the `where` option."""
 
 import operator
 import re
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stes.io.tables.header import DATE_LIKE
-from stes.io.tables.numbers import measures
+from stes.io.tables.numbers import numeric_column
 from stes.io.tables.table import Spelling, Table
 from stes.io.times.columns import with_clock
 from stes.io.times.date_texts import DateTexts
@@ -24,7 +24,7 @@ _WHOLE_DAY = r"\d{4}-\d\d-\d\d"
 
 
 def keep_rows(table: Table, where: Mapping[str, Any]) -> Table:
-    """The rows that meet every condition. See `read_events` for their forms."""
+    """Keep the rows that meet every `where` condition, as `read_events` documents them."""
     kept = np.ones(len(table), bool)
     for name, condition in where.items():
         column = table.named("where", name)
@@ -38,13 +38,13 @@ def keep_rows(table: Table, where: Mapping[str, Any]) -> Table:
 
 
 def blanks(table: Table, column: str) -> Bools:
-    """Whether each cell is empty, or one of `na_values`."""
+    """Return whether each cell of a column is empty or a user's missing-value code."""
     codes, found = table.distinct(column, blanks=table.spelling.na_values)
     return np.asarray(found[column].isna())[codes]
 
 
 def _without_blank(condition: Any) -> tuple[Any, bool]:
-    """A condition without its empty item, and whether it had one."""
+    """Remove the "or blank" item from a condition, and report whether it had one."""
     if isinstance(condition, str) and condition.strip(", "):
         return condition.strip(", "), condition.strip(", ") != condition.strip()
     if _bounds(condition) is not None:
@@ -55,7 +55,7 @@ def _without_blank(condition: Any) -> tuple[Any, bool]:
 
 
 def _bounds(condition: Any) -> list[tuple[str, str]] | None:
-    """A range as comparisons, or None if the condition lists values."""
+    """Convert a range condition to (operator, limit) pairs, or return None for a value list."""
     if isinstance(condition, str):
         if found := re.fullmatch(r"\s*([<>]=?)\s*(.+)", condition):
             return [(found[1], found[2])]
@@ -94,7 +94,7 @@ def _is_within(table: Table, column: str, bounds: list[tuple[str, str]]) -> Bool
         clock = Clock.of(times)
         values = clock.ticks(times)
     else:
-        clock, values = Clock(), measures(table, column)
+        clock, values = Clock(), numeric_column(table, column)
     met = ~np.isnan(values)
     for sign, end in bounds:
         limit = as_number(end) if clock.numeric else _moment(end, clock, table.spelling)

@@ -1,1 +1,1 @@
-"""Dates, times of day and time zones, as tables spell them."""
+"""Parse the dates, times of day and time zones in tables."""

@@ -1,4 +1,4 @@
-"""Times of day that have a column of their own: whose they are, and how they are written."""
+"""Find and normalize times of day that are stored in a separate column from the date."""
 
 import re
 from collections.abc import Sequence
@@ -14,25 +14,30 @@ MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00[.0]*)?(?:Z|\+00:?0*)?|12:00(?::00[.0]*)? ?a
 
 _HOUR = r"([01]?\d|2[0-4])"
 _DIGITS = rf"{_HOUR}(([0-5]\d){{0,2}}([.,]0)?|[.,][0-5]\d(\.[0-5]\d)?)$"
-"""Times of day such as 9, 930 and 9.30, which only a column's name tells from other numbers."""
+"""This matches times of day written as plain numbers, such as 9, 930 and 9.30."""
 _DURATION = re.compile(r"(?i)dur|dauer|elapsed|length|delay|response|total|offset|zone")
-_REACH = 50
-"""How many columns from its date a time of day is looked for. Wide tables are slow to search."""
+_SEARCH_COLUMNS = 50
+"""A time of day is sought within this many columns of its date, to keep wide tables fast."""
 
 
 def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | None, list[str]]:
-    """The column whose name makes it the time of day of `date`, else those that might be.
+    """Find the time-of-day column that belongs to a date column, or else list candidates.
 
-    Its name is the date's but for the words for date and time, or has one of `subjects`.
+    A column belongs if its name, without words for date and time, equals the date column's or is
+    one of `subjects`. The result is (column, []) or (None, candidates).
     """
     place = table.columns.index(date)
-    near = table.columns[max(0, place - _REACH) : place] + table.following(date, _REACH)
+    near = table.columns[max(0, place - _SEARCH_COLUMNS) : place] + table.following(
+        date, _SEARCH_COLUMNS
+    )
     about = {name: names.subject(name) for name in near}
     own = names.subject(date)
 
     def is_free(clock: str) -> bool:
-        rivals = (name for name in near if name != clock and about[name] == about[clock] != own)
-        return not any(table.mostly(name, DATE_LIKE) for name in rivals)
+        other_dates = (
+            name for name in near if name != clock and about[name] == about[clock] != own
+        )
+        return not any(table.mostly(name, DATE_LIKE) for name in other_dates)
 
     named = [name for key in (own, *subjects) for name in near if about[name] == key]
     named = list(filter(is_free, dict.fromkeys(named)))
@@ -57,26 +62,27 @@ def _is_in_digits(table: Table, name: str) -> bool:
 
 
 def may_start(table: Table, clock: str) -> bool:
-    """Whether a column could be taken as a start's time of day, though its name does not say so."""
+    """Return whether a column holds times of day and is not named as an end time."""
     return names.subject(clock) not in names.ENDS and _is_clock(table, clock)
 
 
-def find_half(table: Table, clock: str) -> str | None:
-    """The column that says AM or PM of a time of day."""
+def find_am_pm(table: Table, clock: str) -> str | None:
+    """Find the AM/PM column that goes with a time-of-day column, or return None."""
     named = table.find([names.subject(clock) + "ampm", "ampm"])
     options = filter(None, (*table.following(clock), named))
     return next((name for name in options if table.mostly(name, r"(?i)[ap]\.?m\.?$")), None)
 
 
 def whole(texts: pd.Series) -> pd.Series:
-    """Whole numbers without the decimals that a spreadsheet may give them."""
+    """Strip the trailing ".0" that spreadsheets may add to whole numbers."""
     return texts.str.replace(r"[.,]0*$", "", regex=True)
 
 
-def spell_clock(clock: pd.Series, minute: pd.Series | None) -> pd.Series:
-    """Times of day with colons.
+def format_time_of_day(clock: pd.Series, minute: pd.Series | None) -> pd.Series:
+    """Normalize times of day to colon-separated text, joining any separate minute column.
 
-    >>> spell_clock(pd.Series(["930", "5", "22.30", "7h05", "1899-12-30 08:15"]), None).tolist()
+    >>> written = pd.Series(["930", "5", "22.30", "7h05", "1899-12-30 08:15"])
+    >>> format_time_of_day(written, None).tolist()
     ['09:30', '00:05', '22:30', '7:05', '08:15']
     """
     if minute is not None:

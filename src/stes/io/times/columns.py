@@ -1,4 +1,4 @@
-"""Finding the columns that hold a table's times."""
+"""Find the columns that hold a table's dates and times."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,12 +15,12 @@ from stes.runtime import InputError, listing
 DAY_NUMBER = r"[1-7]\d{4}$"
 _YEAR_LIKE = r"\d{1,4}(\.0)?$"
 _COUNTS = names.keys("month week day hour minute second frame")
-"""Names of a first column that numbers the steps."""
+"""A first column with one of these names is taken as a count of time steps."""
 
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """The columns that make up one time. Either `date` or `year` is given."""
+    """This names the columns that together give one time. Either `date` or `year` is set."""
 
     date: str | None = None
     year: str | None = None
@@ -29,28 +29,32 @@ class TimeColumns:
     day_of_year: str | None = None
     week: str | None = None
     clock: str | None = None
+    """This column holds the time of day, or the hour if `minute` is set."""
     minute: str | None = None
     half: str | None = None
-    """AM or PM."""
+    """This column says whether the time of day is AM or PM."""
     zone: str | None = None
-    doubtful: tuple[str, ...] = ()
-    """Columns that may hold the time of day, though no name says so. `clock` may be a guess."""
+    ambiguous: tuple[str, ...] = ()
+    """These columns might hold the time of day. If any is listed, `clock` is a guess."""
 
     @property
     def columns(self) -> list[str]:
-        """The columns in use."""
+        """Return the names of all the columns that make up the time."""
         return [name for name in vars(self).values() if isinstance(name, str)]
 
     def doubt(self, option: str) -> str:
-        """What is unsure about the time of day. `option` is the mend, with NAME for the columns."""
+        """Return a message that the time-of-day column is ambiguous, with the remedy.
+
+        `option` is the option to suggest, with NAME as a placeholder for the column names.
+        """
         alone = option.replace("NAME", f"{self.date},")
         if self.clock:
             return (
                 f"Took {self.clock} as the time of day of {self.date}. If it is not, give {alone}."
             )
-        both = option.replace("NAME", f"{self.date},{self.doubtful[0]}")
+        both = option.replace("NAME", f"{self.date},{self.ambiguous[0]}")
         return (
-            f"{self.date} has no time of day, and {listing(self.doubtful)} may hold it. To join a "
+            f"{self.date} has no time of day, and {listing(self.ambiguous)} may hold it. To join a "
             f"column of hours and minutes, give {both}; for the dates alone, {alone}."
         )
 
@@ -58,7 +62,7 @@ class TimeColumns:
 def find_named(
     table: Table, keys: Iterable[str], subjects: Sequence[str] = names.STARTS
 ) -> TimeColumns | None:
-    """The time under the first of the usual names `keys`, with its time of day."""
+    """Find the first date column named in `keys`, together with its time-of-day column."""
     for date in filter(None, (table.find([key]) for key in keys)):
         if table.mostly(date, r".*\d") and not table.mostly(date, CLOCK_LIKE):
             return with_clock(table, date, subjects)
@@ -66,7 +70,7 @@ def find_named(
 
 
 def find_time(table: Table) -> TimeColumns | None:
-    """The time under a usual name, in columns for year, month and so on, or like dates."""
+    """Find a table's time by a conventional name, year/month/day columns or date-like cells."""
     named, parts = find_named(table, names.TIME), _in_parts(table)
     if named and named.date and parts and table.mostly(named.date, r"-?[\d.]{1,5}$"):
         return parts  # "date" is then the day of the month, or "time" the hour
@@ -79,7 +83,7 @@ def find_time(table: Table) -> TimeColumns | None:
 
 
 def _find_dates(table: Table) -> TimeColumns | None:
-    """The time in the only column that looks like dates, whatever its name."""
+    """Find the time in the only leading column whose cells look like dates."""
     dated = [name for name in table.columns[:5] if table.mostly(name, DATE_LIKE)]
     return with_clock(table, dated[0]) if len(dated) == 1 else None
 
@@ -105,28 +109,28 @@ def _in_parts(table: Table) -> TimeColumns | None:
 
 
 def at_clock(table: Table, time: TimeColumns, clock: str) -> TimeColumns:
-    """Dates with the time of day in `clock`, and the columns that qualify it."""
+    """Add a time-of-day column to a date, along with any AM/PM and time zone columns."""
     zone = time.zone or table.find(names.ZONE)
-    return replace(time, clock=clock, half=clocks.find_half(table, clock), zone=zone)
+    return replace(time, clock=clock, half=clocks.find_am_pm(table, clock), zone=zone)
 
 
 def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) -> TimeColumns:
-    """A column of dates, with the time of day and the zone where other columns give them."""
+    """Pair a date column with the time-of-day and time zone columns that belong to it."""
     time = TimeColumns(date=date)
     if table.mostly(date, r".*\d:\d\d"):
         time = replace(time, zone=table.find(names.ZONE))
         if not all(re.search(MIDNIGHT, cell) for cell in table.sample(date)):
-            return replace(time, half=clocks.find_half(table, date))
+            return replace(time, half=clocks.find_am_pm(table, date))
     elif table.mostly(date, r"-?\d{1,5}(\.\d+)?$") and not (
         "date" in names.key(date) and table.mostly(date, DAY_NUMBER)
     ):
         return time
-    clock, doubtful = clocks.find_clock(table, date, subjects)
+    clock, ambiguous = clocks.find_clock(table, date, subjects)
     if clock:
         return at_clock(table, replace(time, minute=table.find(names.MINUTE)), clock)
-    time = replace(time, doubtful=tuple(doubtful))
+    time = replace(time, ambiguous=tuple(ambiguous))
     # Further off, it may be a value, such as the time of the day's strongest gust.
-    beside = [name for name in table.following(date, 2) if name in doubtful]
+    beside = [name for name in table.following(date, 2) if name in ambiguous]
     if beside and beside == table.following(date) and clocks.may_start(table, beside[0]):
         return at_clock(table, time, beside[0])
     return time
@@ -135,9 +139,9 @@ def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) 
 def named_time(
     table: Table, option: str, given: str | Sequence[str], subjects: Sequence[str] = names.STARTS
 ) -> TimeColumns:
-    """The time that a user names: a column, a date and a time of day, or year, month, day, hour.
+    """Resolve the user's time option: a column, a date and a time, or year, month and so on.
 
-    A comma after a single column says that no other holds its time of day.
+    A trailing comma after a single column means that no other column holds its time of day.
     """
     if isinstance(given, str):
         given = [given] if given in table.columns else given.split(",")

@@ -1,4 +1,4 @@
-"""`DateTexts`: a column that is to be read as times, and how its faults are told."""
+"""Hold a column of date texts with the context needed to parse it and report errors."""
 
 import re
 from collections.abc import Callable
@@ -10,50 +10,50 @@ import pandas as pd
 from stes.io.tables.table import Spelling
 from stes.runtime import InputError
 
-RUN_TOGETHER = {"%Y%j": 7, "%d%m%Y": 8, "%m%d%Y": 8, "%y%m%d": 6, "%d%m%y": 6, "%m%d%y": 6}
-"""Other dates that look like numbers, and their digits. A spreadsheet drops a leading zero."""
+COMPACT_FORMATS = {"%Y%j": 7, "%d%m%Y": 8, "%m%d%Y": 8, "%y%m%d": 6, "%d%m%y": 6, "%m%d%y": 6}
+"""This gives the digit count of date formats without separators, to restore leading zeros."""
 
 
 @dataclass(frozen=True)
 class DateTexts:
-    """Texts to read as times."""
+    """This holds texts to parse as times, with the parsing options and their source."""
 
     texts: pd.Series
     spelling: Spelling
     place: Callable[[int], str]
-    """Says where the text at a position is in the file."""
+    """This function describes where in the file the text at an index was found."""
     column: str = ""
 
     @property
     def called_date(self) -> bool:
-        """Whether the column's name says that even a plain number is a date."""
+        """Return whether the column's name implies that even plain numbers are dates."""
         return bool(re.search("(?i)date|datum|timestamp", self.column))
 
     def sample(self) -> pd.Series:
-        """About a thousand of the texts, from all over the column."""
+        """Return about a thousand non-blank texts, evenly spaced through the column."""
         return self.texts[:: max(1, len(self.texts) // 1000)].dropna()
 
     def quote(self, wrong: pd.Series | np.ndarray) -> str:
-        """The first of some texts, and where it is."""
+        """Quote the first text selected by a mask, with its location, for a message."""
         position = int(np.argmax(wrong))
         return f"{self.texts.iloc[position]!r} at {self.place(position)}"
 
     def require(self, understood: pd.Series | np.ndarray) -> None:
-        """Refuse any text that is neither blank nor understood."""
+        """Raise an `InputError` for the first non-blank text that could not be parsed."""
         wrong = self.texts.notna().to_numpy() & ~np.asarray(understood)
         if not wrong.any():
             return
         if re.match(r"\d{4}-02-(29|30)", self.texts[wrong].iloc[0]):
-            advice = 'Mend it, or name a model calendar, as in `calendar="360_day"`.'
+            advice = 'Correct it, or name a model calendar, as in `calendar="360_day"`.'
         elif self.spelling.date_format:
             advice = f'It does not fit `date_format="{self.spelling.date_format}"`.'
         else:
-            advice = 'Mend it, or give the dates\' form, as in `date_format="%d/%m/%Y"`.'
+            advice = 'Correct it, or give the dates\' form, as in `date_format="%d/%m/%Y"`.'
         raise InputError(f"{self.quote(wrong)} is no date. {advice}")
 
 
 def strptime(texts: pd.Series, form: str) -> pd.Series:
-    """The times in texts of one form, and NaT where a text has another."""
+    """Parse texts with one strptime format, giving NaT where a text does not match."""
     try:
         times = pd.to_datetime(texts, format=form, errors="coerce", utc="%z" in form.lower())
     except (ValueError, re.error) as error:

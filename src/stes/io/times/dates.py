@@ -1,4 +1,4 @@
-"""Dates and times as people write them. One reading must fit the whole column."""
+"""Parse a column of dates and times, inferring one interpretation for the whole column."""
 
 import re
 
@@ -27,7 +27,7 @@ _REWRITES = {
 
 
 def read_dates(written: DateTexts) -> pd.Index:
-    """Numbers, timestamps (in UTC if zoned) or cftime dates. Blanks stay blank."""
+    """Parse texts as numbers, timestamps (UTC if zoned) or cftime dates, keeping blanks."""
     form, calendar = written.spelling.date_format, written.spelling.calendar
     if calendar and calendar.lower() not in ("standard", "gregorian", "proleptic_gregorian"):
         return _in_calendar(written, calendar.lower())
@@ -55,7 +55,7 @@ def _iso(texts: pd.Series) -> pd.DatetimeIndex | None:
 
 
 def _split(written: DateTexts) -> tuple[pd.DataFrame, pd.Series]:
-    """Each text's parts, and its time of day in seconds."""
+    """Split texts into date, time and zone fields, and compute seconds since midnight."""
     texts = written.texts
     for pattern, replacement in _REWRITES.items():
         texts = texts.str.replace(pattern, replacement, regex=True)

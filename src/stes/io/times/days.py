@@ -1,4 +1,4 @@
-"""The day that a date names, whichever of its day, month and year comes first."""
+"""Parse calendar dates, inferring the order of day, month and year."""
 
 import re
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stes.io.tables.columns import extract
-from stes.io.times.date_texts import RUN_TOGETHER, DateTexts, strptime
+from stes.io.times.date_texts import COMPACT_FORMATS, DateTexts, strptime
 from stes.io.times.numeric_times import EPOCHS
 from stes.runtime import Array, InputError
 
@@ -16,7 +16,7 @@ _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
 
 
 def read_days(written: DateTexts, dates: pd.Series) -> Array:
-    """The midnight of each of `dates`, which are the texts without their times of day."""
+    """Parse the date part of each text, returning midnight of that day as datetime64."""
     codes, distinct = pd.factorize(dates, use_na_sentinel=False)
     _check_converted(written, pd.Series(distinct), codes)
     days: Array = _days(written, pd.Series(distinct), codes).to_numpy()[codes]
@@ -25,9 +25,9 @@ def read_days(written: DateTexts, dates: pd.Series) -> Array:
 
 
 def _check_converted(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> None:
-    """Refuse what a spreadsheet makes of dates that are not in its own order.
+    """Raise an error for dates that a spreadsheet imported with day and month swapped.
 
-    It swaps day and month wherever it can, and leaves the dates past the 12th as text.
+    Such an import converts the dates up to the 12th wrongly, and leaves the later ones as text.
     """
     stored, typed = (
         extract(dates, pattern).astype(float).dropna()
@@ -48,7 +48,7 @@ def _check_converted(written: DateTexts, dates: pd.Series, codes: np.ndarray) ->
 
 def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> pd.Series:
     if (given := written.spelling.date_format) and given not in EPOCHS:
-        days = strptime(dates.str.zfill(RUN_TOGETHER.get(given, 0)), given)
+        days = strptime(dates.str.zfill(COMPACT_FORMATS.get(given, 0)), given)
         days = _in_the_past(days) if "%y" in given else days
         return days.fillna(strptime(dates, "%Y-%m-%d"))
     dashed = (
@@ -99,5 +99,5 @@ def _first_fit(texts: pd.Series, forms: tuple[str, ...]) -> pd.Series:
 
 
 def _in_the_past(days: pd.Series) -> pd.Series:
-    """A year of two digits is the latest such year that is not after the next."""
+    """Move dates with two-digit years back a century if they fall after next year."""
     return days.mask(days.dt.year > pd.Timestamp.now().year + 1, days - pd.DateOffset(years=100))

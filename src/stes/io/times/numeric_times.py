@@ -1,4 +1,4 @@
-"""Times that are plain numbers: steps, a spreadsheet's day numbers, or Unix times."""
+"""Parse times written as numbers: time steps, spreadsheet serial dates or Unix times."""
 
 import re
 
@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from stes.io.tables.columns import try_cast
-from stes.io.times.date_texts import RUN_TOGETHER, DateTexts, strptime
+from stes.io.times.date_texts import COMPACT_FORMATS, DateTexts, strptime
 from stes.model.time import DAY
 from stes.runtime import InputError, warn
 
@@ -24,7 +24,7 @@ _PLAIN_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
 
 
 def read_numeric(written: DateTexts) -> pd.Index | None:
-    """The numbers, or the times that they count up to. None if the texts spell dates."""
+    """Parse numeric times as steps or timestamps, or return None if the texts are dates."""
     form = written.spelling.date_format
     if form not in EPOCHS and (form is not None or _is_compact(written)):
         return None
@@ -81,18 +81,21 @@ def _from_numbers(written: DateTexts, numbers: pd.Index) -> pd.Index:
 
 
 def _check_digits(written: DateTexts, numbers: pd.Index) -> None:
-    """Refuse, or under another name point out, numbers that all spell dates."""
+    """Flag numbers that all look like dates without separators, such as 31012020.
+
+    This is an error if the column is named as a date, and otherwise a warning.
+    """
     if not 1e5 <= numbers.max() < 1e8:
         return
     known = written.sample()
     fits = [
         f'`date_format="{form}"`'
-        for form, digits in RUN_TOGETHER.items()
+        for form, digits in COMPACT_FORMATS.items()
         if known.str.len().between(digits - 1, digits).all()
         and strptime(known.str.zfill(digits), form).dt.year.between(1700, 2199).all()
     ]
-    found, mend = written.quote(numbers.notna()), " or ".join(fits)
+    found, remedy = written.quote(numbers.notna()), " or ".join(fits)
     if fits and written.called_date:
-        raise InputError(f"Dates such as {found} do not show their form. Give {mend}.")
+        raise InputError(f"Dates such as {found} do not show their form. Give {remedy}.")
     if fits:
-        warn(f"Times such as {found} are taken as plain numbers. For dates, give {mend}.")
+        warn(f"Times such as {found} are taken as plain numbers. For dates, give {remedy}.")

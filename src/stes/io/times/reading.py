@@ -1,4 +1,4 @@
-"""Reading the columns of a time together: its date, its time of day and its zone."""
+"""Combine a table's date, time-of-day and time zone columns, and parse them as times."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -16,28 +16,30 @@ from stes.io.times.columns import DAY_NUMBER, TimeColumns
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
 from stes.io.times.numeric_times import SPREADSHEET_EPOCH
-from stes.io.times.zones import on_one_clock, to_utc, zone_in
+from stes.io.times.zones import align_times, to_utc, zone_in
 from stes.runtime import InputError, Ints, warn
 
 
 def distinct_times(table: Table, time: TimeColumns) -> tuple[Ints, pd.Index]:
-    """A code for each row, and the time of each code. Fast where times repeat."""
-    if time.doubtful:
+    """Parse each distinct time once, returning each row's code and each code's time."""
+    if time.ambiguous:
         warn(time.doubt('`time="NAME"`'))
     codes, parts = table.distinct(*time.columns, blanks=_blanks(table))
-    texts = _spell(parts, time, table)
+    texts = _join_parts(parts, time, table)
     found = _read(table, time, texts, lambda code: int(np.argmax(codes == code)))
     return codes, _in_named_zone(table, time, found)
 
 
 def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
-    """Each row's times. Starts and ends are read as one, to settle each other's day and month."""
+    """Parse several times per row jointly, so starts and ends share one day-month order."""
     stored = [table.cells[time.date] for time in times if time.columns == [time.date]]
     if len(stored) == len(times) and all(pa.types.is_timestamp(cells.type) for cells in stored):
         found = [pd.DatetimeIndex(cells.to_pandas()).as_unit("us") for cells in stored]
     else:
         spelled = [
-            _spell({name: table.text(name, _blanks(table)) for name in time.columns}, time, table)
+            _join_parts(
+                {name: table.text(name, _blanks(table)) for name in time.columns}, time, table
+            )
             for time in times
         ]
         texts = pd.concat(spelled, ignore_index=True)
@@ -45,7 +47,7 @@ def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
         found = [read[n * len(table) : (n + 1) * len(table)] for n in range(len(times))]
     found = [_in_named_zone(table, time, part) for time, part in zip(times, found, strict=True)]
     sources = [f"{time.clock or time.columns[0]} of {table.source}" for time in times]
-    return on_one_clock(found, sources, table.spelling.timezone)
+    return align_times(found, sources, table.spelling.timezone)
 
 
 def _read(
@@ -61,7 +63,10 @@ def _read(
 
 
 def _in_named_zone(table: Table, time: TimeColumns, found: pd.Index) -> pd.Index:
-    """Times in UTC, if their cells state no zone but their header does. Whole days stay whole."""
+    """Convert naive times to UTC if their column's name states a time zone.
+
+    Dates without a time of day are not shifted.
+    """
     zone = zone_in(time.clock or "") or zone_in(time.date or "")
     if zone is None or found.dtype.kind != "M" or found.tz is not None:
         return found
@@ -70,7 +75,7 @@ def _in_named_zone(table: Table, time: TimeColumns, found: pd.Index) -> pd.Index
 
 
 def _calendar(table: Table, column: str) -> str | None:
-    found = table.spellings(column).str.lower()
+    found = table.unique_texts(column).str.lower()
     calendars = set(found[found.str.fullmatch(r"\d+_day|noleap|all_leap|julian")])
     if len(calendars) > 1:
         raise InputError(f"{table.source} mixes the calendars {' and '.join(sorted(calendars))}.")
@@ -81,11 +86,13 @@ def _blanks(table: Table) -> list[str]:
     return [*NO_TIME, *table.spelling.na_values]
 
 
-def _spell(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table) -> pd.Series:
-    """The parts of each time as one text."""
-    texts = parts[time.date] if time.date else _spell_date(parts, time)
+def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table) -> pd.Series:
+    """Join the date, time-of-day, AM/PM and zone columns into one text per time."""
+    texts = parts[time.date] if time.date else _join_date_parts(parts, time)
     if time.clock:
-        clock = clocks.spell_clock(parts[time.clock], parts[time.minute] if time.minute else None)
+        clock = clocks.format_time_of_day(
+            parts[time.clock], parts[time.minute] if time.minute else None
+        )
         if (clock.isna() & texts.notna()).any():
             warn(f"Where {time.clock} of {table.source} is blank, the time is taken as midnight.")
         texts = _as_days(texts).str.replace(MIDNIGHT, "", regex=True) + (" " + clock).fillna("")
@@ -102,14 +109,14 @@ def _spell(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table) -> p
 
 
 def _as_days(texts: pd.Series) -> pd.Series:
-    """Dates in place of a spreadsheet's day numbers, to which no time of day could be added."""
+    """Convert spreadsheet serial dates to ISO dates, so that a time of day can be appended."""
     if not (texts.str.len().max() == 5 and texts.dropna().str.match(DAY_NUMBER).all()):
         return texts
     days = pd.to_datetime(texts.astype(float), unit="D", origin=SPREADSHEET_EPOCH)
     return days.dt.strftime("%Y-%m-%d").astype("str")
 
 
-def _spell_date(parts: Mapping[str, pd.Series], time: TimeColumns) -> pd.Series:
+def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns) -> pd.Series:
     year = whole(parts[str(time.year)])
     if time.day_of_year:
         spelled = year + "-" + whole(parts[time.day_of_year])

@@ -1,4 +1,4 @@
-"""Time zones as files name them."""
+"""Parse time zone names and UTC offsets, and put times from several sources on one axis."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _IN_NAME = re.compile(
 
 
 def find_zone(name: str) -> tzinfo | None:
-    """The zone that a name or an offset stands for, if any.
+    """Parse a time zone abbreviation, UTC offset or IANA name, or return None if unknown.
 
     >>> [str(find_zone(name)) for name in ("CST-6", "+0530", "EDT", "Europe/Rome", "noon")]
     ['UTC-06:00', 'UTC+05:30', 'UTC-04:00', 'Europe/Rome', 'None']
@@ -44,7 +44,7 @@ def find_zone(name: str) -> tzinfo | None:
 
 
 def zone_in(column: str) -> tzinfo | None:
-    """The zone with which a column's name ends, if any.
+    """Return the time zone stated at the end of a column's name, or None.
 
     >>> [str(zone_in(name)) for name in ("end (EST)", "Time, GMT+01:00", "time_utc", "DATE OCC")]
     ['UTC-05:00', 'UTC+01:00', 'UTC', 'None']
@@ -54,7 +54,7 @@ def zone_in(column: str) -> tzinfo | None:
 
 
 def zone_option(name: str | None) -> tzinfo:
-    """The zone of the `timezone` option, which is UTC by default."""
+    """Validate the `timezone` option and return its zone, which is UTC by default."""
     zone = UTC if name is None else find_zone(name)
     if zone is None:
         raise InputError(
@@ -64,30 +64,33 @@ def zone_option(name: str | None) -> tzinfo:
 
 
 def to_utc(times: pd.DatetimeIndex, zone: tzinfo) -> pd.DatetimeIndex:
-    """Clock times of a zone in UTC. An hour that the clocks repeat is taken as the first."""
+    """Convert local times to UTC, taking the first of an hour that daylight saving repeats."""
     first = np.ones(len(times), bool)
     return times.tz_localize(zone, ambiguous=first, nonexistent="shift_forward").tz_convert(UTC)
 
 
 def to_standard_time(times: pd.DatetimeIndex, zone: tzinfo) -> pd.DatetimeIndex:
-    """Zoned times on a zone's winter clock, which never skips or repeats an hour."""
+    """Convert zone-aware times to naive local standard time, which has no daylight saving."""
     year = times.max().year
     offset = min(pd.Timestamp(year, month, 1, tzinfo=zone).utcoffset() for month in (1, 7))
     return times.tz_convert(None) + offset
 
 
 def mixed_zones(zoned: str, unzoned: str) -> InputError:
-    """The refusal to guess the zone of some times."""
+    """Build the error for a mix of times with and without a time zone."""
     return InputError(
         f"Times have a zone in {zoned}, but none in {unzoned}. Say which zone those are in, as in "
         '`timezone="UTC"` or `timezone="America/Chicago"`.'
     )
 
 
-def on_one_clock(
+def align_times(
     times: Sequence[pd.Index], sources: Sequence[str], zone: str | None
 ) -> list[pd.Index]:
-    """Times from several sources, made comparable or refused."""
+    """Make times from several sources comparable, or raise an error if they cannot be.
+
+    All must share a calendar. Naive times mixed with zone-aware ones are taken to be in `zone`.
+    """
     clocks = {
         Clock.of(part): source
         for part, source in zip(times, sources, strict=True)
