@@ -1,4 +1,4 @@
-"""Simulated data with planted answers."""
+"""These functions simulate data sets that contain known patterns, for examples and tests."""
 
 import lazy_loader
 

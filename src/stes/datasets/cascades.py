@@ -1,4 +1,4 @@
-"""Simulated reports of hazards, each with two candidate places."""
+"""This module simulates hazard reports, each with two candidate locations."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from stes.model import checks
 
 PLANTED = ("quake", "rain", "landslide", "road closed"), ((0, 2), (1, 2), (2, 3))
-"""A landslide follows a quake and rain, and closes a road."""
+"""In this planted pattern, a landslide follows a quake and rain, and then a road is closed."""
 
 _HOURS = 0, 0, 4, 8
 _TYPES = (*PLANTED[0], "wind")
@@ -15,11 +15,28 @@ _NEAR, _FAR = 0.006, 0.08
 
 
 def hazard_reports(*, cascades: int = 150, others: int = 1_500, seed: int = 0) -> pd.DataFrame:
-    """An event table of `cascades` planted cascades among `others` unrelated reports, in a year.
+    """Simulate a year of hazard reports with uncertain locations and a planted cascade.
 
-    Each report has its true place, with a probability from 0.7 to 0.95, and another some
-    kilometres off. Mine it with `distance="3km"` and `within="6h"` to find `PLANTED`.
+    In the cascade, a landslide follows a quake and rain, and then a road is closed.
+    `stes.mine_graphs` finds it with `distance="3km"` and `within="6h"`.
 
+    Parameters
+    ----------
+    cascades
+        The number of planted cascades, of four reports each.
+    others
+        The number of unrelated reports.
+    seed
+        The seed of the random number generator.
+
+    Returns
+    -------
+    DataFrame
+        An event table with two rows for each report: its true location, with a `probability` from
+        0.7 to 0.95, and a false one some kilometres away.
+
+    Examples
+    --------
     >>> hazard_reports(cascades=1, others=0)[["id", "type"]].head(3)
        id   type
     0   0  quake

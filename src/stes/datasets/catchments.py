@@ -1,4 +1,4 @@
-"""Simulated histories of river catchments."""
+"""This module simulates the event histories of river catchments."""
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,26 @@ _FLOODING = {"clay": 0.95, "sand": 0.2}
 
 
 def catchment_events(*, catchments: int = 20, seed: int = 0) -> pd.DataFrame:
-    """A simulated year of events, as an event table with a case for each catchment.
+    """Simulate a year of rain, flood and other events in river catchments, with planted rules.
 
     Every other catchment has the item `soil=clay`, and the rest `soil=sand`. Rain comes about every
     three weeks. On clay 95% of it, and on sand 20%, overlaps a flood that begins about 6 hours
     later. Most floods contain an alarm, which is an instant. Wind and fog come at random.
 
+    Parameters
+    ----------
+    catchments
+        The number of catchments.
+    seed
+        The seed of the random number generator.
+
+    Returns
+    -------
+    DataFrame
+        An event table with the columns `case` (the catchment), `type`, `start` and `end`.
+
+    Examples
+    --------
     >>> sorted(catchment_events(catchments=2)["type"].unique())
     ['alarm', 'flood', 'fog', 'rain', 'soil=clay', 'soil=sand', 'wind']
     """

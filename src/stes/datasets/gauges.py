@@ -1,4 +1,4 @@
-"""A simulated network of rain gauges."""
+"""This module simulates a network of rain gauges."""
 
 import numpy as np
 import pandas as pd
@@ -11,18 +11,34 @@ from stes.runtime import Floats
 _CENTRES = np.array([[-0.1, 47.3], [2.9, 48.6], [4.6, 46.3], [1.5, 45.0]])
 _REGIONS = np.array(["west", "north", "east", "south"])
 _STORMS_A_YEAR = 28
-_MOMENTS = 4
-"""The times a day at which a storm's place is taken."""
+_SAMPLES_A_DAY = 4
+"""A storm's position is sampled this many times a day."""
 
 
 def gauge_network(*, sites: int = 48, years: int = 10, seed: int = 0) -> xr.Dataset:
-    """Simulated daily rain in millimetres, in the form that `stes.read_series` gives.
+    """Simulate daily rainfall at gauges that form four planted clusters.
 
-    The gauges stand in four regions, drawn on a map of France. Each region has its own wet season
-    and storms, which drift east for one to three days. A few storms cross all regions, every gauge
-    has showers of its own, and one in four has an outage. The first gauge books most of its rain
-    a day early. The coordinate `region` holds the planted answer.
+    The gauges stand in four regions of France. Each region has its own wet season and storms, which
+    drift east for one to three days. A few storms cross all regions, every gauge has showers of its
+    own, and about one in four has an outage. The first gauge records most of its rain a day early.
 
+    Parameters
+    ----------
+    sites
+        The number of gauges.
+    years
+        The length of the record in years. It ends on 31 December 2020.
+    seed
+        The seed of the random number generator.
+
+    Returns
+    -------
+    Dataset
+        The variable `rain` in millimetres, by site and time, in the form that `stes.read_series`
+        returns. The coordinate `region` holds each gauge's true cluster.
+
+    Examples
+    --------
     >>> rain = gauge_network(sites=8, years=1)
     >>> dict(rain.sizes), rain["region"].values[:5].tolist()
     ({'site': 8, 'time': 366}, ['west', 'north', 'east', 'south', 'west'])
@@ -69,8 +85,8 @@ def _add_storm(
     days = min(int(random.choice([1, 2, 3], p=[0.7, 0.25, 0.05])), rain.shape[1])
     heading = np.array([1.6, random.normal(0, 0.5)])
     track = centre + random.normal(0, 0.4, 2)
-    track = track + np.linspace(-0.5, 0.5, days * _MOMENTS)[:, None] * heading
+    track = track + np.linspace(-0.5, 0.5, days * _SAMPLES_A_DAY)[:, None] * heading
     away = Space(lonlat=True).between(lon[:, None], lat[:, None], track[:, 0], track[:, 1])
     strength = random.gamma(4, 11) * np.exp(-0.5 * (away / radius_km) ** 2)
-    daily = strength.reshape(len(lon), days, _MOMENTS).mean(axis=2)
+    daily = strength.reshape(len(lon), days, _SAMPLES_A_DAY).mean(axis=2)
     rain[:, :days] += daily * random.lognormal(0, 0.25, daily.shape)

@@ -1,8 +1,8 @@
-"""The two data models, and the time and space that they lie in.
+"""This package defines the two data models, and their time and space.
 
-`matrix` holds `EventMatrix` (sites by regular steps) and `table` the event table. `time` and
+`matrix` holds `EventMatrix` (sites by regular time steps) and `table` the event table. `time` and
 `space` hold clocks, time grids, distances and projections. Import from those four packages. This
-one exports what they and the methods share: checks of options, ragged arrays, and users' spellings.
+one exports shared helpers: option checks, ragged arrays, name matching and missing-value codes.
 """
 
 import lazy_loader

@@ -1,4 +1,7 @@
-"""Checks of options, shared by the public functions."""
+"""These functions validate the options of public functions, and raise `InputError` if bad.
+
+The argument `option` is the option's name, for use in the error message.
+"""
 
 import math
 from collections.abc import Collection
@@ -10,11 +13,11 @@ from typing import Any
 from stes.runtime import InputError
 
 NEARLY = 1 - 1e-12
-"""Relative tolerance that keeps `x >= bound * NEARLY` true despite rounding error."""
+"""This relative tolerance keeps `x >= bound * NEARLY` true despite rounding error."""
 
 
 def whole(option: str, value: Any, *, least: int | None = 1) -> int:
-    """`value` as an integer of at least `least`."""
+    """Return an option's value as an integer, checking that it is whole and at least `least`."""
     is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
     if not is_whole or isinstance(value, bool) or (least is not None and value < least):
         bound = "" if least is None else f" of at least {least}"
@@ -23,31 +26,31 @@ def whole(option: str, value: Any, *, least: int | None = 1) -> int:
 
 
 def whole_or_none(option: str, value: Any, *, least: int = 1) -> int | None:
-    """As `whole`, for an option that may be left open."""
+    """Return None for None, and otherwise an option's value as an integer of at least `least`."""
     return None if value is None else whole(option, value, least=least)
 
 
 def seed_of(value: Any) -> int:
-    """The option `seed`."""
+    """Return a random seed as an integer, checking that it is whole and not negative."""
     return whole("seed", value, least=0)
 
 
 def rising(option: str, values: Any) -> list[float]:
-    """`values` as numbers, of which each is above the last."""
+    """Return an option's class edges as floats, checking that they strictly increase."""
     try:
         numbers = [] if isinstance(values, str) else [float(value) for value in values]
     except (TypeError, ValueError):
         numbers = []
     if not numbers or math.isnan(numbers[0]) or not all(starmap(lt, pairwise(numbers))):
         raise InputError(
-            f"`{option}=` must be the rising lower edges of the classes, as in "
+            f"`{option}=` must be the increasing lower edges of the classes, as in "
             f"`{option}=[1, 2, 4]`, not {values!r}."
         )
     return numbers
 
 
 def share(option: str, value: Any, *, zero: bool = True) -> float:
-    """`value` as a share from 0 (if `zero`) to 1."""
+    """Return an option's value as a fraction from 0 to 1. With `zero=False`, 0 is refused."""
     number = float(value) if isinstance(value, Real) else math.nan
     if not 0 <= number <= 1 or (number == 0 and not zero):
         span = "from 0 to 1" if zero else "above 0 and at most 1"
@@ -56,7 +59,7 @@ def share(option: str, value: Any, *, zero: bool = True) -> float:
 
 
 def choice(option: str, value: Any, choices: Collection[str]) -> str:
-    """The one of `choices` that `value` names, in any letter case."""
+    """Return the item of `choices` that an option's value names, ignoring letter case."""
     for name in choices:
         if isinstance(value, str) and value.lower() == name.lower():
             return name
@@ -64,7 +67,7 @@ def choice(option: str, value: Any, choices: Collection[str]) -> str:
 
 
 def least_count(share: float, total: int) -> int:
-    """The smallest count whose share of `total` reaches `share`.
+    """Return the smallest count that is at least the fraction `share` of `total`.
 
     >>> least_count(0.28, 25)  # although 0.28 * 25 > 7 in floating point
     7
@@ -73,7 +76,9 @@ def least_count(share: float, total: int) -> int:
 
 
 def inclusive(bound: float, magnitude: float) -> float:
-    """A bound on differences of numbers up to `magnitude`, widened by their rounding error.
+    """Widen an upper bound on a difference, so that rounding error cannot break an exact tie.
+
+    `magnitude` is the largest absolute value among the numbers that are subtracted.
 
     >>> 0.8 - 0.1 <= 0.7, 0.8 - 0.1 <= inclusive(0.7, 0.8)
     (False, True)

@@ -1,4 +1,4 @@
-"""The groups that links join."""
+"""This module finds the connected components of a graph that is given as an edge list."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -8,7 +8,9 @@ from stes.runtime import Ints
 
 
 def label_components(count: int, one: Ints, other: Ints) -> Ints:
-    """Number the weakly connected components of `count` vertices, in order of first vertex.
+    """Return the number of the weakly connected component of each of `count` vertices.
+
+    Edge i joins `one[i]` and `other[i]`. Components are numbered in order of their first vertex.
 
     >>> label_components(4, np.array([3]), np.array([0]))
     array([0, 1, 2, 0])

@@ -1,4 +1,4 @@
-"""Types and labels as users spell them."""
+"""This module matches event types and labels despite differences in case and spelling."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ Types: TypeAlias = str | Iterable[str]
 
 
 def meant(name: str, known: Collection[str]) -> list[str]:
-    """The known name itself, or else all that differ from it only in letter case.
+    """Return the known names that match `name`: exactly if one does, else ignoring case.
 
     >>> meant("co", ["CO", "Co"]), meant("Co", ["CO", "Co"])
     (['CO', 'Co'], ['Co'])
@@ -24,7 +24,9 @@ def meant(name: str, known: Collection[str]) -> list[str]:
 
 
 def type_codes(subject: str, types: Types, type_names: tuple[str, ...]) -> tuple[int, ...]:
-    """The positions in `type_names` of some types, in any letter case.
+    """Return the index in `type_names` of each of the given event types, ignoring case.
+
+    An unknown or ambiguous type raises an `InputError`, whose message begins with `subject`.
 
     >>> type_codes("It", ["hail", 7], ("7", "Hail"))
     (1, 0)
@@ -42,19 +44,19 @@ def type_codes(subject: str, types: Types, type_names: tuple[str, ...]) -> tuple
 
 
 def one_spelling(labels: pd.Series, *, shortest_word: int = 4) -> pd.Series:
-    """Spellings such as "Hail", "HAIL" and "hail." as the commonest of them.
+    """Replace variants of a label, such as "Hail", "HAIL" and "hail.", by the most frequent one.
 
     A label of fewer letters than `shortest_word` is a code, such as CO or Co, whose case matters.
     """
 
-    def plain(label: str) -> str:
+    def normalized(label: str) -> str:
         text = " ".join(unicodedata.normalize("NFKC", label).split())
         is_word = len(re.findall(r"[^\W\d_]", text)) >= shortest_word
         return text.casefold().rstrip(".") if is_word else text
 
     counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     usual: dict[str, str] = {}
-    respelled = {label: usual.setdefault(plain(label), label) for label in counts.index}
+    respelled = {label: usual.setdefault(normalized(label), label) for label in counts.index}
     changed = {label: spelling for label, spelling in respelled.items() if label != spelling}
     if not changed:
         return labels

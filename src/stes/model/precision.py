@@ -1,4 +1,4 @@
-"""Numbers at the precision with which they were stored."""
+"""This module converts floating-point numbers without changing the precision they were given in."""
 
 import math
 from collections.abc import Mapping
@@ -12,14 +12,17 @@ _MOST_DECIMALS = 6
 
 
 def narrowed(values: Array) -> Array:
-    """The values as float32 if that loses nothing, and else as they are."""
+    """Return the values as float32 if that conversion is lossless, and otherwise unchanged."""
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
     return narrow if np.array_equal(narrow, values, equal_nan=True) else values
 
 
 def as_written(values: Array) -> Floats:
-    """As float64. Float32 values go by their decimals: 25.4, and not 25.399999618530273."""
+    """Convert values to float64, reading a float32 as its shortest decimal representation.
+
+    The float32 nearest to 25.4 thus becomes 25.4, and not 25.399999618530273.
+    """
     if values.dtype != np.float32:
         return values.astype(np.float64, copy=False)
     import pyarrow as pa
@@ -28,9 +31,11 @@ def as_written(values: Array) -> Floats:
 
 
 def packed_decimals(encoding: Mapping[Any, Any]) -> int | None:
-    """The decimals of values that a NetCDF file packs as integers, such as 1 for tenths.
+    """Return the number of decimal places in a NetCDF variable that is packed as integers.
 
-    They must be rounded to these, since 3 * 0.1 is not 0.3.
+    A `scale_factor` of 0.1 in its `encoding` gives 1. Unpacked values must be rounded to that many
+    places, since 3 * 0.1 is not 0.3. The result is None if the variable is not packed in decimal
+    steps.
     """
     scale, offset = encoding.get("scale_factor"), encoding.get("add_offset", 0)
     if not scale or np.dtype(encoding.get("dtype", float)).kind == "f":

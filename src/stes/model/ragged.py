@@ -1,4 +1,8 @@
-"""Groups of unequal size, laid end to end: group i is from `bounds[i]` up to `bounds[i + 1]`."""
+"""These functions work on ragged arrays: groups of unequal size, stored end to end.
+
+As in the CSR sparse format, an array of offsets delimits the groups: group i is
+`values[bounds[i]:bounds[i + 1]]`.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,12 +11,12 @@ from stes.runtime import Array, Ints, uncollected
 
 
 def bounds(sizes: ArrayLike) -> Ints:
-    """Where each group begins, and then where the last ends."""
+    """Return the offsets of consecutive groups of the given sizes: each start, then the total."""
     return np.append(0, np.cumsum(sizes, dtype=np.int64))
 
 
 def places(bounds: Ints) -> Ints:
-    """Each member's place within its group.
+    """Return each item's index within its own group, given the groups' offsets.
 
     >>> places(np.array([0, 2, 2, 5]))
     array([0, 1, 0, 1, 2])
@@ -21,7 +25,9 @@ def places(bounds: Ints) -> Ints:
 
 
 def take(among: Ints, groups: Ints) -> tuple[Ints, Ints]:
-    """The members of some of the groups that `among` bounds, and the bounds that they then have.
+    """Select groups from a ragged array whose offsets are `among`.
+
+    Return the indices of the selected groups' items, and the groups' offsets within that selection.
 
     >>> take(np.array([0, 2, 3, 6]), np.array([2, 0]))
     (array([3, 4, 5, 0, 1]), array([0, 3, 5]))
@@ -33,7 +39,7 @@ def take(among: Ints, groups: Ints) -> tuple[Ints, Ints]:
 
 @uncollected()
 def tuples(values: Array, bounds: Ints) -> Array:
-    """Each group's values as a tuple. Zipping the groups of one size is the quick way.
+    """Convert a ragged array to an object array that holds one tuple for each group.
 
     >>> tuples(np.array(list("abc"), object), np.array([0, 2, 2, 3])).tolist()
     [('a', 'b'), (), ('c',)]
@@ -41,6 +47,7 @@ def tuples(values: Array, bounds: Ints) -> Array:
     sizes = np.diff(bounds)
     result = np.empty(len(sizes), object)
     result.fill(())
+    # Zipping all groups of one size together is faster than slicing each group.
     for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
         groups = np.flatnonzero(sizes == size)
         columns = values[bounds[groups] + np.arange(size)[:, None]].tolist()

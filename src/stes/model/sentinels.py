@@ -1,4 +1,4 @@
-"""Numbers such as -9999 that stand for a missing value without being declared."""
+"""This module detects sentinels: undeclared codes, such as -9999, that mean a missing value."""
 
 import numpy as np
 import pandas as pd
@@ -6,44 +6,47 @@ import pandas as pd
 from stes.runtime import Array, Bools
 
 _NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999)
-_KIN = [
+_VARIANTS = [
     int(form)
     for width in (4, 5, 6)
     for digit in "5678"
     for form in (digit * width, digit.ljust(width, "9"), digit.rjust(width, "9"))
 ]
-"""Such as 7777, 6999 and 9998, with which a file tells one cause of a gap from another."""
-_SURE = -np.array([999, *_NINES, *_KIN, 9990, 32767, 32768, 2**31 - 1, 2**31])
-LARGE_CODES = np.array([*_SURE, *_NINES])
-"""Those of about a thousand or more in size, which may also stand for a position on a plane."""
+"""Files use codes such as 7777, 6999 and 9998 to tell causes of missing data apart."""
+_CERTAIN = -np.array([999, *_NINES, *_VARIANTS, 9990, 32767, 32768, 2**31 - 1, 2**31])
+LARGE_CODES = np.array([*_CERTAIN, *_NINES])
+"""These sentinels, of magnitude 999 or more, may also mark a missing planar coordinate."""
 _LIKELY = np.array([*LARGE_CODES, -99, -99.9, -99.99, -777, -888, -998, 32767, 65535])
 _FILL = 1e19
-"""Models write 1e20 and NetCDF 9.97e36 where there is no value."""
+"""Magnitudes from this one up are fill values, such as 1e20 in models and 9.97e36 in NetCDF."""
 _RARE = 0.01
 
 
 def set_aside(values: Array, *, sure: bool = False) -> tuple[Array, float, float]:
-    """The codes among some floats, and the lowest and highest of the other values.
+    """Return the sentinel codes in a float array, and the minimum and maximum of the other values.
 
-    Codes inside the range of the others may go unlisted. With `sure`, only codes of -999 or less
-    count: that suits longitudes, and a few values at a time, where -99 or 9999 may well be real.
-    A few strays, such as one -6123 beside many -9999, are not among the other values either.
+    Codes inside the range of the other values may go unlisted. With `sure`, only codes of -999 or
+    less count, which suits longitudes and small samples, where -99 or 9999 may well be real. A few
+    outliers near a code, such as one -6123 beside many -9999, are excluded from the range too.
     """
     lowest, highest = _range(values)
     ends = np.array([lowest, highest], values.dtype)
-    if lowest > _SURE.max() and not _is_code(ends, sure).any():
+    if lowest > _CERTAIN.max() and not _is_code(ends, sure).any():
         return np.empty(0, values.dtype), lowest, highest
     coded = _is_code(values, sure)
     codes, repeats = np.unique(values[coded], return_counts=True)
     others = values[~coded & ~np.isnan(values)]
     doubtful = (repeats > 1) & ~np.isin(codes, far(codes, *_range(others)))
     for code, count in zip(codes[doubtful], repeats[doubtful], strict=True):
-        others = _without_strays(others, float(code), int(count))
+        others = _without_outliers(others, float(code), int(count))
     return codes, *_range(others)
 
 
 def far(codes: Array, lowest: float, highest: float) -> Array:
-    """The codes that are below twice the lowest other value, or above ten times the highest.
+    """Return the sentinel codes that lie far outside the data's range, `lowest` to `highest`.
+
+    The range is extended to include 0. Far means below twice its minimum, or above ten times its
+    maximum.
 
     >>> far(*set_aside(np.array([5, -9999, -7777, 2.0])))
     array([-9999., -7777.])
@@ -53,10 +56,11 @@ def far(codes: Array, lowest: float, highest: float) -> Array:
     return np.asarray(codes[(codes / 2 < min(lowest, 0)) | (codes / 10 > max(highest, 0))])
 
 
-def _without_strays(others: Array, code: float, repeats: int) -> Array:
-    """Without the values near a repeated code, if they are too few to show that it is real.
+def _without_outliers(others: Array, code: float, repeats: int) -> Array:
+    """Drop the values near a repeated sentinel, if they are too few to show that it is real data.
 
-    They are if the code outnumbers them all, or if they are rare and none goes beyond it.
+    They are too few if both the code and the remaining values outnumber them, or if they are rare
+    and all smaller than the code in magnitude.
     """
     is_near = (others <= code / 2 if code < 0 else others >= code / 10) & np.isfinite(others)
     near = others[is_near]
@@ -71,7 +75,7 @@ def _range(values: Array) -> tuple[float, float]:
 
 
 def _is_code(values: Array, sure: bool) -> Bools:
-    codes = _SURE if sure else _LIKELY
+    codes = _CERTAIN if sure else _LIKELY
     codes = codes[np.abs(codes) <= np.finfo(values.dtype).max].astype(values.dtype)
     found = (values <= codes[codes < 0].max()) | (values >= codes[codes > 0].min(initial=np.inf))
     large = values[found].astype(float)  # usually few, and looking one up is slow

@@ -1,4 +1,4 @@
-"""A figure for every result. Each function takes and returns a Matplotlib `Axes` or `Figure`."""
+"""These functions plot the results of stes, each on a Matplotlib `Axes` or `Figure`."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""A map of tracks."""
+"""This module maps the tracks of moving regions."""
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,27 @@ from stes.runtime import Array, Floats, InputError, Ints
 
 @style.styled
 def track_map(table: pd.DataFrame, *, top: int = 30, ax: Axes | None = None) -> Axes:
-    """Map the `top` longest-lived regions of an event table, such as `track` gives.
+    """Map the tracks of the longest-lived regions in an event table.
 
-    Each has its first outline, and the path of its centre to a marker where it ends.
+    Each track shows the region's first outline, and the path of its centroid to a marker at its
+    end.
 
+    Parameters
+    ----------
+    table
+        An event table with geometry and a row for each time slice, such as `stes.track` returns.
+    top
+        The number of tracks to draw.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
     >>> from stes.datasets import drifting_regions
     >>> track_map(drifting_regions(regions=20), top=5).get_xlabel()
     'The 5 longest of 20 tracks'
@@ -60,7 +77,7 @@ def _draw(ax: Axes, view: View, shapes: Array, tracks: Ints, kind: int) -> None:
 
 
 def _in_view(points: Floats, view: View) -> list[Floats]:
-    """An unbroken line, on the globe with a copy a turn away on each side."""
+    """Return a line in map coordinates; for lon/lat, unwrapped and repeated at ±360 degrees."""
     if not view.lonlat:
         return [points]
     lon = np.unwrap(view.x(points[:, 0]), period=360)

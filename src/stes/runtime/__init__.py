@@ -1,7 +1,7 @@
-"""What every method runs on, and none of what it computes.
+"""This package holds the infrastructure that the analysis methods run on.
 
-Numba compilation and SIMD vectors, the parallel map over threads or Dask, the memory limit,
-progress, atomic files, and the errors and warnings that stes raises.
+It covers Numba compilation, SIMD vectors, the parallel map over threads or Dask, the memory limit,
+progress bars, atomic file writes, and the errors and warnings that stes raises.
 """
 
 import lazy_loader

@@ -1,4 +1,4 @@
-"""The types of array that the methods pass around, and ways to sort them."""
+"""This module defines type aliases for NumPy arrays, and helpers for sorting them."""
 
 from typing import Any, TypeAlias
 
@@ -13,15 +13,19 @@ Words: TypeAlias = NDArray[np.uint64]
 
 
 def row_keys(rows: Ints) -> Array:
-    """A string of bytes for each row of codes from 0. The strings sort as the rows do."""
+    """Encode each row of non-negative integers as one byte string, for sorting and searching.
+
+    The strings sort in the lexicographic order of the rows.
+    """
     return np.ascontiguousarray(rows, ">i4").view(f"S{4 * rows.shape[1]}")[:, 0]
 
 
 def stable_order(keys: Array) -> Ints:
     """Return a stable `np.argsort` of integers or 64-bit floats, faster than NumPy's own.
 
-    Small codes are narrowed, since NumPy sorts integers of up to 16 bits in linear time. For large
-    integers and for floats from 0, a plain sort of leading bits and positions does most of it.
+    Small integers are cast to a narrower type, since NumPy radix-sorts up to 16 bits. Other keys
+    are presorted with their index packed into the low bits, which leaves the stable sort little
+    to do if they are non-negative.
 
     >>> stable_order(np.array([0.5, 0.25, 0.5, 0.0])).tolist()
     [3, 1, 0, 2]

@@ -1,6 +1,7 @@
-"""How kernels are compiled: by Numba, once, without the interpreter lock.
+"""These decorators compile functions with Numba.
 
-A kernel is single-threaded. `stes.runtime.parallel_map` runs many at once.
+A kernel is a compiled function that Python calls. It is single-threaded and releases the global
+interpreter lock, so `stes.runtime.parallel_map` can run many at once.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from stes.runtime.kernel_cache import keep_on_disk
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-"""Nothing calls these functions from C, and a way in for it would be slow to compile."""
+"""Numba's C wrapper is left out, because nothing calls it and it is slow to compile."""
 
 
 def kernel(function: Function) -> Function:
@@ -28,18 +29,18 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function for kernels to call. It may use arrays, but not make or return one.
+    """Compile a function that kernels call. It may use arrays, but not create or return one.
 
-    In return Numba keeps no count of the references to them, which would cost more than the work.
+    That restriction lets Numba skip reference counting, which would cost more than the work itself.
     """
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
 def allocating(function: Function) -> Function:
-    """A `subroutine` that may make and return arrays and lists."""
+    """Compile a function that kernels call, and that may create and return arrays and lists."""
     return register_jitable(_nrt=True, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
-    """A `subroutine` that becomes part of each caller."""
+    """Compile a function that is inlined into each calling kernel, and creates no arrays."""
     return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)

@@ -1,6 +1,6 @@
-"""What stes raises and warns, and the wording that its messages share.
+"""This module defines the errors and warnings of stes, and helpers for wording them.
 
-A message gives the cause and then the mend. It names an option in backticks, as a Python caller
+A message gives the cause and then the remedy. It names an option in backticks, as a Python caller
 writes it (`step="1D"`, `sites=`); the command rewrites that as `--step 1D` and `--sites`.
 """
 
@@ -15,19 +15,28 @@ _PACKAGE = str(Path(__file__).parents[1])
 
 
 class InputError(ValueError):
-    """The data or an option cannot be used as given."""
+    """This error is raised when the data or an option cannot be used as given.
+
+    Its message gives the cause and then the remedy.
+    """
 
 
 class LimitError(InputError):
-    """The job is past a stated limit, and was refused rather than left to exhaust the machine."""
+    """This error is raised when a job would exceed a documented limit on memory or size.
+
+    The job is refused, so that it cannot exhaust the machine.
+    """
 
 
 class StesWarning(UserWarning):
-    """Something was left out, repaired or assumed. The command lists these as notes."""
+    """This warning says that data was left out or repaired, or that something was assumed.
+
+    The `stes` command lists these warnings as notes.
+    """
 
 
 def warn(message: str) -> None:
-    """Warn at the line of the caller's own code."""
+    """Issue a `StesWarning`, attributed to the first calling line outside the stes package."""
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
@@ -36,7 +45,7 @@ def warn(message: str) -> None:
 
 
 def listing(values: Collection[object], most: int = 5) -> str:
-    """Name the first few values.
+    """Join the first `most` values with commas for a message, and count the rest.
 
     >>> listing(range(8), most=3)
     '0, 1, 2 and 5 more'
@@ -46,7 +55,7 @@ def listing(values: Collection[object], most: int = 5) -> str:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """A count with its noun.
+    """Format a count followed by its noun, in the singular or the plural.
 
     >>> counted(1, "row"), counted(1200, "row")
     ('1 row', '1,200 rows')

@@ -1,4 +1,4 @@
-"""Stored files: they appear whole or not at all, and state the version of their format."""
+"""This module writes files atomically, and checks the format version of stored files."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 
 def check_version(path: PathLike, version: int, newest: int) -> None:
-    """Refuse a stored file that a later release wrote."""
+    """Raise `InputError` if a file's format `version` is later than the `newest` readable one."""
     if version > newest:
         raise InputError(
             f"{path} is in format version {version}, and this stes reads up to {newest}. "

@@ -1,4 +1,4 @@
-"""Building very many Python objects without the collector's sweeps through them."""
+"""This module pauses the garbage collector while very many Python objects are created."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Pause the garbage collector, whose sweeps take most of the time where nothing is garbage.
+    """Pause the cyclic garbage collector, which slows the creation of many long-lived objects.
 
     >>> with uncollected():
     ...     gc.isenabled()

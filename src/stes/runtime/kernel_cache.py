@@ -1,4 +1,4 @@
-"""Compiled kernels on disk. This is the only module that uses Numba's private cache classes.
+"""This module caches compiled kernels on disk. It alone uses Numba's private cache classes.
 
 Numba's own cache notices a change to a kernel's file, but not to another file whose kernels it
 calls, and would then run stale machine code.
@@ -25,14 +25,14 @@ def keep_on_disk(dispatcher: Any) -> None:
 
 
 class _NoCache(caching.NullCache):
-    """Where no folder is writable, each process compiles for itself."""
+    """This cache stores nothing. It is used when no cache folder is writable."""
 
     def load_overload(self, sig: Any, target_context: Any) -> None:
         _log_once("Compiling, in every run: set NUMBA_CACHE_DIR to a writable folder to keep it.")
 
 
 class _Cache(caching.FunctionCache):
-    """Numba's cache, which also notices a change to another file whose kernels this one calls."""
+    """This disk cache is also invalidated by a change to any kernel module that a kernel uses."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
@@ -50,18 +50,22 @@ class _Cache(caching.FunctionCache):
 
 @cache
 def _log_once(message: str) -> None:
-    """Explain the pause of a first run, to those who listen to the log, as the command does."""
+    """Log a message to the "stes" logger at INFO level, at most once in a process."""
     logging.getLogger("stes").info(message)
 
 
 @cache
 def _digest(module: str) -> str:
-    """Taken on import, so that it describes the code in memory, whatever is edited later."""
+    """Return a SHA-256 hash of the source of a module and of the kernel modules that it uses.
+
+    It is computed on import, so it describes the code in memory even if a file is edited later.
+    """
     paths = (inspect.getfile(sys.modules[name]) for name in sorted(_modules_used(module, set())))
     return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()
 
 
 def _modules_used(name: str, found: set[str]) -> set[str]:
+    """Add to `found` the module `name` and all kernel modules that it imports, recursively."""
     found.add(name)
     for value in vars(sys.modules[name]).values():
         home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")

@@ -1,15 +1,18 @@
-"""The memory limit, against which a job checks its need before it allocates."""
+"""This module lets a job check its memory need against a limit before it allocates."""
 
 import psutil
 
 from stes.runtime.errors import LimitError
 
 MEMORY_SHARE = 0.5
-"""The share of the machine's memory that one result may take."""
+"""One result may take at most this fraction of the machine's memory."""
 
 
 def fits_in_memory(size: float, what: str, advice: str) -> None:
-    """Refuse, before allocating, a result of `size` bytes that this machine cannot hold."""
+    """Raise `LimitError` if a result of `size` bytes would exceed the memory limit.
+
+    The message names the result as `what`, and ends with `advice`.
+    """
     limit = psutil.virtual_memory().total * MEMORY_SHARE
     if size > limit:
         raise LimitError(

@@ -1,4 +1,4 @@
-"""The one way in which work is spread: over threads, or over a Dask cluster."""
+"""All parallel work goes through this module's parallel map, on threads or a Dask cluster."""
 
 import os
 import threading
@@ -14,18 +14,22 @@ from typing import Any, TypeAlias, TypeVar
 from stes.runtime.progress import Progress
 
 Client: TypeAlias = Any
-"""A `distributed.Client`, or None for this machine's threads."""
+"""A client is a Dask `distributed.Client`, or None to use this machine's threads."""
 
 Result = TypeVar("Result")
 
 _TASKS_AHEAD = 16
-"""Tasks in flight for each thread, which bounds the results that wait in memory."""
+"""At most this many tasks per thread are in flight, which bounds the memory for results."""
 
 _inside = threading.local()
 
 
 def threads(client: Client = None) -> int:
-    """How many tasks run at once: the cluster's threads, `NUMBA_NUM_THREADS`, or the cores."""
+    """Return the number of tasks that can run at once.
+
+    That is the cluster's thread count if there is a `client`, else `NUMBA_NUM_THREADS` if it is
+    set, else the number of available cores.
+    """
     if client is not None:
         return max(1, sum(client.nthreads().values()))
     if setting := os.environ.get("NUMBA_NUM_THREADS"):
@@ -34,7 +38,7 @@ def threads(client: Client = None) -> int:
 
 
 def slices(total: int, size: int) -> list[slice]:
-    """Cut `range(total)` into tasks.
+    """Split `range(total)` into consecutive slices of at most `size` items.
 
     >>> slices(5, 3)
     [slice(0, 3, None), slice(3, 5, None)]
@@ -52,7 +56,7 @@ def parallel_map(
 ) -> Iterator[Result]:
     """Yield `function(task, *shared)` for each task, in the tasks' order.
 
-    `shared` travels to each worker once. A worker may be lost and its task run again, so on a
+    `shared` is sent to each worker once. A worker may be lost and its task run again, so on a
     cluster `function` must be importable and change nothing. Random work seeds itself from its
     task. Tasks should take under a second: an interrupt drops those that wait, but cannot stop one
     that has begun. A `parallel_map` inside a task runs in that task's thread, and `brief`
@@ -70,7 +74,7 @@ def parallel_map(
                 yield function(task, *shared)
                 progress.advance()
         return
-    job = _Sealed((function, shared))
+    job = _Opaque((function, shared))
     waiting = iter(tasks)
     runner = _on_threads(job) if client is None else _on_cluster(job, client)
     with runner as submit, Progress(label, len(tasks)) as progress:
@@ -82,13 +86,13 @@ def parallel_map(
 
 
 @dataclass(frozen=True)
-class _Sealed:
-    """Keeps Dask from searching a tuple or list for tasks of its own."""
+class _Opaque:
+    """This wrapper stops Dask from searching a tuple or list for task specifications."""
 
     content: Any
 
 
-def _run(task: _Sealed, job: _Sealed) -> Any:
+def _run(task: _Opaque, job: _Opaque) -> Any:
     function, shared = job.content
     _inside.task = True
     try:
@@ -98,7 +102,7 @@ def _run(task: _Sealed, job: _Sealed) -> Any:
 
 
 def _wait(future: Any, progress: Progress) -> Any:
-    """Wait in short spells, between which the progress bar and Ctrl-C get their turn."""
+    """Return a future's result, polling so that the progress bar and Ctrl-C stay responsive."""
     while True:
         try:
             result = future.result(timeout=0.5)
@@ -112,25 +116,25 @@ def _wait(future: Any, progress: Progress) -> Any:
 
 
 @contextmanager
-def _on_threads(job: _Sealed) -> Iterator[Callable[[Any], Any]]:
+def _on_threads(job: _Opaque) -> Iterator[Callable[[Any], Any]]:
     pool = ThreadPoolExecutor(threads(), thread_name_prefix="stes")
     try:
-        yield lambda task: pool.submit(_run, _Sealed(task), job)
+        yield lambda task: pool.submit(_run, _Opaque(task), job)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def _on_cluster(job: _Sealed, client: Client) -> Iterator[Callable[[Any], Any]]:
+def _on_cluster(job: _Opaque, client: Client) -> Iterator[Callable[[Any], Any]]:
     # Scattered data dies with its worker. As a task's result, the scheduler can make it again.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        held = client.submit(_hold, job, pure=False)
+        held = client.submit(_identity, job, pure=False)
     try:
-        yield lambda task: client.submit(_run, _Sealed(task), held, pure=False)
+        yield lambda task: client.submit(_run, _Opaque(task), held, pure=False)
     finally:
         held.cancel()
 
 
-def _hold(job: _Sealed) -> _Sealed:
+def _identity(job: _Opaque) -> _Opaque:
     return job

@@ -1,4 +1,4 @@
-"""Progress with time remaining, on standard error, shown only once work has proved long."""
+"""This module reports the progress of long jobs on standard error, with the time remaining."""
 
 import sys
 from datetime import timedelta
@@ -10,7 +10,10 @@ LOG_SECONDS = 10.0
 
 
 class Progress:
-    """A bar in a terminal or notebook; in a log, a line every ten seconds."""
+    """This context manager shows the progress of a job once it has run for two seconds.
+
+    It draws a bar in a terminal or notebook, and otherwise prints a line every ten seconds.
+    """
 
     def __init__(self, label: str, total: int) -> None:
         self._label, self._total, self._done = label, total, 0
@@ -25,7 +28,7 @@ class Progress:
             self._bar.stop()
 
     def advance(self, steps: int = 1) -> None:
-        """Count finished steps. With 0, only refresh."""
+        """Record that `steps` more steps are finished, and refresh the display."""
         self._done += steps
         now = monotonic()
         if now - self._began < QUIET_SECONDS:

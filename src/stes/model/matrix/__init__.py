@@ -1,6 +1,7 @@
-"""`EventMatrix`: sites by regular time steps, where a cell is an event, no event or missing.
+"""This package defines `EventMatrix`, the data model for events at sites in regular time steps.
 
-The cells are packed into bits. `bits` and `runs` work on such rows, 64 steps at a time.
+Each cell is an event, no event or missing, and the cells are packed into bits. The modules `bits`
+and `runs` work on such packed rows, 64 time steps at once.
 """
 
 import lazy_loader

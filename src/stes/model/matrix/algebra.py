@@ -1,4 +1,4 @@
-"""Complex events: matrices combined cell by cell, in three-valued logic."""
+"""This module combines event matrices cell by cell, in Kleene's three-valued logic."""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -15,27 +15,29 @@ Matrix = TypeVar("Matrix", bound=PackedEvents)
 
 
 def both(a: Matrix, b: Matrix) -> Matrix:
-    """`a & b`, with the levels of `a`."""
+    """Return the matrix `a & b`: the cells that are events in both, with the levels of `a`."""
     a, b = _aligned(a, b)
     name = f"{_term(a)} and {_term(b)}"
-    return _narrowed(a, a.event_bits & b.event_bits, _possible(a) & _possible(b), name)
+    return _with_cells(a, a.event_bits & b.event_bits, _possible(a) & _possible(b), name)
 
 
 def either(a: Matrix, b: Matrix) -> Matrix:
-    """`a | b`, without levels."""
+    """Return the matrix `a | b`: the cells that are events in either, without levels."""
     a, b = _aligned(a, b)
     name = f"{_term(a)} or {_term(b)}"
-    return _narrowed(_plain(a), a.event_bits | b.event_bits, _possible(a) | _possible(b), name)
+    certain, possible = a.event_bits | b.event_bits, _possible(a) | _possible(b)
+    return _with_cells(_without_levels(a), certain, possible, name)
 
 
 def negation(a: Matrix) -> Matrix:
-    """`~a`, without levels."""
+    """Return the matrix `~a`, whose events are the observed cells with no event in `a`."""
     every = runs.ones(a.shape[1])
-    return _narrowed(_plain(a), every & ~_possible(a), every & ~a.event_bits, f"not {_term(a)}")
+    certain, possible = every & ~_possible(a), every & ~a.event_bits
+    return _with_cells(_without_levels(a), certain, possible, f"not {_term(a)}")
 
 
 def then(a: Matrix, b: Matrix, within: Duration) -> Matrix:
-    """The events of `b` that come from 1 to `within` steps after an event of `a`."""
+    """Return the events of `b` that come 1 to `within` steps after one of `a` at that site."""
     a, b = _aligned(a, b)
     reach = a.steps("within", within)
     if reach < 1:
@@ -45,29 +47,32 @@ def then(a: Matrix, b: Matrix, within: Duration) -> Matrix:
         return runs.smear(runs.shift(words, 1), reach - 1)
 
     name = f"{_term(a)} then {_term(b)} within {within}"
-    return _narrowed(
+    return _with_cells(
         b, b.event_bits & after(a.event_bits), _possible(b) & after(_possible(a)), name
     )
 
 
 def only(events: Matrix, chosen: Words) -> Matrix:
-    """With these cells as its events. Where it has levels, they must be among its own."""
+    """Return a copy of a matrix whose events are the cells set in the bit array `chosen`.
+
+    If the matrix has levels, `chosen` must be a subset of its events.
+    """
     levels = events.levels
     kept = None if levels is None else levels[runs.among(chosen, events.event_bits)]
     return replace(events, event_bits=chosen, levels=kept)
 
 
 def _possible(events: PackedEvents) -> Words:
-    """The cells that are events, or might have been."""
+    """Return a bit array of the cells that are events or missing, and so may be events."""
     missing = events.missing_bits
     return events.event_bits if missing is None else events.event_bits | missing
 
 
-def _plain(events: Matrix) -> Matrix:
+def _without_levels(events: Matrix) -> Matrix:
     return replace(events, levels=None, scale="ratio", classes=())
 
 
-def _narrowed(events: Matrix, certain: Words, possible: Words, name: str) -> Matrix:
+def _with_cells(events: Matrix, certain: Words, possible: Words, name: str) -> Matrix:
     return replace(only(events, certain), missing_bits=possible & ~certain, name=name)
 
 
@@ -76,7 +81,7 @@ def _term(events: PackedEvents) -> str:
 
 
 def _aligned(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
-    """Both on all the sites and steps of either, missing where one has none."""
+    """Extend two matrices to the union of their sites and time steps. Added cells are missing."""
     if not isinstance(b, type(a)):
         raise InputError(f"Events combine with another EventMatrix, not with {type(b).__name__}.")
     if a.sites.equals(b.sites) and a.edges.equals(b.edges):
@@ -85,7 +90,7 @@ def _aligned(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
         raise InputError(f"The events {a.name!r} and {b.name!r} have no site in common.")
     sites = pd.concat([a.site_table, b.site_table[~b.sites.isin(a.sites)]])
     edges = _shared_edges(a, b)
-    return _widened(a, sites, edges), _widened(b, sites, edges)
+    return _reindexed(a, sites, edges), _reindexed(b, sites, edges)
 
 
 def _shared_edges(a: PackedEvents, b: PackedEvents) -> pd.Index:
@@ -102,7 +107,7 @@ def _shared_edges(a: PackedEvents, b: PackedEvents) -> pd.Index:
     )
 
 
-def _widened(events: Matrix, site_table: pd.DataFrame, edges: pd.Index) -> Matrix:
+def _reindexed(events: Matrix, site_table: pd.DataFrame, edges: pd.Index) -> Matrix:
     events = events.select(site_table.index[site_table.index.isin(events.sites)])
     rows, first = site_table.index.get_indexer(events.sites), edges.get_loc(events.edges[0])
     every = runs.ones(len(edges) - 1)

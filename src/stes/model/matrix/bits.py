@@ -1,6 +1,6 @@
-"""Rows of booleans packed into 64-bit words: step t is bit t % 64 of word t // 64.
+"""This module packs rows of booleans into 64-bit words: step t is bit t % 64 of word t // 64.
 
-The bits past the last step are always 0.
+The bits past the last time step are always 0.
 """
 
 from collections.abc import Callable
@@ -13,30 +13,30 @@ from stes.model import ragged
 from stes.runtime import Array, Bools, Floats, Ints, Words, parallel_map, slices
 
 _CACHED_BYTES = 2**20
-"""The cells that go through several passes together, while they are in the processor's cache."""
+"""Rows are processed in blocks of this size, which stay in the processor's cache."""
 _TASK_BYTES = 2**23
 
 
 def pack(cells: Bools) -> Words:
-    """Pack a (site, time) array."""
+    """Pack a boolean (site, time) array into 64-bit words, with one row for each site."""
     words = _empty(cells)
     _by_rows(_pack_rows, cells, words)
     return words
 
 
 def unpack(words: Words, steps: int) -> Bools:
-    """The (site, time) array that `pack` was given."""
+    """Unpack rows of 64-bit words into a boolean (site, time) array with `steps` columns."""
     octets = np.ascontiguousarray(words).view(np.uint8)
     return np.unpackbits(octets, axis=1, count=steps, bitorder="little").view(np.bool_)
 
 
 def count(words: Words) -> Ints:
-    """The set bits in each row."""
+    """Return the number of set bits in each packed row."""
     return np.asarray(np.bitwise_count(words).sum(axis=1, dtype=np.int64))
 
 
 def between(words: Words, start: int, stop: int) -> Words:
-    """Steps `start` to `stop`, moved to the front. Steps that the rows do not have are 0.
+    """Slice packed rows to the time steps `start:stop`. Steps outside the rows are filled with 0.
 
     >>> between(np.array([[0b1101]], np.uint64), -1, 3).tolist() == [[0b1010]]
     True
@@ -55,9 +55,10 @@ def between(words: Words, start: int, stop: int) -> Words:
 
 
 def pack_levels(cells: Array) -> tuple[Words, Words, Floats | None]:
-    """The events, missing cells and levels of an array with 0 for no event and NaN for missing.
+    """Pack a numeric (site, time) array in which 0 means no event and NaN means missing.
 
-    The levels are None where all are 1.
+    Return the event bits, the missing bits, and the events' values (their levels) in row order. The
+    levels are None if all are 1.
     """
     events, missing = _empty(cells), _empty(cells)
     if all(_by_rows(_pack_numbers, cells, events, missing)):
@@ -73,7 +74,7 @@ def _empty(cells: Array) -> Words:
 
 
 def _by_rows(function: Callable[..., Any], cells: Array, *shared: Array) -> list[Any]:
-    """Call `function(rows, cells, *shared)` for a few rows at a time, on threads if many."""
+    """Call `function(rows, cells, *shared)` on blocks of rows, in parallel for a large array."""
     parts = slices(len(cells), max(1, _CACHED_BYTES // max(1, cells[:1].nbytes)))
     if cells.nbytes <= _TASK_BYTES:
         return _each(parts, function, cells, *shared)
@@ -90,13 +91,13 @@ def _each(parts: list[slice], function: Callable[..., Any], *shared: Array) -> l
 def _pack_rows(rows: slice, cells: Bools, words: Words) -> None:
     some = cells[rows]
     by_site = some.strides[0] >= some.strides[1]
-    octets = np.packbits(some, axis=1, bitorder="little") if by_site else _pack_across(some)
+    octets = np.packbits(some, axis=1, bitorder="little") if by_site else _pack_column_major(some)
     words[rows, -1:] = 0
     words[rows].view(np.uint8)[:, : octets.shape[1]] = octets
 
 
-def _pack_across(cells: Bools) -> Array:
-    """`np.packbits` for cells that are stored step by step, on which it is slow."""
+def _pack_column_major(cells: Bools) -> Array:
+    """Do what `np.packbits` does along rows, but quickly for a column-major array."""
     octets = np.zeros((len(cells), -(-cells.shape[1] // 8)), np.uint8, order="F")
     for bit in range(8):
         every_eighth = cells[:, bit::8].astype(bool, copy=False)

@@ -1,4 +1,4 @@
-"""`EventMatrix`: sites by regular time steps."""
+"""This module defines `EventMatrix`, the public class for events at sites in regular time steps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,11 +18,34 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class EventMatrix(PackedEvents):
-    """Sites by regular time steps. A cell is an event (with a level), no event, or missing.
+    """An event matrix records, for each site and regular time step, whether an event occurred.
 
-    Get one from `detect`, `from_array` or `load`. Matrices combine with `&`, `|`, `~` and `then`.
-    A combined cell is missing only if a missing cell could have changed it.
+    Each cell is an event, no event, or missing. An event has a level, such as the rainfall that
+    exceeded a threshold. Get a matrix from `detect`, `from_array` or `load`, which set the
+    parameters below. Matrices combine with `&`, `|`, `~` and `then`. A combined cell is missing
+    only if a missing cell could have changed it.
 
+    Parameters
+    ----------
+    event_bits
+        The events, as a row of 64-bit words for each site. Step t is bit t % 64 of word t // 64.
+    missing_bits
+        The missing cells, in the same layout, or None if no cell is missing.
+    levels
+        Each event's level, site by site in time order, or None if every level is 1.
+    site_table
+        A row for each site, indexed by its id, with its coordinates and other attributes.
+    edges
+        The start of every time step, followed by the end of the last.
+    name
+        The name of the event type.
+    scale
+        The levels' scale of measurement: "ratio", "ordinal" or "nominal".
+    classes
+        On an ordinal or nominal scale, the labels of the levels 1, 2, and so on.
+
+    Examples
+    --------
     >>> events = EventMatrix.from_array([[0, 2.5, 1], [np.nan, 0, 0]])
     >>> events
     <EventMatrix 'event': 2 sites by 3 steps, 2 event cells, 16.7% missing>
@@ -40,10 +63,26 @@ class EventMatrix(PackedEvents):
         sites: Sequence[Any] | None = None,
         name: str = "event",
     ) -> Self:
-        """Events from a site-by-time array: booleans, or levels with 0 for none, NaN for missing.
+        """Build an event matrix from a sites × time steps array.
 
-        `missing`, or the mask of a masked array, marks more cells as missing. Steps are numbered
-        from 0, as are the sites unless `sites` names them. For dates, use `detect`.
+        The time steps are numbered from 0. For data with dates, use `detect`.
+
+        Parameters
+        ----------
+        a
+            A 2-D array of booleans, or of event levels with 0 for no event and NaN for missing. The
+            masked cells of a masked array are missing.
+        missing
+            A boolean array of the same shape that marks further cells as missing.
+        sites
+            A distinct id for each row. By default the sites are numbered from 0.
+        name
+            The name of the event type.
+
+        Returns
+        -------
+        EventMatrix
+            The events of the array.
         """
         cells = _numbers(a)
         ids = pd.RangeIndex(len(cells)) if sites is None else pd.Index(sites)
@@ -72,14 +111,20 @@ class EventMatrix(PackedEvents):
         )
 
     def to_table(self) -> pd.DataFrame:
-        """The event table: a row for each run of event cells, site by site in time order.
+        """Convert to an event table, with a row for each run of consecutive event cells at a site.
 
-        The columns are `type` (the matrix's name), `start` and `end`, an `id` that no other type,
-        site or start shares, the site as `case` with its `lon` and `lat` or `x` and `y`, the run's
-        length in `steps`, its `peak` (highest), `lowest` and `total` level, and `cut`: whether it
-        touches a missing step or the record's edge, and so may have been longer. On a nominal
-        scale, `label` is that of the first step.
+        Returns
+        -------
+        DataFrame
+            The runs, site by site in time order. The columns are `type` (the matrix's name),
+            `start` and `end`, an `id` made of the type, site and start, the site as `case` with its
+            `lon` and `lat` or `x` and `y`, the run's length in `steps`, its `peak` (highest),
+            `lowest` and `total` level, and `cut`: whether the run is censored, that is, touches a
+            missing step or an end of the record. On a nominal scale, `label` is the class of the
+            run's first step.
 
+        Examples
+        --------
         >>> EventMatrix.from_array([[0, 2.5, 1, 0, 4]]).to_table()
             type  start  end         id  case  steps  peak  lowest  total    cut
         0  event      1    3  event/0/1     0      2   2.5     1.0    3.5  False
@@ -88,34 +133,78 @@ class EventMatrix(PackedEvents):
         return export.run_table(self)
 
     def to_frame(self, *, drop_empty: bool = False) -> pd.DataFrame:
-        """`to_array` with labels, a row per step and a column per site.
+        """Convert to a DataFrame with a row for each time step and a column for each site.
 
-        `drop_empty` leaves out the steps and sites with no event, as Xu and Beard do.
+        Parameters
+        ----------
+        drop_empty
+            Whether to leave out the time steps and sites with no event, as Xu and Beard do.
+
+        Returns
+        -------
+        DataFrame
+            The event levels, with 0 for no event and NaN for missing.
         """
         return export.frame(self, drop_empty)
 
     def to_xarray(self) -> "xr.Dataset":
-        """`event` (1, 0, or NaN for missing) and `level` (NaN but at events), site by time."""
+        """Convert to an xarray Dataset with the dimensions `site` and `time`.
+
+        Returns
+        -------
+        Dataset
+            The variables `event` (1, 0, or NaN for missing) and `level` (NaN except at events).
+        """
         return export.dataset(self)
 
     def save(self, path: PathLike) -> None:
-        """Write a NetCDF file, still packed, which `load` and the commands open."""
+        """Save the matrix as a bit-packed NetCDF file, which `load` and the commands can open.
+
+        Parameters
+        ----------
+        path
+            The file to write. An existing file is replaced only once the new one is complete.
+        """
         storage.save_matrices([self], path)
 
     @classmethod
     def load(cls, path: PathLike, *, name: str | None = None) -> Self:
-        """Open what `save` or `stes detect` wrote. `name` picks one of several types of event."""
+        """Load an event matrix from a file that `save` or `stes detect` wrote.
+
+        Parameters
+        ----------
+        path
+            The NetCDF file to read.
+        name
+            The event type to load. It is required if the file holds several.
+
+        Returns
+        -------
+        EventMatrix
+            The stored events.
+        """
         stored = {fields["name"]: fields for fields in storage.stored_fields(path)}
         if name not in stored and (name is not None or len(stored) > 1):
             raise InputError(f"{path} holds the events {listing(stored)}. Pick one with `name=`.")
         return cls(**stored[name or next(iter(stored))])
 
     def then(self, other: "EventMatrix", *, within: Duration) -> "EventMatrix":
-        """The events of `other` that come after one of these, at the same site.
+        """Select the events of `other` that follow an event of this matrix at the same site.
 
-        They come at least 1 step later and at most `within`, in steps or as a duration. They keep
-        their steps and levels.
+        Parameters
+        ----------
+        other
+            The matrix of the later events.
+        within
+            The longest lag, as a number of time steps or a duration. The shortest is 1 step.
 
+        Returns
+        -------
+        EventMatrix
+            The selected events of `other`, at their own time steps and with their own levels.
+
+        Examples
+        --------
         >>> rain = EventMatrix.from_array([[1, 0, 0, 0, np.nan, 0]])
         >>> flood = EventMatrix.from_array([[5, 0, 7, 8, 0, 9]])
         >>> rain.then(flood, within=2).to_array()

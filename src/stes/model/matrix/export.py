@@ -1,4 +1,4 @@
-"""An `EventMatrix` as an event table, a DataFrame or a Dataset."""
+"""This module converts an `EventMatrix` to an event table, a DataFrame or an xarray Dataset."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def run_table(events: PackedEvents) -> pd.DataFrame:
-    """A row for each run of event cells."""
+    """Return an event table with a row for each run of consecutive event cells at a site."""
     rows, firsts, stops = runs.extents(events.event_bits)
     cut = (firsts == 0) | (stops == events.shape[1])
     if events.missing_bits is not None:
@@ -38,7 +38,10 @@ def run_table(events: PackedEvents) -> pd.DataFrame:
 def identified(
     name: str, site_table: pd.DataFrame, rows: Ints, starts: pd.Index, ends: pd.Index
 ) -> dict[str, Any]:
-    """The columns that say what, when and where. No other type, site or start shares an id."""
+    """Return the type, start, end, id, case and coordinate columns for events at sites.
+
+    `rows` gives each event's position in `site_table`. An id has the form "type/site/start".
+    """
     codes, distinct = starts.factorize()
     texts = pd.array(list(map(time_text, distinct)), "str")
     prefixes = f"{name}/" + site_table.index.astype("str") + "/"
@@ -53,7 +56,7 @@ def identified(
 
 
 def frame(events: PackedEvents, drop_empty: bool) -> pd.DataFrame:
-    """A row per step and a column per site."""
+    """Return the event levels as a DataFrame with a row per time step and a column per site."""
     _check_size(events, 8)
     cells = pd.DataFrame(events.to_array().T, events.time, events.sites, copy=False)
     if not drop_empty:
@@ -63,7 +66,7 @@ def frame(events: PackedEvents, drop_empty: bool) -> pd.DataFrame:
 
 
 def dataset(events: PackedEvents) -> "xr.Dataset":
-    """The variables `event` and `level`, site by time."""
+    """Return a Dataset with the variables `event` and `level`, on dimensions (site, time)."""
     import xarray as xr
 
     _check_size(events, 14)

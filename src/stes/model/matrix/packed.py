@@ -1,4 +1,4 @@
-"""The bit-packed cells of an event matrix, with their sites and time steps."""
+"""This module holds the bit-packed cells of an event matrix, with their sites and time steps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,30 +16,30 @@ from stes.runtime import Bools, Floats, InputError, Ints, Words, listing
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PackedEvents:
-    """The data of an `EventMatrix`, and the ways to read its cells.
+    """This base class of `EventMatrix` holds its data, and the methods that read its cells.
 
-    Combining, exporting and storing are written against this class, and `EventMatrix` offers them
-    as methods.
+    The modules that combine, export and store matrices depend only on this class, which avoids an
+    import cycle. `EventMatrix` offers their functions as methods.
     """
 
     event_bits: Words
-    """A row of packed words for each site (see `stes.model.matrix.bits`), set at its events."""
+    """Each site has a packed row (see `stes.model.matrix.bits`) with its event steps set."""
     missing_bits: Words | None = None
-    """The same for missing cells, which are never events. None where nothing is missing."""
+    """These packed rows mark missing cells, which are never events. None means no gaps."""
     levels: Floats | None = None
-    """Each event's level, site by site in time order. None where every level is 1.
+    """This holds each event's level, site by site in time order, or is None if all are 1.
 
-    NaN where a rule such as "a > 1 or b > 1" was met although its first variable was missing.
+    A level is NaN if a rule such as "a > 1 or b > 1" was met while its first variable was missing.
     """
     site_table: pd.DataFrame
-    """A row for each site, indexed by its id: `lon` and `lat` or `x` and `y`, `name`, and so on."""
+    """Each site has a row here, indexed by its id, with its coordinates and other attributes."""
     edges: pd.Index
-    """The start of every step, and then the end of the last."""
+    """The edges are the start of every time step, followed by the end of the last."""
     name: str = "event"
-    """What the events are, such as the rule that found them: their `type` in the event table."""
+    """This names the event type, and becomes the `type` column of the event table."""
     scale: Literal["ratio", "ordinal", "nominal"] = "ratio"
     classes: tuple[str, ...] = ()
-    """On an ordinal or nominal scale, the labels of the levels 1, 2, and so on."""
+    """On an ordinal or nominal scale, these are the labels of the levels 1, 2, and so on."""
 
     def __post_init__(self) -> None:
         if self.missing_bits is not None and not self.missing_bits.any():
@@ -47,48 +47,94 @@ class PackedEvents:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The number of sites and of steps."""
+        """The shape is the number of sites and the number of time steps."""
         return len(self.site_table), len(self.edges) - 1
 
     @property
     def sites(self) -> pd.Index:
-        """The sites' ids."""
+        """This index holds the id of each site, in row order."""
         return self.site_table.index
 
     @property
     def time(self) -> pd.Index:
-        """The start of each step."""
+        """This index holds the start time of each time step."""
         return self.edges[:-1]
 
     @cached_property
     def offsets(self) -> Ints:
-        """Where each site's events begin in `levels`, and then their total."""
+        """The levels of the events at site i are `levels[offsets[i]:offsets[i + 1]]`."""
         return ragged.bounds(bits.count(self.event_bits))
 
     def is_event(self, rows: slice | Ints = slice(None)) -> Bools:
-        """A site-by-time array, true at events. `rows` picks sites by position."""
+        """Return a boolean array that marks the event cells.
+
+        Parameters
+        ----------
+        rows
+            The positions of the sites to include. By default all are included.
+
+        Returns
+        -------
+        ndarray
+            A sites × time steps array that is true at events.
+        """
         return bits.unpack(self.event_bits[rows], self.shape[1])
 
     def is_missing(self, rows: slice | Ints = slice(None)) -> Bools:
-        """A site-by-time array, true at missing cells. `rows` picks sites by position."""
+        """Return a boolean array that marks the missing cells.
+
+        Parameters
+        ----------
+        rows
+            The positions of the sites to include. By default all are included.
+
+        Returns
+        -------
+        ndarray
+            A sites × time steps array that is true where there is no observation.
+        """
         if self.missing_bits is None:
             return np.zeros((len(self.sites[rows]), self.shape[1]), bool)
         return bits.unpack(self.missing_bits[rows], self.shape[1])
 
     def to_array(self) -> Floats:
-        """Levels, with 0 for no event and NaN for missing. `is_event` tells a level of 0 apart."""
+        """Convert to a dense array of event levels.
+
+        Returns
+        -------
+        ndarray
+            A sites × time steps array, with 0 for no event and NaN for missing. Use `is_event` to
+            tell an event of level 0 from no event.
+        """
         cells = np.where(self.is_missing(), np.nan, 0.0)
         cells[self.is_event()] = 1.0 if self.levels is None else self.levels
         return cells
 
     def coverage(self) -> pd.DataFrame:
-        """For each site, the steps that are `observed`, `missing` and `events`."""
+        """Count the observed, missing and event time steps at each site.
+
+        Returns
+        -------
+        DataFrame
+            A row for each site, with the columns `observed`, `missing` and `events`.
+        """
         missing = 0 if self.missing_bits is None else bits.count(self.missing_bits)
         counts = {"observed": self.shape[1] - missing, "missing": missing}
         return pd.DataFrame({**counts, "events": np.diff(self.offsets)}, index=self.sites)
 
     def select(self, sites: Sequence[Any] | pd.Index) -> Self:
-        """Only these sites, in this order."""
+        """Select a subset of the sites.
+
+        Parameters
+        ----------
+        sites
+            The ids of the sites to keep, in the order wanted.
+
+        Returns
+        -------
+        EventMatrix
+            A matrix with only those sites, over the same time steps.
+        """
         rows = self.sites.get_indexer(sites)
         if (rows < 0).any():
             raise InputError(f"There is no site {listing(pd.Index(sites)[rows < 0])}.")
@@ -102,7 +148,20 @@ class PackedEvents:
         )
 
     def steps(self, option: str, value: Duration) -> int:
-        """An option given as a number of steps or as a duration, in steps. It may be negative."""
+        """Convert a duration to a whole number of this matrix's time steps.
+
+        Parameters
+        ----------
+        option
+            The name of the option that gave the duration, for use in error messages.
+        value
+            A number of steps, or a duration such as "3D". It may be negative.
+
+        Returns
+        -------
+        int
+            The number of time steps.
+        """
         number = as_number(value)
         if number is None:
             backward = isinstance(value, str) and value.strip().startswith("-")

@@ -1,4 +1,7 @@
-"""Runs of set bits in packed rows (see `stes.model.matrix.bits`), worked on 64 steps at a time."""
+"""This module works on runs of consecutive set bits in packed rows, 64 time steps at once.
+
+`stes.model.matrix.bits` describes the layout of the rows.
+"""
 
 import numpy as np
 
@@ -7,22 +10,22 @@ from stes.runtime import Bools, Ints, Words
 
 
 def ones(steps: int) -> Words:
-    """One row with every step set, which clears the bits past the last step of others."""
+    """Return one packed row with `steps` bits set, for use as a mask of the valid time steps."""
     return bits.pack(np.ones((1, steps), bool))
 
 
 def span(start: int, stop: int, steps: int) -> Words:
-    """One row that is set from `start` up to `stop`."""
+    """Return one packed row of `steps` bits, in which the bits `start:stop` are set."""
     return bits.pack(((np.arange(steps) >= start) & (np.arange(steps) < stop))[None])
 
 
 def shift(words: Words, by: int) -> Words:
-    """Move each bit `by` steps later, or earlier if negative. It may pass the last step."""
+    """Move each bit `by` steps later, or earlier if negative. Bits may move into the padding."""
     return bits.between(words, -by, 64 * words.shape[1] - by)
 
 
 def smear(words: Words, by: int) -> Words:
-    """Also set the `by` steps after each set bit, or before it if negative."""
+    """Dilate packed rows: also set the `by` steps after each set bit, or before it if negative."""
     direction, reach = (1 if by > 0 else -1), 0
     while reach < min(abs(by), 64 * words.shape[1]):
         stride = min(reach + 1, abs(by) - reach)
@@ -32,7 +35,7 @@ def smear(words: Words, by: int) -> Words:
 
 
 def long_runs(words: Words, length: int) -> Words:
-    """Only the runs of at least `length` set bits."""
+    """Keep only the runs of at least `length` consecutive set bits (a morphological opening)."""
     firsts, reach = words, 1
     while reach < length:
         stride = min(reach, length - reach)
@@ -42,7 +45,10 @@ def long_runs(words: Words, length: int) -> Words:
 
 
 def flood(seeds: Words, through: Words, by: int) -> Words:
-    """Spread `seeds` along adjoining `through` bits, forward or back, for at least `by` steps."""
+    """Flood-fill from the bits `seeds` along adjacent `through` bits, for at least `by` steps.
+
+    The fill goes forward in time, or backward if `by` is negative.
+    """
     stride = 1 if by > 0 else -1
     while abs(stride) <= abs(by):
         seeds = seeds | (through & shift(seeds, stride))
@@ -54,7 +60,7 @@ def flood(seeds: Words, through: Words, by: int) -> Words:
 def interval_events(
     met: Words, missing: Words, steps: int, min_duration: int, join_gap: int
 ) -> tuple[Words, Words]:
-    """The events and missing cells that follow from the cells that meet a rule.
+    """Apply a minimum duration and gap joining to the cells `met`; return event and missing bits.
 
     A run shorter than `min_duration` is no event, unless adjoining missing steps could have made
     it long enough: then it is missing. Afterwards, events at most `join_gap` observed steps apart
@@ -71,7 +77,7 @@ def interval_events(
 
 
 def locate(words: Words) -> tuple[Ints, Ints]:
-    """The row and step of every set bit, row by row in time order."""
+    """Return the row and the time step of every set bit, row by row in time order."""
     rows, columns = np.nonzero(words)
     found = np.flatnonzero(bits.unpack(words[rows, columns][:, None], 64))
     word = found >> 6
@@ -79,23 +85,23 @@ def locate(words: Words) -> tuple[Ints, Ints]:
 
 
 def starts(words: Words) -> Words:
-    """Only the first bit of each run."""
+    """Keep only the first bit of each run of consecutive set bits."""
     return words & ~shift(words, 1)
 
 
 def extents(words: Words) -> tuple[Ints, Ints, Ints]:
-    """The row of each run, its first step, and the step after its last."""
+    """Return the row, the first step and the exclusive last step of each run of set bits."""
     rows, firsts = locate(starts(words))
     return rows, firsts, locate(words & ~shift(words, -1))[1] + 1
 
 
 def is_set(words: Words, rows: Ints, steps: Ints) -> Bools:
-    """Whether each of these cells is set."""
+    """Return whether the bit is set in each of the cells `(rows[i], steps[i])`."""
     return np.asarray(words[rows, steps >> 6] >> (steps & 63).astype(np.uint64) & 1, dtype=bool)
 
 
 def among(marked: Words, cells: Words) -> Bools:
-    """For each set bit of `cells`, row by row in time order, whether it is also `marked`."""
+    """Return, for each set bit of `cells` in row-major order, whether it is set in `marked` too."""
     used = cells != 0
     chosen = np.flatnonzero(bits.unpack(cells[used][:, None], 64))
     return bits.unpack(marked[used][:, None], 64).ravel()[chosen]

@@ -1,4 +1,4 @@
-"""Event matrices in a NetCDF file: the first at the root, and any others in a group each."""
+"""This module stores event matrices in NetCDF: the first at the root, others in a group each."""
 
 import json
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _HDF5_SIGNATURE = b"\x89HDF"
 
 
 def save_matrices(matrices: Sequence[PackedEvents], path: PathLike) -> None:
-    """Write the file, whole or not at all."""
+    """Write event matrices to one NetCDF file, atomically."""
     import netCDF4
 
     with atomic(path) as scratch, netCDF4.Dataset(scratch, "w") as root:
@@ -32,7 +32,7 @@ def save_matrices(matrices: Sequence[PackedEvents], path: PathLike) -> None:
 
 
 def holds_matrices(path: PathLike) -> bool:
-    """Whether `save_matrices` wrote this file."""
+    """Return whether a path is a NetCDF file in the stes event matrix format."""
     if not Path(path).is_file():
         return False
     with Path(path).open("rb") as file:
@@ -45,10 +45,10 @@ def holds_matrices(path: PathLike) -> bool:
 
 
 def stored_fields(path: PathLike) -> list[dict[str, Any]]:
-    """The fields of each matrix in a file."""
+    """Return the `EventMatrix` constructor arguments of each matrix in a saved file."""
     import netCDF4
 
-    Path(path).stat()  # an absent file is told as such
+    Path(path).stat()  # Raises FileNotFoundError, so that an absent file is not called damaged.
     try:
         if not holds_matrices(path):
             raise InputError(f"{path} holds no saved events. To read series, use read_series.")

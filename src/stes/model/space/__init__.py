@@ -1,4 +1,4 @@
-"""Space: coordinates and distances on the plane and on the sphere, projections, and shapes."""
+"""This package handles planar and spherical coordinates, distances, projections and geometries."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""Coordinates and distances, on the plane and on the sphere."""
+"""This module defines coordinates and distances, on the plane and on the sphere."""
 
 import math
 import re
@@ -28,7 +28,9 @@ _SPELLED = {
 
 @dataclass(frozen=True)
 class Space:
-    """What coordinates mean. Lengths are kilometres on the sphere, else the data's own unit.
+    """A space says whether coordinates are longitude and latitude or planar, and measures in them.
+
+    Distances are in kilometres on the sphere, and in the coordinates' own unit on the plane.
 
     >>> Space(lonlat=True).distance("distance", "500m")
     0.5
@@ -36,15 +38,15 @@ class Space:
 
     lonlat: bool
     unit_km: float | None = None
-    """The length of a planar unit, where a CRS states it."""
+    """This is the length of one planar unit in kilometres, or None if no CRS states it."""
 
     @property
     def columns(self) -> tuple[str, str]:
-        """The names of the two coordinates."""
+        """The coordinate columns are named lon and lat on the sphere, and x and y on the plane."""
         return ("lon", "lat") if self.lonlat else ("x", "y")
 
     def distance(self, option: str, value: Distance) -> float:
-        """An option's distance in this space's unit."""
+        """Parse a distance option, such as "30km", and return it in this space's unit."""
         length = as_number(value)
         if length is None:
             length = _kilometres(option, value)
@@ -65,7 +67,7 @@ class Space:
         return length
 
     def between(self, x: Floats, y: Floats, other_x: Floats, other_y: Floats) -> Floats:
-        """Distances between points, which broadcast: great circles on the sphere."""
+        """Return great-circle or Euclidean distances between points. The arrays broadcast."""
         if not self.lonlat:
             return np.asarray(np.hypot(x - other_x, y - other_y))
         across, along = np.radians(x - other_x) / 2, np.radians(y - other_y) / 2
@@ -74,7 +76,7 @@ class Space:
         return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine)))
 
     def cartesian(self, x: Floats, y: Floats) -> Floats:
-        """Points in three dimensions, between which straight lines measure `chord`."""
+        """Convert coordinates to 3-D points: geocentric on the sphere, with z = 0 on the plane."""
         if not self.lonlat:
             return np.column_stack([x, y, np.zeros(len(x))])
         lon, lat = np.radians(x), np.radians(y)
@@ -83,21 +85,21 @@ class Space:
         return np.column_stack([width * np.cos(lon), width * np.sin(lon), height])
 
     def coordinates(self, points: Floats) -> tuple[Floats, Floats]:
-        """The inverse of `cartesian`."""
+        """Convert 3-D Cartesian points back to longitude and latitude, or to x and y."""
         x, y, z = np.moveaxis(points, -1, 0)
         if not self.lonlat:
             return x, y
         return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
     def on_ground(self, points: Floats) -> Floats:
-        """Lift means of `cartesian` points, which lie under a sphere's surface, back on to it."""
+        """Project 3-D points, such as centroids, onto the sphere. Planar points are unchanged."""
         if not self.lonlat:
             return np.ascontiguousarray(points)
         lengths = np.linalg.norm(points, axis=-1, keepdims=True)
         return np.asarray(points * (EARTH_RADIUS_KM / lengths))
 
     def chord(self, distance: float) -> float:
-        """The straight line between two `cartesian` points that are `distance` apart."""
+        """Convert a distance along the surface to the straight-line (chord) distance in 3-D."""
         if not self.lonlat:
             return distance
         return 2 * EARTH_RADIUS_KM * math.sin(min(distance / EARTH_RADIUS_KM, math.pi) / 2)
@@ -118,22 +120,22 @@ def _kilometres(option: str, value: Distance) -> float:
 
 
 def place_columns(names: Container[Any]) -> list[str]:
-    """Which of some columns are the coordinates: lon and lat, else x and y, else none."""
+    """Return the coordinate columns among `names`: lon and lat, else x and y, else none."""
     pairs = (list(Space(lonlat).columns) for lonlat in (True, False))
     return next((pair for pair in pairs if all(name in names for name in pair)), [])
 
 
 def wrapped(lon: Any) -> Any:
-    """Longitudes, or differences of them, from -180 up to 180."""
+    """Wrap longitudes, or differences of longitude, into the interval [-180, 180)."""
     return (lon + 180) % 360 - 180
 
 
 def check_lonlat(lon: Floats, lat: Floats) -> None:
-    """Refuse coordinates that cannot be longitudes and latitudes. Blanks pass."""
+    """Raise `InputError` if a longitude or latitude is out of range. NaN is accepted."""
     bad_lon, bad_lat = lon[np.abs(lon) > 360], lat[np.abs(lat) > 90]
     if len(bad_lon) or (np.abs(bad_lat) > 360).any():
         raise InputError(
-            f"{np.concatenate([bad_lon, bad_lat])[0]:g} is no longitude or latitude. "
+            f"{np.concatenate([bad_lon, bad_lat])[0]:g} is not a longitude or latitude. "
             "If the coordinates are projected, name their columns x and y."
         )
     if len(bad_lat):

@@ -1,4 +1,4 @@
-"""Geometry in any coordinate system, into a space where its distances are true."""
+"""This module brings geometries from any CRS into a space in which their distances are accurate."""
 
 from typing import Any
 
@@ -8,14 +8,22 @@ from stes.model.space.distances import Space
 from stes.runtime import Array
 
 _DISTORTION = 0.005
-"""A map that is farther from true scale gives way to the sphere, whose own error is about this."""
+"""A projection with a larger relative scale error is replaced by the sphere.
+
+The spherical model's own error is about this large.
+"""
 
 _LONGEST_EDGE, _HALF_THE_EQUATOR = 50e3, 20e6
-"""In metres."""
+"""Both lengths are in metres."""
 
 
 def in_true_space(geometry: Any, has_unit: bool) -> tuple[Array, Space]:
-    """The shapes of a geometry column, and their space. `has_unit` is of the job's distance."""
+    """Return a geometry column's shapes, reprojected if necessary, and the `Space` they are in.
+
+    `has_unit` says whether the user's distance option has a unit, as "30km" does. If it has, shapes
+    with no CRS are read as longitude and latitude unless they look projected, and shapes in a
+    projection that distorts distances are converted to longitude and latitude.
+    """
     crs = getattr(geometry, "crs", None)
     if crs is None:
         return np.asarray(geometry), Space(lonlat=has_unit and not _looks_projected(geometry))
@@ -24,12 +32,12 @@ def in_true_space(geometry: Any, has_unit: bool) -> tuple[Array, Space]:
         return np.asarray(plain), Space(lonlat=True)
     unit = crs.axis_info[0].unit_conversion_factor
     if has_unit and crs.is_projected and _is_distorted(geometry, unit):
-        return np.asarray(_on_the_globe(geometry, unit)), Space(lonlat=True)
+        return np.asarray(_to_lonlat(geometry, unit)), Space(lonlat=True)
     return np.asarray(geometry), Space(False, unit / 1000)
 
 
 def _looks_projected(geometry: Any) -> bool:
-    """Whether most shapes are far beyond any longitude, so that a missing CRS is the fault."""
+    """Return whether most shapes have coordinates too large to be degrees."""
     import shapely
 
     beyond = (np.abs(shapely.bounds(np.asarray(geometry))) > 360).any(axis=1)
@@ -37,13 +45,13 @@ def _looks_projected(geometry: Any) -> bool:
 
 
 def in_degrees(crs: Any) -> bool:
-    """Plain longitudes and latitudes: no rotated pole, no other prime meridian, and no grads."""
+    """Return whether a CRS is longitude and latitude in degrees from Greenwich, unrotated."""
     is_plain = crs.is_geographic and not crs.is_derived and crs.prime_meridian.longitude == 0
     return bool(is_plain and np.isclose(crs.axis_info[0].unit_conversion_factor, np.radians(1)))
 
 
 def _is_distorted(geometry: Any, metres: float) -> bool:
-    """Whether a projection's metre is no true one at some of the shapes, as on a world map."""
+    """Return whether a projection's scale error is too large at the outermost shapes."""
     from pyproj import Transformer
 
     crs, corners = geometry.crs, geometry.bounds.reshape(-1, 2)
@@ -51,7 +59,7 @@ def _is_distorted(geometry: Any, metres: float) -> bool:
     if not len(corners):
         return False
     outermost = corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]]
-    # Places are complex numbers, from each of which we step one unit in four directions.
+    # Points are complex numbers here. Step one unit from each, in four directions.
     places = np.repeat(outermost @ [1, 1j], 4)
     steps = places + np.tile(np.exp(1j * np.pi * np.arange(4) / 4), 4)
     to_globe = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True).transform
@@ -61,10 +69,10 @@ def _is_distorted(geometry: Any, metres: float) -> bool:
     return not (np.abs(lengths / metres - 1) <= _DISTORTION).all()
 
 
-def _on_the_globe(geometry: Any, metres: float) -> Any:
-    """In longitudes and latitudes, with more corners, since a straight edge becomes a curve."""
+def _to_lonlat(geometry: Any, metres: float) -> Any:
+    """Reproject to longitude and latitude, densifying edges first since they become curves."""
     west, _, east, _ = geometry.bounds.T
-    # More corners would cost a bow-tie one half, and send an edge over the date line the long way.
+    # Densifying would drop half of a bow-tie, and send an antimeridian edge the long way round.
     is_plain = geometry.is_valid & ((east - west) * metres < _HALF_THE_EQUATOR)
     geometry = geometry.copy()
     geometry[is_plain] = geometry[is_plain].segmentize(_LONGEST_EDGE / metres)

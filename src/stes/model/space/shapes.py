@@ -1,4 +1,4 @@
-"""Shapes made fit for measuring: repaired, and whole across the date line and around the poles.
+"""This module repairs geometries, and unwraps those that cross the antimeridian or circle a pole.
 
 On lon/lat data an edge is straight in longitude and latitude, and goes the short way round.
 """
@@ -14,7 +14,9 @@ _SHAPES_PER_TASK = 4096
 
 
 def mended(shapes: Array, lonlat: bool) -> Array:
-    """Valid shapes. Those that cross the date line go on past 180 instead of jumping back.
+    """Return a copy of the geometries in which invalid ones are repaired, with a warning.
+
+    With `lonlat`, a shape that crosses the antimeridian gets continuous longitudes beyond ±180.
 
     >>> mended(np.array([shapely.box(179, 0, -179, 1)]), lonlat=True)[0].area
     2.0
@@ -35,7 +37,7 @@ def mended(shapes: Array, lonlat: bool) -> Array:
 
 
 def shifted(shapes: Any, degrees: float) -> Any:
-    """Shapes moved east."""
+    """Translate geometries east by `degrees` of longitude."""
     return shapely.transform(shapes, lambda points: points + np.array([degrees, 0]))
 
 
@@ -44,23 +46,23 @@ def _is_invalid(shapes: Array) -> Bools:
 
 
 def _repaired(shapes: Array) -> Array:
-    """Whatever a ring encloses is kept: both halves of a bow-tie, and what it goes round twice."""
+    """Make geometries valid, keeping all that a ring encloses, such as both halves of a bow-tie."""
     return np.asarray(shapely.make_valid(shapes, method="structure"))
 
 
 def _unwrapped(shape: shapely.Geometry) -> tuple[shapely.Geometry, bool]:
-    """A shape with no jump in longitude, and whether that needed a repair."""
+    """Return the geometry with continuous longitudes, and whether it was invalid."""
     if hasattr(shape, "geoms") and not shape.is_empty:
         parts, invalid = zip(*map(_unwrapped, shape.geoms), strict=True)
-        return shapely.GeometryCollection(_together(np.array(parts))), any(invalid)
+        return shapely.GeometryCollection(_near_first(np.array(parts))), any(invalid)
     if not (np.abs(np.diff(shapely.get_coordinates(shape)[:, 0])) > 180).any():
         return shape, False
     if isinstance(shape, shapely.LineString):
         lon, lat = shapely.get_coordinates(shape).T
         return shapely.linestrings(lon + 360 * _turns(lon), lat), False
     areas = np.array([_enclosed(ring) for ring in shapely.get_rings(shape)])
-    # Where it can, a ring keeps its corners and their order, so that rotation changes nothing.
-    shell, *holes = _together(shapely.get_exterior_ring(areas))
+    # Where it can, a ring keeps its vertices and their order, so that rotation changes nothing.
+    shell, *holes = _near_first(shapely.get_exterior_ring(areas))
     if (whole := shapely.Polygon(shell, holes)).is_valid:
         return whole, False
     shell, *holes = _repaired(areas)
@@ -68,15 +70,15 @@ def _unwrapped(shape: shapely.Geometry) -> tuple[shapely.Geometry, bool]:
     return shell - shapely.union_all(np.concatenate(copies)), bool(_is_invalid(areas).any())
 
 
-def _together(parts: Array) -> list[shapely.Geometry]:
-    """Parts moved by whole turns to be nearest the first."""
+def _near_first(parts: Array) -> list[shapely.Geometry]:
+    """Shift each part by a multiple of 360 degrees, so that it lies nearest the first part."""
     west, _, east, _ = shapely.bounds(parts).T
     turns = np.nan_to_num(np.round((west[0] + east[0] - west - east) / 720))
     return [shifted(part, 360 * turn) for part, turn in zip(parts, turns, strict=True)]
 
 
 def _turns(lon: Floats) -> Floats:
-    """The whole turns to add to each longitude so that every step goes the short way."""
+    """Return the multiple of 360 degrees to add to each longitude so that no step exceeds 180."""
     return np.append(0, -np.cumsum(np.round(np.diff(lon) / 360)))
 
 
@@ -93,14 +95,14 @@ def _enclosed(ring: shapely.LinearRing) -> shapely.Polygon:
     if along_pole.any():
         turns[np.argmax(along_pole) + 1 :] -= turns[-1]
         return shapely.Polygon(np.column_stack([lon + 360 * turns, lat]))
-    return _cap(lon, lat)
+    return _polar_cap(lon, lat)
 
 
-def _cap(lon: Floats, lat: Floats) -> shapely.Polygon:
-    """The smaller side of a ring that goes round the globe, slit from the pole to the ring."""
+def _polar_cap(lon: Floats, lat: Floats) -> shapely.Polygon:
+    """Return the polar cap that a ring around the globe encloses, cut open along a meridian."""
     unwrapped = lon + 360 * _turns(lon)
     pole = np.copysign(90, np.trapezoid(lat, unwrapped) / (unwrapped[-1] - unwrapped[0]))
-    corners = len(lon) - 1
-    order = (np.argmax(lat * pole) + np.arange(corners + 1)) % corners
+    vertices = len(lon) - 1
+    order = (np.argmax(lat * pole) + np.arange(vertices + 1)) % vertices
     lon, lat = lon[order] + 360 * _turns(lon[order]), lat[order]
     return shapely.Polygon([*zip(lon, lat, strict=True), (lon[-1], pole), (lon[0], pole)])

@@ -1,4 +1,4 @@
-"""The event table: a pandas or GeoPandas frame with a row for each event, or slice of one.
+"""This package defines the event table: a DataFrame with a row for each event or time slice.
 
 `event_table` validates it. `Located` and `Instances` turn it into the arrays that the methods use.
 """

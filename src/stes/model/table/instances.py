@@ -1,4 +1,4 @@
-"""The instances of an event table, in an order that does not depend on the order of its rows."""
+"""This module groups an event table's rows into event instances, in a canonical order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,20 +15,25 @@ from stes.runtime import Array, Floats, Ints
 
 @dataclass(frozen=True)
 class Instances:
-    """Instances numbered by start, then type, id and place. Rows that share an id are one."""
+    """This class holds the event instances of a table, as arrays with an entry for each.
+
+    Rows with the same type and id, such as the time slices of a moving region, form one instance.
+    Instances are sorted by start, then type, id and position, so the order of the rows does not
+    matter.
+    """
 
     rows: Located
     of_row: Ints
-    """The instance that each row belongs to."""
+    """For each table row, this gives the number of the instance that it belongs to."""
     first_row: Ints
-    """Each instance's earliest row, which gives it its place."""
+    """For each instance, this gives its earliest row, which supplies its position."""
     start: Floats
     end: Floats
-    """In ticks. An instant ends at its start."""
+    """`start` and `end` are in clock ticks. They are equal for an instantaneous event."""
 
     @classmethod
     def of(cls, rows: Located) -> Self:
-        """Group rows, each of which has a start, into instances."""
+        """Group the rows of an event table into instances. Every row must have a start time."""
         start = rows.ticks("start")
         end = np.fmax(start, rows.ticks("end"))
         order = _order(rows, start, end)
@@ -48,16 +53,16 @@ class Instances:
 
     @cached_property
     def types(self) -> Ints:
-        """Each instance's type, as a position in `rows.type_names`."""
+        """This array gives each instance's event type, as an index into `rows.type_names`."""
         return self.rows.types[self.first_row]
 
     @cached_property
     def ids(self) -> pd.Index:
-        """Each instance's id, or else its row's label."""
+        """This index gives each instance's id, or the label of its row if it has no id."""
         return ids_at(self.rows.table, self.first_row)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each instance, in order: id, type, start, end, and lon and lat or x and y."""
+        """Return a table of the instances in order, with id, type, start, end and coordinates."""
         rows = self.rows
         x, y = rows.space.columns
         return pd.DataFrame(
@@ -73,7 +78,10 @@ class Instances:
 
 
 def _order(rows: Located, start: Floats, end: Floats) -> Ints:
-    """Sort by start, and by each further key only among the rows that still tie."""
+    """Return the order that sorts rows by start, then type, id, x, y, end and area.
+
+    Each further key is evaluated only for the rows that are still tied.
+    """
     keys: list[Callable[[Ints], Array]] = [rows.types.take, rows.x.take, rows.y.take, end.take]
     if "id" in rows.table:
         keys.insert(1, lambda tied: id_ranks(rows.table["id"].iloc[tied]))

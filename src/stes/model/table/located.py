@@ -1,4 +1,4 @@
-"""The rows of an event table that have a place and a time, as arrays."""
+"""This module extracts the types, positions and times of an event table as arrays."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -16,31 +16,38 @@ _PLACEHOLDERS: dict[bool, dict[float, float]] = {
     True: {0: 300.0, -1: 300.0},
     False: {0: 50_000.0, -1: 50_000.0} | {code: abs(code) / 2 for code in LARGE_CODES.tolist()},
 }
-"""In lon/lat and on a plane: a value that, as both coordinates, is a blank in disguise unless
-another place is about this near. A small plane may well have events at its origin."""
+"""Points such as (0, 0) often stand for a missing position.
+
+For lon/lat (True) and planar (False) data, this maps each suspect coordinate to a distance. A point
+counts as real if another event lies within that distance, as it may on a small plane.
+"""
 
 
 @dataclass(frozen=True)
 class Located:
-    """What every spatial job starts from. Each array has an entry for each row of `table`."""
+    """This class holds the rows of an event table that have a position and a time, as arrays.
+
+    Every spatial analysis starts from it. Each array has an entry for each row of `table`.
+    """
 
     table: pd.DataFrame
     type_names: tuple[str, ...]
-    """In sorted order."""
+    """These are the distinct event types, sorted. `types` holds indices into them."""
     types: Ints
     x: Floats
     y: Floats
-    """A point's coordinates, or the centre of another shape's bounds."""
+    """`x` and `y` are a point's coordinates, or the centre of a shape's bounding box."""
     shapes: Array | None
-    """Shapely geometries, where the table has them."""
+    """This holds each row's Shapely geometry, or is None if only coordinates are given."""
     space: Space
     clock: Clock
 
     @classmethod
     def of(cls, table: Any, distance: Distance) -> Self:
-        """Validate a table, and leave out and count its rows with no place or no time.
+        """Validate an event table, and drop rows with no position or time, with a warning.
 
-        `distance` is the job's own: geometry with no CRS is lon/lat if that carries a unit.
+        `distance` is the analysis's distance option. If it has a unit, such as km, geometry with no
+        CRS is read as longitude and latitude.
         """
         table = event_table(table)
         x, y, shapes, space = _places(table, has_unit=as_number(distance) is None)
@@ -59,7 +66,7 @@ class Located:
 
     @property
     def crs(self) -> str | None:
-        """The coordinate system of `x`, `y` and `shapes`, where it is known."""
+        """This is the coordinate reference system of `x`, `y` and `shapes`, or None if unknown."""
         name = getattr(self.table, "active_geometry_name", None) or "geometry"
         crs = None if self.shapes is None else getattr(self.table[name].array, "crs", None)
         if self.space.lonlat and (crs is None or crs == "EPSG:4326" or not in_degrees(crs)):
@@ -67,13 +74,13 @@ class Located:
         return None if crs is None else str(crs.to_wkt())
 
     def ticks(self, column: str) -> Floats:
-        """A time column in the clock's ticks: NaN where it is blank or absent."""
+        """Return a time column in clock ticks, with NaN for blank cells or an absent column."""
         if column not in self.table:
             return np.full(len(self.table), np.nan)
         return self.clock.ticks(self.table[column])
 
     def without(self, unwanted: Bools, reason: str) -> Self:
-        """Leave some rows out, and say that they had `reason`."""
+        """Return a copy without the `unwanted` rows, and warn with their count and `reason`."""
         if not unwanted.any():
             return self
         warn(f"Left out {counted(int(unwanted.sum()), 'row')} of {len(unwanted):,} with {reason}.")
@@ -128,7 +135,11 @@ def _points_at(rows: Located, value: float) -> Bools:
 
 
 def _placeholders(rows: Located) -> list[float]:
-    """Those in use that are far from every other place, and farther than is usual here."""
+    """Return each value v for which the point (v, v) seems to stand for a missing position.
+
+    Such a point is far from all other events, both absolutely and relative to their median
+    nearest-neighbour distance.
+    """
     space, reach = rows.space, _PLACEHOLDERS[rows.space.lonlat]
     suspect = rows.x == rows.y
     suspect[suspect] = np.isin(rows.x[suspect], list(reach))

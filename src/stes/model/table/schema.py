@@ -1,4 +1,4 @@
-"""The event table, and the one place where it is validated."""
+"""This module defines the columns of the event table, and validates them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,17 +14,29 @@ TIME_COLUMNS = ("start", "end", "earliest", "latest")
 NUMBER_COLUMNS = (*PLACE_COLUMNS, "probability", "position_error")
 
 _ROUNDING = 0.005
-"""How far a probability written with two decimals may be from the one that was meant."""
+"""A probability that is written with two decimals has at most this rounding error."""
 
 
 def event_table(table: Any, *, skip_invalid: bool = False) -> pd.DataFrame:
-    """Validate a DataFrame or GeoDataFrame as an event table. Every miner does this first.
+    """Validate and normalize an event table. Every mining function does this first.
 
-    The result has `type` as text, all times of one kind, geometry as Shapely objects, and each
-    instance's probabilities rescaled to sum to exactly 1. Row labels and other columns are kept.
-    Impossible rows, such as an end before its start, are an error, or with `skip_invalid` are left
-    out and counted.
+    Parameters
+    ----------
+    table
+        A DataFrame or GeoDataFrame with a row for each event, and the columns `type` and `start`.
+        `earliest` or `case` may stand in for `start`.
+    skip_invalid
+        Whether to drop impossible rows, such as one that ends before it starts, with a warning. By
+        default they raise `InputError`.
 
+    Returns
+    -------
+    DataFrame
+        The table with `type` as text, all times of one kind, geometry as Shapely objects, and each
+        event's probabilities rescaled to sum to exactly 1. Row labels and other columns are kept.
+
+    Examples
+    --------
     >>> event_table(pd.DataFrame({"type": [7], "start": ["2024-05-21 14:00"]}))
       type               start
     0    7 2024-05-21 14:00:00
@@ -41,18 +53,21 @@ def event_table(table: Any, *, skip_invalid: bool = False) -> pd.DataFrame:
     if "lon" in table and "lat" in table:
         check_lonlat(table["lon"].to_numpy(), table["lat"].to_numpy())
     if "probability" in table:
-        table = _with_whole_probabilities(table, skip_invalid)
+        table = _with_normalized_probabilities(table, skip_invalid)
     return table
 
 
 def clock_of(table: pd.DataFrame) -> Clock:
-    """The clock of a validated table's times."""
+    """Return the `Clock` that converts a validated event table's times to numbers."""
     filled = (table[name] for name in TIME_COLUMNS if name in table and table[name].notna().any())
     return Clock.of(next(filled, table.get("start", pd.Series(dtype=float))))
 
 
 def instance_numbers(table: pd.DataFrame) -> Ints:
-    """Number the instances from 0: the rows that share a type and an id, or each row with no id."""
+    """Return the number, from 0, of the event instance that each row belongs to.
+
+    Rows with the same type and id form one instance. A row with no id is an instance by itself.
+    """
     if "id" not in table:
         return np.arange(len(table))
     ids, distinct = pd.factorize(table["id"])
@@ -64,7 +79,7 @@ def instance_numbers(table: pd.DataFrame) -> Ints:
 
 
 def ids_at(table: pd.DataFrame, rows: Ints) -> pd.Index:
-    """The id of each of some rows, or else its label."""
+    """Return the ids of the rows at the given positions, or the label of a row with no id."""
     labels = table.index.to_flat_index()[rows]
     if "id" not in table:
         return labels
@@ -73,12 +88,12 @@ def ids_at(table: pd.DataFrame, rows: Ints) -> pd.Index:
 
 
 def id_ranks(ids: pd.Series) -> Ints:
-    """Numbers that sort as the ids do, or as their text does where they are of several kinds."""
+    """Return the dense rank of each id. Ids of mixed types are compared as text."""
     return np.asarray(pd.factorize(ids.astype("str") if ids.dtype == object else ids, sort=True)[0])
 
 
 def rows_with(table: pd.DataFrame, faulty: Bools, fault: str) -> str:
-    """Count some rows, say what they have, and name the first few."""
+    """Describe faulty rows for a message, as in "2 rows with no type (row 3, 8)"."""
     rows = f"{table.index.name or 'row'} {listing(table.index[faulty])}"
     if "id" in table:
         rows += f"; id {listing(table['id'][faulty].unique())}"
@@ -121,7 +136,10 @@ def _numbers(column: pd.Series) -> pd.Series:
 
 
 def _times(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """The time columns, all of one kind. A blank column takes the kind of the others."""
+    """Parse the time columns, and check that all are numbers, all zoned or all unzoned.
+
+    An entirely blank column takes the type of the others.
+    """
     columns = {name: _time_column(table[name]) for name in TIME_COLUMNS if name in table}
     clocks = {name: Clock.of(times) for name, times in columns.items() if times.notna().any()}
     if len({clock.kind for clock in clocks.values()}) > 1:
@@ -168,7 +186,7 @@ def _shapes(column: pd.Series) -> pd.Series:
 
 
 def _untyped(table: pd.DataFrame) -> Any:
-    """A row with no type is right only as the declaration of a case."""
+    """Mark the rows that lack a type, except those that only declare a case with no events."""
     if "case" not in table:
         return table["type"].isna()
     timed = table["start"].notna() if "start" in table else False
@@ -197,7 +215,7 @@ _FAULTS: dict[str, Callable[[pd.DataFrame], Any]] = {
 }
 
 
-def _with_whole_probabilities(table: pd.DataFrame, skip_invalid: bool) -> pd.DataFrame:
+def _with_normalized_probabilities(table: pd.DataFrame, skip_invalid: bool) -> pd.DataFrame:
     instance = instance_numbers(table)
     alternatives = np.bincount(instance)[instance]
     stated = table["probability"].to_numpy()

@@ -1,7 +1,7 @@
-"""Time: timestamps, dates in a CF calendar or plain numbers, and regular steps along them.
+"""This package handles timestamps, CF-calendar dates, numeric times and regular time steps.
 
-`Clock` turns any of these into numbers, `TimeGrid` lays equal steps along time, and `Axis` is the
-stretch of a grid that a record covers.
+`Clock` turns any kind of time into numbers, `TimeGrid` divides time into regular steps, and `Axis`
+is the part of a time grid that a record covers.
 """
 
 import lazy_loader

@@ -1,4 +1,4 @@
-"""The regular time axis that sorted, distinct times lie on, and calendar periods over it."""
+"""This module infers the regular time axis of a record, and splits it into calendar periods."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _DAYS_BEFORE_MONTH = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
 @dataclass(frozen=True)
 class Axis:
-    """Regular steps, and where some times lie on them. Steps that hold no time are absent.
+    """A time axis is the span of regular steps that a record covers, including any gaps.
 
     >>> axis = infer_axis(pd.to_datetime(["2024-05-01", "2024-05-02", "2024-05-05"]))
     >>> str(axis.time_grid), axis.steps, axis.positions
@@ -29,25 +29,25 @@ class Axis:
 
     time_grid: TimeGrid
     edges: pd.Index
-    """The start of every step, and then the end of the last."""
+    """The edges are the start of every time step, followed by the end of the last."""
     positions: Ints
-    """The step of each time."""
+    """For each of the record's times, this gives the index of its step on the axis."""
 
     @classmethod
     def along(cls, time_grid: TimeGrid, times: pd.Index, numbers: Ints) -> Self:
-        """The grid's steps from the first of `times` to the last, which lie in `numbers`."""
+        """Build the axis that spans sorted `times`, whose steps on the grid are `numbers`."""
         _check_length(time_grid, times, numbers)
         edges = time_grid.starts(np.arange(numbers[0], numbers[-1] + 2))
         return cls(time_grid, edges, numbers - numbers[0])
 
     @property
     def steps(self) -> int:
-        """How many steps there are, absent ones included."""
+        """This is the number of time steps on the axis, including those with no observation."""
         return len(self.edges) - 1
 
 
 def regular_time_grid(times: pd.Index) -> TimeGrid:
-    """`infer_time_grid`, which refuses irregular times."""
+    """Return the time grid of sorted, distinct times, or raise `InputError` if irregular."""
     if time_grid := infer_time_grid(times):
         return time_grid
     clock = Clock.of(times)
@@ -57,37 +57,37 @@ def regular_time_grid(times: pd.Index) -> TimeGrid:
     example = f"{usual:g}" if clock.numeric else '"MS"' if np.median(gaps) > 2 * DAY else '"1D"'
     raise InputError(
         f"The times are not evenly spaced: the commonest gap is {clock.say(usual)}, but "
-        f"{times[odd + 1]} comes {clock.say(gaps[odd])} after the time before it. Gather the "
+        f"{times[odd + 1]} comes {clock.say(gaps[odd])} after the time before it. Aggregate the "
         f'samples into regular steps, for example with `step={example}` and `how="mean"`.'
     )
 
 
 def infer_axis(times: pd.Index) -> Axis | None:
-    """The axis of sorted, distinct times, or None where they are irregular."""
+    """Return the time axis of sorted, distinct times, or None if they are irregular."""
     time_grid = infer_time_grid(times)
     return None if time_grid is None else Axis.along(time_grid, times, time_grid.nearest(times))
 
 
 def infer_time_grid(times: pd.Index) -> TimeGrid | None:
-    """The step of sorted, distinct times, or None where they are irregular.
+    """Return the time grid that sorted, distinct times lie on, or None if they are irregular.
 
-    It is a fixed length, a number of local days, or a number of calendar months. A single time is
-    taken as one day, or as a step of 1.
+    The step is a fixed length, a number of local days, or a number of calendar months. A single
+    time gets a step of one day, or of 1 if it is a number.
     """
     clock = Clock.of(times)
     wall = wall_ticks(clock, times)
     if len(times) == 1:
         return TimeGrid(clock, 1.0 if clock.numeric else DAY, float(wall[0]), local=True)
-    if not clock.numeric and (monthly := _months(clock, wall)):
+    if not clock.numeric and (monthly := _monthly_grid(clock, wall)):
         return monthly
     local = bool(clock.zone and np.diff(wall).all() and not (np.diff(wall) % DAY).any())
     ticks = wall if local else clock.ticks(times)
-    rulers = (TimeGrid(clock, *fit, local=local) for fit in _fixed_steps(clock, ticks))
-    return next((time_grid for time_grid in rulers if time_grid.marks(times).all()), None)
+    candidates = (TimeGrid(clock, *fit, local=local) for fit in _fixed_steps(clock, ticks))
+    return next((time_grid for time_grid in candidates if time_grid.marks(times).all()), None)
 
 
 def time_grid_of(edges: pd.Index) -> TimeGrid:
-    """The time grid of an `EventMatrix`'s edges."""
+    """Return the time grid of an `EventMatrix`, given the edges of its time steps."""
     return regular_time_grid(edges[:1000])
 
 
@@ -107,7 +107,9 @@ def periods(times: pd.Index, period: Duration, option: str = "window") -> tuple[
 
 
 def days_of_year(times: pd.Index) -> tuple[Ints, int]:
-    """Each date's day of the year, from 0, and the days in a year. 29 February counts as the 28th.
+    """Return each date's day of the year, counted from 0, and the number of days in a year.
+
+    29 February counts as the 28th, except in the 360-day calendar.
 
     >>> days_of_year(pd.to_datetime(["2023-03-01", "2024-02-29", "2024-03-01"]))
     (array([59, 58, 59]), 365)
@@ -121,13 +123,17 @@ def days_of_year(times: pd.Index) -> tuple[Ints, int]:
 
 
 def commonest(gaps: Floats) -> tuple[float, float]:
-    """The commonest gap, the shortest among equals, and its share of all gaps."""
+    """Return the most frequent gap (the shortest, if tied) and its relative frequency."""
     lengths, counts = np.unique(gaps, return_counts=True)
     return float(lengths[counts.argmax()]), float(counts.max() / len(gaps))
 
 
-def _months(clock: Clock, wall: Floats) -> TimeGrid | None:
-    """Calendar months, where all times mark the same day, the middle or the end of their period."""
+def _monthly_grid(clock: Clock, wall: Floats) -> TimeGrid | None:
+    """Return a time grid of calendar months that fits the wall-clock ticks, or None.
+
+    All times must fall on the same day of the month, or all mark the middle or the end of their
+    period.
+    """
     if np.diff(wall).min() < 27 * DAY:
         return None
     months, days = month_and_day(clock, wall)
@@ -147,7 +153,7 @@ def _months(clock: Clock, wall: Floats) -> TimeGrid | None:
 
 
 def _fixed_steps(clock: Clock, ticks: Floats) -> Iterator[tuple[float, float]]:
-    """The sizes and origins of equal steps that may fit `ticks`, the likeliest first."""
+    """Yield candidate (step length, origin) pairs for a grid through `ticks`, likeliest first."""
     gaps = np.diff(ticks)
     single = gaps <= gaps.min() * 1.1
     if gaps.min() <= 0 or single.mean() < REGULAR_SHARE:
@@ -169,16 +175,16 @@ def _fixed_steps(clock: Clock, ticks: Floats) -> Iterator[tuple[float, float]]:
 
 
 def _check_length(time_grid: TimeGrid, times: pd.Index, numbers: Ints) -> None:
-    """Refuse an axis that a few stray times stretch far beyond the record, or that is too long."""
+    """Refuse a time axis that is too long, or that a few outlying times stretch greatly."""
     steps = int(numbers[-1] - numbers[0]) + 1
     if len(times) > 2:
         before = int(np.argmax(np.diff(numbers))) + 1
         gap = int(numbers[before] - numbers[before - 1])
-        strays = min(before, len(times) - before)
-        if strays <= max(1, len(times) // 50) and gap > max(steps - gap, 1_000):
-            stray = times[before - 1] if strays == before else times[before]
+        outliers = min(before, len(times) - before)
+        if outliers <= max(1, len(times) // 50) and gap > max(steps - gap, 1_000):
+            outlier = times[before - 1] if outliers == before else times[before]
             cause = (
-                f"The time {stray} lies {gap:,} steps of {time_grid} from the rest of the record"
+                f"The time {outlier} lies {gap:,} steps of {time_grid} from the rest of the record"
             )
             if gap > max(10 * (steps - gap), 10_000):
                 raise InputError(f"{cause}. It may be mistyped: correct it, or remove its row.")

@@ -1,4 +1,4 @@
-"""Equal steps laid along time without end: fixed lengths, local days, or calendar months."""
+"""This module divides time into regular steps: fixed lengths, local days or calendar months."""
 
 import math
 import re
@@ -20,12 +20,12 @@ _MONTHS_IN = {
 _WORDS = {"hourly": "1h", "daily": "1D", "weekly": "1W"}
 _A_MONDAY = 4 * DAY
 _JITTER = 0.02
-"""How far, as a share of the step, a rounded or logged time may lie from its place."""
+"""A rounded or logged time may be off its grid point by this fraction of a step."""
 
 
 @dataclass(frozen=True)
 class TimeGrid:
-    """Numbers the steps of one length, from step 0 at `origin`.
+    """A time grid divides all time into regular steps, numbered from step 0 at `origin`.
 
     >>> days = pd.to_datetime(["2024-01-31", "2024-03-02"])
     >>> TimeGrid.parse("step", "MS", days).numbers(days)
@@ -34,20 +34,21 @@ class TimeGrid:
 
     clock: Clock
     size: float
-    """The length of a step, in ticks or in months."""
+    """This is the length of a step: in months if `months` is true, and otherwise in ticks."""
     origin: float
-    """The start of step 0, in ticks or in months since year 0."""
+    """Step 0 starts here: in months since year 0 if `months` is true, and otherwise in ticks."""
     months: bool = False
     local: bool = False
-    """Whether steps follow the wall clock, so that a day may have 23 or 25 hours."""
+    """If true, steps follow the local wall clock, so that a day may have 23 or 25 hours."""
     day_start: float = 0.0
-    """The ticks after midnight at which a month begins."""
+    """A monthly step begins this many ticks after midnight."""
 
     @classmethod
     def parse(cls, option: str, step: Duration, times: pd.Index, day_start: float = 0.0) -> Self:
-        """Steps such as "6h", "1D", "W", "MS", "QS-DEC" or "YS-OCT", the first holding `times[0]`.
+        """Build a grid from a step such as "6h", "1D", "W", "MS", "QS-DEC" or "YS-OCT".
 
-        Weeks begin on Monday. Numeric time takes a bare number, and begins at `times[0]`.
+        Step 0 contains `times[0]`, and weeks begin on Monday. For numeric time the step is a bare
+        number, and the grid begins at `times[0]`.
         """
         clock = Clock.of(times)
         if not clock.numeric and (calendar := calendar_months(step)):
@@ -69,7 +70,7 @@ class TimeGrid:
         return cls(clock, size, float(first_tick - since_start % size), local=local)
 
     def numbers(self, times: pd.Index) -> Ints:
-        """The step that holds each time."""
+        """Return the number of the step that contains each time."""
         ticks = self.ticks(times)
         if self.months:
             ticks = month_and_day(self.clock, ticks - self.day_start)[0].astype(np.float64)
@@ -78,13 +79,16 @@ class TimeGrid:
         return np.asarray(np.floor((ticks - self.origin) / self.size + slack), dtype=np.int64)
 
     def nearest(self, times: pd.Index) -> Ints:
-        """The step that each time stands for, although it may be a little early."""
+        """Return the number of the step whose start is nearest each time.
+
+        On a monthly grid, return the step that contains the time.
+        """
         if self.months:
             return self.numbers(times)
         return np.asarray(np.rint((self.ticks(times) - self.origin) / self.size), dtype=np.int64)
 
     def marks(self, times: pd.Index) -> Bools:
-        """Whether each time stands for a step, and does not fall between two."""
+        """Return whether each time lies on a grid point, allowing for jitter and summer time."""
         if self.months:
             return np.ones(len(times), bool)
         off = np.abs(self.ticks(times) - self.origin - self.size * self.nearest(times))
@@ -93,11 +97,11 @@ class TimeGrid:
         return np.asarray((off <= _JITTER * self.size) | (summer_time & (off == DAY / 24)))
 
     def ticks(self, times: pd.Index) -> Floats:
-        """Times as this time grid reads them."""
+        """Convert times to ticks, using local wall-clock time if the grid follows it."""
         return wall_ticks(self.clock, times) if self.local else self.clock.ticks(times)
 
     def starts(self, numbers: Ints) -> pd.Index:
-        """The time at which each of these steps begins."""
+        """Return the start time of each of the steps with the given numbers."""
         ticks = self.origin + self.size * numbers.astype(np.float64)
         if self.months:
             ticks = _month_starts(self.clock, ticks.astype(np.int64)) + self.day_start
@@ -112,7 +116,7 @@ class TimeGrid:
         return wall.tz_localize(self.clock.zone, ambiguous=summer, nonexistent="shift_forward")
 
     def count(self, option: str, value: Duration) -> float:
-        """An option given as a number of steps or as a duration, in steps."""
+        """Convert an option, given as a number of steps or as a duration, to a number of steps."""
         number = as_number(value)
         if number is not None:
             return number
@@ -133,7 +137,9 @@ class TimeGrid:
 
 
 def calendar_months(step: Duration) -> tuple[int, int] | None:
-    """The months in a calendar period and the month (from 0) that begins one, if `step` is such.
+    """Parse a calendar period into its length in months and its first month (0 for January).
+
+    Return None if `step` is not a number of months, quarters or years.
 
     >>> calendar_months("YS-OCT"), calendar_months("2 months"), calendar_months("5D")
     ((12, 9), (2, 0), None)
@@ -149,12 +155,12 @@ def calendar_months(step: Duration) -> tuple[int, int] | None:
 
 
 def wall_ticks(clock: Clock, times: pd.Index) -> Floats:
-    """Ticks as the local clock shows them."""
+    """Convert times to ticks of local wall-clock time, dropping their time zone."""
     return clock.ticks(times.tz_localize(None) if clock.zone else times)
 
 
 def month_and_day(clock: Clock, wall: Floats) -> tuple[Ints, Ints]:
-    """The month, counted from year 0, and the day of the month of some wall-clock ticks."""
+    """Return the month, counted from year 0, and the day of the month of wall-clock ticks."""
     dates: Any = Clock(clock.calendar).times(wall)
     if clock.calendar == "timestamp":
         return np.asarray(dates.year * 12 + dates.month - 1, np.int64), np.asarray(dates.day)
@@ -174,7 +180,7 @@ def _month_starts(clock: Clock, months: Ints) -> Floats:
 
 
 def _spelled_out(step: Duration) -> Duration:
-    """A unit or a word alone, such as "D" or "daily", means one of them."""
+    """Rewrite a bare unit or frequency word, such as "D" or "daily", as a duration: "1D"."""
     if isinstance(step, str) and step.strip().isalpha():
         return _WORDS.get(step.strip().lower(), f"1{step.strip()}")
     return step

@@ -1,4 +1,4 @@
-"""Times and durations: timestamps, dates in a CF calendar, or plain numbers."""
+"""This module parses durations, and converts timestamps, CF dates and numeric times to numbers."""
 
 import math
 import re
@@ -15,14 +15,14 @@ from stes.runtime import Floats, InputError
 Duration: TypeAlias = str | float | timedelta | np.timedelta64
 
 DAY = 86_400e6
-"""A day, in ticks."""
+"""This is the length of a day in ticks, which are microseconds."""
 
 _EPOCH = "microseconds since 1970-01-01"
 _UNITS = (("days", DAY), ("h", 3_600e6), ("min", 60e6), ("s", 1e6))
 
 
 def as_number(value: object) -> float | None:
-    """The bare number that `value` is or spells, or None.
+    """Return `value` as a float if it is a number or numeric text with no unit, else None.
 
     >>> as_number("2.5"), as_number("4h")
     (2.5, None)
@@ -36,7 +36,7 @@ def as_number(value: object) -> float | None:
 
 
 def parse_duration(option: str, value: Duration) -> pd.Timedelta:
-    """A duration with a unit, such as "90min", "4h" or "5 days"."""
+    """Parse a duration with a unit, such as "90min", "4h" or "5 days", or raise `InputError`."""
     spelled: Any = value
     if isinstance(value, str):
         if re.search(r"\d[-,+\s]+\d|\.\d*\.|^\s*,", value):  # pandas would run the digits together
@@ -63,7 +63,7 @@ def _spelling(unit: str) -> str:
 
 
 def time_text(time: object) -> str:
-    """A time as text, without its time of day at midnight.
+    """Format a time as text, leaving out the time of day if it is midnight.
 
     >>> time_text(pd.Timestamp("2024-05-21")), time_text(pd.Timestamp("2024-05-21 14:00"))
     ('2024-05-21', '2024-05-21 14:00:00')
@@ -73,7 +73,7 @@ def time_text(time: object) -> str:
 
 @dataclass(frozen=True)
 class Clock:
-    """Turns one kind of time into ticks, the float64 numbers that kernels work on, and back.
+    """A clock converts times to ticks, the float64 numbers that kernels work on, and back.
 
     A tick is a microsecond since 1970 for dates, and the number itself for numeric time.
 
@@ -83,12 +83,12 @@ class Clock:
     """
 
     calendar: str | None = None
-    """None for numbers, "timestamp" for pandas times, or the name of a CF calendar."""
+    """This is None for numeric time, "timestamp" for pandas times, or a CF calendar's name."""
     zone: str | None = None
 
     @classmethod
     def of(cls, times: Any) -> Self:
-        """The clock of a Series or Index of numbers, timestamps or cftime dates."""
+        """Return the clock for a Series or Index of numbers, timestamps or cftime dates."""
         if times.dtype.kind == "M":
             zone = getattr(times.dtype, "tz", None)
             return cls("timestamp", None if zone is None else str(zone))
@@ -96,16 +96,16 @@ class Clock:
 
     @property
     def numeric(self) -> bool:
-        """Whether times are plain numbers."""
+        """This is true if the times are plain numbers rather than dates."""
         return self.calendar is None
 
     @property
     def kind(self) -> tuple[str | None, bool]:
-        """Times can be compared within one calendar, if both or neither have a zone."""
+        """Two clocks' times are comparable if this key is equal: (calendar, has no time zone)."""
         return self.calendar, self.zone is None
 
     def ticks(self, times: Any) -> Floats:
-        """The ticks of a Series or Index of times; NaN where one is blank."""
+        """Convert a Series or Index of times to ticks, with NaN for a missing time."""
         if self.calendar is None:
             return np.asarray(times.to_numpy(dtype=np.float64, na_value=np.nan))
         known = np.asarray(times.notna())
@@ -119,7 +119,7 @@ class Clock:
         return ticks
 
     def times(self, ticks: Floats) -> pd.Index:
-        """The times of some ticks."""
+        """Convert ticks back to an Index of numbers, timestamps or cftime dates."""
         if self.calendar is None:
             return pd.Index(ticks)
         if self.calendar == "timestamp":
@@ -133,11 +133,15 @@ class Clock:
         return pd.Index(dates, dtype=object)
 
     def spans(self, ticks: Floats) -> pd.Index:
-        """Differences of ticks, as timedeltas or numbers."""
+        """Convert durations in ticks to timedeltas, or leave them as numbers for numeric time."""
         return pd.Index(ticks if self.numeric else np.round(ticks).astype("timedelta64[us]"))
 
     def duration(self, option: str, value: Duration) -> float:
-        """An option's duration in ticks. Dates need a unit, though not on 0; numbers take none."""
+        """Parse a duration option, and return it in ticks.
+
+        For dates it needs a unit, unless it is 0 or infinite. For numeric time it must be a bare
+        number.
+        """
         ticks = as_number(value)
         if self.numeric and ticks is None:
             raise InputError(
@@ -150,13 +154,13 @@ class Clock:
         return ticks
 
     def unit(self, ticks: float) -> tuple[str, float]:
-        """The unit that suits a duration, and its length in ticks."""
+        """Return the name and the length in ticks of the best unit for displaying a duration."""
         if self.numeric:
             return "", 1.0
         return next((unit for unit in _UNITS if abs(ticks) >= unit[1]), _UNITS[-1])
 
     def say(self, ticks: float) -> str:
-        """A duration in words."""
+        """Format a duration in ticks as text, such as "1.5 h" or "3 days"."""
         name, length = self.unit(ticks)
         amount = np.format_float_positional(float(f"{ticks / length:.3g}"), trim="-")
         return "1 day" if (amount, name) == ("1", "days") else f"{amount} {name}".strip()

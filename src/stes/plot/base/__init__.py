@@ -1,1 +1,1 @@
-"""What all figures share: style, map frames and shorelines."""
+"""This package holds what all figures share: the style, base maps and shorelines."""

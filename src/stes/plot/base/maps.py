@@ -1,4 +1,4 @@
-"""The ground of a map: coastlines and borders under lon/lat, or equal axes on the plane."""
+"""This module draws base maps: coasts and borders for lon/lat data, or equal planar axes."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,13 +17,13 @@ from stes.runtime import Floats
 
 WATER, LAND, SHORE = "#e3edf5", "#fbfaf6", "#93a5b3"
 _MARGIN = 0.07
-_SHAPES = (0.5, 0.9)
-"""The least and most height of a map, as a share of its width."""
+_ASPECT_LIMITS = (0.5, 0.9)
+"""A map's height is kept between these two fractions of its width."""
 
 
 @dataclass(frozen=True)
 class View:
-    """The part of the world that a map shows. Across the date line, `east` is past 180.
+    """A view is the extent of a map. If it crosses the antimeridian, `east` exceeds 180.
 
     >>> view = View.around([179, -179], [50, 51], lonlat=True)
     >>> view.x([179, -179])
@@ -38,15 +38,15 @@ class View:
 
     @classmethod
     def around(cls, x: ArrayLike, y: ArrayLike, *, lonlat: bool) -> Self:
-        """The view that holds some points, of which at least one is not NaN."""
+        """Return a view that contains the points, with a margin. At least one must be finite."""
         xs, ys = np.asarray(x, float), np.asarray(y, float)
         known = np.isfinite(xs) & np.isfinite(ys)
         west, east = _narrowest(xs[known]) if lonlat else (xs[known].min(), xs[known].max())
         south, north = ys[known].min(), ys[known].max()
         stretch = _stretch(south, north) if lonlat else 1.0
         width, height = east - west, (north - south) * stretch
-        width = max(width, height / _SHAPES[1]) or 1.0
-        height = max(height, width * _SHAPES[0])
+        width = max(width, height / _ASPECT_LIMITS[1]) or 1.0
+        height = max(height, width * _ASPECT_LIMITS[0])
         across = (width * (1 + 2 * _MARGIN) - (east - west)) / 2
         along = ((height + 2 * _MARGIN * width) / stretch - (north - south)) / 2
         south, north = south - along, north + along
@@ -57,11 +57,11 @@ class View:
 
     @property
     def stretch(self) -> float:
-        """How much longer a unit of y is drawn than a unit of x."""
+        """This is the map's aspect ratio: the drawn length of a unit of y over a unit of x."""
         return _stretch(self.south, self.north) if self.lonlat else 1.0
 
     def x(self, x: ArrayLike) -> Floats:
-        """Where to draw these x coordinates: longitudes are turned into the view."""
+        """Convert x coordinates to map coordinates, wrapping longitudes into the view."""
         xs = np.asarray(x, float)
         start = (self.west + self.east) / 2 - 180
         return np.asarray((xs - start) % 360 + start) if self.lonlat else xs
@@ -71,10 +71,26 @@ class View:
 def basemap(
     x: ArrayLike, y: ArrayLike, *, lonlat: bool = True, ax: Axes | None = None
 ) -> tuple[Axes, View]:
-    """Prepare a map around some points. Then draw on the axes at `view.x(x)` and `y`.
+    """Draw an empty map around some points, on which you can plot your own data.
 
-    Longitudes and latitudes get shores, lakes and borders, without a network connection.
-    Planar coordinates (`lonlat=False`) get plain axes of equal scale.
+    Longitudes and latitudes get coastlines, lakes and borders, without a network connection. Planar
+    coordinates get plain axes of equal scale.
+
+    Parameters
+    ----------
+    x, y
+        The coordinates of the points that the map must contain.
+    lonlat
+        Whether the coordinates are longitudes and latitudes, rather than planar.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    ax
+        The axes of the map.
+    view
+        The map's extent. Plot points at `view.x(x)` and `y`, which wraps longitudes into the map.
     """
     view = View.around(x, y, lonlat=lonlat)
     shape = (view.north - view.south) * view.stretch / (view.east - view.west)
@@ -84,7 +100,7 @@ def basemap(
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 5, 6, 10]))
     ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 5, 6, 10]))
     if lonlat:
-        _draw_ground(ax, view)
+        _draw_geography(ax, view)
         ax.xaxis.set_major_formatter(lambda lon, _: _degrees(wrapped(lon), "WE"))
         ax.yaxis.set_major_formatter(lambda lat, _: _degrees(lat, "SN"))
     else:
@@ -102,7 +118,7 @@ def clear_land(ax: Axes) -> None:
 
 
 def _narrowest(lon: Floats) -> tuple[float, float]:
-    """The ends of the shortest arc that holds all longitudes."""
+    """Return the western and eastern ends of the shortest arc that contains all longitudes."""
     ring = np.unique(wrapped(lon))
     gaps = np.diff(ring, prepend=ring[-1] - 360)
     # Points all round the world keep the usual map, with Greenwich in the middle.
@@ -111,11 +127,11 @@ def _narrowest(lon: Floats) -> tuple[float, float]:
 
 
 def _stretch(south: float, north: float) -> float:
-    """The stretch that keeps shapes true at the middle latitude, short of the poles."""
+    """Return the aspect ratio that preserves shapes at the middle latitude, capped at 4."""
     return float(1 / max(np.cos(np.radians((south + north) / 2)), 0.25))
 
 
-def _draw_ground(ax: Axes, view: View) -> None:
+def _draw_geography(ax: Axes, view: View) -> None:
     bounds = view.west, view.east, view.south, view.north
     # Outlines are cut well outside the frame, so that a continent does not swell the file.
     frame = Bbox([[view.west, view.south], [view.east, view.north]]).expanded(1.1, 1.1)
@@ -142,7 +158,7 @@ def _draw_ground(ax: Axes, view: View) -> None:
 
 
 def _degrees(value: float, sides: str) -> str:
-    """An angle with its side of the world.
+    """Format a longitude or latitude with the letter of its hemisphere.
 
     >>> _degrees(-72.5, "WE"), _degrees(0, "SN")
     ('72.5°W', '0°')

@@ -1,4 +1,4 @@
-"""The look that all figures share, applied without changing Matplotlib's global settings."""
+"""This module applies one style to all figures, without changing Matplotlib's global settings."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ Options = ParamSpec("Options")
 Drawn = TypeVar("Drawn")
 
 WIDTH = 5.4
-"""The width of a figure in inches, at which 10-point text can still be read on a phone."""
+"""Figures are this many inches wide, so that 10-point text is still legible on a phone."""
 
 # Okabe and Ito's colours, with three of Paul Tol's: colour-blind readers can tell them apart.
 COLORS = (
@@ -33,7 +33,7 @@ MARKERS = "os^DvPXp<>h"
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
 BLUES = LinearSegmentedColormap.from_list("blues", ["#b5d5ea", "#08306b"])
-"""For marks on a pale ground, on which the palest must still show."""
+"""This colour map starts at a mid blue, so that its palest marks show on a light background."""
 INK, GREY, PALE = "#22262b", "#737b85", "#d5d9de"
 
 _SETTINGS: Any = {
@@ -69,7 +69,7 @@ _offscreen = ContextVar("offscreen", default=False)
 
 
 def styled(draw: Callable[Options, Drawn]) -> Callable[Options, Drawn]:
-    """Decorate a plot function. What it draws has the shared look, and `$` in text is no maths."""
+    """Decorate a plot function so that it uses the stes style, and draws `$` literally."""
 
     @functools.wraps(draw)
     def drawn_in_style(*arguments: Options.args, **options: Options.kwargs) -> Drawn:
@@ -81,7 +81,7 @@ def styled(draw: Callable[Options, Drawn]) -> Callable[Options, Drawn]:
 
 @contextmanager
 def offscreen() -> Iterator[None]:
-    """Draw in the shared look on figures that pyplot knows nothing of, as reports do."""
+    """Make new figures in the stes style without registering them with pyplot, for reports."""
     token = _offscreen.set(True)
     try:
         with mpl.rc_context(_SETTINGS):
@@ -91,7 +91,7 @@ def offscreen() -> Iterator[None]:
 
 
 def figure(given: Figure | None = None, *, height: float = 3.4) -> Figure:
-    """The caller's figure, or a new one, which a notebook will show."""
+    """Return the given figure, or else a new one that is `height` inches tall."""
     if given is not None:
         return given
     if _offscreen.get():
@@ -102,7 +102,7 @@ def figure(given: Figure | None = None, *, height: float = 3.4) -> Figure:
 
 
 def axes(given: Axes | None = None, *, height: float = 3.4) -> Axes:
-    """The caller's axes, or those of a new figure."""
+    """Return the given axes, or else those of a new figure that is `height` inches tall."""
     if given is None:
         return figure(height=height).add_subplot()
     # Their blank labels were made under the caller's settings, and will now get users' text.
@@ -113,17 +113,17 @@ def axes(given: Axes | None = None, *, height: float = 3.4) -> Axes:
 
 
 def color(position: int) -> str:
-    """The colour of a category, counted from 0."""
+    """Return the colour for the category at a zero-based position. Colours repeat after ten."""
     return COLORS[position % len(COLORS)]
 
 
 def marker(position: int) -> str:
-    """The marker of a category. Together with its colour, it tells 110 categories apart."""
+    """Return the marker for a category. With its colour, it tells 110 categories apart."""
     return MARKERS[position % len(MARKERS)]
 
 
 def label(value: object, most: int = 24) -> str:
-    """A user's name for something, on one line and short enough for a figure.
+    """Format a value as a one-line label of at most `most` characters, eliding its middle.
 
     >>> label("MOUNT WASHINGTON SUMMIT", most=14)
     'MOUNT W…SUMMIT'
@@ -135,7 +135,7 @@ def label(value: object, most: int = 24) -> str:
 
 
 def legend(ax: Axes, handles: list[Any], names: list[str], *, title: str | None = None) -> None:
-    """A legend above the axes, where it hides no data, in as many columns as fit."""
+    """Draw a legend above the axes, where it hides no data, in as many columns as fit."""
     characters = max(map(len, names), default=0) + 4
     ax.legend(
         handles,
@@ -152,7 +152,7 @@ def legend(ax: Axes, handles: list[Any], names: list[str], *, title: str | None 
 
 
 def time_axis(ax: Axes, times: pd.Index) -> Floats:
-    """Make the x axis one of time, and return where some times lie on it.
+    """Format the x axis as a time axis, and return the x coordinates of `times`.
 
     Dates in a CF calendar, which Matplotlib does not know, are drawn as fractional years.
     """

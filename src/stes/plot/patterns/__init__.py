@@ -1,1 +1,1 @@
-"""Figures about patterns among events: sequences, rules and graphs."""
+"""This package plots patterns among events: sequences, rules and event graphs."""

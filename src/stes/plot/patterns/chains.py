@@ -1,4 +1,4 @@
-"""A map of the chains behind sequences."""
+"""This module maps chains, which are the individual occurrences of an event sequence."""
 
 from typing import Any
 
@@ -18,9 +18,24 @@ _MOST_OUTLINES = 150
 
 @style.styled
 def chain_map(graph: FollowGraph, chains: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """The chains of `stes.sequence_chains`: a mark for each event, and an arrow for each link.
+    """Map the occurrences (chains) of a sequence, with arrows from each event to its follower.
 
-    Up to 150 regions are also outlined, with all that they ever cover.
+    If the events are regions and there are at most 150, the whole area that each covers during its
+    life is outlined too.
+
+    Parameters
+    ----------
+    graph
+        The follow graph in which the chains were found.
+    chains
+        The result of `stes.sequence_chains`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     if chains.empty:
         raise InputError("There are no chains to map.")
@@ -49,7 +64,8 @@ def chain_map(graph: FollowGraph, chains: pd.DataFrame, *, ax: Axes | None = Non
 def _outlines(types: pd.Series, shapes: Array) -> list[tuple[str, Floats]]:
     import shapely
 
-    parts, owners = shapely.get_parts(shapes, return_index=True)
+    # Shapely 2.1 needs a writable array here.
+    parts, owners = shapely.get_parts(shapes.copy(), return_index=True)
     rings, of_part = shapely.get_rings(parts, return_index=True)
     return list(zip(types.iloc[owners[of_part]], map(shapely.get_coordinates, rings), strict=True))
 

@@ -1,4 +1,4 @@
-"""A diagram of which type follows which."""
+"""This module draws a directed graph of which event type follows which."""
 
 import math
 import textwrap
@@ -16,11 +16,11 @@ from matplotlib.path import Path
 from stes.plot.base import style
 
 SIGNIFICANT = 0.05
-"""The false discovery rate up to which a sequence counts as more than chance."""
+"""A sequence is significant if its q-value (false discovery rate) is at most this."""
 
 _MOST_TYPES, _MOST_ARROWS = 8, 20
 _DASHES = 0, (2, 1.2)
-# Grey in the middle, since an arrow that is as chance would have it must still show on white.
+# Grey in the middle, since an arrow with a lift of 1 must still show on white.
 _LIFT_COLORS = LinearSegmentedColormap.from_list(
     "lift", ["#08457e", "#4393c3", "#b9bcc0", "#e0762c", "#8c1d04"]
 )
@@ -28,24 +28,37 @@ _LIFT_COLORS = LinearSegmentedColormap.from_list(
 
 @style.styled
 def follow_diagram(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """An arrow for each of a result's first 20 pairs, among at most 8 types.
+    """Draw a directed graph of event types, with an arrow for each sequence of length 2.
 
-    Its width shows the participation index. After `stes.sequence_chance`, its colour shows the
-    lift, and it is dashed unless q is at most 0.05.
+    An arrow's width shows the participation index. For a result of `stes.sequence_chance`, its
+    colour shows the lift, and it is dashed unless q is at most 0.05. The first 20 pairs are drawn,
+    among at most 8 types.
+
+    Parameters
+    ----------
+    found
+        A table of sequences, such as the result of `stes.mine_sequences` or `stes.sequence_chance`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     pairs = _shown(found[found["length"] == 2])
     types = sorted({kind for pair in pairs["sequence"] for kind in pair})
-    # Places are complex numbers on the unit circle, so that to turn is to multiply.
+    # Node positions are complex numbers on the unit circle, so a rotation is a product.
     places = {kind: 1j * np.exp(-2j * np.pi * n / len(types)) for n, kind in enumerate(types)}
     ax = style.axes(ax, height=4.9)
     ax.set(xlim=(-2.15, 2.15), ylim=(-1.75, 1.7), aspect=1)
     ax.set_axis_off()
-    looks: list[dict[str, Any]] = [{"color": style.color(0)}] * len(pairs)
+    styles: list[dict[str, Any]] = [{"color": style.color(0)}] * len(pairs)
     if "lift" in pairs and pairs["lift"].notna().any():
-        looks = _chance_looks(ax, pairs)
+        styles = _significance_styles(ax, pairs)
     shares = pairs["participation"] / pairs["participation"].max()
     for (leader, follower), share, look in reversed(
-        [*zip(pairs["sequence"], shares, looks, strict=True)]
+        [*zip(pairs["sequence"], shares, styles, strict=True)]
     ):
         _arrow(ax, places[leader], places[follower], 0.7 + 4.3 * share, **look)
     for kind, place in places.items():
@@ -63,27 +76,27 @@ def _shown(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.iloc[kept[:_MOST_ARROWS]]
 
 
-def _chance_looks(ax: Axes, pairs: pd.DataFrame) -> list[dict[str, Any]]:
-    """Each arrow's colour and dashes, with their legends."""
-    doublings = np.log2(pairs["lift"].fillna(1).clip(2.0**-6, 2.0**6).to_numpy())
-    reach = 2 * max(1, math.ceil(np.abs(doublings).max() / 2))
+def _significance_styles(ax: Axes, pairs: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return each arrow's colour (lift) and dashes (significance), and draw their legends."""
+    log_lifts = np.log2(pairs["lift"].fillna(1).clip(2.0**-6, 2.0**6).to_numpy())
+    reach = 2 * max(1, math.ceil(np.abs(log_lifts).max() / 2))
     scale = ScalarMappable(Normalize(-reach, reach), _LIFT_COLORS)
     bar = ax.figure.colorbar(scale, ax=ax, location="bottom", shrink=0.6, pad=0.01, extend="both")
     ticks = np.linspace(-reach, reach, 5).tolist()
     bar.set_ticks(ticks, labels=[f"{2**t:g}×" if t >= 0 else f"1/{2**-t:g}×" for t in ticks])
-    bar.set_label("Lift: the index over what chance gives")
+    bar.set_label("Lift (observed / expected participation index)")
     lines = [Line2D([], [], color=style.GREY, linestyle=kind) for kind in ("-", _DASHES)]
-    style.legend(ax, lines, [f"more than chance (q ≤ {SIGNIFICANT})", "not shown to be"])
+    style.legend(ax, lines, [f"significant (q ≤ {SIGNIFICANT})", "not significant"])
     return [
-        {"color": scale.to_rgba(doubling), "is_dashed": not q <= SIGNIFICANT}
-        for doubling, q in zip(doublings, pairs["q"], strict=True)
+        {"color": scale.to_rgba(log_lift), "is_dashed": not q <= SIGNIFICANT}
+        for log_lift, q in zip(log_lifts, pairs["q"], strict=True)
     ]
 
 
 def _arrow(
     ax: Axes, start: complex, end: complex, width: float, color: Any, is_dashed: bool = False
 ) -> None:
-    """It bends to one side, clear of the arrow back. A loop lies outside the circle."""
+    """Draw an arrow that curves clear of the reverse arrow. A self-loop lies outside the circle."""
     if start == end:
         bends = [
             start * (1 + step) for step in (0.07 + 0.09j, 0.5 + 0.4j, 0.5 - 0.4j, 0.07 - 0.09j)

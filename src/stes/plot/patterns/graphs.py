@@ -1,4 +1,4 @@
-"""Frequent event graphs: the patterns, the sizes of the components, and cascades on a map."""
+"""These functions plot frequent event graphs, component sizes, and maps of cascades."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,24 @@ _MOST_TYPES = 24
 
 @style.styled
 def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None) -> Axes:
-    """The first `top` patterns of `stes.mine_graphs` that have an edge. Time runs to the right."""
+    """Draw frequent event graphs as small diagrams, each labelled with its support.
+
+    Time runs from left to right. Patterns that have no edge are skipped.
+
+    Parameters
+    ----------
+    patterns
+        The result of `stes.mine_graphs`.
+    top
+        The number of patterns to draw, from the top of the table.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     shown = patterns[patterns["edges"].map(len) > 0].head(top)
     if shown.empty:
         raise InputError("There is no pattern with an edge to draw.")
@@ -31,25 +48,40 @@ def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None)
     ax = style.axes(ax, height=1.2 * rows + 0.5 + 0.07 * len(names))
     ax.set(xlim=(0, max(columns, 2)), ylim=(rows, 0))
     ax.set_axis_off()
-    looks = _looks(patterns.attrs.get("types", names), names)
+    styles = _type_styles(patterns.attrs.get("types", names), names)
     for number, pattern in enumerate(shown.itertuples()):
         corner = np.array(divmod(number, _COLUMNS)[::-1])
         places = corner + [0.14, 0.2] + _layout(len(pattern.nodes), pattern.edges) * [0.72, 0.5]
         for name, place in zip(pattern.nodes, places, strict=True):
-            ax.plot(*place, markersize=10, **looks[name])
+            ax.plot(*place, markersize=10, **styles[name])
         for leader, follower in pattern.edges:
             _arrow(ax, places, leader, follower)
         text = support_text(pattern.support, pattern.error)
         ax.text(corner[0] + 0.5, corner[1] + 0.89, text, ha="center", va="center", fontsize=9.5)
     for row in range(rows):
         ax.axhline(row + 0.01, color=style.PALE, linewidth=0.6)
-    _legend(ax, looks)
+    _legend(ax, styles)
     return ax
 
 
 @style.styled
 def component_sizes(patterns: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """The expected share of all vertices in event graphs of each size, from `stes.mine_graphs`."""
+    """Plot the expected fraction of events that lie in connected components of each size.
+
+    The sizes are binned by powers of two.
+
+    Parameters
+    ----------
+    patterns
+        The result of `stes.mine_graphs`, which records the sizes in its `attrs`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     counts = pd.Series(patterns.attrs["sizes"]).rename(int)  # Parquet keeps the keys as text
     sizes = counts.index.to_numpy()
     doublings = np.ceil(np.log2(sizes)).astype(int)
@@ -59,7 +91,7 @@ def component_sizes(patterns: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, height=0.9 + 0.25 * len(shares))
     bars = ax.barh(names, shares, color=style.color(0))
     ax.bar_label(bars, [f"{share:.1%}" if share else "" for share in shares], padding=3, fontsize=9)
-    ax.set(xlabel="Share of the events", ylabel="Size of graph", xlim=(0, 1.15 * shares.max()))
+    ax.set(xlabel="Share of the events", ylabel="Component size", xlim=(0, 1.15 * shares.max()))
     ax.xaxis.set_major_formatter("{x:.0%}")
     ax.invert_yaxis()
     return ax
@@ -67,7 +99,23 @@ def component_sizes(patterns: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 @style.styled
 def cascade_map(cascades: pd.DataFrame, pattern: Any, *, ax: Axes | None = None) -> Axes:
-    """The result of `stes.graph_cascades` for `pattern`: its events, and the links between them."""
+    """Map the occurrences of an event graph pattern: their events, and the links between them.
+
+    Parameters
+    ----------
+    cascades
+        The result of `stes.graph_cascades`.
+    pattern
+        The pattern that was given to `stes.graph_cascades`: a row of the result of
+        `stes.mine_graphs`, or its node types and edges, such as `(["A", "B"], [(0, 1)])`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     if cascades.empty:
         raise InputError("There are no cascades to map.")
     nodes, edges = nodes_and_edges(pattern)
@@ -80,19 +128,19 @@ def cascade_map(cascades: pd.DataFrame, pattern: Any, *, ax: Axes | None = None)
     lines = lines[~(lonlat & (np.ptp(lines[:, :, 0], axis=1) > 180))]
     ax.add_collection(LineCollection(list(lines), colors=style.GREY, linewidths=0.5, zorder=2))
     names = list(cascades["type"].value_counts().index)
-    looks = _looks(cascades.attrs.get("types", sorted(names)), names)
-    for name, look in looks.items():
+    styles = _type_styles(cascades.attrs.get("types", sorted(names)), names)
+    for name, look in styles.items():
         marks = np.unique(points[cascades["type"] == name], axis=0)
         size = np.clip(4_000 / len(points), 10, 36)
         ax.scatter(
             marks[:, 0], marks[:, 1], size, edgecolors="white", linewidths=0.3, zorder=3, **look
         )
-    _legend(ax, looks)
+    _legend(ax, styles)
     return ax
 
 
 def support_text(support: float, error: float = 0) -> str:
-    """A support in per cent, with any standard error.
+    """Format a support as a percentage, followed by its standard error unless that is 0.
 
     >>> support_text(0.01742, 0.000088), support_text(0.5)
     ('1.74% ± 0.009', '50%')
@@ -104,22 +152,22 @@ def support_text(support: float, error: float = 0) -> str:
     return f"{share}% ± {spread}" if error else f"{share}%"
 
 
-def _looks(types: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A colour and marker for each name, by its place among all the types, as in other figures."""
+def _type_styles(types: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Return a colour and marker for each of `names`, chosen by its index among all `types`."""
     places = {name: list(types).index(name) for name in names}
     return {
         name: {"color": style.color(n), "marker": style.marker(n)} for name, n in places.items()
     }
 
 
-def _legend(ax: Axes, looks: dict[str, dict[str, Any]]) -> None:
-    names = sorted(looks)[:_MOST_TYPES]
-    marks = [Line2D([], [], linestyle="", markersize=8, **looks[name]) for name in names]
+def _legend(ax: Axes, styles: dict[str, dict[str, Any]]) -> None:
+    names = sorted(styles)[:_MOST_TYPES]
+    marks = [Line2D([], [], linestyle="", markersize=8, **styles[name]) for name in names]
     style.legend(ax, marks, [style.label(name) for name in names])
 
 
 def _layout(count: int, edges: Sequence[tuple[int, int]]) -> Floats:
-    """Places in the unit square: each node to the right of its leaders, and level with them."""
+    """Return node positions in the unit square, each to the right of its predecessors."""
     depths, heights = np.zeros(count), np.zeros(count)
     for leader, follower in edges:
         depths[follower] = max(depths[follower], depths[leader] + 1)
@@ -137,7 +185,7 @@ def _layout(count: int, edges: Sequence[tuple[int, int]]) -> Floats:
 
 
 def _arrow(ax: Axes, places: Floats, leader: int, follower: int) -> None:
-    """An edge, which bends round any node in its way."""
+    """Draw a directed edge, curved if a node lies in its way."""
     start, stop = places[leader], places[follower]
     x, y = places[(places[:, 0] > start[0]) & (places[:, 0] < stop[0])].T
     passes = (np.abs(np.interp(x, (start[0], stop[0]), (start[1], stop[1])) - y) < 0.08).any()

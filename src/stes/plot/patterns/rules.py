@@ -1,4 +1,4 @@
-"""Figures of interval patterns and rules."""
+"""These functions plot interval patterns and temporal association rules."""
 
 import textwrap
 from collections.abc import Sequence
@@ -13,19 +13,34 @@ from stes.plot.base import style
 from stes.rules import Event, describe_rules, parts_of
 
 _LINE = 0.2
-"""The height of a line of text, or of a bar, in inches."""
+"""A line of text, or a bar, is this many inches tall."""
 _LETTERS = 66
 _LEFT, _RIGHT = 0.45, 0.98
-"""Where a time line begins and ends, as a share of the width."""
+"""A time line begins and ends at these fractions of the figure's width."""
 _MOST_POINTS = 20_000
 
 _Part = tuple[Event | str, int]
-"""An event or an item, and the number of its colour."""
+"""A part is an event or an item of a pattern, paired with the index of its colour."""
 
 
 @style.styled
 def rule_bars(rules: pd.DataFrame, *, top: int = 5, ax: Axes | None = None) -> Axes:
-    """The first rules of `stes.mine_rules`, each in words and as bars on its relative time line."""
+    """Draw temporal association rules, each in words and as intervals on a relative time line.
+
+    Parameters
+    ----------
+    rules
+        The result of `stes.mine_rules`.
+    top
+        The number of rules to draw, from the top of the table.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     shown = rules.head(top)
     panels = []
     for rule, words in zip(shown.itertuples(), describe_rules(shown), strict=True):
@@ -41,7 +56,22 @@ def rule_bars(rules: pd.DataFrame, *, top: int = 5, ax: Axes | None = None) -> A
 
 @style.styled
 def pattern_bars(patterns: pd.DataFrame, *, top: int = 5, ax: Axes | None = None) -> Axes:
-    """The first patterns of `stes.mine_patterns` or `stes.contrast_patterns`, as bars."""
+    """Draw interval patterns, each as bars on a relative time line, with its support.
+
+    Parameters
+    ----------
+    patterns
+        The result of `stes.mine_patterns` or `stes.contrast_patterns`.
+    top
+        The number of patterns to draw, from the top of the table.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     panels = []
     for pattern in patterns.head(top).to_dict("records"):
         title, facts = "", f"in {pattern['support']:.0%} of the cases"
@@ -56,9 +86,22 @@ def pattern_bars(patterns: pd.DataFrame, *, top: int = 5, ax: Axes | None = None
 
 @style.styled
 def support_confidence(rules: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each rule of `stes.mine_rules` by its support and confidence, coloured by its lift.
+    """Draw a scatter plot of rules' confidence against their support, coloured by lift.
 
-    Rules at one place are drawn once, with their highest lift; of more than 20,000, a sample.
+    Rules that coincide are drawn once, with their highest lift. At most 20,000 points are drawn,
+    chosen at random.
+
+    Parameters
+    ----------
+    rules
+        The result of `stes.mine_rules`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     ax = style.axes(ax)
     ax.set(xlabel="Support", ylabel="Confidence")
@@ -86,7 +129,10 @@ def support_confidence(rules: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def _panels(panels: Sequence[tuple[str, str, list[_Part]]], ax: Axes | None, empty: str) -> Axes:
-    """One below another: a title, a line of facts, and a row for each part. y counts lines."""
+    """Draw stacked panels, each with a title, a line of statistics and a time line.
+
+    The y axis counts lines of text. The text `empty` is shown if there are no panels.
+    """
     titles = [textwrap.wrap(title, _LETTERS, max_lines=6) for title, _, _ in panels]
     lines = sum(map(len, titles)) + sum(len(parts) + 2.2 for _, _, parts in panels)
     ax = style.axes(ax, height=0.4 + _LINE * max(lines, 2))

@@ -1,4 +1,4 @@
-"""Figures with a row for each sequence."""
+"""These functions plot event sequences, with a row for each sequence."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -17,7 +17,7 @@ from stes.runtime import Floats
 from stes.sequences import Chains, Strength, sequence_list, spell
 
 _LINE = 80
-"""The characters that fit across a figure."""
+"""This many characters fit across a figure."""
 _THICKNESS = 0.36
 _MOST_ROWS = 15
 
@@ -26,10 +26,27 @@ _MOST_ROWS = 15
 def top_sequences(
     found: pd.DataFrame, *, length: int | None = None, top: int = 10, figure: Figure | None = None
 ) -> Figure:
-    """The participation index of the first `top` sequences of a result, or of one `length`.
+    """Draw a bar chart of the participation index of the leading sequences in a result.
 
-    Also drawn, where the result has them: the index by chance, two standard errors either way, and
-    in a second panel box plots of the trials, with whiskers at the 2.5th and 97.5th percentiles.
+    If the result has them, the index expected under the null model and error bars of two standard
+    errors are added. For resampled sequences, a second panel has box plots of the trials, with
+    whiskers at the 2.5th and 97.5th percentiles.
+
+    Parameters
+    ----------
+    found
+        A table of sequences, such as the result of `stes.mine_sequences` or `stes.sequence_chance`.
+    length
+        If given, only sequences of this many event types are drawn.
+    top
+        The number of sequences to draw, from the top of the table.
+    figure
+        The figure to draw in. By default a new one is made.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn in.
     """
     shown = (found if length is None else found[found["length"] == length]).head(top)
     figure = style.figure(figure, height=_height(len(shown)))
@@ -40,7 +57,7 @@ def top_sequences(
     if "expected" in shown and shown["expected"].notna().any():
         look: Any = {"markeredgecolor": "white", "markeredgewidth": 0.6, "markersize": 5.5}
         look |= {"color": style.color(1), "clip_on": False}
-        (keys["by chance"],) = ax.plot(shown["expected"], rows, "D", **look)
+        (keys["expected by chance"],) = ax.plot(shown["expected"], rows, "D", **look)
     if "error" in shown and shown["error"].any():
         keys["two standard errors"] = ax.errorbar(
             shown["participation"], rows, xerr=2 * shown["error"], fmt="none", ecolor=style.INK
@@ -67,9 +84,29 @@ def follow_delays(
     strongest: float = 1.0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Box plots of the time from the first start to the last, in the chains of up to 15 sequences.
+    """Draw box plots of the delay from the first event's start to the last's, for each sequence.
 
-    The whiskers are at the 2.5th and 97.5th percentiles of at most 10,000 evenly spaced chains.
+    Each box summarizes at most 10,000 evenly spaced occurrences (chains) of its sequence. The
+    whiskers are at the 2.5th and 97.5th percentiles.
+
+    Parameters
+    ----------
+    graph
+        The follow graph in which the sequences were found.
+    sequences
+        A result of `stes.mine_sequences`, a list of sequences, or one sequence such as "Hail ->
+        Tornado". The first 15 are drawn.
+    min_strength
+        The lowest strength of a link that is used. Give the value that was used for mining.
+    strongest
+        The fraction of the links to use, strongest first. Give the value that was used for mining.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     links = Strength.of(graph, min_strength, strongest).kept(graph.arrays)
     instances, names = graph.instances, graph.instances.rows.type_names
@@ -99,14 +136,14 @@ def _rows(ax: Axes, count: int, measure: str) -> None:
 
 
 def _name_rows(ax: Axes, sequences: Iterable[Sequence[str]]) -> None:
-    """Above each row, since sequences are too long to stand beside it."""
+    """Write each sequence's name above its row, since names are too long for tick labels."""
     for row, sequence in enumerate(sequences):
         place = 0, row - _THICKNESS / 2 - 0.03
         ax.text(*place, _name(sequence), va="bottom", fontsize=8.5, in_layout=False)
 
 
 def _name(sequence: Sequence[str]) -> str:
-    """Where the whole does not fit, repeats are counted, and then each type is shortened.
+    """Format a sequence to fit one line, by counting repeats and then shortening type names.
 
     >>> _name(["Marine Thunderstorm Wind"] * 3 + ["Hail"])
     'Marine Thunderstorm Wind ×3 → Hail'

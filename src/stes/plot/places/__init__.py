@@ -1,1 +1,1 @@
-"""Figures about sites: maps, matrices, curves and scores."""
+"""This package plots results about sites, as maps, matrices, curves and scores."""

@@ -1,4 +1,4 @@
-"""Figures of coverage, and of similarity against distance and through time."""
+"""These functions plot data coverage, and similarity against distance and through time."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,22 @@ _MOST_STEPS = 2_000
 
 @style.styled
 def coverage(events: EventMatrix, *, ax: Axes | None = None) -> Axes:
-    """How many sites are missing through time. A long record shows means of several steps."""
+    """Plot the number of sites with missing data through time.
+
+    A record of more than 2,000 time steps is averaged over blocks of steps.
+
+    Parameters
+    ----------
+    events
+        The event matrix whose missing cells are counted.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes(ax, height=1.8)
     sites, steps = events.shape
     missing = sum(events.is_missing(rows).sum(axis=0) for rows in slices(sites, 1024))
@@ -33,14 +48,29 @@ def coverage(events: EventMatrix, *, ax: Axes | None = None) -> Axes:
     times, heights = style.time_axis(ax, events.edges[bounds]), np.append(absent, absent[-1])
     ax.fill_between(times, heights, step="post", color=style.color(1), linewidth=0.3)
     ax.set(xlim=(times[0], times[-1]), ylim=(0, 1.1 * max(absent.max(), 1)))
-    ax.set_ylabel(f"Missing, of {sites:,}")
+    ax.set_ylabel(f"Missing (of {sites:,})")
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     return ax
 
 
 @style.styled
 def distance_decay(pairs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Similarity against distance, from `stes.distance_decay`, with its running median."""
+    """Plot the similarity of pairs of sites against their distance, with binned medians.
+
+    More than 5,000 pairs are drawn as a hexagonal density plot.
+
+    Parameters
+    ----------
+    pairs
+        The result of `stes.distance_decay`, with the columns `distance` and `similarity`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes(ax)
     distance, similarity = pairs["distance"].to_numpy(), pairs["similarity"].to_numpy()
     keys: dict[str, Any] = {}
@@ -71,9 +101,22 @@ def distance_decay(pairs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def local_similarity(
     local: "xr.DataArray", clusters: "Clusters | None" = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The mean similarity in each window of `stes.local_similarity`, drawn at its start.
+    """Plot the mean similarity between sites in each time window, at the window's start.
 
-    With `clusters`, there is a line for pairs within a cluster, and one for pairs across two.
+    Parameters
+    ----------
+    local
+        The result of `stes.local_similarity`.
+    clusters
+        A result of `stes.cluster`. If given, pairs within a cluster and pairs across clusters each
+        get a line.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     ax = style.axes(ax, height=2.8)
     means = window_means(local, clusters)
@@ -90,7 +133,7 @@ def local_similarity(
 
 
 def window_means(local: "xr.DataArray", clusters: "Clusters | None" = None) -> pd.DataFrame:
-    """For each window, the mean of the known similarities of each kind of pair."""
+    """Return each window's mean similarity: over all pairs, or within and across clusters."""
     sites = local.indexes["site"]
     distinct = ~np.eye(len(sites), dtype=bool)
     kinds = {"all pairs": distinct}
@@ -108,7 +151,22 @@ def window_means(local: "xr.DataArray", clusters: "Clusters | None" = None) -> p
 
 @style.styled
 def site_histogram(values: pd.Series, *, label: str | None = None, ax: Axes | None = None) -> Axes:
-    """How many sites have each value, such as of `stes.degree`. `label` names the values."""
+    """Plot a histogram of a value that each site has, such as its network degree.
+
+    Parameters
+    ----------
+    values
+        A value for each site, such as the result of `stes.degree`.
+    label
+        The label of the x axis. By default it is the name of `values`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes(ax, height=2.6)
     bins: Any = 30
     if values.dtype.kind in "iu" and len(values) and values.max() - values.min() < 60:

@@ -1,4 +1,4 @@
-"""Figures of whole matrices: events over time, and site against site."""
+"""These functions plot whole matrices: event rasters, and site-by-site heatmaps."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from stes.compare import Clusters
 
 _MOST_NAMES = 60
-"""More sites than this are not named one by one."""
+"""Rows are labelled with site ids only if there are at most this many sites."""
 _MOST_CELLS = 480
-"""Along a side of an image. Beyond it, a cell is the mean of several."""
+"""An image has at most this many pixels along a side. Larger matrices are block-averaged."""
 _MOST_MERGES = 300
 _MOST_NUMBERS = 10
 _EVENT, _MISSING = "#08457e", "#f3bd62"
@@ -32,18 +32,33 @@ _EVENT, _MISSING = "#08457e", "#f3bd62"
 def event_raster(
     events: EventMatrix, clusters: "Clusters | None" = None, *, ax: Axes | None = None
 ) -> Axes:
-    """A row for each site, dark at its events and orange where it is missing.
+    """Draw a raster plot of events, with a row for each site and time along the x axis.
 
-    With `clusters`, like sites are side by side, and those left out come last. In a long record a
-    cell is several steps, shaded by their share of events.
+    Events are dark blue and missing data is orange. In a large matrix, a pixel covers several steps
+    or sites, and is shaded by their fraction of events.
+
+    Parameters
+    ----------
+    events
+        The event matrix to draw.
+    clusters
+        A result of `stes.cluster`. If given, sites are in dendrogram order, and those excluded from
+        the clustering come last.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     sites = events.sites
     if clusters is not None:
         sites = leaf_order(clusters).append(clusters.excluded.index)
     ax = style.axes(ax, height=_height(len(sites)) + 0.7)
     blocks = np.array_split(events.sites.get_indexer(sites), min(len(sites), _MOST_CELLS))
-    found = np.array([_shrink(events.is_event(rows).mean(axis=0)) for rows in blocks])
-    absent = np.array([_shrink(events.is_missing(rows).mean(axis=0)) for rows in blocks])
+    found = np.array([_block_means(events.is_event(rows).mean(axis=0)) for rows in blocks])
+    absent = np.array([_block_means(events.is_missing(rows).mean(axis=0)) for rows in blocks])
     full = np.quantile(found[found > 0], 0.9) if found.any() else 1
     image = np.ones(3)
     for share, color in ((absent, _MISSING), (np.minimum(found / full, 1), _EVENT)):
@@ -69,10 +84,26 @@ def heatmap(
     signed: bool = False,
     figure: Figure | None = None,
 ) -> Figure:
-    """A site-by-site table in colours, and grey where it is unknown.
+    """Draw a site-by-site matrix as a heatmap, in which undefined values are grey.
 
-    With `clusters`, it shows their sites, in the order of their tree and under it. `label` names
-    the values. `signed` centres the colours on 0, as for the lags of `stes.best_lag`.
+    Parameters
+    ----------
+    table
+        A square table of values for pairs of sites, such as the result of `stes.similarity`.
+    clusters
+        A result of `stes.cluster`. If given, only its sites are shown, ordered under its
+        dendrogram.
+    label
+        The label of the colour bar.
+    signed
+        Whether to use diverging colours centred on 0, as for the lags of `stes.best_lag`.
+    figure
+        The figure to draw in. By default a new one is made.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn in.
     """
     if clusters is not None:
         sites = leaf_order(clusters)
@@ -81,7 +112,7 @@ def heatmap(
     heights = [0.8] * has_tree + [max(_height(len(table)), 3.4), 0.12]
     figure = style.figure(figure, height=sum(heights) + 0.7)
     *above, ax, bar = figure.subplots(len(heights), height_ratios=heights)
-    cells = _shrink(_shrink(table.to_numpy(np.float64)).T).T
+    cells = _block_means(_block_means(table.to_numpy(np.float64)).T).T
     image = ax.imshow(
         cells,
         extent=(-0.5, table.shape[1] - 0.5, len(table) - 0.5, -0.5),
@@ -107,26 +138,26 @@ def heatmap(
     ax.spines[:].set_visible(False)
     _name_rows(ax, table.index, clusters)
     if clusters is not None and has_tree:
-        _draw_tree(above[0], clusters)
+        _draw_dendrogram(above[0], clusters)
         _outline_clusters(ax, clusters, style.INK if signed else "white")
     return figure
 
 
 def leaf_order(clusters: "Clusters") -> pd.Index:
-    """The clustered sites as the tree orders them, with each cluster in one piece."""
+    """Return the clustered sites in dendrogram order, in which each cluster is contiguous."""
     sites = clusters.labels.index
     return sites[leaves_list(clusters.linkage)] if len(sites) > 1 else sites
 
 
 def _blocks(clusters: "Clusters") -> pd.DataFrame:
-    """For each cluster, its `start` and `stop` in the tree's order."""
+    """Return the `start` and `stop` position of each cluster in dendrogram order."""
     labels = clusters.labels[leaf_order(clusters)].to_numpy()
     names, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
     return pd.DataFrame({"start": starts, "stop": starts + sizes}, index=names)
 
 
 def _middles(clusters: "Clusters") -> pd.Series:
-    """The middle of each cluster that is large enough to carry its number."""
+    """Return the centre position of each cluster that is large enough to be labelled."""
     blocks = _blocks(clusters)
     large = blocks[blocks["stop"] - blocks["start"] >= len(clusters.labels) / 25]
     return (large["start"] + large["stop"] - 1) / 2
@@ -136,8 +167,8 @@ def _height(rows: int) -> float:
     return max(0.1 * rows, min(0.3 * rows + 0.4, 2.6)) if rows <= _MOST_NAMES else 4.2
 
 
-def _shrink(values: Array) -> Floats:
-    """Means of the known values along the last axis, in at most `_MOST_CELLS` blocks."""
+def _block_means(values: Array) -> Floats:
+    """Average the last axis into at most `_MOST_CELLS` blocks, ignoring NaN."""
     length = values.shape[-1]
     starts = np.linspace(0, length, min(length, _MOST_CELLS), endpoint=False).astype(np.int64)
     known = ~np.isnan(values)
@@ -147,7 +178,7 @@ def _shrink(values: Array) -> Floats:
 
 
 def _scale(cells: Floats, signed: bool) -> Normalize:
-    """Colours that span the values, but not a large table's diagonal, which dims the rest."""
+    """Return a colour scale for the cells, ignoring a large matrix's dominant diagonal."""
     counted = ~np.isnan(cells)
     if len(cells) > _MOST_NUMBERS:
         np.fill_diagonal(counted, False)
@@ -186,8 +217,11 @@ def _outline_clusters(ax: Axes, clusters: "Clusters", color: str) -> None:
     ax.set_xlabel("Cluster")
 
 
-def _draw_tree(ax: Axes, clusters: "Clusters") -> None:
-    """The highest merges, coloured by cluster. SciPy's dendrogram recurses too deep for chains."""
+def _draw_dendrogram(ax: Axes, clusters: "Clusters") -> None:
+    """Draw the top of the dendrogram, coloured by cluster.
+
+    SciPy's `dendrogram` is not used, since it exceeds the recursion limit on chain-like trees.
+    """
     count = len(clusters.labels)
     x = np.argsort(leaves_list(clusters.linkage)).astype(float).tolist()
     y = [0.0] * count

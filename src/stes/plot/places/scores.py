@@ -1,4 +1,4 @@
-"""Figures with a row for each cluster, site or class."""
+"""These functions plot scores, with a row for each cluster, site or class."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,21 +14,50 @@ _MOST_ROWS = 20
 
 @style.styled
 def cluster_stability(stability: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each cluster's mean match in `stes.cluster_stability`, with the middle 90% of the trials."""
+    """Plot each cluster's stability: its mean Jaccard index over the resampling trials.
+
+    A line spans the middle 90% of the trials. Shading marks dissolved clusters (below 0.5) and
+    stable ones (above 0.75). The first 20 clusters are shown.
+
+    Parameters
+    ----------
+    stability
+        The result of `stes.cluster_stability`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     shown = stability.head(_MOST_ROWS)
     ax = _rows(ax, [f"Cluster {number}" for number in shown.index])
     for row, (low, mean, high) in enumerate(shown[["low", "stability", "high"]].to_numpy()):
         ax.plot([low, high], [row, row], color=style.color(row), linewidth=2)
         ax.plot(mean, row, color=style.color(row), marker=style.marker(row), markersize=8)
     bands = [ax.axvspan(0, 0.5, color="#fbe9d5"), ax.axvspan(0.75, 1.03, color="#e1eef7")]
-    ax.set(xlim=(0, 1.03), xlabel="Match with the nearest new cluster (Jaccard)")
+    ax.set(xlim=(0, 1.03), xlabel="Jaccard index with the best-matching resampled cluster")
     style.legend(ax, bands, ["dissolved", "stable"])
     return ax
 
 
 @style.styled
 def shifted_sites(shifted: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """How much better each site of `stes.shifted_sites` matches its neighbours a step apart."""
+    """Plot sites' similarity to their neighbours, with and without a shift of one time step.
+
+    Parameters
+    ----------
+    shifted
+        The result of `stes.shifted_sites`. Its first 20 rows are shown.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     shown = shifted.head(_MOST_ROWS)
     ax = _rows(ax, [style.label(site) for site in shown["site"]])
     rows = np.arange(len(shown))
@@ -43,9 +72,21 @@ def shifted_sites(shifted: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 @style.styled
 def confusion(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """The labelled sites of `stes.classify`, counted by given and predicted label.
+    """Draw the confusion matrix of a site classification: given against predicted labels.
 
-    It shows the 20 commonest labels. Any other prediction, or none, counts as "(other)".
+    It shows the 20 most frequent labels. Any other prediction, or none, counts as "(other)".
+
+    Parameters
+    ----------
+    found
+        The result of `stes.classify`. Only the sites with a given label are counted.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     known = found.loc[found["given"].notna(), ["given", "predicted"]].astype(str)
     names = known["given"].value_counts().index[:_MOST_ROWS].sort_values()

@@ -1,4 +1,4 @@
-"""Maps of sites: by cluster, by a value, and joined by links."""
+"""These functions map sites: by cluster, by label, by a value, or as a network."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from stes.compare import Grouping
 
 _MOST_MARKERS = 1_000
-"""More sites than this are drawn as plain cells or dots."""
+"""A map of more sites than this uses plain cells or dots instead of distinct markers."""
 _MOST_KEYS = 12
 _MOST_LINKS = 1_500
 _RING: dict[str, Any] = {"ls": "", "marker": "o", "ms": 13, "color": style.INK, "fillstyle": "none"}
@@ -28,9 +28,22 @@ _RING: dict[str, Any] = {"ls": "", "marker": "o", "ms": 13, "color": style.INK, 
 
 @style.styled
 def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> Axes:
-    """The sites by cluster, with each cluster's most typical site ringed and numbered.
+    """Map the sites by cluster, with each cluster's most typical site circled and numbered.
 
-    `sites` is an `EventMatrix`, or a table indexed by site with `lon` and `lat`, or `x` and `y`.
+    Parameters
+    ----------
+    clusters
+        The result of `stes.cluster` or `stes.cluster_neighbors`.
+    sites
+        The sites' positions: an `EventMatrix`, or a table indexed by site with the columns `lon`
+        and `lat`, or `x` and `y`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     ax, points = _site_map(sites, ax)
     names = [str(number) for number in range(1, clusters.k + 1)]
@@ -48,7 +61,25 @@ def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> 
 
 @style.styled
 def label_map(found: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axes:
-    """The sites of `stes.classify` by label, new ones ringed. `sites` is as in `cluster_map`."""
+    """Map classified sites by their given label, or else by their predicted label.
+
+    On a map of up to 1,000 sites, those with no given label are circled.
+
+    Parameters
+    ----------
+    found
+        The result of `stes.classify`.
+    sites
+        The sites' positions: an `EventMatrix`, or a table indexed by site with the columns `lon`
+        and `lat`, or `x` and `y`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax, points = _site_map(sites, ax)
     found = found.reindex(points.index)
     labels = found["given"].fillna(found["predicted"])
@@ -64,9 +95,24 @@ def label_map(found: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axe
 def site_map(
     values: pd.Series, sites: Any, *, label: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The sites coloured by a value, such as `stes.degree`. `sites` is as in `cluster_map`.
+    """Map the sites, coloured by a numeric value such as their network degree.
 
-    `values` is indexed by site, and `label` names it, in place of its own name.
+    Parameters
+    ----------
+    values
+        The values, indexed by site, such as the result of `stes.degree`.
+    sites
+        The sites' positions: an `EventMatrix`, or a table indexed by site with the columns `lon`
+        and `lat`, or `x` and `y`.
+    label
+        The label of the colour bar. By default it is the name of `values`.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     ax, points = _site_map(sites, ax)
     shown = values.reindex(points.index).astype(float).dropna()
@@ -82,10 +128,25 @@ def site_map(
 def network(
     pairs: pd.DataFrame, sites: Any, *, max_links: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Lines between the most similar of some pairs, such as those of `stes.significant_pairs`.
+    """Map a similarity network, with a line between each of the most similar pairs of sites.
 
-    `pairs` has `site`, `other` or `neighbor`, and `similarity`. `sites` is as in `cluster_map`.
-    More than `max_links` lines hide one another; by default it is five for each site, up to 1,500.
+    Parameters
+    ----------
+    pairs
+        A table with the columns `site`, `other` or `neighbor`, and `similarity`, such as the result
+        of `stes.significant_pairs` or `stes.neighbors`.
+    sites
+        The sites' positions: an `EventMatrix`, or a table indexed by site with the columns `lon`
+        and `lat`, or `x` and `y`.
+    max_links
+        The largest number of lines to draw. By default it is five for each site, up to 1,500.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     ax, points = _site_map(sites, ax)
     max_links = min(5 * len(points), _MOST_LINKS) if max_links is None else max_links
@@ -114,14 +175,14 @@ def network(
 
 
 def _site_map(sites: Any, ax: Axes | None) -> tuple[Axes, pd.DataFrame]:
-    """A map's ground, and where to draw each site that has a position."""
+    """Draw a base map, and return its axes and the map coordinates of the located sites."""
     places = Places.required(sites)
     ax, view = maps.basemap(places.x, places.y, lonlat=places.lonlat, ax=ax)
     return ax, pd.DataFrame({"x": view.x(places.x), "y": places.y})
 
 
 def _clear_side(ax: Axes, spot: Floats, points: pd.DataFrame) -> tuple[float, float]:
-    """The offset in points, among eight around a spot, at which a label hides the fewest sites."""
+    """Return the label offset, in points, that is farthest from other sites, of eight tried."""
     angles = np.radians(np.arange(45, 405, 45))
     offsets = 13 * np.column_stack([np.cos(angles), np.sin(angles)])
     per_unit = 72 * (style.WIDTH - 0.8) / np.ptp(ax.get_xlim()) * np.array([1, ax.get_aspect()])
@@ -134,32 +195,32 @@ def _clear_side(ax: Axes, spot: Floats, points: pd.DataFrame) -> tuple[float, fl
 def _draw_groups(
     ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], title: str
 ) -> None:
-    """Sites in groups from 1, with their `names` in a legend. Group 0 is none."""
-    looks: list[dict[str, Any]] = [
+    """Draw sites by their group number, from 1, with `names` in a legend. 0 means no group."""
+    styles: list[dict[str, Any]] = [
         {"color": style.GREY, "marker": "."},
         *({"color": style.color(n), "marker": style.marker(n)} for n in range(len(names))),
     ]
     if len(points) > _MOST_MARKERS:
-        looks = [{**look, "marker": "s"} for look in looks]
-        colors = ListedColormap([look["color"] for look in looks])
+        styles = [{**look, "marker": "s"} for look in styles]
+        colors = ListedColormap([look["color"] for look in styles])
         _draw_values(ax, points, numbers, cmap=colors, norm=Normalize(-0.5, len(names) + 0.5))
     else:
         for number in numbers.unique():
-            _draw_markers(ax, points[numbers == number], len(points), **looks[number])
+            _draw_markers(ax, points[numbers == number], len(points), **styles[number])
     keyed = [*range(1, min(len(names), _MOST_KEYS) + 1), *([0] if (numbers == 0).any() else [])]
-    handles = [Line2D([], [], ls="", **looks[number]) for number in keyed]
+    handles = [Line2D([], [], ls="", **styles[number]) for number in keyed]
     style.legend(ax, handles, [["none", *names][number] for number in keyed], title=title)
 
 
-def _draw_markers(ax: Axes, points: pd.DataFrame, crowd: int, **look: Any) -> None:
-    """Markers of a size that suits a map of `crowd` sites."""
-    size = np.clip(9_000 / crowd, 0.5, 52)
-    rim = 0.5 if crowd <= _MOST_MARKERS else 0
+def _draw_markers(ax: Axes, points: pd.DataFrame, site_count: int, **look: Any) -> None:
+    """Draw markers at the points, sized for a map that holds `site_count` sites."""
+    size = np.clip(9_000 / site_count, 0.5, 52)
+    rim = 0.5 if site_count <= _MOST_MARKERS else 0
     ax.scatter(points["x"], points["y"], size, edgecolors="white", linewidths=rim, zorder=2, **look)
 
 
 def _draw_values(ax: Axes, points: pd.DataFrame, values: pd.Series, **colors: Any) -> None:
-    """Cells where many points form a grid, and else dots."""
+    """Draw values in colour: as raster cells if many points form a grid, and else as dots."""
     xs, columns = np.unique(points["x"], return_inverse=True)
     ys, rows = np.unique(points["y"], return_inverse=True)
     if len(points) > _MOST_MARKERS and len(xs) * len(ys) <= 10 * len(points):
