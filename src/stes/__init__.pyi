@@ -1,3 +1,4 @@
+from . import analyze as analyze
 from . import datasets as datasets
 from . import plot as plot
 from .compare.clustering.clusters import Clusters as Clusters

@@ -12,7 +12,7 @@ from matplotlib.path import Path
 
 import stes
 from stes.plot.base import maps, shores
-from stes.report.page import Page, Section, picture
+from stes.report import Page, Section, picture
 
 
 @pytest.fixture
@@ -122,7 +122,7 @@ def test_the_browser_notices_a_faulty_page(tmp_path):
 def test_a_report_needs_neither_pyplot_nor_scikit_learn():
     slow = "{'matplotlib.pyplot', 'sklearn', 'scipy.stats', 'geopandas'}"
     code = (
-        "import sys, pandas, stes.cli.steps.compare; from stes.report.page import picture\n"
+        "import sys, pandas, stes.analyze._compare.steps; from stes.report import picture\n"
         "picture('', stes.plot.site_histogram, pandas.Series([1]))\n"
         f"assert not {slow} & set(sys.modules)"
     )

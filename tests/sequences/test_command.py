@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from browser import open_report
 from sequence_cases import district, random_points
+from stes.analyze._sequences import steps as sequence_steps
 
 import stes
 from stes.cli.demos import sequences as demo
-from stes.cli.steps import sequences as sequence_steps
 
 NEAR = "--distance", 0.05, "--within", 0.01
 
@@ -96,7 +96,7 @@ def test_uncertain_events_are_sampled_unasked(mine, table, events, tmp_path):
 
 
 def test_chance_gives_way_by_default_but_not_when_asked_for(mine, events, monkeypatch):
-    monkeypatch.setattr(sequence_steps, "_MOST_RIVALS", 25)
+    monkeypatch.setattr(sequence_steps, "_MOST_CANDIDATES", 25)
     found = mine(events, *NEAR, "--min-participation", 0.1)
     assert found["q"].notna().equals(found["length"] == 2)
     assert "Only pairs were compared" in found.attrs["talk"]

@@ -2,20 +2,16 @@
 
 import gc
 import importlib
-import logging
 import os
 import pkgutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 import stes
 from stes.cli import commands
-from stes.cli.options.groups import flatten
-from stes.cli.talk import say
+from stes.cli.talk import say, talking
 from stes.runtime import InputError
 
 
@@ -50,7 +46,7 @@ def build(only: str | None = None) -> typer.Typer:
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [only] if only in names else names:
-        app.command(name)(flatten(importlib.import_module(f"{commands.__name__}.{name}").command))
+        app.command(name)(importlib.import_module(f"{commands.__name__}.{name}").command)
     return app
 
 
@@ -63,25 +59,11 @@ def script() -> None:
         gc.freeze()
 
 
-@contextmanager
-def _log_on_stderr() -> Iterator[None]:
-    """Show the library's log, which explains a first run's pause, while a command runs."""
-    log, handler = logging.getLogger("stes"), logging.StreamHandler()
-    level = log.level
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
-
-
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0, with 2 after a user's mistake, or with 130 after Ctrl-C."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with _log_on_stderr():
+        with talking():
             build(next(iter(arguments), None))(arguments, prog_name="stes")
     except InputError as error:
         say(f"error: {error}")

@@ -10,6 +10,7 @@ from .markup import write_graphml as write_graphml
 from .netcdf import opening as opening
 from .netcdf.grid import read_grid as read_grid
 from .paths import expand as expand
+from .paths import is_zarr as is_zarr
 from .paths import matches as matches
 from .paths import suffix as suffix
 from .series.duplicates import DuplicatesError as DuplicatesError
@@ -19,6 +20,7 @@ from .series.reader import site_tables as site_tables
 from .series.rows import Line as Line
 from .series.rows import RowReader as RowReader
 from .series.rows import arrivals as arrivals
+from .series.sites import with_sites as with_sites
 from .tables.table import Spelling as Spelling
 from .write import check_table_path as check_table_path
 from .write import write_table as write_table

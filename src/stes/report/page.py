@@ -1,38 +1,18 @@
 """The page that every report is: one HTML file that opens offline and runs no script."""
 
-import base64
-import io
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.collections import Collection
-from matplotlib.figure import Figure
 
 import stes
-from stes.io import well_formed
-from stes.plot.base import style
-
-_MOST_SHAPES = 1500
-"""A collection of more shapes than this becomes pixels, to keep the page small and quick."""
-
-_SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "stes"}
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A drawn figure. Get one from `picture`."""
-
-    source: str
-    caption: str
+from stes.report.methods import Methods
+from stes.report.pictures import Picture
 
 
 @dataclass(frozen=True)
@@ -61,6 +41,7 @@ class Page:
     facts: Mapping[str, object] = field(default_factory=dict)
     """A few key figures, each under its name."""
     sections: Sequence[Section] = ()
+    methods: Methods | None = None
 
     @property
     def summary(self) -> str:
@@ -68,15 +49,20 @@ class Page:
         facts = (f"{name.lower()}: {cell(value)}" for name, value in self.facts.items())
         return f"{', '.join(facts)}\n{self.finding}"
 
-    def write(
+    def html(
         self,
-        path: Path,
         *,
         inputs: Sequence[Path] = (),
         notes: Sequence[str] = (),
         settings: Mapping[str, object] | None = None,
-    ) -> None:
-        """Write the page, with the inputs' names, the job's notes, and the settings in use."""
+        respell: Callable[[str], str] = str,
+        links: bool = True,
+    ) -> str:
+        """Draw the figures, and return the page with the inputs' names, notes and settings.
+
+        `respell` rewrites the options that the text names, as for the command line. Without
+        `links`, the page does not point to files beside it.
+        """
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader("stes.report"),
             autoescape=True,
@@ -84,10 +70,11 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.filters["cell"] = cell
+        templates.filters |= {"cell": cell, "respell": respell}
         templates.tests["numeric"] = pd.api.types.is_numeric_dtype
-        text = templates.get_template("page.html").render(
+        return templates.get_template("page.html").render(
             page=self,
+            links=links,
             inputs=[path.name for path in inputs],
             notes=[_without_folders(note, inputs) for note in notes],
             settings={
@@ -97,7 +84,6 @@ class Page:
             },
             version=stes.__version__,
         )
-        path.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _without_folders(note: str, inputs: Sequence[Path]) -> str:
@@ -105,27 +91,6 @@ def _without_folders(note: str, inputs: Sequence[Path]) -> str:
     for folder in sorted({path.parent for path in inputs if path.parent.name}, reverse=True):
         note = note.replace(f"{folder}{os.sep}", "")
     return note
-
-
-def picture(
-    caption: str, draw: Callable[..., Axes | Figure], /, *arguments: Any, **options: Any
-) -> Picture:
-    """Call a function of `stes.plot`, and keep its figure as SVG, which a paper can use too."""
-    svg = io.StringIO()
-    with style.offscreen(), mpl.rc_context(_SVG), warnings.catch_warnings():
-        # The browser sets the text, and has fonts for scripts that Matplotlib lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = draw(*arguments, **options).get_figure(root=True)
-        assert figure is not None
-        for collection in (each for ax in figure.axes for each in ax.collections):
-            collection.set_rasterized(collection.get_rasterized() or _is_crowded(collection))
-        figure.savefig(svg, format="svg", dpi=220, metadata={"Date": None})
-    content = base64.b64encode(well_formed(svg.getvalue()).encode()).decode()
-    return Picture(f"data:image/svg+xml;base64,{content}", caption)
-
-
-def _is_crowded(collection: Collection) -> bool:
-    return max(len(collection.get_paths()), np.size(collection.get_offsets()) // 2) > _MOST_SHAPES
 
 
 def cell(value: Any) -> str:

@@ -1,16 +1,23 @@
 """`stes demo`: every job, on simulated data with planted answers."""
 
 from pathlib import Path
+from typing import Annotated
 
-from stes.cli.job import Output, Seed, job
+import typer
+
+from stes.cli.outputs import Folder
 from stes.cli.talk import say
+from stes.runtime import staged
 
 
-def command(output: Output = Path("stes-demo"), seed: Seed = 0) -> None:
+def command(
+    output: Folder = Path("stes-demo"),
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The seed of the data.")] = 0,
+) -> None:
     """Run every job on simulated data with planted answers, under one index page."""
-    from stes.cli.steps.demo_index import index_page, run_demos
+    from stes.cli.demo_index import index_page, run_demos
 
-    with job("demo", [], output, seed=seed) as run:
-        outcomes = run_demos(run.folder, seed)
-        index_page(outcomes).write(run.folder / "index.html", settings={"seed": seed})
+    with staged(output) as folder:
+        page = index_page(run_demos(folder, seed))
+        (folder / "index.html").write_text(page.html(settings={"seed": seed}), "utf-8")
     say(f"Open {output / 'index.html'} in a browser.")

@@ -1,29 +1,23 @@
 """`stes rules`: which arrangements of events recur, and what do they predict?"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from stes.cli.job import Output, Scheduler, job
-from stes.cli.options.cases import CaseOptions
-from stes.cli.options.detecting import DetectOptions
-from stes.cli.options.reading import AnyOptions
-from stes.cli.options.rules import CuttingOptions, MiningOptions
+from stes import analyze
+from stes.cli.options import options_of
+from stes.cli.outputs import Folder, write_folder
 
 
+@options_of(analyze.rules)
 def command(
     files: Annotated[
         list[Path],
         typer.Argument(metavar="FILES", help="ARFF, event tables, a file of intervals, or series."),
     ],
-    mining: MiningOptions,
-    cutting: CuttingOptions,
-    detecting: DetectOptions,
-    cases: CaseOptions,
-    reading: AnyOptions,
-    output: Output = Path("stes-rules"),
-    scheduler: Scheduler = None,
+    output: Folder = Path("stes-rules"),
+    **options: Any,
 ) -> None:
     """Mine which arrangements of events recur, and what they predict: patterns, rules, a report.
 
@@ -31,10 +25,4 @@ def command(
 
     From series: stes rules daily.csv --when "wet: prcp >= 10" --shape "peak in flow" --period MS
     """
-    from stes.cli.steps.rules import in_cases, mine
-    from stes.report.rules import page
-
-    groups = mining, cutting, detecting, cases, reading
-    with job("rules", files, output, *groups, scheduler=scheduler) as run:
-        table = in_cases(cases.read(files, reading, detecting, run.client), cutting)
-        run.report(page(mine(table, mining, run)))
+    write_folder(analyze.rules(files, **options), output)

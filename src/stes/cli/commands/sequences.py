@@ -1,38 +1,22 @@
 """`stes sequences`: what follows what, nearby?"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from stes.cli.job import Output, Scheduler, Seed, job
-from stes.cli.options.reading import EventOptions
-from stes.cli.options.sequences import (
-    FurtherOptions,
-    PointOptions,
-    RegionOptions,
-    SearchOptions,
-    StrengthOptions,
-    TrialOptions,
-    Worlds,
-)
+from stes import analyze
+from stes.cli.options import options_of
+from stes.cli.outputs import Folder, write_folder
 
 
+@options_of(analyze.sequences)
 def command(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILES", help="Event tables, or one saved graph.")
     ],
-    points: PointOptions,
-    regions: RegionOptions,
-    strength: StrengthOptions,
-    search: SearchOptions,
-    thinning: TrialOptions,
-    further: FurtherOptions,
-    reading: EventOptions,
-    worlds: Worlds = None,
-    output: Output = Path("stes-sequences"),
-    seed: Seed = 0,
-    scheduler: Scheduler = None,
+    output: Folder = Path("stes-sequences"),
+    **options: Any,
 ) -> None:
     """Mine which event types follow which, nearby: sequences, links and a report.
 
@@ -40,11 +24,4 @@ def command(
 
     For regions: stes sequences warnings.csv --buffer 10km --tail-validity 30min -o out
     """
-    from stes.cli.steps.links import link
-    from stes.cli.steps.sequences import Study
-
-    groups = points, regions, strength, search, thinning, further, reading
-    options = {"worlds": worlds, "seed": seed, "scheduler": scheduler}
-    with job("sequences", files, output, *groups, **options) as run:
-        linked = link(files, reading, points, regions, worlds, seed, run.client)
-        run.report(Study(strength, search, thinning, further, seed, run).page(linked))
+    write_folder(analyze.sequences(files, **options), output)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stes.cli.app import build
-from stes.report.page import Picture
+from stes.report import Picture
 
 
 @dataclass(frozen=True, kw_only=True)

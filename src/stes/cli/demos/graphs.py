@@ -8,10 +8,8 @@ import pandas as pd
 import stes
 from stes.cli.demos import Outcome, call
 from stes.datasets.cascades import PLANTED, hazard_reports
-from stes.graphs import describe_graph
 from stes.io import write_table
-from stes.report.graphs import gallery
-from stes.report.page import picture
+from stes.report import picture
 
 ORDER = 5
 
@@ -27,14 +25,16 @@ def demo(folder: Path, seed: int) -> Outcome:
         folder / "graphs.csv", converters={"nodes": json.loads, "edges": json.loads}
     )
     best = found[found["edges"].map(len) == 3].iloc[0]
+    sizes = found["edges"].map(len)
+    shown = pd.concat([found[sizes == size].head(3) for size in (1, 2, 3)])
     count = reports["id"].nunique()
     return Outcome(
         question="Which cascades recur, when places are uncertain?",
-        planted=f"{describe_graph(*PLANTED)}, among {count:,} reports. Each has two candidate "
+        planted=f"{stes.describe_graph(*PLANTED)}, among {count:,} reports. Each has two candidate "
         f"places, which makes 2 to the power {count:,} possible worlds.",
         found=f"the best pattern of three edges is {best.pattern}, expected in "
         f"{best.expected_count:.1f} event graphs.",
-        recovered=best.pattern == describe_graph(*PLANTED),
+        recovered=best.pattern == stes.describe_graph(*PLANTED),
         command=command,
-        picture=picture("The best patterns of each size.", stes.plot.top_graphs, gallery(found)),
+        picture=picture("The best patterns of each size.", stes.plot.top_graphs, shown),
     )

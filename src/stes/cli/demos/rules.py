@@ -7,7 +7,7 @@ import pandas as pd
 import stes
 from stes.cli.demos import Outcome, call
 from stes.io import write_table
-from stes.report.page import picture
+from stes.report import picture
 
 ORDER = 4
 

@@ -8,8 +8,7 @@ from stes.cli.demos import Outcome, call
 from stes.datasets.regions import PLANTED, drifting_regions
 from stes.io import write_table
 from stes.plot.patterns.following import SIGNIFICANT, follow_diagram
-from stes.report.page import picture
-from stes.sequences import spell
+from stes.report import picture
 
 ORDER = 3
 
@@ -27,8 +26,8 @@ def demo(folder: Path, seed: int) -> Outcome:
     return Outcome(
         question="What follows what?",
         planted=f"{regions['id'].nunique()} drifting regions of five types, in which the sequence "
-        f"{spell(PLANTED)} recurs.",
-        found=f"the most prevalent sequence of three is {spell(best['sequence'])}, with a "
+        f"{' → '.join(PLANTED)} recurs.",
+        found=f"the most prevalent sequence of three is {' → '.join(best['sequence'])}, with a "
         f"participation index of {best['participation']:.2f} where chance gives "
         f"{best['expected']:.3f} (q = {best['q']:.2g}).",
         recovered=best["sequence"] == PLANTED and float(best["q"]) <= SIGNIFICANT,

@@ -1,0 +1,12 @@
+from ._classify import classify as classify
+from ._compare import compare as compare
+from ._detect import detect as detect
+from ._graphs import graphs as graphs
+from ._inspect import inspect as inspect
+from ._neighbors import neighbors as neighbors
+from ._rules import rules as rules
+from ._sequences import sequences as sequences
+from ._track import track as track
+from ._watch import watch as watch
+from .core.result import EventsResult as EventsResult
+from .core.result import Result as Result

@@ -1,0 +1,252 @@
+"""The steps of `compare`. Each makes one call, adds its table and gives its report section."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import stes
+from stes.analyze._compare import further_report, report
+from stes.analyze._compare.methods import methods
+from stes.analyze._compare.options import CompareOptions, SimilarityOptions
+from stes.analyze._compare.report import Findings
+from stes.analyze.core.run import Run
+from stes.analyze.sites.report import site_names
+from stes.analyze.sites.steps import add_cluster_tables, what_was_read
+from stes.compare import (
+    LINKAGES,
+    MOST_CLUSTERS,
+    Clusters,
+    Places,
+    both_ways,
+    cluster_stability,
+    explained,
+    network,
+    sample,
+    select,
+    shifted_sites,
+    usual_window,
+)
+from stes.io import write_graphml
+from stes.model import checks
+from stes.model.matrix import EventMatrix
+from stes.report import Page, Section
+from stes.runtime import InputError, counted, fits_in_memory, warn
+
+_TABLES_HELD = 6
+"""How many site-by-site tables a comparison holds at its peak."""
+_BYTES_IN_ROW = 100
+_LINKS_IN_FILES = 100_000
+_SITES_IN_DECAY = 700
+_SITES_IN_WINDOWS = 300
+"""Figures that only summarise pairs are drawn from a sample of this many sites."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """A comparison under way."""
+
+    matrices: list[EventMatrix]
+    scoring: SimilarityOptions
+    asked: CompareOptions
+    run: Run
+
+    def __post_init__(self) -> None:
+        checks.choice("linkage", self.asked.linkage, LINKAGES)
+        sites = len(self.events.sites)
+        advice = "For so many sites, use stes neighbors."
+        fits_in_memory(_TABLES_HELD * 8 * sites**2, f"Comparing {sites:,} sites", advice)
+        if self.asked.stride and not self.asked.window:
+            raise InputError("`stride=` needs a `window=`.")
+        if len(self.matrices) > 1 and self.asked.within:
+            raise InputError("`within=` takes one type of event. Join the rules with `combine=`.")
+
+    @property
+    def events(self) -> EventMatrix:
+        """The first matrix, whose sites and steps the others share."""
+        return self.matrices[0]
+
+    def page(self) -> Page:
+        """Take every step, and return the report."""
+        self.run.say(what_was_read(self.matrices))
+        self.run.say(report.finding(self._found))
+        if len(self._found.clusters.labels) > 2:
+            self._say_what_to_keep(self._found.clusters)
+        if self._found.lag:
+            warn(
+                "`lag=` compares sites at exactly that lag, so those whose events coincide look "
+                "unlike, also to the clusters. To allow for a lag, give `tolerance=` instead."
+            )
+        coverage = self.events.coverage()
+        if (coverage["missing"] > 2 * coverage["observed"]).all():
+            warn(
+                "Every site lacks most steps. If they are read at different hours or on different "
+                "days, gather their samples with a coarser `step=`."
+            )
+        steps = self._shifts(), self._stability(), self._chance(), self._lags(), self._timing()
+        further = [section for step in steps for section in step]
+        return report.page(self._found, further, methods(self._found, self.scoring, self.asked))
+
+    def _say_what_to_keep(self, clusters: Clusters) -> None:
+        typical = "; ".join(site_names(self.events, clusters.typical.head(MOST_CLUSTERS)))
+        more = " and more" if clusters.k > MOST_CLUSTERS else ""
+        self.run.say(f"The most typical of each, and so the one to keep: {typical}{more}.")
+        if len(clusters.excluded):
+            unjudged = counted(len(clusters.excluded), "site")
+            self.run.say(f"None is known to stand for {unjudged} outside the clusters.")
+
+    @cached_property
+    def _found(self) -> Findings:
+        firm = stes.similarity(self.matrices, **vars(self.scoring), **self._firmly)
+        every = firm
+        if np.isnan(firm.to_numpy()).any():
+            every = stes.similarity(self.matrices, **vars(self.scoring), client=self.run.client)
+        self.run.table("similarity.csv", every, index=True)
+        if lag := self.events.steps("lag", self.scoring.lag):
+            firm, every = both_ways(firm), both_ways(every)
+        clusters = stes.cluster(firm, k=self.asked.k, linkage=self.asked.linkage)
+        clusters = explained(clusters, self.matrices)
+        add_cluster_tables(self.run, self.events, clusters, _to_typical(firm, clusters))
+        mantel = decay = None
+        if places := Places.of(self.events):
+            mantel = stes.mantel(firm, self.events, seed=self.run.seed, client=self.run.client)
+            drawn = sample(places.x.index, _SITES_IN_DECAY, self.run.seed)
+            decay = stes.distance_decay(firm.loc[drawn, drawn], self.events)
+        return Findings(
+            matrices=self.matrices,
+            similarity=firm,
+            lag=lag,
+            tolerance=self.events.steps("tolerance", self.scoring.tolerance),
+            min_union=self.asked.min_union,
+            set_aside=int(np.triu(firm.isna() & every.notna(), 1).sum()),
+            clusters=clusters,
+            k_given=self.asked.k is not None,
+            mantel=mantel,
+            decay=decay,
+            local=self._windows(clusters.labels.index),
+        )
+
+    @property
+    def _firmly(self) -> dict[str, Any]:
+        return {"min_union": self.asked.min_union, "client": self.run.client}
+
+    def _windows(self, clustered: pd.Index) -> xr.DataArray | None:
+        options: dict[str, Any] = {"measure": self.scoring.measure, "client": self.run.client}
+        options |= {"weights": self.scoring.weights, "stride": self.asked.stride}
+        options["tolerance"] = self.scoring.tolerance
+        if self.asked.window:
+            local = stes.local_similarity(self.matrices, self.asked.window, **options)
+            self.run.table("local_similarity.csv", _pair_rows(local.to_dataset(name="similarity")))
+        if len(clustered) < 2:
+            return None
+        drawn = sample(clustered, _SITES_IN_WINDOWS, self.run.seed)
+        window = self.asked.window or usual_window(self.events)
+        return stes.local_similarity(select(self.matrices, drawn), window, **options)
+
+    def _shifts(self) -> Iterator[Section]:
+        shifted = shifted_sites(self.events, **self._firmly)
+        self.run.table("shifted_sites.csv", shifted)
+        if len(shifted):
+            tolerant = self._found.tolerance > 0
+            section = further_report.shift_section(self._found, shifted, tolerant)
+            self.run.say(f"{section.title}{'.' if tolerant else ': try `tolerance=1`.'}")
+            yield section
+
+    def _stability(self) -> Iterator[Section]:
+        if self.asked.stability:
+            stability = cluster_stability(
+                self.matrices,
+                self._found.clusters,
+                trials=self.asked.trials,
+                period=self.asked.period,
+                seed=self.run.seed,
+                **vars(self.scoring),
+                **self._firmly,
+            )
+            self.run.table("stability.csv", stability, index=True)
+            if len(stability) > 1:
+                yield self._said(further_report.stability_section(stability, self.asked.trials))
+
+    def _chance(self) -> Iterator[Section]:
+        if self.asked.significance:
+            tested = stes.significance(
+                self.matrices,
+                surrogates=self.asked.surrogates,
+                max_q=self.asked.max_q,
+                period=self.asked.period,
+                seed=self.run.seed,
+                **vars(self.scoring),
+                **self._firmly,
+            )
+            self.run.table("significance.csv", tested)
+            links = network.significant_pairs(tested, max_q=self.asked.max_q)
+            self._add_network(links)
+            yield self._said(
+                further_report.chance_section(self._found, tested, links, self.asked.max_q)
+            )
+
+    def _add_network(self, links: pd.DataFrame) -> None:
+        if len(links) > _LINKS_IN_FILES:
+            warn(f"The network files hold the {_LINKS_IN_FILES:,} most similar significant pairs.")
+            links = links.nlargest(_LINKS_IN_FILES, "similarity")
+        graph = network.to_networkx(links, self.events, directed=bool(self._found.lag))
+        self.run.file("network.graphml", partial(write_graphml, graph))
+        if places := Places.of(self.events):
+            name = "network.geojson" if places.lonlat else "network.gpkg"
+            self.run.table(name, network.to_lines(links, self.events))
+
+    def _lags(self) -> Iterator[Section]:
+        if self.asked.lags:
+            best = stes.best_lag(
+                self.matrices,
+                self.asked.lags,
+                measure=self.scoring.measure,
+                weights=self.scoring.weights,
+                **self._firmly,
+            )
+            # Each pair stands once, with the site that leads first.
+            leads = _pair_rows(best, (best["lag"] > 0).to_numpy(), (best["lag"] == 0).to_numpy())
+            leads = leads.astype({"lag": int}).sort_values(
+                ["similarity", "site", "other"], ascending=[False, True, True]
+            )
+            self.run.table("best_lag.csv", leads)
+            yield self._said(further_report.lag_section(self._found, best, leads))
+
+    def _timing(self) -> Iterator[Section]:
+        if within := self.asked.within:
+            options: dict[str, Any] = {"within": within, "client": self.run.client}
+            rates = stes.coincidence(self.events, lag=self.scoring.lag, **options)
+            together = stes.synchronization(self.events, lag=self.scoring.lag, **options)
+            rates["synchronization"] = ("site", "other"), together.to_numpy()
+            self.run.table("timing.csv", _pair_rows(rates, ~np.eye(len(together), dtype=bool)))
+            steps = self.events.steps("within", within)
+            if len(self._found.clusters.labels) > 1:
+                yield further_report.timing_section(self._found, rates, steps)
+
+    def _said(self, section: Section) -> Section:
+        """Add the section's first paragraph, which gives its answer, to the summary."""
+        self.run.say(section.text[0])
+        return section
+
+
+def _to_typical(similarity: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
+    """How like its cluster's most typical site each site is."""
+    labels = clusters.labels
+    rows, columns = map(similarity.index.get_indexer, (labels.index, clusters.typical[labels]))
+    values = similarity.to_numpy()[rows, columns]
+    return pd.DataFrame({"similarity_to_typical": values}, labels.index)
+
+
+def _pair_rows(values: xr.Dataset, ordered: Any = False, unordered: Any = True) -> pd.DataFrame:
+    """A row for each `ordered` pair, and for one direction of each `unordered` pair."""
+    wanted = ordered | (unordered & ~np.tri(values.sizes["site"], dtype=bool))
+    count = int(wanted.sum()) * values.sizes.get("window", 1)
+    advice = "Compare fewer sites, or use Python, where the result is an array."
+    fits_in_memory(_BYTES_IN_ROW * count, f"A table of {count:,} pairs", advice)
+    rows, columns = (xr.DataArray(positions, dims="pair") for positions in np.nonzero(wanted))
+    table = values.isel(site=rows, other=columns).to_dataframe().reset_index()
+    return table[[*values.dims, *values.data_vars]]

@@ -1,0 +1,93 @@
+"""The steps of `inspect`: tell what kind of data some files hold, read it, and describe it."""
+
+import dataclasses
+import shlex
+from pathlib import Path
+
+from stes.analyze._inspect.describing import Description, describe_events, describe_series
+from stes.analyze.core.declaration import given
+from stes.analyze.core.shell import typed_options
+from stes.analyze.options.reading import AnyOptions, EventOptions, SeriesOptions
+from stes.io import DuplicatesError, Spelling, kind_of, read_arff, read_intervals, site_tables
+from stes.model import choice
+from stes.model.matrix import EventMatrix, stored_fields
+from stes.runtime import InputError, counted, listing, warn
+
+
+def facts(files: list[Path], reading: AnyOptions, kind: str | None) -> dict[str, str]:
+    """Return what is understood of the files under its headings, the last of which is "Try"."""
+    found, used = _describe(files, reading, _kind(files, reading, kind))
+    known = {heading: text for heading, text in found.facts.items() if text}
+    if found.command:
+        typed = typed_options(used) if used else None
+        arguments = shlex.join([*map(str, files), *(typed or ())])
+        known["Try"] = f"stes {found.command} {arguments} {found.options}"
+    return known
+
+
+def _kind(files: list[Path], reading: AnyOptions, named: str | None) -> str:
+
+    shared = set(vars(SeriesOptions())) & set(vars(EventOptions()))
+    groups = {"series": reading.series, "events": reading.events}
+    kinds = {name for name, group in groups.items() if given(group).keys() - shared}
+    kinds |= {choice("as", named, groups)} if named else set()
+    if len(kinds) > 1:
+        raise InputError(
+            "Some of these options are for series and others for events. Give one kind."
+        )
+    if kinds:
+        return kinds.pop()
+    return kind_of(files, Spelling(encoding=reading.encoding, sheet=reading.sheet))
+
+
+def _describe(
+    files: list[Path], reading: AnyOptions, kind: str
+) -> tuple[Description, SeriesOptions | EventOptions | None]:
+    """A description, and the options with which the files could be read."""
+
+    if kind == "series":
+        options = reading.series
+        try:
+            return describe_series(options.read(files)), options
+        except DuplicatesError as error:
+            warn(str(error))
+            options = dataclasses.replace(options, duplicates="first")
+            return describe_series(options.read(files)), options
+    if kind == "events":
+        try:
+            return describe_events(reading.events.read(files)), reading.events
+        except InputError as error:
+            if "`skip_invalid=" not in str(error):
+                raise
+            lenient = dataclasses.replace(reading.events, skip_invalid=True)
+            return describe_events(lenient.read(files)), lenient
+    if len(files) > 1:
+        raise InputError(f"Inspect {files[0]} by itself: files of its kind are not read together.")
+    return _describe_other(files[0], reading, kind), None
+
+
+def _describe_other(path: Path, reading: AnyOptions, kind: str) -> Description:
+
+    if kind == "intervals":
+        events = read_intervals(path, skip_invalid=True)
+        events.attrs["layout"] = "intervals by case"
+        return describe_events(events)
+    if kind == "arff":
+        frame = read_arff(path)
+        attributes = f"{len(frame.columns):,}: {listing(frame.columns, 12)}"
+        facts = {"Layout": "ARFF", "Cases": f"{len(frame):,}", "Attributes": attributes}
+        facts["Missing"] = f"{frame.isna().to_numpy().mean():.1%} of cells" if frame.size else ""
+        return Description(facts, "rules", "--min-support 0.5 --max-size 3 -o out")
+    if kind == "matrices":
+        matrices = [repr(EventMatrix(**fields)).strip("<>") for fields in stored_fields(path)]
+        return Description(
+            {"Layout": "saved events", "Holds": "\n".join(matrices)}, "compare", "-o out"
+        )
+
+    table = site_tables(path, Spelling(encoding=reading.encoding))[0]
+    use = f"as --sites {shlex.quote(str(path))}, beside files of observations"
+    facts = {
+        "Layout": f"a table of {counted(len(table), 'site')}",
+        "Columns": listing(table.columns, 12),
+    }
+    return Description(facts | {"Use": use})

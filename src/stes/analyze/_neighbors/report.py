@@ -1,0 +1,92 @@
+"""The report of `stes neighbors`."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from stes import plot
+from stes.analyze.sites import report as sites
+from stes.compare import MAX_SITES, Grouping, Places
+from stes.model.matrix import EventMatrix
+from stes.report import Methods, Page, Picture, Section, picture
+from stes.runtime import counted
+
+
+def page(
+    matrices: Sequence[EventMatrix],
+    pairs: pd.DataFrame,
+    measures: pd.DataFrame,
+    least: float,
+    clusters: Grouping,
+    methods: Methods,
+) -> Page:
+    """The whole report. `least` is the similarity from which a pair adds to the degrees."""
+    events = matrices[0]
+    facts = sites.record_facts(matrices) | {"Pairs kept": len(pairs)}
+    finding = "No two sites are alike enough, on enough events, to be neighbours."
+    sections = []
+    if measures["degree"].any():
+        alike = f"median similarity to its neighbours is {pairs['similarity'].median():.2f}"
+        finding = f"A site’s {alike}."
+        if len(clusters.labels) > 2:
+            finding = f"{sites.grouping(clusters)}, and a site’s {alike}."
+            sections.append(sites.cluster_section(events, clusters, _method(events)))
+        sections += [_degree_section(events, measures, least), _likeness_section(events, measures)]
+    if len(clusters.excluded):
+        sections.append(sites.excluded_section(events, clusters))
+    title = f"Each site’s nearest neighbours in events of {sites.rule(matrices)}"
+    return Page(title, finding, facts, sections, methods)
+
+
+def _method(events: EventMatrix) -> str:
+    if len(events.sites) <= MAX_SITES:
+        return "The clusters come from hierarchical clustering of all pairs, as in stes compare."
+    return f"{patches()} The table’s similarities and silhouettes are those of the clustered sites."
+
+
+def patches() -> str:
+    """Say how more sites were clustered than a square matrix can hold."""
+    return (
+        f"Neighbours were merged into about {MAX_SITES:,} patches, one site of each patch was "
+        "clustered, and the other sites took their neighbours’ cluster."
+    )
+
+
+def _degree_section(events: EventMatrix, measures: pd.DataFrame, least: float) -> Section:
+    degrees = measures["degree"]
+    hubs = measures.nlargest(5, "degree")
+    text = [
+        f"A site’s degree is the number of sites with a similarity of {least:.3g} or more to it. "
+        "A hub, of high degree, stands for many others.",
+        f"The median degree is {degrees.median():,.0f}, and the highest {degrees.max():,}. "
+        f"Without any link: {counted(int((degrees == 0).sum()), 'site')}.",
+    ]
+    table = {
+        "Hub": sites.site_names(events, hubs.index),
+        "Degree": hubs["degree"],
+        "Similarity to its neighbours": hubs["neighbor_similarity"],
+    }
+    drawn = _shown(
+        events, degrees[measures["neighbor_similarity"].notna()], "Degree", "Each site’s degree."
+    )
+    return Section("Where are the hubs?", text, [drawn], pd.DataFrame(table))
+
+
+def _likeness_section(events: EventMatrix, measures: pd.DataFrame) -> Section:
+    means = measures["neighbor_similarity"].dropna()
+    text = [
+        "Where the similarity is high, events are widespread, and one site tells much of the "
+        "next. Where it is low, events are local.",
+        f"For nine sites in ten it is between {means.quantile(0.05):.2f} and "
+        f"{means.quantile(0.95):.2f}.",
+    ]
+    caption = "Each site’s mean similarity to its neighbours."
+    drawn = _shown(events, means, "Similarity to its neighbours", caption)
+    return Section("How like its neighbours is each site?", text, [drawn])
+
+
+def _shown(events: EventMatrix, values: pd.Series, label: str, caption: str) -> Picture:
+    """A map of the values or, without positions, their histogram."""
+    if Places.of(events):
+        return picture(caption, plot.site_map, values, events, label=label)
+    return picture(caption, plot.site_histogram, values, label=label)

@@ -1,0 +1,46 @@
+"""Which arrangements of events recur, and what do they predict? Interval patterns and rules."""
+
+from typing import Any
+
+from stes.analyze._rules.options import CuttingOptions, MiningOptions
+from stes.analyze.core.declaration import spelled_out
+from stes.analyze.core.execution import Execution
+from stes.analyze.core.result import Result
+from stes.analyze.core.run import running
+from stes.analyze.options.cases import CaseOptions
+from stes.analyze.options.detecting import DetectOptions
+from stes.analyze.options.reading import AnyOptions
+
+
+@spelled_out
+def rules(
+    data: Any,
+    mining: MiningOptions,
+    cutting: CuttingOptions,
+    detecting: DetectOptions,
+    cases: CaseOptions,
+    reading: AnyOptions,
+    execution: Execution,
+) -> Result:
+    """Mine the arrangements of events in time that recur across cases, and the rules among them.
+
+    Parameters
+    ----------
+    data
+        An event table with cases, or series or detected events to cut into cases. Files may also be
+        ARFF, or in one of the layouts of interval benchmarks.
+
+    Returns
+    -------
+    A `Result` with the tables `patterns` and `rules`, and `contrasts` and `occurrences` if asked.
+
+    References
+    ----------
+    Pray and Ruiz (2005).
+    """
+    from stes.analyze._rules.report import page
+    from stes.analyze._rules.steps import in_cases, mine
+
+    with running("rules", data, mining, cutting, detecting, cases, reading, execution) as run:
+        table = in_cases(cases.read(data, reading, detecting, run.client), cutting)
+        return run.result(page(mine(table, mining, run)))

@@ -1,0 +1,1 @@
+"""The steps and report sections that all analyses of sites share."""
