@@ -7,6 +7,7 @@ from pathlib import Path
 import stes
 
 GROUPS = {
+    "stes.analyze": "Whole analyses",
     "stes.io": "Files",
     "stes.model": "Data models",
     "stes.runtime": "Errors and notes",
@@ -17,13 +18,14 @@ GROUPS = {
     "stes.sequences": "Sequences",
     "stes.rules": "Patterns and rules",
     "stes.graphs": "Event graphs",
+    "stes.forecast": "Scales and forecasts",
     "stes.plot": "Figures",
     "stes.datasets": "Simulated data",
 }
 
 
 def public_names():
-    for package in stes, stes.plot, stes.datasets:
+    for package in stes, stes.analyze, stes.plot, stes.datasets:
         for name in sorted(package.__all__, key=str.lower):
             if not inspect.ismodule(thing := getattr(package, name)):
                 yield f"{package.__name__}.{name}", thing

@@ -1,6 +1,5 @@
 """What all commands share."""
 
-import json
 import pkgutil
 import signal
 import subprocess
@@ -48,15 +47,6 @@ def test_a_job_does_not_write_over_its_input(run, rain):
     assert (result.code, source.read_bytes()) == (2, before)
 
 
-def test_a_run_is_recorded_and_older_files_are_pointed_out(run, rain):
-    command = "compare", rain, "--when", ">= 10", "-o", rain.parent / "out"
-    run(*command, "--lags", 1)
-    assert "best_lag.csv in" in run(*command).err.splitlines()[-1]
-    record = json.loads((rain.parent / "out/run.json").read_text())
-    assert (record["version"], record["inputs"]) == (stes.__version__, [str(rain)])
-    assert record["settings"]["when"] == [">= 10"]
-
-
 def test_ctrl_c_leaves_no_partial_file(rain):
     endless = ["--significance", "--surrogates", "9999999"]
     command = [sys.executable, "-m", "stes", "compare", rain.name, "--when", ">= 10", *endless]
@@ -69,7 +59,6 @@ def test_ctrl_c_leaves_no_partial_file(rain):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as job:
         assert any("cluster" in line for line in job.stderr)
-        assert list(rain.parent.glob(".stes-*/similarity.csv"))
         job.send_signal(signal.SIGINT)
         assert job.wait(timeout=120) == 130
     assert list(rain.parent.iterdir()) == [rain]

@@ -107,7 +107,7 @@ def test_a_page_escapes_all_it_is_given(tmp_path):
     drawn = picture(text, stes.plot.site_histogram, pd.Series([1]), label=text[:20])
     table = pd.DataFrame({text: [text] * 20, "n": range(20)})
     page = Page(text, text, {text: text}, [Section(text, text, [drawn], table, command=text)])
-    page.write(tmp_path / "page.html", notes=[text], settings={text: text})
+    (tmp_path / "page.html").write_text(page.html(notes=[text], settings={text: text}), "utf-8")
     seen = open_report(tmp_path / "page.html")
     assert seen.text.count(text) == 11 + 16
     assert "The first 15 of 20 rows" in seen.text
@@ -123,7 +123,7 @@ def test_a_report_needs_neither_pyplot_nor_scikit_learn():
     slow = "{'matplotlib.pyplot', 'sklearn', 'scipy.stats', 'geopandas'}"
     code = (
         "import sys, pandas, stes.analyze._compare.steps; from stes.report import picture\n"
-        "picture('', stes.plot.site_histogram, pandas.Series([1]))\n"
+        "picture('', stes.plot.site_histogram, pandas.Series([1])).source\n"
         f"assert not {slow} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from browser import open_report
 from sequence_cases import district, random_points
-from stes.analyze._sequences import steps as sequence_steps
 
 import stes
+from stes.analyze._sequences import steps as sequence_steps
 from stes.cli.demos import sequences as demo
 
 NEAR = "--distance", 0.05, "--within", 0.01

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import stes
+from stes.analyze.core.earlier_runs import clear, leftovers
 from stes.analyze.core.inputs import keep_inputs
 from stes.analyze.core.shell import for_shell
 from stes.runtime import InputError, PathLike, staged
@@ -53,7 +54,8 @@ class Result:
         """Write the tables, `report.html` and `run.json`. They appear together, or not at all.
 
         `run.json` records the command line, the settings, the inputs' checksums and the versions
-        of stes and its main dependencies.
+        of stes and its main dependencies. Files that an earlier run wrote to the folder, and this
+        one does not, are removed.
 
         Parameters
         ----------
@@ -68,6 +70,7 @@ class Result:
         names = sorted([*self.writers, "report.html"])
         for name in (*names, "run.json"):
             keep_inputs(target / name, self.inputs)
+        stale = leftovers(target, names, self.inputs)
         with staged(target) as scratch:
             for name, write in self.writers.items():
                 write(scratch / name)
@@ -76,6 +79,7 @@ class Result:
                 self._record(target, names), indent=2, default=str, ensure_ascii=False
             )
             (scratch / "run.json").write_text(record + "\n", "utf-8", "replace")
+        clear(stale)
         return [*names, "run.json"]
 
     def _record(self, folder: Path, outputs: list[str]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from stes.chance import benjamini_hochberg, permutation_p
 from stes.compare.engine.request import Events, Weights, forward_steps, id_order, request
 from stes.compare.inference.null_distribution import NullDistribution
 from stes.compare.inference.surrogates import MIN_YEARS, SurrogateGenerator
@@ -159,13 +160,8 @@ def _first_round(
 
 def _set_p_and_q(pairs: pd.DataFrame) -> None:
     """Set each pair's p-value and Benjamini-Hochberg q-value from its surrogate counts."""
-    tested = pairs["surrogates"].to_numpy() > 0
-    p = np.where(tested, (1 + pairs["matches"]) / (1 + pairs["surrogates"]), np.nan)
-    q = p.copy()
-    # SciPy's false_discovery_control rounds differently, which can move a q across `max_q`.
-    falling = np.flatnonzero(tested)[np.argsort(-p[tested])]
-    q[falling] = np.minimum.accumulate(p[falling] * len(falling) / np.arange(len(falling), 0, -1))
-    pairs["p"], pairs["q"] = p, q
+    pairs["p"] = permutation_p(pairs["matches"], pairs["surrogates"])
+    pairs["q"] = benjamini_hochberg(pairs["p"])
 
 
 def _another_round(

@@ -30,6 +30,7 @@ from stes.runtime import Array, Floats, InputError, PathLike, atomic, check_vers
 FORMAT = "stes stream"
 VERSION = 1
 
+_TIME_GRID_KEY = "ruler"
 _PACKED = ("met", "missing", "kept", "values")
 
 
@@ -125,8 +126,13 @@ def _feed_record(feed: Feed, arrays: dict[str, Array]) -> dict[str, Any]:
         "sites": intake.site_table.index.tolist(),
         "places": intake.site_table.to_dict("list"),
         "ticks": list(intake.rows),
-        "cadence": feed.cadence and asdict(feed.cadence),
+        "cadence": feed.cadence and _cadence_record(feed.cadence),
     }
+
+
+def _cadence_record(cadence: Cadence) -> dict[str, Any]:
+    fields = asdict(cadence)
+    return {_TIME_GRID_KEY: fields.pop("time_grid"), **fields}
 
 
 def _state(record: dict[str, Any], arrays: Mapping[str, Array]) -> State:
@@ -165,11 +171,12 @@ def _feed(
     )
     cadence, closed = record["cadence"], None
     if cadence is not None:
-        rulers = {
+        cadence["time_grid"] = cadence.pop(_TIME_GRID_KEY)
+        grids = {
             name: cadence[name] and TimeGrid(**cadence[name] | {"clock": clock})
             for name in ("time_grid", "sampling")
         }
-        cadence = Cadence(**cadence | rulers)
+        cadence = Cadence(**cadence | grids)
     if "numbers" in arrays:
         numbers = arrays["numbers"]
         closed = Stretch(Cells(len(numbers), *(arrays[name] for name in _PACKED)), numbers)
