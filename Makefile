@@ -4,7 +4,7 @@ LOWEST_VENV ?= .venv-lowest
 BIN := $(VENV)/bin
 PYTEST := pytest -q -n auto --dist loadgroup
 
-.PHONY: demo test test-lowest lint bench docs
+.PHONY: demo test test-lowest lint bench calibrate docs
 
 demo: $(VENV)/.base
 	$(BIN)/stes demo -o stes-demo
@@ -23,6 +23,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+calibrate: $(VENV)/.dev
+	$(BIN)/python -m calibration $(ONLY)
 
 docs: $(VENV)/.base
 	$(BIN)/python docs/make_api.py

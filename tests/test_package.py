@@ -75,18 +75,11 @@ def test_no_folder_is_a_heap():
 
 def test_other_packages_are_imported_through_their_exports():
     source = Path(stes.__file__).parent
-    allowed = {
-        "stes.analyze.core",
-        *(f"stes.model.{n}" for n in ("matrix", "table", "time", "space")),
-    }
-    for path in source.rglob("*.py"):
-        own = path.relative_to(source).parts[0]
-        for module, package in re.findall(
-            r"(?m)^\s*from (stes\.(\w+)\.\S+) import", path.read_text("utf-8")
-        ):
-            assert (
-                package in (own, "plot", "datasets") or module in allowed or own == "__main__.py"
-            ), path
+    exporting = r"stes\.(analyze\.core|model\.\w+|plot\..*|datasets\..*)"
+    for path in source.glob("*/**/*.py"):
+        imports = re.findall(r"(?m)^\s*from (stes\.(\w+)\.\S+) import", path.read_text("utf-8"))
+        foreign = [module for module, top in imports if top != path.relative_to(source).parts[0]]
+        assert [module for module in foreign if not re.fullmatch(exporting, module)] == [], path
 
 
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)

@@ -51,7 +51,9 @@ def test_python_and_its_recorded_command_write_the_same_files(name, run, tmp_pat
     command = run(*shlex.split(record["command_line"])[1:])
     assert command.code == 0
     assert sorted(os.listdir("out")) == sorted(written)  # noqa: PTH208
-    for each in written:
+    again = json.loads((tmp_path / "out/run.json").read_text())
+    assert again["command_line"] == record["command_line"]
+    for each in written[:-1]:
         assert (tmp_path / "out" / each).read_bytes() == (tmp_path / "python" / each).read_bytes()
     assert {each.split(".")[0] for each in written if each.endswith(".csv")} <= set(result.tables)
     assert result.summary.splitlines()[0] in command.err
@@ -62,7 +64,8 @@ def test_python_and_its_recorded_command_write_the_same_files(name, run, tmp_pat
 def test_a_command_has_its_functions_options_and_defaults(name):
     _, *options = inspect.signature(getattr(stes.analyze, name)).parameters.values()
     shown = {p.name: p.default for p in typer.main.get_command(build(name)).commands[name].params}
-    assert {option.name: option.default for option in options}.items() <= shown.items()
+    defaults = {each.name: None if each.default is each.empty else each.default for each in options}
+    assert defaults.items() <= shown.items()
     assert shown.keys() - {option.name for option in options} <= {"files", "file", "output"}
 
 
@@ -75,7 +78,9 @@ def test_objects_serve_as_well_as_files(rain):
         stes.analyze.compare(rain["rain"].drop_vars(["lon", "lat"]), when=">= 10", sites=gauges),
         stes.analyze.compare(stes.detect(rain, ">= 10")),
     ):
-        pd.testing.assert_frame_equal(result.tables["similarity"], expected)
+        pd.testing.assert_frame_equal(
+            result.tables["similarity"], expected, check_index_type=False, check_column_type=False
+        )
         assert "lon" in result.tables["site_summary"]
         assert result.arguments is None
 

@@ -63,7 +63,7 @@ def test_every_question_has_its_table_and_its_figure(run, files, rain):
     assert done.code == 0, done.err
     assert dict(mpl.rcParams.copy()) == before
     page = open_report("out/report.html")
-    assert len(page.headings) == 10
+    assert len(page.headings) == 11
     assert len(page.figures) == 13
 
     events = stes.detect(rain, RULE[1])

@@ -41,6 +41,9 @@ def track(
     best successor. Otherwise it begins a track that has split from it. Likewise, a track whose
     best successor continues another track ends, and has merged into that one.
 
+    For reports, `track_id`, `buffer` and the durations may be mappings by type, in which None
+    stands for the other types: `{"AR": "4h", None: "1h"}`.
+
     Parameters
     ----------
     grid_or_table
@@ -75,9 +78,6 @@ def track(
         Add a slice this often, such as "10min", between the reports of a track.
     client
         A Dask client, to find the regions and their overlaps on its cluster.
-
-    For reports, `track_id`, `buffer` and the durations may be mappings by type, in which None
-    stands for the other types: `{"AR": "4h", None: "1h"}`.
 
     Returns
     -------

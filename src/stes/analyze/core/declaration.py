@@ -123,6 +123,8 @@ def _accepted(parameter: inspect.Parameter, value: Any) -> Any:
     if isinstance(value, str) and value == str(parameter.default) != "None":
         return parameter.default
     _check_bounds(parameter.name, value, declaration)
+    if kind is float and isinstance(value, int):
+        return float(value)
     return value or None if declaration.is_limit else value
 
 
