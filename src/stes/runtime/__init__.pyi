@@ -21,6 +21,8 @@ from .files import check_version as check_version
 from .files import staged as staged
 from .garbage import uncollected as uncollected
 from .memory import fits_in_memory as fits_in_memory
+from .memory import set_memory_budget as set_memory_budget
+from .memory import spare_memory as spare_memory
 from .parallel import Client as Client
 from .parallel import parallel_map as parallel_map
 from .parallel import slices as slices
