@@ -65,6 +65,7 @@ from .rules.wording import describe_rules as describe_rules
 from .runtime.errors import InputError as InputError
 from .runtime.errors import LimitError as LimitError
 from .runtime.errors import StesWarning as StesWarning
+from .runtime.memory import set_memory_budget as set_memory_budget
 from .sequences.evidence.features import chain_events as chain_events
 from .sequences.evidence.features import chain_lines as chain_lines
 from .sequences.evidence.tables import sequence_chains as sequence_chains
