@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from stes import InputError, LimitError, mine_graphs
-from stes.runtime import memory
 
 LINKS = {"distance": 1, "within": 1}
 
@@ -59,7 +58,7 @@ def test_too_many_links_are_refused(monkeypatch):
 
 
 def test_worlds_that_would_not_fit_are_refused(monkeypatch):
-    monkeypatch.setattr(memory, "MEMORY_SHARE", 0.01)
+    monkeypatch.setenv("STES_MEMORY", "240MB")
     table = at_one_place("AB" * 200, np.linspace(0, 1, 400)).assign(position_error=0.3)
     with pytest.raises(LimitError, match="fewer `worlds=`"):
         mine_graphs(table, **LINKS, min_support=0.5, worlds=100_000)

@@ -8,7 +8,6 @@ from naive import tracking as naive
 
 from stes.detection.detector import detect
 from stes.follow.regions.following import follow_regions
-from stes.runtime import memory
 from stes.runtime.errors import InputError, LimitError, StesWarning
 from stes.tracking.tracker import track
 
@@ -216,6 +215,6 @@ def test_mistakes_are_named(grid, options, message):
 
 
 def test_too_many_regions_are_refused(monkeypatch):
-    monkeypatch.setattr(memory, "MEMORY_SHARE", 1e-6)
+    monkeypatch.setenv("STES_MEMORY", "24kB")
     with pytest.raises(LimitError, match="min_cells"):
         track(np.random.default_rng(0).random((3, 90, 90)) < 0.2)

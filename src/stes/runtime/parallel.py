@@ -1,5 +1,6 @@
 """All parallel work goes through this module's parallel map, on threads or a Dask cluster."""
 
+import math
 import os
 import threading
 import warnings
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
+from stes.runtime.cgroups import cpu_quota
 from stes.runtime.progress import Progress
 
 Client: TypeAlias = Any
@@ -28,13 +30,14 @@ def threads(client: Client = None) -> int:
     """Return the number of tasks that can run at once.
 
     That is the cluster's thread count if there is a `client`, else `NUMBA_NUM_THREADS` if it is
-    set, else the number of available cores.
+    set, else the number of available cores, within the CPU quota of a container or batch job.
     """
     if client is not None:
         return max(1, sum(client.nthreads().values()))
     if setting := os.environ.get("NUMBA_NUM_THREADS"):
         return max(1, int(setting))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, cpu_quota()))
 
 
 def slices(total: int, size: int) -> list[slice]:

@@ -16,9 +16,9 @@ from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from pathlib import Path
 from types import NoneType
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from stes.runtime import InputError, listing
+from stes.runtime import InputError, listing, set_memory_budget
 
 Returned = TypeVar("Returned")
 
@@ -64,17 +64,33 @@ def declared(annotation: Any) -> tuple[Any, Option]:
     return (typed | None if NoneType in members else typed), declaration
 
 
+@dataclasses.dataclass(frozen=True)
+class _Budget:
+    """The option that every analysis takes, without declaring it."""
+
+    memory: Annotated[
+        str | float | None,
+        option(
+            None,
+            "SIZE",
+            "The most memory to hold, such as 2GB. A job that would need more is refused. By "
+            "default STES_MEMORY, or 75% of what the machine, container or batch job allows.",
+        ),
+    ] = None
+
+
 def spelled_out(analysis: Callable[..., Returned]) -> Callable[..., Returned]:
     """Turn a function of data and option groups into one of data and keyword options.
 
     Fields of one name in several groups are one option, which the first group declares. The
-    options are added to the end of the docstring's Parameters.
+    options are added to the end of the docstring's Parameters. The last is `memory`, the budget
+    under which the function runs.
     """
     signature = inspect.signature(analysis)
     data, *grouped = signature.parameters.values()
     groups = [parameter.annotation for parameter in grouped]
     options: dict[str, inspect.Parameter] = {}
-    for group in groups:
+    for group in (*groups, _Budget):
         for name, field in inspect.signature(group).parameters.items():
             options.setdefault(name, field.replace(kind=field.KEYWORD_ONLY))
     public = signature.replace(parameters=[data, *options.values()])
@@ -88,7 +104,8 @@ def spelled_out(analysis: Callable[..., Returned]) -> Callable[..., Returned]:
             group(**{field.name: values[field.name] for field in dataclasses.fields(group)})
             for group in groups
         )
-        return analysis(_paths_or_object(bound.arguments[data.name]), *filled)
+        with set_memory_budget(values["memory"]):
+            return analysis(_paths_or_object(bound.arguments[data.name]), *filled)
 
     function.__signature__ = public  # type: ignore[attr-defined]
     function.__doc__ = inspect.cleandoc(analysis.__doc__ or "").replace(
