@@ -47,7 +47,7 @@ def test_a_budget_must_be_a_size(size):
 def test_every_analysis_takes_a_budget():
     functions = [getattr(stes.analyze, name) for name in stes.analyze.__all__ if name.islower()]
     assert all("memory" in inspect.signature(each).parameters for each in functions)
-    series = stes.datasets.gauges()
+    series = stes.datasets.gauge_network()
     with pytest.raises(stes.LimitError, match="set by `memory=`"):
         stes.analyze.detect(series, when=">= 1", memory="1kB")
 

@@ -215,6 +215,6 @@ def test_mistakes_are_named(grid, options, message):
 
 
 def test_too_many_regions_are_refused(monkeypatch):
-    monkeypatch.setenv("STES_MEMORY", "24kB")
+    monkeypatch.setenv("STES_MEMORY", "2MB")
     with pytest.raises(LimitError, match="min_cells"):
         track(np.random.default_rng(0).random((3, 90, 90)) < 0.2)
