@@ -82,5 +82,7 @@ def test_best_lag_takes_a_tolerance():
 
 @pytest.mark.parametrize("options", [{"lag": 1}, {"tolerance": 1}])
 def test_the_classifier_takes_a_lag_and_a_tolerance(options):
-    model = stes.SimilarityClassifier(**options).fit([[0, 0, 0, 0, 1], [0, 1, 0, 0, 0]], ["a", "b"])
+    model = stes.SimilarityClassifier(min_union=1, **options).fit(
+        [[0, 0, 0, 0, 1], [0, 1, 0, 0, 0]], ["a", "b"]
+    )
     assert model.predict([[1, 0, 0, 0, 0]]).tolist() == ["b"]

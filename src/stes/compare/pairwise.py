@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from stes.compare import provenance
 from stes.compare.engine import tiles
 from stes.compare.engine.comparison import Comparison
 from stes.compare.engine.measures import MEASURES as MEASURES
@@ -60,7 +61,8 @@ def similarity(
 
     Returns
     -------
-    A DataFrame with a row for each `site` and a column for each `other`. NaN means unknown.
+    A DataFrame with a row for each `site` and a column for each `other`. NaN means unknown. The
+    table refers back to its events, so `stes.cluster` and `stes.mantel` give the same for either.
 
     References
     ----------
@@ -89,7 +91,13 @@ def similarity(
         min_union=min_union,
         weights=weights,
     )
-    return pd.DataFrame(asked.comparison.square(client), *asked.labels.values(), copy=False)
+    table = pd.DataFrame(asked.comparison.square(client), *asked.labels.values(), copy=False)
+    if other is None:
+        options = {"measure": measure, "lag": lag, "tolerance": tolerance, "weights": weights}
+        table.attrs[provenance.KEY] = provenance.Provenance(
+            events, {**options, "min_union": min_union}
+        )
+    return table
 
 
 def pair_counts(

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.compare import pairwise
+from stes.compare import pairwise, provenance
 from stes.compare.engine.request import Events, Weights, id_order, pool
 from stes.model.matrix import EventMatrix
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, slices
 
 MIN_UNION = 5
-"""The default for the fewest steps with an event at either site that a pair needs to be used."""
+"""The default `min_union` of every function that draws a conclusion from similarities."""
 
 
 def given_options(
@@ -26,10 +26,30 @@ def given_options(
     return given if weights is None else {**given, "weights": weights}
 
 
+def traced(similarity: Any, min_union: int, **options: Any) -> tuple[Any, int, dict[str, Any]]:
+    """Replace a table from `stes.similarity` by its events, with `min_union` and its options.
+
+    A selection of the table's sites is traced too. Any other argument is returned as it is: so are
+    events, a table whose values were changed, and one that was read from a file.
+    """
+    source = similarity.attrs.get(provenance.KEY) if isinstance(similarity, pd.DataFrame) else None
+    if options or not isinstance(source, provenance.Provenance):
+        return similarity, min_union, options
+    sites, known = similarity.index, first(source.events).sites
+    if sites.equals(similarity.columns) and sites.is_unique and sites.isin(known).all():
+        events = source.events if sites.equals(known) else select(source.events, sites)
+        scoring = dict(source.options)
+        again = pairwise.similarity(events, **scoring).to_numpy()
+        if np.array_equal(again, similarity.to_numpy(), equal_nan=True):
+            return events, max(min_union, scoring.pop("min_union")), given_options(**scoring)
+    return similarity, min_union, options
+
+
 def square(
     similarity: Any, *, min_union: int = MIN_UNION, client: Client = None, **options: Any
 ) -> tuple[Floats, pd.Index]:
     """Return a symmetric similarity matrix and its site ids, from events or a finished table."""
+    similarity, min_union, options = traced(similarity, min_union, **options)
     if are_events(similarity):
         table = pairwise.similarity(similarity, min_union=min_union, client=client, **options)
         return (both_ways(table) if options.get("lag") else table).to_numpy(), table.index

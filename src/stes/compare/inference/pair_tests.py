@@ -10,6 +10,7 @@ from stes.chance import benjamini_hochberg, permutation_p
 from stes.compare.engine.request import Events, Weights, forward_steps, id_order, request
 from stes.compare.inference.null_distribution import NullDistribution
 from stes.compare.inference.surrogates import MIN_YEARS, SurrogateGenerator
+from stes.compare.square import MIN_UNION
 from stes.model import seed_of, share, whole, whole_or_none
 from stes.model.time import DAY, Clock, Duration
 from stes.runtime import Client, Floats, InputError, counted, fits_in_memory, warn
@@ -29,7 +30,7 @@ def significance(
     measure: str = "binary",
     lag: Duration = 0,
     tolerance: Duration = 0,
-    min_union: int = 1,
+    min_union: int = MIN_UNION,
     weights: Weights = None,
     seed: int = 0,
     client: Client = None,

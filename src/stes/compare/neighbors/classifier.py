@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stes.compare.neighbors.nearest import neighbors
 from stes.compare.neighbors.voting import vote
 from stes.compare.pairwise import MEASURES, similarity
+from stes.compare.square import MIN_UNION
 from stes.model import checks
 from stes.model.matrix import EventMatrix
 from stes.model.time import Duration
@@ -101,7 +102,8 @@ class SimilarityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     Examples
     --------
-    >>> model = SimilarityClassifier().fit([[1, 1, 0, 0], [0, 0, 1, 1]], ["early", "late"])
+    >>> model = SimilarityClassifier(min_union=1)
+    >>> model = model.fit([[1, 1, 0, 0], [0, 0, 1, 1]], ["early", "late"])
     >>> model.predict([[0, 1, np.nan, 0], [0, 1, 1, 1]]).tolist()
     ['early', 'late']
     """
@@ -113,7 +115,7 @@ class SimilarityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         measure: str = "binary",
         lag: Duration = 0,
         tolerance: Duration = 0,
-        min_union: int = 1,
+        min_union: int = MIN_UNION,
     ) -> None:
         self.k = k
         self.measure = measure

@@ -11,6 +11,7 @@ from stes.compare.engine import tiles
 from stes.compare.engine.comparison import Comparison
 from stes.compare.engine.overlap_kernels import keep_better
 from stes.compare.engine.request import Events, Weights, forward_steps, request
+from stes.compare.square import MIN_UNION
 from stes.model.matrix import EventMatrix
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError
@@ -26,7 +27,7 @@ def best_lag(
     other: Events | None = None,
     measure: str = "binary",
     tolerance: Duration = 0,
-    min_union: int = 1,
+    min_union: int = MIN_UNION,
     weights: Weights = None,
     client: Client = None,
 ) -> "xr.Dataset":
@@ -63,7 +64,7 @@ def best_lag(
     Examples
     --------
     >>> events = EventMatrix.from_array([[1, 0, 0, 1, 0, 0, 0], [0, 0, 1, 0, 0, 1, 0]])
-    >>> best_lag(events, 3)["lag"].to_numpy()
+    >>> best_lag(events, 3, min_union=1)["lag"].to_numpy()
     array([[ 0.,  2.],
            [-2.,  0.]])
     """
