@@ -18,6 +18,7 @@ from .errors import warn as warn
 from .files import PathLike as PathLike
 from .files import atomic as atomic
 from .files import check_version as check_version
+from .files import scratch_folder as scratch_folder
 from .files import staged as staged
 from .garbage import uncollected as uncollected
 from .memory import fits_in_memory as fits_in_memory
@@ -27,6 +28,10 @@ from .parallel import Client as Client
 from .parallel import parallel_map as parallel_map
 from .parallel import slices as slices
 from .parallel import threads as threads
+from .seals import BLANK_SEAL as BLANK_SEAL
+from .seals import append_seal as append_seal
+from .seals import check_seal as check_seal
+from .seals import fill_seal as fill_seal
 from .vector_kernels import LANES as LANES
 from .vector_kernels import add_to as add_to
 from .vector_kernels import count_bits as count_bits
