@@ -9,6 +9,14 @@ from .axis import time_grid_of as time_grid_of
 from .grid import TimeGrid as TimeGrid
 from .grid import calendar_months as calendar_months
 from .grid import wall_ticks as wall_ticks
+from .seasons import Season as Season
+from .seasons import in_season as in_season
+from .seasons import month_number as month_number
+from .seasons import observed_season as observed_season
+from .seasons import parse_season as parse_season
+from .seasons import period_steps as period_steps
+from .seasons import season_name as season_name
+from .seasons import years_and_months as years_and_months
 from .times import DAY as DAY
 from .times import Clock as Clock
 from .times import Duration as Duration
