@@ -5,6 +5,7 @@ from .distances import Space as Space
 from .distances import check_lonlat as check_lonlat
 from .distances import place_columns as place_columns
 from .distances import wrapped as wrapped
+from .grids import Grid as Grid
 from .projections import in_degrees as in_degrees
 from .projections import in_true_space as in_true_space
 from .shapes import mended as mended
