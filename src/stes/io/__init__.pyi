@@ -9,6 +9,7 @@ from .markup import well_formed as well_formed
 from .markup import write_graphml as write_graphml
 from .netcdf import opening as opening
 from .netcdf.grid import read_grid as read_grid
+from .netcdf.writing import write_grid as write_grid
 from .paths import expand as expand
 from .paths import is_zarr as is_zarr
 from .paths import matches as matches
