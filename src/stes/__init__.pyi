@@ -46,6 +46,7 @@ from .io.arff.writer import write_arff as write_arff
 from .io.events.intervals import read_intervals as read_intervals
 from .io.events.reader import read_events as read_events
 from .io.netcdf.grid import read_grid as read_grid
+from .io.netcdf.writing import write_grid as write_grid
 from .io.series.reader import read_series as read_series
 from .io.write import write_table as write_table
 from .model.matrix.event_matrix import EventMatrix as EventMatrix
