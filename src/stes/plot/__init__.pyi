@@ -1,3 +1,4 @@
+from .base.cells import grid_map as grid_map
 from .base.maps import basemap as basemap
 from .patterns.chains import chain_map as chain_map
 from .patterns.following import follow_diagram as follow_diagram
