@@ -1,6 +1,7 @@
 """The function `detect`, which applies an event rule to a series and returns an `EventMatrix`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -18,8 +19,8 @@ from stes.detection.series.cadence import check_step_options
 from stes.detection.series.diagnostics import Diagnostics
 from stes.detection.series.resampling import How, how_for, resampler_for
 from stes.detection.series.source import Source
-from stes.model.matrix import EventMatrix
-from stes.model.time import Axis, Duration, TimeGrid
+from stes.model.matrix import EventMatrix, bits
+from stes.model.time import Axis, Duration, TimeGrid, observed_season
 from stes.runtime import Client, InputError, counted, fits_in_memory, warn
 
 
@@ -132,11 +133,25 @@ def detect(
     for variable, summary in diagnostics.summaries.items():
         summary.report(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
+    events = _described(events, source, diagnostics)
     _warn_of_few_events(events, diagnostics, lengths[0], relative=relative)
     if step is None:
         _warn_of_few_samples(events, axis.time_grid)
     leveller.report(np.asarray(events.levels))
     return leveller.scaled(events, fields[diagnostics.subject].labels)
+
+
+def _described(events: EventMatrix, source: Source, diagnostics: Diagnostics) -> EventMatrix:
+    """Add the units, season and grid of the series. A cell that is never observed is no site."""
+    events = replace(events, units=source.units(diagnostics.subject), grid=source.grid)
+    (observed,) = diagnostics.observed
+    if events.grid is not None and 0 < len(observed) < events.shape[0]:
+        events = events.isel(site=observed)
+    if events.missing_bits is None:
+        return events
+    everywhere = np.bitwise_and.reduce(events.missing_bits, axis=0, keepdims=True)
+    blank = bits.unpack(everywhere, events.shape[1])[0]
+    return replace(events, season=observed_season(events.time, ~blank))
 
 
 def _other_evaluator(when: Any, source: Source, binder: Binder, axis: Axis) -> Evaluator:
@@ -180,7 +195,7 @@ def _warn_of_few_events(
 
 def _warn_of_few_samples(events: EventMatrix, time_grid: TimeGrid) -> None:
     """Warn if every site is observed so rarely that the series needs a coarser step."""
-    if 0 < events.coverage()["observed"].max() < 0.05 * events.shape[1]:
+    if 0 < events.coverage()["observed"].max() < 0.05 * events.in_season.sum():
         warn(
             f"No site is observed at even 5% of the steps of {time_grid}. If these are occasional "
             'samples, aggregate them, for example with `step="MS"` and `how="mean"`.'

@@ -39,6 +39,8 @@ class Leveller:
 
         `labels` holds the categories of the observed variable, or None if it is numeric.
         """
+        if self.level != "value" or self.bins is not None:
+            events = replace(events, units="")
         if self.level == "none":
             return replace(events, levels=None)
         levels = np.asarray(events.levels)

@@ -5,10 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from stes.model import checks
-from stes.model.time import Clock, Duration, as_number, days_of_year, parse_duration
+from stes.model.time import Clock, Duration, as_number, days_of_year, parse_duration, period_steps
 from stes.runtime import Array, Floats, InputError, Ints
 
 
@@ -28,7 +27,7 @@ class Climatology:
     @classmethod
     def of(cls, time: pd.Index, baseline: Any, day_window: Duration | None) -> Self:
         """Validate `baseline` and `day_window` for the steps that start at `time`."""
-        steps = slice(None) if baseline is None else _period(time, baseline)
+        steps = slice(None) if baseline is None else period_steps("baseline", time, baseline)
         if day_window is None:
             return cls(steps, None, np.zeros(len(time), np.int64), 1)
         if Clock.of(time).numeric:
@@ -73,27 +72,3 @@ def percentile(values: Array, rank: float) -> Floats:
     below = ordered[rows, np.floor(place).astype(np.intp)].astype(np.float64)
     above = ordered[rows, np.ceil(place).astype(np.intp)].astype(np.float64)
     return np.asarray(below + (above - below) * (place % 1))
-
-
-def _period(time: pd.Index, baseline: Any) -> slice:
-    """Return the steps of a baseline period, whose ends count in full: "2010" is all year."""
-    clock = Clock.of(time)
-    try:
-        first, last = (baseline.start, baseline.stop) if isinstance(baseline, slice) else baseline
-        ends = [
-            end if end is None else float(end) if clock.numeric else str(end)
-            for end in (first, last)
-        ]
-        # xarray gives dates in other calendars an index that knows what "2010" spans.
-        steps: slice = xr.Coordinates({"time": time}).indexes["time"].slice_indexer(*ends)
-    except (TypeError, ValueError, KeyError):
-        raise InputError(
-            f'`baseline=` must be a first and a last time, as in `baseline=["1991", "2020"]`, not '
-            f"{baseline!r}."
-        ) from None
-    if not len(time[steps]):
-        raise InputError(
-            f"`baseline=` runs from {first} to {last}, but the record runs from {time[0]} to "
-            f"{time[-1]}."
-        )
-    return steps

@@ -74,6 +74,7 @@ class Pipeline:
             part, summary = summarised(
                 readings.map(lambda cells: np.ascontiguousarray(cells[rows]))
             )
+            diagnostics.observed.append(sites[part.any_observed()])
             block[name], incomplete = self.resampler.resample(part, sites, samples, self.hows[name])
             diagnostics.add(name, summary + ValueSummary(incomplete=incomplete))
         return block

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stes.model.matrix import EventMatrix, bits, runs
-from stes.model.time import time_grid_of, time_text
+from stes.model.time import season_name, time_grid_of, time_text
 from stes.runtime import counted
 
 
@@ -15,8 +15,8 @@ def summaries(found: pd.DataFrame | list[EventMatrix]) -> list[str]:
 
 
 def _summary(events: EventMatrix) -> str:
-
     sites, steps = events.shape
+    season = f" in {season_name(events.season)}" if events.season else ""
     cells = events.coverage()
     found = bits.count(runs.starts(events.event_bits)).sum()
     return (
@@ -25,5 +25,5 @@ def _summary(events: EventMatrix) -> str:
         f"at {(cells['events'] > 0).sum():,} of {counted(sites, 'site')}, in "
         f"{counted(steps, 'step')} of {time_grid_of(events.edges)} from "
         f"{time_text(events.edges[0])}; "
-        f"{cells['missing'].sum() / (sites * steps):.1%} of cells are missing."
+        f"{events.missing_share:.1%} of cells{season} are missing."
     )

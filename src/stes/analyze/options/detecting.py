@@ -133,7 +133,9 @@ class DetectOptions:
 
     def detect(self, series: Any, client: Any = None) -> list["EventMatrix"]:
         """The events of each rule, shape and detector, or of each `combine` if there is any."""
-        return self.combined(self._simple(series, client))
+        from stes.model.matrix import on_all_sites
+
+        return self.combined(on_all_sites(self._simple(series, client)))
 
     def combined(self, matrices: list["EventMatrix"]) -> list["EventMatrix"]:
         """The complex events of `combine`, or the matrices themselves without it."""

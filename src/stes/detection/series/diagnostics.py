@@ -13,7 +13,7 @@ import xarray as xr
 
 from stes.detection.series.readings import Readings
 from stes.model import far, set_aside
-from stes.runtime import InputError, counted, warn
+from stes.runtime import InputError, Ints, counted, warn
 
 Result = TypeVar("Result")
 
@@ -73,6 +73,8 @@ class Diagnostics:
     summaries: dict[str, ValueSummary] = field(default_factory=dict)
     subject: str = ""
     """The name of the variable from which the event levels were taken."""
+    observed: list[Ints] = field(default_factory=list)
+    """The positions of the sites that have any observation, in overlapping parts."""
 
     def add(self, name: str, summary: ValueSummary) -> None:
         """Merge the summary of one more block of the variable `name` into the running summary."""
@@ -83,6 +85,7 @@ class Diagnostics:
         for result, diagnostics in results:
             for name, summary in diagnostics.summaries.items():
                 self.add(name, summary)
+            self.observed = [np.unique(np.concatenate(self.observed + diagnostics.observed))]
             self.subject = diagnostics.subject
             yield result
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from stes.model.space import place_columns
 from stes.runtime import Array, InputError, counted, listing
 
 _TIME_COLUMNS = ("time", "Time", "TIME", "date", "Date", "DATE", "datetime", "timestamp")
@@ -176,7 +177,22 @@ def site_table(dataset: xr.Dataset, space: dict[str, int], ids: pd.Index | None)
     ids = _ids(dataset, space) if ids is None else ids
     if not ids.is_unique:
         raise InputError(f"Site ids must be distinct, but {listing(ids[ids.duplicated()])} repeat.")
-    return pd.DataFrame(columns or None, index=ids.rename("site"))
+    return pd.DataFrame(
+        {**columns, **_cell_numbers(dataset, space)} or None, index=ids.rename("site")
+    )
+
+
+def _cell_numbers(dataset: xr.Dataset, space: dict[str, int]) -> dict[str, Array]:
+    """Return the `row` and `column` of each cell if the sites form a grid, and else nothing."""
+    dims = {_column_name(str(name), array): array.dims for name, array in dataset.variables.items()}
+    spanned = [dim for name in place_columns(dims)[::-1] for dim in dims[name] if dim in space]
+    axes = list(dict.fromkeys(spanned))
+    if len(axes) != 2 or math.prod(space[str(dim)] for dim in axes) < math.prod(space.values()):
+        return {}
+    numbers = (xr.Variable(dim, np.arange(space[str(dim)])) for dim in axes)
+    return {
+        name: _spread_over(space, n) for name, n in zip(("row", "column"), numbers, strict=True)
+    }
 
 
 def _ids(dataset: xr.Dataset, space: dict[str, int]) -> pd.Index:

@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from stes.runtime import Array, Ints
+from stes.runtime import Array, Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,12 @@ class Readings:
     def high(self) -> Array:
         """The greatest possible value of each cell, which is the value itself unless censored."""
         return self.value if self.bounds is None else self.bounds[1]
+
+    def any_observed(self) -> Bools:
+        """Return whether each site has at least one observation."""
+        observed: Bools = ~np.isnan(self.value[:, 0])
+        observed[~observed] = ~np.isnan(self.value[~observed]).all(axis=1)
+        return observed
 
     def map(self, function: Callable[[Array], Array]) -> "Readings":
         """Apply an array function to the values and to their censoring bounds alike."""

@@ -18,6 +18,7 @@ from stes.detection.series.layout import (
 )
 from stes.detection.series.readings import Readings
 from stes.model import packed_decimals
+from stes.model.space import Grid
 from stes.runtime import Array, InputError, Ints
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty")
@@ -81,6 +82,17 @@ class Source:
     def whole(self) -> Region:
         """The region that covers all sites and times of the series."""
         return dict.fromkeys([*self.space, self.time], slice(None))
+
+    @property
+    def grid(self) -> Grid | None:
+        """The raster whose cells the sites are, or None for stations."""
+        mappings = (array.attrs.get("crs_wkt") for array in self.dataset.variables.values())
+        crs = next(filter(None, [self.dataset.attrs.get("crs"), *mappings]), None)
+        return Grid.of(self.site_table, None if crs is None else str(crs))
+
+    def units(self, name: str) -> str:
+        """Return the units that the series states for a variable, or an empty text."""
+        return str(self.dataset.variables[name].attrs.get("units", "")).strip()
 
     def find(self, name: str | None) -> str:
         """Return the variable that a rule means by `name`, or the only one if it is None."""

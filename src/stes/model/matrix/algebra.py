@@ -1,15 +1,16 @@
 """This module combines event matrices cell by cell, in Kleene's three-valued logic."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from stes.model.matrix import runs
+from stes.model.matrix import bits, runs
 from stes.model.matrix.packed import PackedEvents
 from stes.model.time import Clock, Duration
-from stes.runtime import InputError, Words
+from stes.runtime import Floats, InputError, Words
 
 Matrix = TypeVar("Matrix", bound=PackedEvents)
 
@@ -62,6 +63,16 @@ def only(events: Matrix, chosen: Words) -> Matrix:
     return replace(events, event_bits=chosen, levels=kept)
 
 
+def on_all_sites(matrices: Sequence[Matrix]) -> list[Matrix]:
+    """Extend matrices of the same time steps to the union of their sites, where they are missing."""
+    if all(events.sites.equals(matrices[0].sites) for events in matrices):
+        return list(matrices)
+    sites = pd.concat([events.site_table for events in matrices])
+    return [
+        _reindexed(events, sites[~sites.index.duplicated()], events.edges) for events in matrices
+    ]
+
+
 def _possible(events: PackedEvents) -> Words:
     """Return a bit array of the cells that are events or missing, and so may be events."""
     missing = events.missing_bits
@@ -69,11 +80,17 @@ def _possible(events: PackedEvents) -> Words:
 
 
 def _without_levels(events: Matrix) -> Matrix:
-    return replace(events, levels=None, scale="ratio", classes=())
+    return replace(
+        events, levels=None, scale="ratio", classes=(), units="", threshold=None, climatology=None
+    )
 
 
 def _with_cells(events: Matrix, certain: Words, possible: Words, name: str) -> Matrix:
-    return replace(only(events, certain), missing_bits=possible & ~certain, name=name)
+    missing = possible & ~certain
+    if events.season:
+        certain = certain & bits.pack(events.in_season[None])
+        missing = missing | bits.pack(~events.in_season[None])
+    return replace(only(events, certain), missing_bits=missing, name=name)
 
 
 def _term(events: PackedEvents) -> str:
@@ -84,6 +101,9 @@ def _aligned(a: Matrix, b: Matrix) -> tuple[Matrix, Matrix]:
     """Extend two matrices to the union of their sites and time steps. Added cells are missing."""
     if not isinstance(b, type(a)):
         raise InputError(f"Events combine with another EventMatrix, not with {type(b).__name__}.")
+    if a.season != b.season:  # Either may decide a cell, so the result covers both seasons.
+        months = tuple(sorted({*a.season, *b.season})) if a.season and b.season else ()
+        a, b = (replace(events, season=months if len(months) < 12 else ()) for events in (a, b))
     if a.sites.equals(b.sites) and a.edges.equals(b.edges):
         return a, b
     if a.sites.intersection(b.sites).empty:
@@ -117,6 +137,13 @@ def _reindexed(events: Matrix, site_table: pd.DataFrame, edges: pd.Index) -> Mat
         wide[rows, : words.shape[1]] = words
         return runs.shift(wide, first)
 
+    def by_site(table: Floats | None) -> Floats | None:
+        if table is None:
+            return None
+        longer = np.full((len(site_table), table.shape[1]), np.nan, table.dtype)
+        longer[rows] = table
+        return longer
+
     observed = events.event_bits | (runs.ones(events.shape[1]) & ~_possible(events))
     return replace(
         events,
@@ -124,4 +151,6 @@ def _reindexed(events: Matrix, site_table: pd.DataFrame, edges: pd.Index) -> Mat
         missing_bits=every & ~placed(observed),
         site_table=site_table,
         edges=edges,
+        threshold=by_site(events.threshold),
+        climatology=by_site(events.climatology),
     )

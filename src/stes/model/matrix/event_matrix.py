@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from stes.model.matrix import algebra, bits, export, storage
+from stes.model.matrix import algebra, bits, display, export, runs, storage
 from stes.model.matrix.packed import PackedEvents
 from stes.model.time import Duration
 from stes.runtime import Array, InputError, PathLike, listing
@@ -43,6 +43,15 @@ class EventMatrix(PackedEvents):
         The levels' scale of measurement: "ratio", "ordinal" or "nominal".
     classes
         On an ordinal or nominal scale, the labels of the levels 1, 2, and so on.
+    units
+        The units of the levels, such as "degC", or empty if they are unknown.
+    season
+        The months, from 1 to 12, that a seasonal record covers. Empty means the whole year.
+    grid
+        The raster whose cells the sites are, or None for stations.
+    threshold, climatology
+        The percentile that the levels were compared with, and the baseline's mean, by site and day
+        of the year. They are None unless the rule has a percentile.
 
     Examples
     --------
@@ -110,6 +119,21 @@ class EventMatrix(PackedEvents):
             name=name,
         )
 
+    def onsets(self) -> Self:
+        """Keep only the first time step of each run of consecutive event cells.
+
+        Returns
+        -------
+        EventMatrix
+            The onsets, with their own levels. Missing cells stay missing.
+
+        Examples
+        --------
+        >>> EventMatrix.from_array([[0, 2, 3, 0, 4, np.nan]]).onsets().to_array()
+        array([[ 0.,  2.,  0.,  0.,  4., nan]])
+        """
+        return algebra.only(self, runs.starts(self.event_bits))
+
     def to_table(self) -> pd.DataFrame:
         """Convert to an event table, with a row for each run of consecutive event cells at a site.
 
@@ -156,6 +180,25 @@ class EventMatrix(PackedEvents):
             The variables `event` (1, 0, or NaN for missing) and `level` (NaN except at events).
         """
         return export.dataset(self)
+
+    def to_grid(self, values: pd.Series | pd.DataFrame | None = None) -> Any:
+        """Return a result for each site to the grid whose cells the sites are.
+
+        Parameters
+        ----------
+        values
+            A Series or DataFrame indexed by site, or a DataFrame with a column `site`. Text is
+            coded as CF flags 1, 2, and so on. By default the events themselves are returned.
+
+        Returns
+        -------
+        DataArray or Dataset
+            A DataArray for a Series, or a Dataset with a variable for each column, on (lat, lon) or
+            (y, x). Cells with no value are NaN. Without `values`, it has the variables of
+            `to_xarray`, with time first. `stes.write_grid` writes it, and `stes.plot.grid_map`
+            draws it.
+        """
+        return export.gridded(self, values)
 
     def save(self, path: PathLike) -> None:
         """Save the matrix as a bit-packed NetCDF file, which `load` and the commands can open.
@@ -222,12 +265,10 @@ class EventMatrix(PackedEvents):
         return algebra.negation(self)
 
     def __repr__(self) -> str:
-        sites, steps = self.shape
-        missing = self.coverage()["missing"].sum() / max(1, sites * steps)
-        return (
-            f"<EventMatrix {self.name!r}: {sites:,} sites by {steps:,} steps, "
-            f"{self.offsets[-1]:,} event cells, {missing:.1%} missing>"
-        )
+        return display.one_line(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
 
 
 def _numbers(a: Any) -> Array:

@@ -8,9 +8,9 @@ import pandas as pd
 from stes.model import as_written, narrowed
 from stes.model.matrix import runs
 from stes.model.matrix.packed import PackedEvents
-from stes.model.space import place_columns
+from stes.model.space import PLACE_COLUMNS, place_columns
 from stes.model.time import time_text
-from stes.runtime import Ints, fits_in_memory
+from stes.runtime import Floats, InputError, Ints, fits_in_memory
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -77,11 +77,57 @@ def dataset(events: PackedEvents) -> "xr.Dataset":
     return xr.Dataset(
         {
             "event": (dims, np.where(events.is_missing(), np.float32("nan"), marked)),
-            "level": (dims, levels),
+            "level": (dims, levels, _units(events)),
         },
         {**attributes, "site": events.sites, "time": events.time},
         {"name": events.name, "scale": events.scale, "classes": list(events.classes)},
     )
+
+
+def gridded(events: PackedEvents, values: pd.Series | pd.DataFrame | None) -> Any:
+    """Return values by site, or else the events themselves, on the matrix's grid."""
+    import xarray as xr
+
+    grid = events.grid
+    if grid is None:
+        raise InputError(
+            f'The sites of "{events.name}" are not the cells of a grid. Use `to_xarray`, or join '
+            "the values to `site_table`."
+        )
+    if values is None:
+        cells = dataset(events)
+        fields = {
+            name: grid.field(array.to_numpy().T, events.site_table, "time").assign_attrs(
+                array.attrs
+            )
+            for name, array in cells.items()
+        }
+        return xr.Dataset(fields, {"time": cells["time"]}, {"name": events.name})
+    if isinstance(values, pd.DataFrame):
+        table = values.set_index("site") if "site" in values else values
+        table = table.drop(columns=[*PLACE_COLUMNS, "row", "column"], errors="ignore")
+        return xr.Dataset({str(name): gridded(events, column) for name, column in table.items()})
+    if not values.index.is_unique or (len(values) and not values.index.isin(events.sites).any()):
+        raise InputError("The values must be indexed by the matrix's sites, with each site once.")
+    numbers, attributes = _as_numbers(values.reindex(events.sites))
+    return grid.field(numbers, events.site_table).rename(values.name).assign_attrs(attributes)
+
+
+def _as_numbers(values: pd.Series) -> tuple[Floats, dict[str, Any]]:
+    """Convert a column to floats, and return them with the CF attributes that explain them."""
+    values = values.convert_dtypes()
+    if values.dtype.kind in "biuf":
+        return values.to_numpy(np.float64, na_value=np.nan), {}
+    if values.dtype.kind == "m":
+        return (values / pd.Timedelta(days=1)).to_numpy(), {"units": "days"}
+    codes, labels = pd.factorize(values.astype("str"), sort=True)
+    meanings = " ".join("_".join(label.split()) for label in labels)
+    flags = {"flag_values": np.arange(len(labels)) + 1.0, "flag_meanings": meanings}
+    return np.where(codes < 0, np.nan, codes + 1), flags
+
+
+def _units(events: PackedEvents) -> dict[str, str]:
+    return {"units": events.units} if events.units else {}
 
 
 def _level_columns(events: PackedEvents, lengths: Ints) -> dict[str, Any]:

@@ -7,10 +7,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from stes.model import ragged
-from stes.model.matrix import bits
-from stes.model.time import Duration, as_number, time_grid_of
+from stes.model.matrix import bits, runs
+from stes.model.space import Grid
+from stes.model.time import Duration, as_number, in_season, period_steps, time_grid_of
 from stes.runtime import Bools, Floats, InputError, Ints, Words, listing
 
 
@@ -40,6 +42,22 @@ class PackedEvents:
     scale: Literal["ratio", "ordinal", "nominal"] = "ratio"
     classes: tuple[str, ...] = ()
     """On an ordinal or nominal scale, these are the labels of the levels 1, 2, and so on."""
+    units: str = ""
+    """These are the units of the levels, such as "degC", or empty if they are unknown."""
+    season: tuple[int, ...] = ()
+    """A seasonal record covers only these months, from 1 to 12. Empty means the whole year.
+
+    The cells of other months are set in `missing_bits`, but are not counted as gaps in the record.
+    """
+    grid: Grid | None = None
+    """This is the raster whose cells the sites are, or None for stations."""
+    threshold: Floats | None = None
+    """This is the percentile that the levels were compared with, by site and day of the year.
+
+    It has a single column if it is the same all year, and is None for other kinds of rule.
+    """
+    climatology: Floats | None = None
+    """This is the mean of the baseline period, in the same layout as `threshold`."""
 
     def __post_init__(self) -> None:
         if self.missing_bits is not None and not self.missing_bits.any():
@@ -64,6 +82,17 @@ class PackedEvents:
     def offsets(self) -> Ints:
         """The levels of the events at site i are `levels[offsets[i]:offsets[i + 1]]`."""
         return ragged.bounds(bits.count(self.event_bits))
+
+    @cached_property
+    def in_season(self) -> Bools:
+        """This array marks the time steps that lie in the record's season."""
+        return in_season(self.time, self.season)
+
+    @property
+    def missing_share(self) -> float:
+        """This is the share of the cells in the record's season that are missing."""
+        cells = self.coverage().sum()
+        return float(cells["missing"] / max(1, cells["missing"] + cells["observed"]))
 
     def is_event(self, rows: slice | Ints = slice(None)) -> Bools:
         """Return a boolean array that marks the event cells.
@@ -116,10 +145,12 @@ class PackedEvents:
         Returns
         -------
         DataFrame
-            A row for each site, with the columns `observed`, `missing` and `events`.
+            A row for each site, with the columns `observed`, `missing` and `events`. Steps
+            outside a seasonal record's season are not counted as missing.
         """
-        missing = 0 if self.missing_bits is None else bits.count(self.missing_bits)
-        counts = {"observed": self.shape[1] - missing, "missing": missing}
+        unobserved = 0 if self.missing_bits is None else bits.count(self.missing_bits)
+        observed = self.shape[1] - unobserved
+        counts = {"observed": observed, "missing": self.in_season.sum() - observed}
         return pd.DataFrame({**counts, "events": np.diff(self.offsets)}, index=self.sites)
 
     def select(self, sites: Sequence[Any] | pd.Index) -> Self:
@@ -138,13 +169,76 @@ class PackedEvents:
         rows = self.sites.get_indexer(sites)
         if (rows < 0).any():
             raise InputError(f"There is no site {listing(pd.Index(sites)[rows < 0])}.")
-        levels = None if self.levels is None else self.levels[ragged.take(self.offsets, rows)[0]]
+        return self.isel(site=rows)
+
+    def sel(self, *, site: Any = None, time: Any = None) -> Self:
+        """Select sites by their ids, and a period by its first and last time.
+
+        Parameters
+        ----------
+        site
+            One id or several, in the order wanted. By default all sites are kept.
+        time
+            A slice or pair such as `slice("1991", "2020")`, whose ends count in full, or one
+            period such as "2003" or "2003-08". By default all time steps are kept.
+
+        Returns
+        -------
+        EventMatrix
+            A matrix with only those sites and time steps.
+        """
+        events = self if site is None else self.select(site if is_list_like(site) else [site])
+        if time is None:
+            return events
+        period = time if isinstance(time, slice) or is_list_like(time) else (time, time)
+        return events.isel(time=period_steps("time", self.time, period))
+
+    def isel(self, *, site: Any = None, time: slice | None = None) -> Self:
+        """Select sites and consecutive time steps by their positions.
+
+        Parameters
+        ----------
+        site
+            A position, a slice, an array of positions or a boolean mask. By default all sites.
+        time
+            A slice of consecutive steps. By default all time steps are kept.
+
+        Returns
+        -------
+        EventMatrix
+            A matrix with only those sites and time steps.
+        """
+        events = self if site is None else self._at_rows(site)
+        return events if time is None else events._at_steps(time)
+
+    def _at_rows(self, positions: Any) -> Self:
+        try:
+            rows = np.atleast_1d(np.arange(self.shape[0])[positions])
+        except IndexError as error:
+            raise InputError(f"`site=` must be positions among the sites: {error}.") from None
+        by_site = ("event_bits", "missing_bits", "threshold", "climatology")
+        arrays = {name: array[rows] for name in by_site if (array := vars(self)[name]) is not None}
+        if self.levels is not None:
+            arrays["levels"] = self.levels[ragged.take(self.offsets, rows)[0]]
+        return replace(self, site_table=self.site_table.iloc[rows], **arrays)
+
+    def _at_steps(self, steps: slice) -> Self:
+        kept = range(self.shape[1])[steps] if isinstance(steps, slice) else range(0)
+        if not kept or kept.step != 1:
+            raise InputError(
+                f"`time=` must be a slice of consecutive steps, of the {self.shape[1]:,} that there "
+                f"are, not {steps!r}."
+            )
+        first, stop, missing, levels = kept.start, kept.stop, self.missing_bits, self.levels
+        if levels is not None:
+            inside = self.event_bits & runs.span(first, stop, self.shape[1])
+            levels = levels[runs.among(inside, self.event_bits)]
         return replace(
             self,
-            event_bits=self.event_bits[rows],
-            missing_bits=None if self.missing_bits is None else self.missing_bits[rows],
+            event_bits=bits.between(self.event_bits, first, stop),
+            missing_bits=None if missing is None else bits.between(missing, first, stop),
             levels=levels,
-            site_table=self.site_table.iloc[rows],
+            edges=self.edges[first : stop + 1],
         )
 
     def steps(self, option: str, value: Duration) -> int:

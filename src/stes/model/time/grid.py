@@ -11,7 +11,7 @@ import pandas as pd
 from stes.model.time.times import DAY, Clock, Duration, as_number
 from stes.runtime import Bools, Floats, InputError, Ints
 
-_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _MONTHS_IN = {
     1: r"M[SE]?|(?i:mo|months?|monthly)",
     3: r"(?i:Q[SE]?|quarters?|quarterly)",
@@ -145,12 +145,12 @@ def calendar_months(step: Duration) -> tuple[int, int] | None:
     ((12, 9), (2, 0), None)
     """
     parts = re.fullmatch(r"([1-9]\d*)?\s*([A-Za-z]+)(?:-([A-Za-z]{3}))?", str(step).strip())
-    if parts is None or (anchor := (parts[3] or "JAN").upper()) not in _MONTHS:
+    if parts is None or (anchor := (parts[3] or "JAN").upper()) not in MONTHS:
         return None
     names_last_month = parts[3] is not None and not parts[2].upper().endswith("S")
     for months, spelling in _MONTHS_IN.items():
         if re.fullmatch(spelling, parts[2]):
-            return int(parts[1] or 1) * months, (_MONTHS.index(anchor) + names_last_month) % 12
+            return int(parts[1] or 1) * months, (MONTHS.index(anchor) + names_last_month) % 12
     return None
 
 

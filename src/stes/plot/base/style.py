@@ -134,6 +134,11 @@ def label(value: object, most: int = 24) -> str:
     return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[-tail:]}"
 
 
+def with_units(name: str, units: str | None) -> str:
+    """Format an axis label as a name followed by its units in brackets, if it has any."""
+    return f"{name} ({units})" if units else name
+
+
 def legend(ax: Axes, handles: list[Any], names: list[str], *, title: str | None = None) -> None:
     """Draw a legend above the axes, where it hides no data, in as many columns as fit."""
     characters = max(map(len, names), default=0) + 4

@@ -26,17 +26,14 @@ class EventFrames:
 
     @classmethod
     def of(cls, events: EventMatrix, source: Source, name: str | None) -> Self:
-        """Wrap detected events as frames, checking that they have a site for each grid cell."""
-        if len(events.sites) != len(source.site_table):
-            raise InputError(
-                f'The events "{events.name}" have {len(events.sites):,} sites, but the grid has '
-                f"{len(source.site_table):,} cells. Detect them on this grid."
-            )
+        """Wrap events that were detected on the grid `source` as frames."""
         if events.missing_bits is not None:
             everywhere = np.bitwise_and.reduce(events.missing_bits, axis=0, keepdims=True)
-            if blank := int(bits.count(everywhere)[0]):
+            if blank := int(np.sum(bits.unpack(everywhere, events.shape[1]) & events.in_season)):
                 warn(f"The whole grid is missing at {counted(blank, 'step')}, where tracks end.")
-        return cls(name or events.name, events.edges, events.event_bits)
+        words = np.zeros((len(source.site_table), events.event_bits.shape[1]), np.uint64)
+        words[_cells_of(events, source)] = events.event_bits
+        return cls(name or events.name, events.edges, words)
 
     def read(self, steps: slice, sites: Ints) -> tuple[Ints, None]:
         """Return an array by step, row and column that is 1 at events, and None for its labels."""
@@ -106,6 +103,19 @@ class LabelFrames:
 
 
 Frames: TypeAlias = EventFrames | LabelFrames
+
+
+def _cells_of(events: EventMatrix, source: Source) -> Ints:
+    """Return the position of each of the events' sites among the cells of the grid `source`."""
+    cells = np.arange(len(source.site_table))
+    if (grid := source.grid) is not None and events.grid is not None:
+        cells = pd.Index(grid.cells(source.site_table)).get_indexer(grid.cells(events.site_table))
+    if len(cells) != len(events.sites) or (cells < 0).any():
+        raise InputError(
+            f'The events "{events.name}" have {len(events.sites):,} sites, which are not the '
+            f"grid's {len(source.site_table):,} cells. Detect them on this grid."
+        )
+    return cells
 
 
 def frames_of(grid: Any, source: Source, when: Any, client: Client) -> Iterator[Frames]:
