@@ -206,7 +206,7 @@ def test_each_variable_has_its_own_aggregation_method():
         (lambda series: series, {}, "true or false"),
         (">= 1", {"min_duration": 0}, "at least 1"),
         (">= 1", {"join_gap": 1.5}, "whole number"),
-        (">= 1", {"bins": [2, 1]}, "rising"),
+        (">= 1", {"bins": [2, 1]}, "increasing"),
         ("<= 1", {"level": "log"}, "log1p"),
         (">= 1", {"how": "sum"}, "coarser step"),
         (">= 1", {"step": "2D"}, "how="),

@@ -64,7 +64,7 @@ def only(events: Matrix, chosen: Words) -> Matrix:
 
 
 def on_all_sites(matrices: Sequence[Matrix]) -> list[Matrix]:
-    """Extend matrices of the same time steps to the union of their sites, where they are missing."""
+    """Extend matrices of the same steps to the union of their sites. Added cells are missing."""
     if all(events.sites.equals(matrices[0].sites) for events in matrices):
         return list(matrices)
     sites = pd.concat([events.site_table for events in matrices])

@@ -226,8 +226,8 @@ class PackedEvents:
         kept = range(self.shape[1])[steps] if isinstance(steps, slice) else range(0)
         if not kept or kept.step != 1:
             raise InputError(
-                f"`time=` must be a slice of consecutive steps, of the {self.shape[1]:,} that there "
-                f"are, not {steps!r}."
+                f"`time=` must be a slice of consecutive steps among the {self.shape[1]:,}, "
+                f"not {steps!r}."
             )
         first, stop, missing, levels = kept.start, kept.stop, self.missing_bits, self.levels
         if levels is not None:

@@ -59,7 +59,7 @@ class Grid:
         return len(self.y), self.x.shape[-1]
 
     def cells(self, site_table: pd.DataFrame) -> Ints:
-        """Return the number of each site's cell, counted row by row, or -1 if it is off the grid."""
+        """Return the number of each site's cell, row by row, or -1 if it is off the grid."""
         height, width = self.shape
         if self.x.ndim == 2:
             rows, columns = site_table.reindex(columns=["row", "column"]).fillna(-1).to_numpy().T
