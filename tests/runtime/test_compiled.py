@@ -12,6 +12,7 @@ import pytest
 from numba.core import caching
 
 import stes
+from stes.runtime import kernel
 
 KERNELS = {
     "inner_kernels.py": "@kernel\ndef inner():\n    return 1\n",
@@ -91,3 +92,27 @@ def test_a_read_only_install_caches_at_home_or_does_without(package, tmp_path):
     assert outcome(start(package, HOME=home)) == (1, True)
     assert outcome(start(package, HOME=home)) == (1, False)
     assert outcome(start(package, HOME=str(package / "__pycache__"))) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("*.nbi", lambda content: content[:40]),
+        ("*.nbc", lambda content: b""),
+        ("*.nbc", lambda content: content[:300] + bytes(200) + content[500:]),
+    ],
+    ids=["short index", "empty code", "changed code"],
+)
+def test_a_damaged_cache_is_compiled_again(pattern, damage, tmp_path, monkeypatch):
+    def double(number):
+        return 2 * number
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.config, "CACHE_LOCATOR_CLASSES", "")
+    monkeypatch.setattr("stes.runtime.kernel_cache._digest", str)
+    assert kernel(double)(1) == 2
+    (path,) = tmp_path.rglob(pattern)
+    path.write_bytes(damage(path.read_bytes()))
+    for hits in (0, 1):
+        compiled = kernel(double)
+        assert (compiled(2), compiled.stats.cache_hits.total()) == (4, hits)

@@ -1,9 +1,10 @@
-"""The `stes` command: finds the commands, and turns a user's mistake into a short message."""
+"""This module runs the `stes` command, and turns a user's mistake into a short message."""
 
 import gc
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 from typing import Annotated
 
@@ -13,6 +14,8 @@ import stes
 from stes.cli import commands
 from stes.cli.talk import say, talking
 from stes.runtime import InputError
+
+_SIGNALLED = 128
 
 
 def _print_version(wanted: bool) -> None:
@@ -36,7 +39,7 @@ def _root(
 
 
 def build(only: str | None = None) -> typer.Typer:
-    """The application, with every command or, where `only` names one, with just that."""
+    """Build the application, with every command or with the one that `only` names."""
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -51,8 +54,14 @@ def build(only: str | None = None) -> typer.Typer:
 
 
 def script() -> None:
-    """`main`, as a process of its own, which need not spend a third of a small job collecting."""
+    """Run `main` as a process of its own, which cleans up when it is told to end.
+
+    Garbage is collected rarely, since that would take a third of a small job's time.
+    """
     gc.set_threshold(200_000, 20, 100)
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup has set SIGHUP to be ignored
+            signal.signal(number, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         main()
     finally:
@@ -60,7 +69,7 @@ def script() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command, and exit with 0, with 2 after a user's mistake, or with 130 after Ctrl-C."""
+    """Run a command. Exit with 0, with 2 after a mistake, or with 128 plus a signal's number."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with talking():
@@ -72,8 +81,10 @@ def main(arguments: list[str] | None = None) -> None:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         sys.exit(2)
     except SystemExit as ending:
-        if ending.code == 130:
+        if isinstance(ending.code, int) and ending.code > _SIGNALLED:
             # A normal exit would wait for the kernels that are still running.
-            say("Interrupted.")
-            os._exit(130)
+            try:
+                say("Interrupted.")
+            finally:
+                os._exit(ending.code)
         raise

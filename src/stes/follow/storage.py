@@ -16,11 +16,21 @@ from stes.follow.links import Linker, Links
 from stes.model.space import Space
 from stes.model.table import TIME_COLUMNS, Instances, Located
 from stes.model.time import Clock
-from stes.runtime import InputError, PathLike, atomic, check_version
+from stes.runtime import (
+    BLANK_SEAL,
+    InputError,
+    PathLike,
+    atomic,
+    check_seal,
+    check_version,
+    fill_seal,
+)
 
 VERSION = 1
 
 _KEY = b"stes follow graph"
+_SEAL_KEY = b"stes seal"
+_REMEDY = "Link the events again."
 _OWN = "stes_"
 """The prefix of the columns that this format adds to those of the event table."""
 
@@ -55,15 +65,24 @@ def save_graph(
         "crs": rows.crs,
     }
     metadata = {**stored.schema.metadata, _KEY: json.dumps(about, default=_as_json)}
+    stored = stored.replace_schema_metadata(metadata)
     with atomic(path) as scratch:
-        pq.write_table(stored.replace_schema_metadata(metadata), scratch, compression="zstd")
+        with pq.ParquetWriter(
+            scratch, stored.schema, compression="zstd", write_page_checksum=True
+        ) as writer:
+            writer.write_table(stored)
+            writer.add_key_value_metadata({_SEAL_KEY: BLANK_SEAL})
+        fill_seal(scratch)
 
 
 def holds_graph(path: PathLike) -> bool:
-    """Tell whether a path is a Parquet file that contains a saved follow graph."""
+    """Tell whether a path is a saved follow graph. Raise `InputError` if it is a damaged one."""
+    if not Path(path).is_file():
+        return False
+    check_seal(path, _REMEDY)
     try:
-        return Path(path).is_file() and _KEY in (pq.read_schema(path).metadata or {})
-    except (pa.ArrowException, OSError):
+        return _KEY in (pq.read_schema(path).metadata or {})
+    except (pa.ArrowException, OSError, ValueError):
         return False
 
 
@@ -75,11 +94,18 @@ def stored_fields(path: PathLike) -> tuple[Any, ...]:
     try:
         about = json.loads(pq.read_schema(path).metadata[_KEY])
         check_version(path, about["version"], VERSION)
-        return _fields(pq.ParquetFile(path).read(), about)
+        return _fields(pq.ParquetFile(path, page_checksum_verification=True).read(), about)
     except InputError:
         raise
-    except (pa.ArrowException, OSError, LookupError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error}). Link the events again.") from None
+    except (
+        pa.ArrowException,
+        OSError,
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        raise InputError(f"{path} is damaged ({error}). {_REMEDY}") from None
 
 
 def _plain(rows: Located) -> pd.DataFrame:

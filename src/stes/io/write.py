@@ -76,9 +76,7 @@ def write_table(frame: pd.DataFrame, path: PathLike, *, index: bool = False) -> 
             with scratch.open("wb") as file, _compressing(file, path) as stream:
                 _write_text(frame, stream, _SEPARATORS[suffix])
         elif suffix in _DRIVERS:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "'crs' was not provided")  # planar data has none
-                _as_features(frame, suffix).to_file(scratch, driver=_DRIVERS[suffix], index=False)
+            scratch.write_bytes(_encoded_features(frame, suffix, scratch.stem))
         else:
             frame.rename(columns=str).to_parquet(scratch, index=False)
 
@@ -134,6 +132,16 @@ def _mixed(frame: pd.DataFrame) -> list[Any]:
         except pa.ArrowException:
             mixed.append(name)
     return mixed
+
+
+def _encoded_features(frame: pd.DataFrame, suffix: str, layer: str) -> memoryview:
+    """Return the content of a GIS file. GDAL does not report every failure to write one itself."""
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")  # planar data has none
+        features = _as_features(frame, suffix)
+        features.to_file(content, driver=_DRIVERS[suffix], layer=layer, index=False)
+    return content.getbuffer()
 
 
 def _as_features(frame: pd.DataFrame, suffix: str) -> Any:

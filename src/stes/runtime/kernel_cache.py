@@ -1,19 +1,22 @@
 """This module caches compiled kernels on disk. It alone uses Numba's private cache classes.
 
 Numba's own cache notices a change to a kernel's file, but not to another file whose kernels it
-calls, and would then run stale machine code.
+calls, and would then run stale machine code. Nor does it notice a damaged file.
 """
 
 import hashlib
 import inspect
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from numba.core import caching
+
+from stes.runtime.seals import append_seal, is_damaged
 
 
 def keep_on_disk(dispatcher: Any) -> None:
@@ -31,12 +34,36 @@ class _NoCache(caching.NullCache):
         _log_once("Compiling, in every run: set NUMBA_CACHE_DIR to a writable folder to keep it.")
 
 
+class _SealedFiles(caching.IndexDataCacheFile):
+    """These files hold a kernel's index and machine code. A damaged one counts as absent."""
+
+    def _load_index(self) -> Any:
+        return _unless_damaged(self._index_path, super()._load_index) or {}
+
+    def _load_data(self, name: str) -> Any:
+        return _unless_damaged(self._data_path(name), super()._load_data, name)
+
+    @contextmanager
+    def _open_for_write(self, filepath: str) -> Iterator[BinaryIO]:
+        with super()._open_for_write(filepath) as file:
+            yield file
+            file.flush()
+            append_seal(file.name)
+
+
+def _unless_damaged(path: str, unpickle: Callable[..., Any], *arguments: Any) -> Any:
+    with suppress(Exception):  # A file that was cut short has no seal, and can raise anything.
+        return None if is_damaged(path) else unpickle(*arguments)
+    return None
+
+
 class _Cache(caching.FunctionCache):
     """This disk cache is also invalidated by a change to any kernel module that a kernel uses."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
         self._sources = _digest(function.__module__)
+        self._cache_file.__class__ = _SealedFiles
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(sig, codegen), self._sources)  # type: ignore[no-untyped-call]
@@ -46,6 +73,10 @@ class _Cache(caching.FunctionCache):
         if compiled is None:
             _log_once("Compiling for this machine; later runs skip this.")
         return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # A full disk costs only the time to compile again.
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
 @cache

@@ -1,5 +1,6 @@
 """All parallel work goes through this module's parallel map, on threads or a Dask cluster."""
 
+import logging
 import math
 import os
 import threading
@@ -129,6 +130,8 @@ def _on_threads(job: _Opaque) -> Iterator[Callable[[Any], Any]]:
 
 @contextmanager
 def _on_cluster(job: _Opaque, client: Client) -> Iterator[Callable[[Any], Any]]:
+    if not client.nthreads():
+        logging.getLogger("stes").warning("The Dask cluster has no workers yet. Waiting for one.")
     # Scattered data dies with its worker. As a task's result, the scheduler can make it again.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

@@ -1,39 +1,34 @@
-"""Clearing an output folder of an earlier run's files, so that it never holds two runs."""
+"""This module clears an output folder of an earlier run's files, so that it holds one run."""
 
 import json
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from stes.analyze.core.inputs import is_input
+from stes.analyze.core.inputs import checksum, is_input
 from stes.runtime import listing, warn
 
 _EDITED = "edited-from-earlier-run"
 
 
-def leftovers(folder: Path, rewritten: Collection[str], inputs: Sequence[Path]) -> dict[Path, bool]:
-    """Find the files of the last run in `folder` that this run neither writes again nor reads.
+def clear_earlier_run(folder: Path, rewritten: Collection[str], inputs: Sequence[Path]) -> None:
+    """Delete the files of the last run in `folder` that this run neither writes again nor reads.
 
-    Each is mapped to whether it was changed after that run. `run.json` is written last, and lists
-    the files.
+    `run.json` lists them. One that lacks the checksum recorded there may hold the user's work, so
+    it moves to a subfolder instead.
     """
-    record = folder / "run.json"
     try:
-        earlier = json.loads(record.read_bytes())
+        earlier = json.loads((folder / "run.json").read_bytes())
         names = set(earlier["outputs"]) if "version" in earlier and "command" in earlier else set()
+        recorded = dict(earlier.get("output_checksums", {}))
     except (OSError, ValueError, LookupError, TypeError):
-        return {}
-    return {
-        path: path.stat().st_mtime > record.stat().st_mtime
-        for path in sorted(folder.iterdir())
-        if path.name in names - set(rewritten) and path.is_file() and not is_input(path, inputs)
-    }
-
-
-def clear(files: dict[Path, bool]) -> None:
-    """Delete `leftovers`. One that was edited holds the user's work, so it moves to a subfolder."""
-    edited = [path for path, is_edited in files.items() if is_edited]
-    for path in files.keys() - edited:
-        path.unlink()
+        return
+    edited = []
+    for path in sorted(folder.iterdir()):
+        if path.name in names - set(rewritten) and path.is_file() and not is_input(path, inputs):
+            if checksum(path) == recorded.get(path.name):
+                path.unlink()
+            else:
+                edited.append(path)
     for path in edited:
         kept = path.parent / _EDITED / path.name
         kept.parent.mkdir(exist_ok=True)

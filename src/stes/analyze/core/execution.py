@@ -1,5 +1,6 @@
-"""Where an analysis runs, and the seed of its random numbers."""
+"""These options say where an analysis runs, and how its random numbers are seeded."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,10 +9,13 @@ from typing import Annotated, Any
 from stes.analyze.core.declaration import option
 from stes.runtime import InputError
 
+_PATIENCE_SECONDS = 20
+"""A scheduler that is given by its address must have a worker within this time."""
+
 
 @dataclass(frozen=True)
 class Execution:
-    """The option of every analysis that can run on a cluster."""
+    """Every analysis that can run on a cluster takes this option."""
 
     client: Annotated[
         str | Any | None,
@@ -27,7 +31,7 @@ class Execution:
 
 @dataclass(frozen=True)
 class SeededExecution(Execution):
-    """The options of every analysis that also draws random numbers."""
+    """Every analysis that also draws random numbers takes these options."""
 
     seed: Annotated[int, option(None, "N", "The seed of everything random.", min=0)] = 0
 
@@ -47,4 +51,15 @@ def connected(client: str | Any | None) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {client}: {error}") from None
     with connection:
+        if not connection.nthreads():
+            _await_worker(connection, client)
         yield connection
+
+
+def _await_worker(connection: Any, address: str) -> None:
+    message = f"The Dask scheduler at {address} has no workers."
+    logging.getLogger("stes").warning("%s Waiting %s s for one.", message, _PATIENCE_SECONDS)
+    try:
+        connection.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+    except TimeoutError:
+        raise InputError(f"{message} Start one with: dask worker {address}") from None

@@ -1,4 +1,4 @@
-"""The files that an analysis reads: their checksums, and the guard against writing over one."""
+"""This module takes the checksums of an analysis's input files, and guards them from writes."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -28,13 +28,14 @@ def keep_inputs(output: Path, inputs: Sequence[Path]) -> None:
 
 
 def checksums(inputs: Sequence[Path]) -> dict[str, str]:
-    """Return the SHA-256 of each input file. That of a Zarr store covers its sorted files."""
-    return {str(path): f"sha256:{_sha256(path)}" for path in _members(inputs)}
+    """Return the checksum of each input file, by its path."""
+    return {str(path): checksum(path) for path in _members(inputs)}
 
 
-def _sha256(path: Path) -> str:
+def checksum(path: Path) -> str:
+    """Return the SHA-256 of a file. That of a Zarr store covers its sorted files."""
     digest = hashlib.sha256()
     for part in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
         with part.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
+    return f"sha256:{digest.hexdigest()}"

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import stes
-from stes.analyze.core.earlier_runs import clear, leftovers
-from stes.analyze.core.inputs import keep_inputs
+from stes.analyze.core.earlier_runs import clear_earlier_run
+from stes.analyze.core.inputs import checksum, keep_inputs
 from stes.analyze.core.shell import for_shell
-from stes.runtime import InputError, PathLike, staged
+from stes.runtime import InputError, PathLike, atomic, staged
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,9 +53,9 @@ class Result:
     def write(self, folder: PathLike) -> list[str]:
         """Write the tables, `report.html` and `run.json`. They appear together, or not at all.
 
-        `run.json` records the command line, the settings, the inputs' checksums and the versions
-        of stes and its main dependencies. Files that an earlier run wrote to the folder, and this
-        one does not, are removed.
+        `run.json` records the command line, the settings, the checksums of inputs and outputs, and
+        the versions of stes and its main dependencies. Files that an earlier run wrote to the
+        folder, and this one does not, are removed.
 
         Parameters
         ----------
@@ -70,19 +70,18 @@ class Result:
         names = sorted([*self.writers, "report.html"])
         for name in (*names, "run.json"):
             keep_inputs(target / name, self.inputs)
-        stale = leftovers(target, names, self.inputs)
         with staged(target) as scratch:
             for name, write in self.writers.items():
-                write(scratch / name)
-            (scratch / "report.html").write_text(self._report(for_shell), "utf-8", "replace")
-            record = json.dumps(
-                self._record(target, names), indent=2, default=str, ensure_ascii=False
-            )
-            (scratch / "run.json").write_text(record + "\n", "utf-8", "replace")
-        clear(stale)
+                with atomic(scratch / name) as path:
+                    write(path)
+            _write_text(scratch / "report.html", self._report(for_shell))
+            record = self._record(target, {name: checksum(scratch / name) for name in names})
+            text = json.dumps(record, indent=2, default=str, ensure_ascii=False)
+            _write_text(scratch / "run.json", text + "\n")
+            clear_earlier_run(target, names, self.inputs)
         return [*names, "run.json"]
 
-    def _record(self, folder: Path, outputs: list[str]) -> dict[str, Any]:
+    def _record(self, folder: Path, outputs: dict[str, str]) -> dict[str, Any]:
         from importlib.metadata import version
         from platform import python_version
 
@@ -94,7 +93,8 @@ class Result:
             "inputs": [str(path) for path in self.inputs],
             "checksums": self.checksums,
             "settings": self.settings,
-            "outputs": outputs,
+            "outputs": list(outputs),
+            "output_checksums": outputs,
             "notes": [for_shell(note) for note in self.notes],
             "dependencies": {"python": python_version()}
             | {name: version(name) for name in _DEPENDENCIES.split()},
@@ -115,6 +115,11 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{self.summary}\nTables: {', '.join(self.tables)}"
+
+
+def _write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, "utf-8", "replace")
 
 
 def check_folder(folder: Path) -> Path:

@@ -25,7 +25,16 @@ from stes.detection import (
     Watermark,
 )
 from stes.model.time import Clock, TimeGrid
-from stes.runtime import Array, Floats, InputError, PathLike, atomic, check_version
+from stes.runtime import (
+    Array,
+    Floats,
+    InputError,
+    PathLike,
+    append_seal,
+    atomic,
+    check_seal,
+    check_version,
+)
 
 FORMAT = "stes stream"
 VERSION = 1
@@ -94,11 +103,13 @@ def save_state(state: State, path: PathLike) -> None:
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
         file.flush()
+        append_seal(scratch)
         os.fsync(file.fileno())
 
 
 def load_state(path: PathLike) -> State:
     """Read a stream's state from a checkpoint, without unpickling or running any code."""
+    check_seal(path, "Restore it from a copy, or begin anew.")
     with Path(path).open("rb") as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file))
@@ -108,7 +119,15 @@ def load_state(path: PathLike) -> State:
                 return _state(record, arrays)
         except InputError:
             raise
-        except (zipfile.BadZipFile, ValueError, LookupError, TypeError, EOFError):
+        except (
+            zipfile.BadZipFile,
+            ValueError,
+            LookupError,
+            TypeError,
+            EOFError,
+            RuntimeError,
+            OSError,
+        ):
             pass
     raise InputError(f"{path} is no checkpoint of a stream, or it is damaged.")
 

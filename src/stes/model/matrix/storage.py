@@ -12,12 +12,13 @@ from stes.model import narrowed
 from stes.model.matrix import bits
 from stes.model.matrix.packed import PackedEvents
 from stes.model.time import Clock
-from stes.runtime import Array, InputError, PathLike, atomic, check_version
+from stes.runtime import Array, InputError, PathLike, append_seal, atomic, check_seal, check_version
 
 FORMAT = "stes event matrix"
 VERSION = 1
 
 _BIT_LAYOUT = "Step t is bit t % 64 of word t // 64, counted from the least significant."
+_REMEDY = "Detect the events again."
 _HDF5_SIGNATURE = b"\x89HDF"
 
 
@@ -25,19 +26,22 @@ def save_matrices(matrices: Sequence[PackedEvents], path: PathLike) -> None:
     """Write event matrices to one NetCDF file, atomically."""
     import netCDF4
 
-    with atomic(path) as scratch, netCDF4.Dataset(scratch, "w") as root:
-        root.setncatts({"format": FORMAT, "format_version": VERSION})
-        for number, events in enumerate(matrices):
-            _write(events, root.createGroup(f"events_{number}") if number else root)
+    with atomic(path, RuntimeError) as scratch:
+        with netCDF4.Dataset(scratch, "w") as root:
+            root.setncatts({"format": FORMAT, "format_version": VERSION})
+            for number, events in enumerate(matrices):
+                _write(events, root.createGroup(f"events_{number}") if number else root)
+        append_seal(scratch)
 
 
 def holds_matrices(path: PathLike) -> bool:
-    """Return whether a path is a NetCDF file in the stes event matrix format."""
+    """Tell whether a path holds saved event matrices. Raise `InputError` if they are damaged."""
     if not Path(path).is_file():
         return False
     with Path(path).open("rb") as file:
         if file.read(4) != _HDF5_SIGNATURE:
             return False
+    check_seal(path, _REMEDY)
     import netCDF4
 
     with netCDF4.Dataset(path) as root:
@@ -57,7 +61,7 @@ def stored_fields(path: PathLike) -> list[dict[str, Any]]:
             root.set_auto_mask(False)
             return [_read(group) for group in (root, *root.groups.values())]
     except (OSError, RuntimeError, LookupError, AttributeError) as error:
-        raise InputError(f"{path} is damaged ({error}). Detect the events again.") from None
+        raise InputError(f"{path} is damaged ({error}). {_REMEDY}") from None
 
 
 def _write(events: PackedEvents, group: Any) -> None:
@@ -68,7 +72,9 @@ def _write(events: PackedEvents, group: Any) -> None:
         if values.dtype.kind in "iuf":
             # Levels are most of a file, and would take longer to compress than to detect.
             compression = None if name == "levels" else "zlib"
-            variable = group.createVariable(name, values.dtype, dims, compression, complevel=1)
+            variable = group.createVariable(
+                name, values.dtype, dims, compression, complevel=1, fletcher32=True
+            )
         else:
             variable = group.createVariable(name, str, dims)
             values = np.array(["" if pd.isna(text) else str(text) for text in values], object)
