@@ -1,0 +1,210 @@
+"""The time-stratified case-crossover design: the null model for events that follow one another.
+
+Time is cut into *strata* that are long beside the effect in question, and short beside a season.
+A stratum consists of *slots*, each one shift unit long. A *shift* moves an event so many slots on,
+circling back to the start of its stratum. The event keeps its place, its season and its time of
+day, and its weekday if weekdays matter. A *surrogate* gives each stratum a random shift.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.chance.strata_design import FEWEST_SLOTS, Design
+from stes.chance.strata_rhythms import districts_of, even_calendar
+from stes.model.time import Clock
+from stes.runtime import Floats, Ints, fits_in_memory
+
+_FEWEST_STRATA = 4
+_FEWEST_ARRANGEMENTS = 1_000
+_GAP = 5
+"""A record has a gap where a pause is this many times longer than nine pauses in ten."""
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Events grouped into strata of time, within which surrogates shift them.
+
+    >>> start = np.array([0.0, 1, 14, 15, 30, 31, 46, 47])
+    >>> strata = Strata.of(start, Clock(), within=3)
+    >>> strata.of_event, strata.slots
+    (array([0, 0, 0, 1, 2, 2, 3, 3]), array([5, 4, 4, 4]))
+    >>> strata.moved(1)
+    array([ 3.,  4.,  2., 18., 33., 34., 49., 50.])
+
+    References
+    ----------
+    Janes, Sheppard and Lumley (2005). Case-crossover analyses of air pollution exposure data:
+    referent selection strategies and their implications for bias. Epidemiology 16, 717-726.
+    """
+
+    start: Floats
+    of_event: Ints
+    """The number of each event's stratum. Strata without events have none."""
+    slot: Ints
+    """The slot of its stratum in which each event lies."""
+    slots: Ints
+    """Each stratum's number of distinct shifts, the zero shift included. With 1, it stays put."""
+    units: Floats
+    """Each stratum's shift unit, in clock ticks."""
+    calendar: tuple[Floats, Floats] | None
+    """Matching ticks on the real scale and on an even one, where months or days are uneven."""
+    sentence: str
+    """What was used, in words for a report."""
+
+    @classmethod
+    def of(
+        cls,
+        start: Floats,
+        clock: Clock,
+        *,
+        within: float,
+        durations: Floats | None = None,
+        records: Ints | None = None,
+        places: Floats | None = None,
+    ) -> Self:
+        """Choose strata and a shift unit that suit some events.
+
+        Parameters
+        ----------
+        start
+            The start of each event, of all types together, in clock ticks and in any order.
+        clock
+            The clock of those ticks.
+        within
+            The longest delay of the effect to test, in ticks. It may be infinite.
+        durations
+            The events' lengths in ticks, if the relation to test depends on them.
+        records
+            For events from separate records, such as cases, the number of each one's record. No
+            event leaves the span of its record, nor moves into a gap in it.
+        places
+            The events' coordinates, by (event, axis), to find rhythms that differ by district.
+
+        Returns
+        -------
+        Strata
+            The strata. Whatever is left at a record's end, less than one unit, stays put.
+        """
+        nothing = np.zeros(len(start), np.int64)
+        if not len(start):
+            return cls(start, nothing, nothing, nothing, start, None, "There were no events.")
+        calendar = even_calendar(start, clock)
+        times = start if calendar is None else np.interp(start, *calendar[:2]).round()
+        record = nothing if records is None else pd.factorize(records, sort=True)[0]
+        reach = within + (0.0 if durations is None else float(np.quantile(durations, 0.75)))
+        span = float(np.median(_extents(times, record, 0.0)[1][record]))
+        districts = nothing if places is None else districts_of(places)
+        design = Design.of(times, clock, reach, span, districts, bool(calendar and calendar[2]))
+
+        record = _cut_at_gaps(times, record, max(design.finest, design.unit / 7))
+        first, lengths = _extents(times, record, design.resolution)
+        units = design.units(lengths)
+        counts = np.floor(lengths / units + 1e-9).astype(np.int64)
+        parts = np.minimum(counts // FEWEST_SLOTS, _FEWEST_STRATA).clip(1)
+        parts = np.maximum(parts, np.round(counts / design.slots).astype(np.int64))
+
+        position = (times - first[record]) / units[record] + 1e-9
+        slot, count, part = position.astype(np.int64), counts[record].clip(1), parts[record]
+        stays = slot >= counts[record]
+        number = np.where(stays, part, slot * part // count)
+        begin, end = -(-number * count // part), -(-(number + 1) * count // part)
+        keys = (np.cumsum(parts + 1) - parts - 1)[record] + number
+        slots = np.where(stays, 1, end - begin)
+        # Few strata allow too few surrogates. Then each day of the week, say, has its own shift.
+        if np.log(slots[np.unique(keys, return_index=True)[1]]).sum() < np.log(
+            _FEWEST_ARRANGEMENTS
+        ):
+            pieces = int(np.clip(design.unit // (4 * reach or np.inf), 1, 7))
+            keys = keys * pieces + (position % 1 * pieces).astype(np.int64)
+        _, member, of_event = np.unique(keys, return_index=True, return_inverse=True)
+        strata = cls(
+            start,
+            of_event,
+            np.where(stays, 0, slot - begin),
+            slots[member],
+            units[record[member]],
+            calendar and calendar[:2],
+            "",
+        )
+        return replace(strata, sentence=_sentence(strata, clock, design.rhythm))
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    @property
+    def width(self) -> int:
+        """The most shifts of any stratum. The shifts from 0 to `width` - 1 cover all there are."""
+        return int(self.slots.max(initial=1))
+
+    def moved(self, shift: int | Ints) -> Floats:
+        """Return the events' starts after one shift for all, or a shift for each event.
+
+        A shift counts modulo its stratum's slots. For one of `draw`'s surrogates, give
+        `shifts[strata.of_event]`. An event keeps its duration, so move its end by as much.
+        """
+        steps = (self.slot + shift) % self.slots[self.of_event] - self.slot
+        by = steps * self.units[self.of_event]
+        if self.calendar is None:
+            return np.asarray(self.start + by)
+        real, even = self.calendar
+        later = np.interp(np.interp(self.start, real, even) + by, even, real).round()
+        return np.where(steps == 0, self.start, later)
+
+    def draw(self, surrogates: int, seed: int | list[int]) -> Ints:
+        """Draw a shift for each stratum, by (data and then surrogates, stratum).
+
+        Row 0 is the data, with no shift. A surrogate may leave some strata unshifted, as a
+        permutation test must. No two rows are alike, so there are fewer if the strata allow fewer.
+        """
+        fits_in_memory(
+            30.0 * surrogates * (len(self) + 100),
+            f"{surrogates:,} surrogates",
+            "Lower `surrogates=`.",
+        )
+        random = np.random.default_rng(seed)
+        if np.log2(self.slots).sum() > 40:
+            shifts = random.integers(self.slots, size=(1 + surrogates, len(self)), dtype=np.int16)
+            shifts[0] = 0
+            return shifts
+        others = math.prod(self.slots.tolist()) - 1
+        numbers = np.append(0, 1 + random.choice(others, min(surrogates, others), replace=False))
+        strides = np.cumprod(self.slots) // self.slots
+        return np.asarray(numbers[:, None] // strides % self.slots, np.int16)
+
+
+def _extents(times: Floats, record: Ints, resolution: float) -> tuple[Floats, Floats]:
+    """Return each record's first time and length. It ends one usual pause after its last event."""
+    groups = pd.Series(times).groupby(record)
+    first, last = groups.min().to_numpy(), groups.max().to_numpy()
+    pause = (last - first) / (groups.size().to_numpy() - 1).clip(1)
+    return first, np.maximum(last - first + np.maximum(pause, resolution), 1e-300)
+
+
+def _cut_at_gaps(times: Floats, record: Ints, step: float) -> Ints:
+    """Renumber records so that a new one begins after each gap, such as an outage."""
+    order = np.lexsort([times, record]) if record.any() else np.argsort(times)
+    is_new = np.diff(record[order], prepend=-1) > 0
+    pauses = np.where(is_new, 0, np.diff((times[order] - times.min()) // step, prepend=0))
+    if pauses.any():
+        is_new |= pauses >= _GAP * np.quantile(pauses[pauses > 0], 0.9, method="higher")
+    cut = np.empty_like(record)
+    cut[order] = np.cumsum(is_new) - 1
+    return cut
+
+
+def _sentence(strata: Strata, clock: Clock, rhythm: str) -> str:
+    usual = np.argsort(strata.slots * strata.units, kind="stable")
+    events = np.bincount(strata.of_event)[usual].cumsum()
+    middle = usual[events.searchsorted(events[-1] / 2)]
+    unit, slots = strata.units[middle], strata.slots[middle]
+    if strata.width == 1:
+        return "The record is too short for events to be shifted in time."
+    kept = f", which keeps the data’s {rhythm}" if rhythm else ""
+    return (
+        f"Events kept their places, and were shifted in time within strata of about "
+        f"{clock.say(slots * unit)}, by multiples of {clock.say(unit)}{kept}."
+    )
