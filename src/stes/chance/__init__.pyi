@@ -1,5 +1,12 @@
 from .labels import LabelTest as LabelTest
 from .labels import case_bits as case_bits
 from .labels import case_marks as case_marks
+from .multiple_testing import ALPHA as ALPHA
 from .multiple_testing import benjamini_hochberg as benjamini_hochberg
+from .multiple_testing import floor_of_p as floor_of_p
 from .multiple_testing import permutation_p as permutation_p
+from .multiple_testing import westfall_young as westfall_young
+from .strata import Strata as Strata
+from .strata_totals import expected_total as expected_total
+from .strata_totals import less_residual_season as less_residual_season
+from .strata_totals import surrogate_totals as surrogate_totals
