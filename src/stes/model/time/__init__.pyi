@@ -9,6 +9,7 @@ from .axis import time_grid_of as time_grid_of
 from .grid import TimeGrid as TimeGrid
 from .grid import calendar_months as calendar_months
 from .grid import wall_ticks as wall_ticks
+from .moments import parse_times as parse_times
 from .seasons import Season as Season
 from .seasons import in_season as in_season
 from .seasons import month_number as month_number
