@@ -32,10 +32,14 @@ from .detection.detectors.shapes import Shape as Shape
 from .follow.graph import FollowGraph as FollowGraph
 from .follow.points.following import follow_points as follow_points
 from .follow.regions.following import follow_regions as follow_regions
+from .forecast.backtest import Backtest as Backtest
+from .forecast.model import ForecastModel as ForecastModel
+from .forecast.model import fit_forecast as fit_forecast
 from .graphs.evidence import graph_cascades as graph_cascades
 from .graphs.evidence import graph_events as graph_events
 from .graphs.export import describe_graph as describe_graph
 from .graphs.export import graphs_to_networkx as graphs_to_networkx
+from .graphs.inference.graph_tests import graph_chance as graph_chance
 from .graphs.mining import mine_graphs as mine_graphs
 from .graphs.worlds.listing import WorldList as WorldList
 from .graphs.worlds.listing import list_worlds as list_worlds
