@@ -1,0 +1,62 @@
+"""The sweep through time that keeps each cell's sum of recent events, in several windows."""
+
+from typing import NamedTuple
+
+from stes.runtime import Floats, Ints, kernel
+
+
+class Sources(NamedTuple):
+    """The events that are summed, in order of time."""
+
+    times: Floats
+    cells: Ints
+    """For each event: its row, its column, and the profiles of its footprint along each."""
+    channels: Ints
+    """For each event, the first of the consecutive channels that its weights are added to."""
+    weights: Floats
+    profiles: Floats
+    """Each row holds the shares of an event that go to its own cell and to those either side."""
+
+
+@kernel
+def sum_windows(
+    sources: Sources,
+    windows: Floats,
+    older: Floats,
+    heads: Ints,
+    times: Floats,
+    cells: Ints,
+    slots: Ints,
+    sums: Floats,
+) -> None:
+    """For each query, add the sources that precede it within each window to `sums[slot]`.
+
+    A query is an entry of `times`, which must not fall, with a flat cell number and a slot.
+    `windows` begins with 0. `older[window, channel, row, column]` sums the sources that are more
+    than a window old, and `heads[window]` counts them, so a further call can go on from here.
+    """
+    _, channels, rows, columns = older.shape
+    reach = sources.profiles.shape[1] // 2
+    for query in range(len(times)):
+        for window in range(len(windows)):
+            event = heads[window]
+            while (
+                event < len(sources.times) and times[query] - sources.times[event] > windows[window]
+            ):
+                y, x = sources.cells[event, 0], sources.cells[event, 1]
+                along, across = sources.cells[event, 2], sources.cells[event, 3]
+                for part in range(sources.weights.shape[1]):
+                    channel, weight = sources.channels[event] + part, sources.weights[event, part]
+                    for row in range(max(y - reach, 0), min(y + reach + 1, rows)):
+                        share = weight * sources.profiles[along, row - y + reach]
+                        for column in range(max(x - reach, 0), min(x + reach + 1, columns)):
+                            spread = sources.profiles[across, column - x + reach]
+                            older[window, channel, row, column] += share * spread
+                event += 1
+            heads[window] = event
+        y, x = divmod(cells[query], columns)
+        slot = slots[query]
+        for window in range(1, len(windows)):
+            for channel in range(channels):
+                recent = older[0, channel, y, x] - older[window, channel, y, x]
+                sums[slot, window - 1, channel] += max(recent, 0.0)

@@ -1,0 +1,166 @@
+"""`fit_forecast`, and the model that it returns."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from stes.forecast.backtest import Backtest, rolling_backtest
+from stes.forecast.fitting import Fit, period_edges
+from stes.forecast.hawkes.catalog import Catalog
+from stes.forecast.hawkes.grid import Grid
+from stes.model.space import Distance
+from stes.model.time import Duration
+from stes.runtime import Client, InputError, stable_order
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class ForecastModel:
+    """A self-exciting model of several types of event, as `fit_forecast` returns it."""
+
+    def __init__(self, fit: Fit, cell: Distance) -> None:
+        self._fit, self._cell = fit, cell
+
+    def __repr__(self) -> str:
+        (rows, columns), events = self._fit.grid.shape, self._fit.events
+        return (
+            f"<ForecastModel of {len(events):,} events: {rows:,} by {columns:,} cells, "
+            f"{events.clock.say(self._fit.horizon)} ahead>"
+        )
+
+    @property
+    def magnitude(self) -> str | None:
+        """The column that scales what an event excites, or None."""
+        return self._fit.events.magnitude
+
+    @property
+    def next_period(self) -> Any:
+        """The time at which the first period after the last fitted event begins."""
+        events, horizon = self._fit.events, self._fit.horizon
+        return events.clock.times(period_edges(events, horizon)[-1:] + horizon)[0]
+
+    def predict(self, table: pd.DataFrame, *, at: Any) -> "xr.DataArray":
+        """Forecast the number of events of each type in each cell, in the periods from some times.
+
+        Parameters
+        ----------
+        table
+            An event table, of which each forecast uses only the events that start before its time.
+            For the time before the table begins, the fitted events stand in. Events outside the
+            grid are not used.
+        at
+            A list of times. Each begins a period that is one horizon long. A time with no zone is
+            taken to be in the zone of the events.
+
+        Returns
+        -------
+        xarray.DataArray
+            The expected counts by (time, type, y, x), where `x` and `y` are the cells' centres. On
+            longitudes and latitudes they are in degrees, and also named `lon` and `lat`.
+        """
+        import xarray as xr
+
+        fit = self._fit
+        events, times = fit.events.continued(table, self._cell), fit.events.ticks("at", at)
+        shape = len(times), len(events.type_names), *fit.grid.shape
+        order = stable_order(times)
+        forecasts = fit.forecasts(events, times[order], held=8 * math.prod(shape))
+        values = np.empty(shape)
+        for position, forecast in zip(order, forecasts, strict=True):
+            values[position] = forecast.reshape(shape[1:])
+        coords: dict[str, Any] = {
+            "time": events.clock.times(times),
+            "type": list(events.type_names),
+        }
+        coords |= fit.grid.centres
+        if events.space.lonlat:
+            coords |= {"lon": ("x", coords["x"]), "lat": ("y", coords["y"])}
+        attrs = {"long_name": "expected number of events", "horizon": events.clock.say(fit.horizon)}
+        attrs |= {"cell_width": fit.grid.width, "cell_height": fit.grid.height}
+        attrs |= {"crs": events.crs} if events.crs else {}
+        return xr.DataArray(values, coords, ("time", "type", "y", "x"), "expected", attrs)
+
+    def backtest(self, *, confirm_after: Any = None, client: Client = None) -> Backtest:
+        """Fit again to the earlier events alone, and score a rolling forecast of the later ones.
+
+        The baseline is each cell's rate in the earlier events, smoothed by the Gaussian that does
+        best on them, and mixed with 1% of the mean rate.
+
+        Parameters
+        ----------
+        confirm_after
+            The time at which the first forecast is made. By default the last quarter of the record
+            is forecast.
+        client
+            A Dask client to fit on. By default the work runs on local threads.
+
+        Returns
+        -------
+        Backtest
+            Tables of the skill beside the baseline, of each period, and of the calibration.
+        """
+        fit, after = self._fit, None
+        if confirm_after is not None:
+            after = fit.events.ticks("confirm_after", [confirm_after])[0]
+        return rolling_backtest(fit.events, fit.grid, fit.horizon, after, client)
+
+
+def fit_forecast(
+    table: pd.DataFrame,
+    *,
+    cell: Distance,
+    horizon: Duration,
+    magnitude: str | bool = True,
+    client: Client = None,
+) -> ForecastModel:
+    """Fit a self-exciting model that forecasts the events of each type on a grid.
+
+    A cell's rate is a background by place, plus what recent events of each type add by distance
+    and delay, times a factor for the weekday and hour. The weights are those that would have
+    forecast the table's own periods best, each from the events before it.
+
+    Parameters
+    ----------
+    table
+        An event table. A region or track counts once, at the centre of its first slice.
+    cell
+        The side of a square cell. It has a unit on lon/lat data ("5km"). Planar cells are aligned
+        to its multiples, and the grid covers all the events.
+    horizon
+        The length of a forecast's period. It has a unit on timestamps ("1D").
+    magnitude
+        A column of numbers, where events with larger ones may excite more. True takes a column
+        named magnitude or mag if there is one, and False takes none.
+    client
+        A Dask client to run on. By default the work runs on local threads.
+
+    Returns
+    -------
+    ForecastModel
+        The model. It can `predict`, measure its skill in a `backtest`, and test its `excitation`.
+
+    References
+    ----------
+    Hawkes (1971), "Spectra of some self-exciting and mutually exciting point processes".
+
+    Mohler, Short, Brantingham, Schoenberg and Tita (2011), "Self-exciting point process modeling
+    of crime", section 2.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"type": "A", "start": range(100), "x": [1, 1, 1, 25] * 25, "y": 1})
+    >>> model = fit_forecast(table, cell=10, horizon=4)
+    >>> model.predict(table, at=[100]).round().to_numpy()
+    array([[[[3., 0., 1.]]]])
+    """
+    events = Catalog.of(table, cell, magnitude)
+    if not len(events):
+        raise InputError("The table has no event with a place and a time.")
+    side, length = events.space.distance("cell", cell), events.clock.duration("horizon", horizon)
+    for name, value, given in ("cell", side, cell), ("horizon", length, horizon):
+        if not 0 < value < math.inf:
+            raise InputError(f"`{name}=` must be above 0 and finite, not {given!r}.")
+    return ForecastModel(Fit.of(events, Grid.covering(events, side), length, client), cell)
