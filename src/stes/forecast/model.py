@@ -11,7 +11,7 @@ from stes.forecast.fitting import Fit, period_edges
 from stes.forecast.hawkes.catalog import Catalog
 from stes.forecast.hawkes.grid import Grid
 from stes.model.space import Distance
-from stes.model.time import Duration
+from stes.model.time import Duration, parse_times
 from stes.runtime import Client, InputError, stable_order
 
 if TYPE_CHECKING:
@@ -64,7 +64,10 @@ class ForecastModel:
         import xarray as xr
 
         fit = self._fit
-        events, times = fit.events.continued(table, self._cell), fit.events.ticks("at", at)
+        events, times = (
+            fit.events.continued(table, self._cell),
+            parse_times("at", at, fit.events.clock),
+        )
         shape = len(times), len(events.type_names), *fit.grid.shape
         order = stable_order(times)
         forecasts = fit.forecasts(events, times[order], held=8 * math.prod(shape))
@@ -104,7 +107,7 @@ class ForecastModel:
         """
         fit, after = self._fit, None
         if confirm_after is not None:
-            after = fit.events.ticks("confirm_after", [confirm_after])[0]
+            after = parse_times("confirm_after", [confirm_after], fit.events.clock)[0]
         return rolling_backtest(fit.events, fit.grid, fit.horizon, after, client)
 
 

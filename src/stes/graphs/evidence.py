@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from stes.follow import Ensemble, World
-from stes.graphs.gspan.code_kernels import MAX_EDGES, blank_pattern
+from stes.graphs.gspan.code_batches import pattern_of
+from stes.graphs.gspan.code_kernels import MAX_EDGES
 from stes.graphs.gspan.match_kernels import GAVE_UP, blank_matcher, cover_graph
 from stes.graphs.gspan.search import TOO_DENSE
 from stes.graphs.worlds.components import adjacency
@@ -84,7 +85,7 @@ def graph_events(
         merge_method=merge_method,
         merge_min_points=merge_min_points,
     )
-    shape = _shape(pattern, uncertain.rows.type_names)
+    shape = shape_of(pattern, uncertain.rows.type_names)
     ensemble, locations = uncertain.worlds.ensemble(worlds, seed), uncertain.worlds.locations
     spans = ensemble.tasks(ensemble.size)
     sums = parallel_map(
@@ -166,7 +167,7 @@ def graph_cascades(
         merge_method=merge_method,
         merge_min_points=merge_min_points,
     )
-    types, edges = _shape(pattern, uncertain.rows.type_names)
+    types, edges = shape_of(pattern, uncertain.rows.type_names)
     world = uncertain.worlds.sample(uncertain.worlds.instances, seed_of(seed), 0)
     found = _cover(world, types, edges)
     component = label_components(len(world.types), world.links.leaders, world.links.followers)
@@ -195,7 +196,7 @@ def nodes_and_edges(pattern: Any) -> tuple[tuple[str, ...], Ints]:
     return nodes, edges
 
 
-def _shape(pattern: Any, type_names: tuple[str, ...]) -> tuple[Ints, Ints]:
+def shape_of(pattern: Any, type_names: tuple[str, ...]) -> tuple[Ints, Ints]:
     """Return a pattern's nodes as integer type codes, and its edges."""
     nodes, edges = nodes_and_edges(pattern)
     return np.array(type_codes("The pattern", nodes, type_names)), edges
@@ -204,12 +205,8 @@ def _shape(pattern: Any, type_names: tuple[str, ...]) -> tuple[Ints, Ints]:
 def _cover(world: World, types: Ints, edges: Ints) -> Ints:
     """Find embeddings, one a row, that include every vertex at every node that it can match."""
     graphs = adjacency(np.array([0, len(world.types)]), world.types, *world.links[:2])
-    pattern, ends = blank_pattern(), np.concatenate([edges, edges[:, ::-1]])
-    pattern.counts[:2], pattern.types[: len(types)] = (len(types), len(edges)), types
-    kinds = 2 * types[ends[:, 1]] + np.repeat([0, 1], len(edges))
-    pattern.arcs[: len(ends)] = np.column_stack([ends, kinds])
     rows = np.empty((len(types) * len(world.types), len(types)), np.int32)
-    count = cover_graph(graphs, pattern, blank_matcher(graphs), rows.ravel())
+    count = cover_graph(graphs, pattern_of(types, edges), blank_matcher(graphs), rows.ravel())
     if count == GAVE_UP:
         raise LimitError(TOO_DENSE)
     return rows[:count]

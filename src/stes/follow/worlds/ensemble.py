@@ -25,6 +25,9 @@ MAX_LISTED = 4_096
 
 DEFAULT_SAMPLES = 200
 
+MAX_SAMPLES = 100_000
+"""With this many sampled worlds, the standard error of a share is under 0.002."""
+
 _INSTANCES_PER_TASK = 30_000
 
 
@@ -96,6 +99,11 @@ class Worlds:
         """
         seed = seed_of(seed)
         samples = DEFAULT_SAMPLES if worlds is None else whole("worlds", worlds, least=2)
+        if samples > MAX_SAMPLES:
+            raise LimitError(
+                f"{samples:,} worlds are too many to sample. Lower `worlds=` to {MAX_SAMPLES:,} or "
+                "fewer, which is enough for a standard error under 0.002."
+            )
         if self.count <= (MAX_LISTED if worlds is None else 1):
             return Ensemble(self, self.instances, int(self.count), None)
         return Ensemble(self, self.instances, samples, seed)

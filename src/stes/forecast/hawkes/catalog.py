@@ -1,15 +1,14 @@
 """The events that a forecast is made from, as arrays in order of time."""
 
 from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from stes.model.space import Distance, Space
 from stes.model.table import Instances, Located
-from stes.model.time import Clock, time_text
+from stes.model.time import Clock
 from stes.runtime import Array, Floats, InputError, Ints, listing, warn
 
 _MAGNITUDES = ("magnitude", "mag")
@@ -75,34 +74,11 @@ class Catalog:
         joined = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ARRAYS}
         return replace(self, **joined).take(joined["types"] >= 0)
 
-    def ticks(self, option: str, times: Any) -> Floats:
-        """Convert an option's time, or its list of times, to ticks of this catalog's clock."""
-        clock, listed = self.clock, list(times) if np.ndim(times) else [times]
-        try:
-            given = pd.Index(listed, dtype=float if clock.numeric else object)
-            if clock.calendar == "timestamp" and not any(isinstance(t, Real) for t in listed):
-                stamps = map(pd.Timestamp, listed)
-                given = pd.DatetimeIndex([_in_zone(stamp, clock.zone) for stamp in stamps])
-            is_same = not listed or Clock.of(given).calendar == clock.calendar
-            ticks = clock.ticks(given) if is_same else np.array([np.nan])
-        except (TypeError, ValueError):
-            ticks = np.array([np.nan])
-        if not np.isfinite(ticks).all():
-            example = time_text(clock.times(self.times[-1:])[0])
-            raise InputError(f"`{option}=` needs times like the table's, such as {example}.")
-        return ticks
-
     def ranks(self, magnitudes: Floats) -> Floats:
         """Return the share of this catalog's magnitudes above each given one. A blank gets 1/2."""
         known = np.sort(self.magnitudes[~np.isnan(self.magnitudes)])
         below = sum(np.searchsorted(known, magnitudes, side) for side in ("left", "right")) / 2
         return np.where(np.isnan(magnitudes), 0.5, 1 - (below + 0.5) / (len(known) + 1))
-
-
-def _in_zone(time: pd.Timestamp, zone: str | None) -> pd.Timestamp:
-    if time.tz is not None and zone is None:
-        raise ValueError("A time with a zone cannot be compared with times that have none.")
-    return time.tz_localize(zone) if time.tz is None else time.tz_convert(zone)
 
 
 def _magnitude_column(table: pd.DataFrame, magnitude: str | bool) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from stes.graphs.gspan.code_kernels import END, KIND_BITS, blank_pattern, remove_edge
+from stes.graphs.gspan.code_kernels import END, KIND_BITS, Pattern, blank_pattern, remove_edge
 from stes.graphs.gspan.search_kernels import CodeBatch
 from stes.runtime import Array, Floats, Ints, row_keys
 
@@ -44,6 +44,15 @@ def node_types(codes: Ints) -> Ints:
     types = np.where(codes == END, -1, codes % (1 << KIND_BITS) // 2)
     types[:, 0] = codes[:, 0]
     return types
+
+
+def pattern_of(types: Ints, edges: Ints) -> Pattern:
+    """Prepare a pattern for matching, from its nodes' types and its (leader, follower) rows."""
+    pattern, ends = blank_pattern(), np.concatenate([edges, edges[:, ::-1]])
+    pattern.counts[:2], pattern.types[: len(types)] = (len(types), len(edges)), types
+    pattern.arcs[: len(ends), :2], pattern.arcs[: len(ends), 2] = ends, 2 * types[ends[:, 1]]
+    pattern.arcs[len(edges) : len(ends), 2] += 1
+    return pattern
 
 
 def rounded_supports(supports: Floats) -> Floats:

@@ -118,7 +118,7 @@ def _fits(graphs: Graphs, base: int, pattern: Pattern, row: Ints, by: int, verte
 
 
 @subroutine
-def _embed(
+def embed(
     graphs: Graphs, base: int, pattern: Pattern, matcher: Matcher, blind: bool, limit: int
 ) -> int:
     """Complete, by backtracking, an embedding of which one vertex is fixed.
@@ -150,7 +150,8 @@ def _embed(
 
 
 @inlined
-def _pin(row: Ints, nodes: int, node: int, vertex: int) -> None:
+def pin(row: Ints, nodes: int, node: int, vertex: int) -> None:
+    """Begin an embedding that has one vertex at one node, and nothing at the others."""
     for other in range(nodes):
         row[other] = vertex if other == node else -1
 
@@ -166,8 +167,8 @@ def quick_match(graphs: Graphs, graph: int, pattern: Pattern, matcher: Matcher) 
     rightmost = pattern.counts[0] - 1
     for vertex in range(base, stop):
         if graphs.types[vertex] == pattern.types[rightmost]:
-            _pin(matcher.row, rightmost + 1, rightmost, vertex - base)
-            outcome = _embed(graphs, base, pattern, matcher, True, limit)
+            pin(matcher.row, rightmost + 1, rightmost, vertex - base)
+            outcome = embed(graphs, base, pattern, matcher, True, limit)
             if outcome:
                 return outcome
     return 0
@@ -243,10 +244,8 @@ def cover(
     for node in range(nodes - 1, nodes - 2 if one else -1, -1):
         for vertex in range(size):
             if (matcher.domains[vertex] & ~images[vertex]) >> node & 1 and not (one and rows):
-                _pin(row, nodes, node, vertex)
-                outcome = _embed(
-                    graphs, base, pattern, matcher, False, matcher.steps[0] + MAX_STEPS
-                )
+                pin(row, nodes, node, vertex)
+                outcome = embed(graphs, base, pattern, matcher, False, matcher.steps[0] + MAX_STEPS)
                 if outcome == GAVE_UP:
                     return GAVE_UP
                 if outcome:

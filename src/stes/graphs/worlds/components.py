@@ -20,7 +20,7 @@ _ITEMS_PER_TASK = 200_000
 _BYTES_PER_ITEM = 120
 """The peak memory for each vertex or link, which is reached in `unpack`."""
 
-_ADVICE = (
+DENSE_ADVICE = (
     "Lower `distance=` or `within=`, sample fewer `worlds=`, or merge events that nearly coincide "
     "with `merge_distance=` and `merge_within=`."
 )
@@ -46,7 +46,7 @@ def side_by_side(worlds: Sequence[World]) -> tuple[Ints, Ints, Ints]:
     """
     bases = ragged.bounds([len(world.types) for world in worlds])
     links = [len(world.links.leaders) for world in worlds]
-    fits_in_memory(sum(links) * _BYTES_PER_ITEM, "The event graphs", _ADVICE)
+    fits_in_memory(sum(links) * _BYTES_PER_ITEM, "The event graphs", DENSE_ADVICE)
     shift = np.repeat(bases[:-1], links)
     leaders = np.concatenate([world.links.leaders for world in worlds])
     followers = np.concatenate([world.links.followers for world in worlds])
@@ -97,7 +97,7 @@ def collect(
         parts.append(part)
         items += part[0].nbytes / 4
         expected = items * reach[-1] / reach[task.stop - 1]
-        fits_in_memory(expected * _BYTES_PER_ITEM, "The worlds' event graphs", _ADVICE)
+        fits_in_memory(expected * _BYTES_PER_ITEM, "The worlds' event graphs", DENSE_ADVICE)
     return parts
 
 
@@ -125,12 +125,22 @@ def unpack(records: pa.Array) -> Graphs:
 
 def adjacency(bases: Ints, types: Ints, leaders: Ints, followers: Ints) -> Graphs:
     """Build the adjacency arrays of graphs whose vertices begin at the offsets `bases`."""
+    return from_arcs(bases, types, (leaders, followers), (followers, leaders))
+
+
+def from_arcs(
+    bases: Ints, types: Ints, forward: tuple[Ints, Ints], backward: tuple[Ints, Ints]
+) -> Graphs:
+    """Build adjacency arrays from the (near, far) ends of links, each seen from its near end only.
+
+    The near end is the leader in `forward`, and the follower in `backward`.
+    """
     local = ragged.places(bases)
     kinds, largest = 2 * (int(types.max(initial=0)) + 1), int(np.diff(bases).max(initial=1))
     keys = np.concatenate(
         [
             (near.astype(np.int64) * kinds + 2 * types[far] + leads) * largest + local[far]
-            for leads, (near, far) in enumerate([(leaders, followers), (followers, leaders)])
+            for leads, (near, far) in enumerate([forward, backward])
         ]
     )
     keys.sort()

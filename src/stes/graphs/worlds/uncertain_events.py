@@ -10,9 +10,9 @@ import pandas as pd
 from stes.follow import Merging, World, Worlds
 from stes.model import ragged
 from stes.model.space import Distance
-from stes.model.table import Located, ids_at
-from stes.model.time import Duration
-from stes.runtime import Floats, InputError, Ints
+from stes.model.table import Located, ids_at, instance_numbers
+from stes.model.time import Duration, parse_times, time_text
+from stes.runtime import Bools, Floats, InputError, Ints
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,20 @@ class UncertainEvents:
         """Return the id of the event at each location, or its row label if it has no id."""
         return ids_at(self.rows.table, self.worlds.locations.row[locations])
 
+    def incidents(self, confirm_after: Any = None) -> Ints:
+        """Return the instances, each but once if several are alike in type, time and place.
+
+        With `confirm_after`, only those that cannot be earlier than that time are returned.
+        """
+        locations = self.worlds.locations
+        first = locations.firsts
+        own = np.where(locations.counts > 1, self.worlds.instances, -1)
+        alike = [own, locations.types[first], locations.times[first], *locations.points[first].T]
+        is_kept = ~pd.DataFrame(dict(enumerate(alike))).duplicated().to_numpy()
+        if confirm_after is not None:
+            is_kept &= ~earlier_rows(self.rows, confirm_after)[locations.row[first]]
+        return np.flatnonzero(is_kept)
+
     def describe(self, types: Ints, points: Floats, times: Floats) -> dict[str, Any]:
         """Decode types, times and points into the columns `type`, `start` and coordinates."""
         space = self.rows.space
@@ -54,3 +68,16 @@ class UncertainEvents:
         members = ragged.tuples(ids, ragged.bounds(np.bincount(vertex)))
         parts = zip(*((world.types, world.points, world.times) for world in worlds), strict=True)
         return pd.DataFrame({"ids": members, **self.describe(*map(np.concatenate, parts))})
+
+
+def earlier_rows(rows: Located, confirm_after: Any) -> Bools:
+    """Mark the rows of the events that may have begun before a time. Some must, and not all."""
+    cut = parse_times("confirm_after", [confirm_after], rows.clock)[0]
+    starts = pd.Series(np.fmin(rows.ticks("start"), rows.ticks("earliest")))
+    is_earlier = starts.groupby(instance_numbers(rows.table)).transform("min").to_numpy() < cut
+    if is_earlier.all() or not is_earlier.any():
+        first, last = map(time_text, rows.clock.times(np.array([starts.min(), starts.max()])))
+        raise InputError(
+            f"The events run from {first} to {last}. Give a `confirm_after=` between those."
+        )
+    return np.asarray(is_earlier)

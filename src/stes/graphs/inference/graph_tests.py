@@ -1,0 +1,203 @@
+"""`graph_chance`: which cascades occur more often than their places and seasons explain?"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.chance import ALPHA, ShiftGroups, Strata, benjamini_hochberg
+from stes.graphs.evidence import shape_of
+from stes.graphs.gspan.code_kernels import KIND_BITS
+from stes.graphs.inference.node_tests import node_tests
+from stes.graphs.inference.parts import beats_parts
+from stes.graphs.inference.referents import Referents, Shape
+from stes.graphs.worlds.uncertain_events import UncertainEvents
+from stes.model import seed_of, whole
+from stes.model.space import Distance
+from stes.model.time import Duration
+from stes.runtime import Bools, Client, Floats, Ints, fits_in_memory, parallel_map, slices
+
+SURROGATES = 999
+
+_EDGE = np.array([[0, 1]])
+_PATTERNS_PER_TASK = 16
+
+
+def graph_chance(
+    table: pd.DataFrame,
+    patterns: pd.DataFrame | Iterable[Any],
+    *,
+    distance: Distance,
+    within: Duration,
+    merge_distance: Distance | None = None,
+    merge_within: Duration | None = None,
+    merge_method: str = "greedy",
+    merge_min_points: int = 4,
+    confirm_after: Any = None,
+    surrogates: int = SURROGATES,
+    seed: int = 0,
+    client: Client = None,
+) -> pd.DataFrame:
+    """Test graph patterns against chance, by shifting one type of event at a time.
+
+    Events keep their places, and are shifted within strata of time, such as by whole weeks within
+    four weeks. So hot spots, rhythms, seasons and trends make no finding. A pattern passes only if
+    each of its nodes and each of its links does, so an unrelated type cannot ride on a real link.
+
+    Parameters
+    ----------
+    table
+        An event table, which may be uncertain as for `mine_graphs`. Rows of one type at one time
+        and place count as one event.
+    patterns
+        The result of `mine_graphs`, or a list of (nodes, edges) such as `(["A", "B"], [(0, 1)])`.
+    distance, within
+        An event links to those at most `distance` away that start later, by at most `within`.
+    merge_distance, merge_within
+        Events of one type that are this near in space and in time merge into one microcluster,
+        which is shifted whole. Give both or neither.
+    merge_method
+        How microclusters are formed: "greedy" or "dbscan".
+    merge_min_points
+        The number of points that makes a core point for "dbscan".
+    confirm_after
+        Test on the events from this time on only, for patterns that were mined on earlier ones.
+    surrogates
+        The number of surrogates. The smallest possible p is 1 / (surrogates + 1).
+    seed
+        The random seed for the surrogates and for sampling worlds.
+    client
+        A Dask client to run on. By default the work runs on local threads.
+
+    Returns
+    -------
+    DataFrame
+        The patterns in the order given, with further columns. `observed` is the number of links of
+        a single edge. For a larger pattern it is the number of events that stand at a node, for the
+        node where `lift` is least. `expected` is its mean under the shifts, and `lift` is their
+        ratio. `p` is the largest over the nodes and links. `q` is the family-wise error rate, which
+        allows for every pair of types, given or not, and for all the given patterns. `redundant`
+        marks each pattern of several edges that is not shown to add to its parts, or that only
+        rearranges the types of an earlier one that does. `attrs["null"]` describes the shifts.
+
+    References
+    ----------
+    Janes, Sheppard and Lumley (2005), "Case-crossover analyses of air pollution exposure data",
+    on time-stratified referents.
+
+    Westfall and Young (1993), "Resampling-Based Multiple Testing", section 2.6.
+
+    Examples
+    --------
+    >>> starts = [day**2 / 5 for day in range(20, 60)]
+    >>> leaders = pd.DataFrame({"type": "A", "start": starts, "x": range(40), "y": 0})
+    >>> table = pd.concat([leaders, leaders.assign(type="B", start=leaders["start"] + 1)])
+    >>> patterns = [(["A", "B"], [(0, 1)]), (["B", "A"], [(0, 1)])]
+    >>> graph_chance(table, patterns, distance=0.5, within=2)[["nodes", "observed", "p", "q"]]
+        nodes  observed      p      q
+    0  (A, B)      40.0  0.001  0.001
+    1  (B, A)       0.0  1.000  1.000
+    """
+    surrogates, seed = whole("surrogates", surrogates), seed_of(seed)
+    uncertain = UncertainEvents.of(
+        table,
+        distance,
+        within,
+        merge_distance=merge_distance,
+        merge_within=merge_within,
+        merge_method=merge_method,
+        merge_min_points=merge_min_points,
+    )
+    given, shapes = _given(patterns, uncertain.rows.type_names)
+    possible, instances = uncertain.worlds, uncertain.incidents(confirm_after)
+    tests = sum(len(shape.types) for shape in shapes) + 2 * len(possible.type_names) ** 2
+    advice = "Lower `surrogates=`, or test fewer patterns."
+    fits_in_memory(8.0 * tests * surrogates, f"{surrogates:,} surrogates of each test", advice)
+    first = possible.locations.firsts[instances]
+    starts, places = possible.locations.times[first], possible.locations.points[first]
+    strata = Strata.of(starts, uncertain.rows.clock, within=possible.linker.within, places=places)
+    groups = ShiftGroups.of(strata, surrogates, seed)
+    referents = Referents.of(possible, instances, strata, seed, client)
+
+    observed, expected, p, q = _tested(shapes, referents, groups, client).T
+    adds_p, adds_q = _added(shapes, q <= ALPHA, referents, strata.slots[strata.of_event], client)
+    repeats = np.array(
+        [len(set(shape.types.tolist())) < len(shape.types) for shape in shapes], bool
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        result = given.assign(observed=observed, expected=expected, lift=observed / expected)
+    result = result.assign(
+        p=np.where(repeats, np.maximum(p, adds_p), p),
+        q=np.where(repeats, np.maximum(q, adds_q), q),
+        redundant=_redundant(shapes, np.maximum(q, adds_q) <= ALPHA),
+    )
+    result.attrs = given.attrs | {"null": strata.sentence, "surrogates": len(groups.shifts) - 1}
+    return result
+
+
+def _given(
+    patterns: pd.DataFrame | Iterable[Any], names: tuple[str, ...]
+) -> tuple[pd.DataFrame, list[Shape]]:
+    listed = patterns.itertuples() if isinstance(patterns, pd.DataFrame) else patterns
+    shapes = [Shape(*shape_of(pattern, names)) for pattern in listed]
+    if isinstance(patterns, pd.DataFrame):
+        return patterns, shapes
+    nodes = [tuple(names[code] for code in shape.types) for shape in shapes]
+    edges = [tuple(map(tuple, shape.edges.tolist())) for shape in shapes]
+    return pd.DataFrame({"nodes": nodes, "edges": edges}, dtype=object), shapes
+
+
+def _tested(
+    shapes: list[Shape], referents: Referents, groups: ShiftGroups, client: Client
+) -> Floats:
+    """Return each pattern's observed count, expected count, p and q.
+
+    Every pair of types that links at any shift is tested, and no pattern passes unless its links
+    do. So a false link is as unlikely as q says, however the patterns were picked.
+    """
+    near, kind = np.divmod(np.unique(referents.keys), 1 << KIND_BITS)
+    ends = np.where(kind % 2, [kind // 2, near], [near, kind // 2])
+    pairs = sorted(set(map(tuple, ends.T.tolist())))
+    tested = node_tests([Shape(np.array(pair), _EDGE) for pair in pairs], referents, groups, client)
+    of_pair = dict(zip(pairs, tested.to_numpy(), strict=True))
+    larger = [shape for shape in shapes if len(shape.edges) > 1]
+    of_larger = iter(node_tests(larger, referents, groups, client).to_numpy())
+    types = referents.graphs.types[: len(referents.members)]
+    counts = np.bincount(types, minlength=1 + max((s.types.max() for s in shapes), default=0))
+
+    rows, unlinked = np.ones((len(shapes), 4)), np.array([0, 0, 1, 1])
+    for row, shape in zip(rows, shapes, strict=True):
+        links = [of_pair.get(tuple(ends), unlinked) for ends in shape.types[shape.edges].tolist()]
+        if not links:
+            row[:2] = counts[shape.types[0]] / referents.worlds
+            continue
+        row[:] = next(of_larger) if len(links) > 1 else links[0]
+        row[2:] = np.max([row, *links], axis=0)[2:]
+    return rows
+
+
+def _added(
+    shapes: list[Shape], passed: Bools, referents: Referents, slots: Ints, client: Client
+) -> tuple[Floats, Floats]:
+    """Return p and q of adding to its parts for each larger pattern that `passed`, and else 0."""
+    is_larger = np.array([len(shape.types) > 2 for shape in shapes], bool)
+    chosen = np.flatnonzero(is_larger & passed)
+    tasks = [[shapes[n] for n in chosen[span]] for span in slices(len(chosen), _PATTERNS_PER_TASK)]
+    parts = parallel_map(beats_parts, tasks, referents, slots, label="Testing", client=client)
+    p = np.where(is_larger, 1.0, np.nan)
+    p[chosen] = [value for part in parts for value in part]
+    return np.where(is_larger & passed, p, 0), np.where(
+        is_larger & passed, benjamini_hochberg(p), 0
+    )
+
+
+def _redundant(shapes: list[Shape], adds: Bools) -> Bools:
+    """Mark each larger pattern, except the first tree of each set of types that `adds`."""
+    redundant, seen = np.array([len(shape.edges) > 1 for shape in shapes], bool), set()
+    for number in np.flatnonzero(redundant & adds):
+        types, edges = shapes[number]
+        if len(edges) < len(types) and (key := tuple(np.sort(types))) not in seen:
+            redundant[number] = False
+            seen.add(key)
+    return redundant
