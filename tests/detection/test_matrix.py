@@ -125,6 +125,6 @@ def test_other_files_are_refused(tmp_path):
             EventMatrix.load(path)
     path.write_bytes(whole)
     with netCDF4.Dataset(path, "a") as file:
-        file.format_version = 2
+        file.format_version = 99
     with pytest.raises(InputError, match="Upgrade"):
         EventMatrix.load(path)

@@ -11,13 +11,16 @@ import pandas as pd
 from stes.model import narrowed
 from stes.model.matrix import bits
 from stes.model.matrix.packed import PackedEvents
+from stes.model.space import Grid
 from stes.model.time import Clock
 from stes.runtime import Array, InputError, PathLike, append_seal, atomic, check_seal, check_version
 
 FORMAT = "stes event matrix"
-VERSION = 1
+VERSION = 2
+"""Version 2 added units, the season, the grid, thresholds and the climatology."""
 
 _BIT_LAYOUT = "Step t is bit t % 64 of word t // 64, counted from the least significant."
+_BY_DAY = ("threshold", "climatology")
 _REMEDY = "Detect the events again."
 _HDF5_SIGNATURE = b"\x89HDF"
 
@@ -60,7 +63,9 @@ def stored_fields(path: PathLike) -> list[dict[str, Any]]:
             check_version(path, root.format_version, VERSION)
             root.set_auto_mask(False)
             return [_read(group) for group in (root, *root.groups.values())]
-    except (OSError, RuntimeError, LookupError, AttributeError) as error:
+    except InputError:
+        raise
+    except (OSError, RuntimeError, LookupError, AttributeError, ValueError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}). {_REMEDY}") from None
 
 
@@ -82,7 +87,8 @@ def _write(events: PackedEvents, group: Any) -> None:
         variable.setncatts(attributes)
 
     clock = Clock.of(events.edges)
-    group.setncatts({"type": events.name, "scale": events.scale})
+    group.setncatts({"type": events.name, "scale": events.scale, "level_units": events.units})
+    group.season = json.dumps(list(map(int, events.season)))
     group.classes = json.dumps(events.classes)
     put("site", ("site",), events.sites.to_numpy())
     for number, (name, column) in enumerate(events.site_table.items()):
@@ -104,6 +110,14 @@ def _write(events: PackedEvents, group: Any) -> None:
     if events.levels is not None:
         levels = narrowed(events.levels)
         put("levels", ("event",), levels, comment="One for each event, site by site in time order.")
+    for name in _BY_DAY:
+        if (values := getattr(events, name)) is not None:
+            put(name, ("site", f"{name}_day"), values)
+    if (grid := events.grid) is not None:
+        is_curved, dims = grid.x.ndim == 2, ("grid_row", "grid_column")
+        put("grid_x", dims if is_curved else dims[1:], grid.x)
+        put("grid_y", dims if is_curved else dims[:1], grid.y)
+        group.grid = json.dumps({"lonlat": grid.lonlat, "crs": grid.crs})
 
 
 def _read(group: Any) -> dict[str, Any]:
@@ -125,6 +139,8 @@ def _read(group: Any) -> dict[str, Any]:
         levels is not None and len(levels) != bits.count(event_bits).sum()
     ):
         raise LookupError("its parts differ in size")
+    about = vars(group)
+    grid = about.get("grid")
     return {
         "event_bits": event_bits,
         "missing_bits": missing_bits,
@@ -134,4 +150,8 @@ def _read(group: Any) -> dict[str, Any]:
         "name": group.getncattr("type"),
         "scale": group.getncattr("scale"),
         "classes": tuple(json.loads(group.classes)),
+        "units": about.get("level_units", ""),
+        "season": tuple(json.loads(about.get("season", "[]"))),
+        "grid": grid and Grid(stored["grid_x"], stored["grid_y"], **json.loads(grid)),
+        **{name: stored.get(name) for name in _BY_DAY},
     }
