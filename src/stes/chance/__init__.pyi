@@ -1,3 +1,5 @@
+from .blocks.layout import Layout as Layout
+from .blocks.permutation import BlockPermutation as BlockPermutation
 from .labels import LabelTest as LabelTest
 from .labels import case_bits as case_bits
 from .labels import case_marks as case_marks
