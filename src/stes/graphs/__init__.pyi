@@ -1,6 +1,5 @@
 from .evidence import graph_cascades as graph_cascades
 from .evidence import graph_events as graph_events
-from .evidence import nodes_and_edges as nodes_and_edges
 from .export import describe_graph as describe_graph
 from .export import graphs_to_networkx as graphs_to_networkx
 from .inference.graph_tests import graph_chance as graph_chance
