@@ -32,8 +32,8 @@ class Components:
     """This class computes what a forecast is a weighted sum of.
 
     There is a component for each footprint, window and channel, where a channel is a type with one
-    way of weighting its events. Its value is the rate of those events near a cell in the window before the
-    forecast. The last window is the whole past, which gives the background by place.
+    way of weighting its events. Its value is the rate of those events near a cell in the window
+    before the forecast. The last window is the whole past, which gives the background by place.
     """
 
     grid: Grid

@@ -7,15 +7,15 @@ import pandas as pd
 
 from stes.follow import Ensemble, World
 from stes.graphs.gspan.code_batches import pattern_of
-from stes.graphs.gspan.code_kernels import MAX_EDGES
+from stes.graphs.shapes import Shape
 from stes.graphs.gspan.match_kernels import GAVE_UP, blank_matcher, cover_graph
 from stes.graphs.gspan.search import TOO_DENSE
 from stes.graphs.worlds.components import adjacency
 from stes.graphs.worlds.uncertain_events import UncertainEvents
-from stes.model import label_components, seed_of, type_codes
+from stes.model import label_components, seed_of
 from stes.model.space import Distance
 from stes.model.time import Duration
-from stes.runtime import Client, Floats, InputError, Ints, LimitError, parallel_map
+from stes.runtime import Client, Floats, Ints, LimitError, parallel_map
 
 
 def graph_events(
@@ -85,7 +85,7 @@ def graph_events(
         merge_method=merge_method,
         merge_min_points=merge_min_points,
     )
-    shape = shape_of(pattern, uncertain.rows.type_names)
+    shape = Shape.of(pattern, uncertain.rows.type_names)
     ensemble, locations = uncertain.worlds.ensemble(worlds, seed), uncertain.worlds.locations
     spans = ensemble.tasks(ensemble.size)
     sums = parallel_map(
@@ -167,7 +167,7 @@ def graph_cascades(
         merge_method=merge_method,
         merge_min_points=merge_min_points,
     )
-    types, edges = shape_of(pattern, uncertain.rows.type_names)
+    types, edges = Shape.of(pattern, uncertain.rows.type_names)
     world = uncertain.worlds.sample(uncertain.worlds.instances, seed_of(seed), 0)
     found = _cover(world, types, edges)
     component = label_components(len(world.types), world.links.leaders, world.links.followers)
@@ -180,28 +180,6 @@ def graph_cascades(
     return result
 
 
-def nodes_and_edges(pattern: Any) -> tuple[tuple[str, ...], Ints]:
-    """Validate a pattern, and return its nodes' types and its edges as (leader, follower) rows."""
-    try:
-        nodes, pairs = (pattern.nodes, pattern.edges) if hasattr(pattern, "nodes") else pattern
-        nodes, edges = tuple(nodes), np.array(sorted(set(map(tuple, pairs))), int).reshape(-1, 2)
-        is_pattern = len(edges) <= MAX_EDGES and max(label_components(len(nodes), *edges.T)) == 0
-    except (TypeError, ValueError):
-        is_pattern = False
-    if not is_pattern or (edges[:, 0] == edges[:, 1]).any():
-        raise InputError(
-            "A pattern is one row of mine_graphs, such as result.iloc[5], or the types and edges "
-            'of a connected graph, such as (["A", "B"], [(0, 1)]).'
-        )
-    return nodes, edges
-
-
-def shape_of(pattern: Any, type_names: tuple[str, ...]) -> tuple[Ints, Ints]:
-    """Return a pattern's nodes as integer type codes, and its edges."""
-    nodes, edges = nodes_and_edges(pattern)
-    return np.array(type_codes("The pattern", nodes, type_names)), edges
-
-
 def _cover(world: World, types: Ints, edges: Ints) -> Ints:
     """Find embeddings, one a row, that include every vertex at every node that it can match."""
     graphs = adjacency(np.array([0, len(world.types)]), world.types, *world.links[:2])
@@ -212,7 +190,7 @@ def _cover(world: World, types: Ints, edges: Ints) -> Ints:
     return rows[:count]
 
 
-def _match_probabilities(span: slice, ensemble: Ensemble, shape: tuple[Ints, Ints]) -> Floats:
+def _match_probabilities(span: slice, ensemble: Ensemble, shape: Shape) -> Floats:
     """Sum, for each event and node, the probabilities of the worlds in `span` where they match."""
     nodes = np.arange(len(shape[0]))
     probabilities = np.zeros((len(ensemble.instances), len(nodes)))

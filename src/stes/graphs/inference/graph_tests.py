@@ -1,5 +1,6 @@
 """`graph_chance`: which cascades occur more often than their places and seasons explain?"""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from stes.chance import ALPHA, ShiftGroups, Strata, benjamini_hochberg
-from stes.graphs.evidence import shape_of
 from stes.graphs.gspan.code_kernels import KIND_BITS
 from stes.graphs.inference.node_tests import node_tests
 from stes.graphs.inference.parts import beats_parts
-from stes.graphs.inference.referents import Referents, Shape
+from stes.graphs.inference.referents import Referents
+from stes.graphs.shapes import Shape
 from stes.graphs.worlds.uncertain_events import UncertainEvents
 from stes.model import seed_of, whole
 from stes.model.space import Distance
@@ -74,8 +75,8 @@ def graph_chance(
     -------
     DataFrame
         The patterns in the order given, with further columns. `observed` is the number of links of
-        a single edge. For a larger pattern it is the number of events that stand at a node, for the
-        node where `lift` is least. `expected` is its mean under the shifts, and `lift` is their
+        a single edge. For a larger pattern it is the number of events that stand at its weakest
+        node. `expected` is its mean under the shifts, and `lift` is their
         ratio. `p` is the largest over the nodes and links. `q` is the family-wise error rate, which
         allows for every pair of types, given or not, and for all the given patterns. `redundant`
         marks each pattern of several edges that is not shown to add to its parts, or that only
@@ -140,7 +141,7 @@ def _given(
     patterns: pd.DataFrame | Iterable[Any], names: tuple[str, ...]
 ) -> tuple[pd.DataFrame, list[Shape]]:
     listed = patterns.itertuples() if isinstance(patterns, pd.DataFrame) else patterns
-    shapes = [Shape(*shape_of(pattern, names)) for pattern in listed]
+    shapes = [Shape.of(pattern, names) for pattern in listed]
     if isinstance(patterns, pd.DataFrame):
         return patterns, shapes
     nodes = [tuple(names[code] for code in shape.types) for shape in shapes]
@@ -159,22 +160,31 @@ def _tested(
     near, kind = np.divmod(np.unique(referents.keys), 1 << KIND_BITS)
     ends = np.where(kind % 2, [kind // 2, near], [near, kind // 2])
     pairs = sorted(set(map(tuple, ends.T.tolist())))
-    tested = node_tests([Shape(np.array(pair), _EDGE) for pair in pairs], referents, groups, client)
-    of_pair = dict(zip(pairs, tested.to_numpy(), strict=True))
-    larger = [shape for shape in shapes if len(shape.edges) > 1]
-    of_larger = iter(node_tests(larger, referents, groups, client).to_numpy())
-    types = referents.graphs.types[: len(referents.members)]
-    counts = np.bincount(types, minlength=1 + max((s.types.max() for s in shapes), default=0))
+    tests = [(Shape(np.array(pair), _EDGE), [0, 1]) for pair in pairs]
+    tested = node_tests(tests, referents, groups, client).to_numpy()
+    of_pair = defaultdict(lambda: np.array([0, 0, 1, 1]), zip(pairs, tested, strict=True))
+    counts = Counter(referents.graphs.types[: len(referents.members)].tolist())
 
-    rows, unlinked = np.ones((len(shapes), 4)), np.array([0, 0, 1, 1])
-    for row, shape in zip(rows, shapes, strict=True):
-        links = [of_pair.get(tuple(ends), unlinked) for ends in shape.types[shape.edges].tolist()]
-        if not links:
-            row[:2] = counts[shape.types[0]] / referents.worlds
-            continue
-        row[:] = next(of_larger) if len(links) > 1 else links[0]
-        row[2:] = np.max([row, *links], axis=0)[2:]
+    rows, larger = np.ones((len(shapes), 4)), {}
+    for number, shape in enumerate(shapes):
+        links = np.array([of_pair[tuple(ends)] for ends in shape.types[shape.edges].tolist()])
+        if len(links) > 1:
+            rows[number] = 0, 0, *links[:, 2:].max(axis=0)
+            larger[number] = shape, _nodes_to_test(shape, links[:, 2])
+        elif len(links):
+            rows[number] = links[0]
+        else:
+            rows[number, :2] = counts[shape.types[0]] / referents.worlds
+    tested = node_tests(list(larger.values()), referents, groups, client).to_numpy()
+    rows[list(larger)] = np.maximum(rows[list(larger)], tested)
     return rows
+
+
+def _nodes_to_test(shape: Shape, link_p: Floats) -> list[int]:
+    """Return a pattern's nodes or, if it already fails at a link, that link's outer end alone."""
+    if link_p.max() <= ALPHA:
+        return shape.distinct_nodes()
+    return [min(shape.edges[link_p.argmax()].tolist(), key=lambda node: len(shape.kinds(node)))]
 
 
 def _added(

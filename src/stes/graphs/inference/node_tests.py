@@ -6,21 +6,22 @@ import numpy as np
 import pandas as pd
 
 from stes.chance import ShiftGroups, westfall_young
-from stes.graphs.inference.referents import Referents, Shape
+from stes.graphs.inference.referents import Referents
+from stes.graphs.shapes import Shape
 from stes.runtime import Client, Floats, parallel_map, slices
 
 _PATTERNS_PER_TASK = 24
 
 
 def node_tests(
-    shapes: list[Shape], referents: Referents, groups: ShiftGroups, client: Client
+    tests: list[tuple[Shape, list[int]]], referents: Referents, groups: ShiftGroups, client: Client
 ) -> pd.DataFrame:
-    """Test some patterns as one family, and return a row for each.
+    """Test some patterns, each at the given nodes, as one family. Returns a row for each pattern.
 
     `p` and `q` are the largest over a pattern's nodes. `observed` and `expected` are the counts at
     the node where their ratio is least.
     """
-    tasks = [shapes[span] for span in slices(len(shapes), _PATTERNS_PER_TASK)]
+    tasks = [tests[span] for span in slices(len(tests), _PATTERNS_PER_TASK)]
     counts = [np.empty((2, 0))]
 
     def rows() -> Iterator[Floats]:
@@ -32,28 +33,32 @@ def node_tests(
     p, q = westfall_young(rows())
     observed, expected = np.hstack(counts)
     nodes = pd.DataFrame({"observed": observed, "expected": expected, "p": p, "q": q})
-    pattern = np.repeat(np.arange(len(shapes)), [len(shape.types) for shape in shapes])
+    pattern = np.repeat(np.arange(len(tests)), [len(nodes) for _, nodes in tests])
     by_ratio = np.lexsort([observed / (expected + 1e-9), pattern])
     weakest = nodes.iloc[by_ratio[np.diff(pattern, prepend=-1) > 0], :2].reset_index(drop=True)
     return weakest.join(nodes[["p", "q"]].groupby(pattern).max())
 
 
 def _compared(
-    shapes: list[Shape], referents: Referents, groups: ShiftGroups
+    tests: list[tuple[Shape, list[int]]], referents: Referents, groups: ShiftGroups
 ) -> tuple[Floats, Floats, Floats]:
     """Count what stands at each node by group and shift, and compare the data with surrogates.
 
     A single edge counts its links, since in dense data nearly every event has one.
     """
     matcher, (count, width), tables = referents.matcher(), groups.shape, []
-    for shape in shapes:
-        types = shape.types.tolist()
-        for node, code in enumerate(types):
-            if len(shape.edges) == 1:
+    for shape, nodes in tests:
+        for node in nodes:
+            code, is_single = int(shape.types[node]), len(shape.edges) == 1
+            if is_single:
                 vertices, links = referents.linked(code, *shape.kinds(node))
             else:
                 vertices, links = referents.standing(shape, node, matcher), None
-            group = groups.by_stratum if types.count(code) == 1 else groups.by_incident
-            cells = group[referents.members[referents.origins[vertices]]] * width
-            tables.append(np.bincount(cells + referents.shifts[vertices], links, count * width))
+            grouping = groups.by_incident if (shape.types == code).sum() > 1 else groups.by_stratum
+            group = grouping[referents.members[referents.origins[vertices]]]
+            shifts = referents.shifts[vertices]
+            if is_single and node:
+                # Followers shifted back are like leaders shifted on, so a link's tests are alike.
+                shifts = -shifts % groups.slots[group]
+            tables.append(np.bincount(group * width + shifts, links, count * width))
     return groups.compared(np.reshape(tables, (-1, count, width)) / referents.worlds)

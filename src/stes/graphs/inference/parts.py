@@ -3,8 +3,8 @@
 import numpy as np
 
 from stes.graphs.gspan.match_kernels import Matcher
-from stes.graphs.inference.referents import Referents, Shape
-from stes.model import label_components
+from stes.graphs.inference.referents import Referents
+from stes.graphs.shapes import Shape, is_connected
 from stes.runtime import Floats, Ints
 
 
@@ -37,9 +37,9 @@ def _beats_rest(
     """Test the link from `node` to `left_out`. Returns 0 if the rest would fall apart."""
     from scipy.special import betainc, gammainc
 
-    edges = shape.edges[(shape.edges != left_out).all(axis=1)]
+    edges = shape.edges_without(left_out)
     rest = Shape(np.delete(shape.types, left_out), edges - (edges > left_out))
-    if label_components(len(rest.types), *rest.edges.T).any():
+    if not is_connected(len(rest.types), rest.edges):
         return 0.0
     inner = node - (node > left_out)
     ready = referents.standing(rest, inner, matcher, moved=False)

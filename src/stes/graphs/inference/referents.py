@@ -1,7 +1,7 @@
 """One graph of the events and all their referents, in which patterns are matched."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,31 +13,17 @@ from stes.graphs.gspan.code_kernels import KIND_BITS
 from stes.graphs.gspan.match_kernels import Graphs, Matcher, blank_matcher
 from stes.graphs.gspan.search import TOO_DENSE
 from stes.graphs.inference.referent_kernels import find_standing
+from stes.graphs.shapes import Shape
 from stes.graphs.worlds.components import DENSE_ADVICE, from_arcs, side_by_side
 from stes.runtime import Bools, Client, Ints, LimitError, fits_in_memory, parallel_map, stable_order
 
-WORLDS = 8
+WORLDS = 4
 """The test of uncertain events averages its counts over this many sampled worlds.
 
 The data and the surrogates share them, so p is valid for any number."""
 
 _BYTES_PER_LINK = 110
 _EVENTS_PER_TASK = 50_000
-
-
-class Shape(NamedTuple):
-    """A pattern as arrays: its nodes' type codes, and its edges as (leader, follower) rows."""
-
-    types: Ints
-    edges: Ints
-
-    def kinds(self, node: int) -> list[int]:
-        """Return the kind of each edge at a node: twice the far type, plus 1 if that leads."""
-        return [
-            2 * int(self.types[leader + follower - node]) + (follower == node)
-            for leader, follower in self.edges.tolist()
-            if node in (leader, follower)
-        ]
 
 
 @dataclass(frozen=True)
@@ -121,7 +107,7 @@ class Referents:
         candidates = min((self.linked(code, kind)[0] for kind in set(shape.kinds(node))), key=len)
         if not moved:
             candidates = candidates[: candidates.searchsorted(len(self.members))]
-        rest = pattern_of(shape.types, shape.edges[(shape.edges != node).all(axis=1)])
+        rest = pattern_of(shape.types, shape.edges_without(node))
         arguments = self.graphs, pattern_of(*shape), rest, matcher, node, candidates, self.origins
         stands = np.zeros(len(candidates), bool)
         if not find_standing(*arguments, stands):
