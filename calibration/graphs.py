@@ -101,9 +101,7 @@ SCENARIOS = [
         quick_runs=2,
     ),
     planted("graphs", PLANTED.name, partial(finds_a_then_b, PLANTED)),
-    planted(
-        "graphs", blurred(PLANTED).name, partial(finds_a_then_b, blurred(PLANTED), worlds=10)
-    ),
+    planted("graphs", blurred(PLANTED).name, partial(finds_a_then_b, blurred(PLANTED), worlds=10)),
     planted(
         "graphs",
         "30% of the events are in a cascade A → B → C",
