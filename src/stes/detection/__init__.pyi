@@ -22,4 +22,8 @@ from .streaming.frozen import Thresholds as Thresholds
 from .streaming.intake import LEFT_OUT as LEFT_OUT
 from .streaming.intake import Column as Column
 from .streaming.intake import Intake as Intake
+from .streaming.onsets import Onsets as Onsets
+from .streaming.silence import Silence as Silence
+from .streaming.view import Steps as Steps
+from .streaming.view import per_site as per_site
 from .streaming.watermark import Watermark as Watermark
