@@ -15,5 +15,6 @@ from .places import Places as Places
 from .square import both_ways as both_ways
 from .square import sample as sample
 from .square import select as select
+from .streaming.alerts import ALERT_COLUMNS as ALERT_COLUMNS
 from .streaming.stream import SimilarityStream as SimilarityStream
 from .timing.shifts import shifted_sites as shifted_sites
