@@ -41,7 +41,8 @@ class _SealedFiles(caching.IndexDataCacheFile):
         return _unless_damaged(self._index_path, super()._load_index) or {}
 
     def _load_data(self, name: str) -> Any:
-        return _unless_damaged(self._data_path(name), super()._load_data, name)
+        path = self._data_path(name)  # type: ignore[no-untyped-call]
+        return _unless_damaged(path, super()._load_data, name)
 
     @contextmanager
     def _open_for_write(self, filepath: str) -> Iterator[BinaryIO]:

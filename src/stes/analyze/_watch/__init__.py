@@ -1,4 +1,4 @@
-"""What is happening now? Events and similarities from rows as they arrive."""
+"""What is happening now? This analysis finds alerts, events and similarities in arriving rows."""
 
 from typing import Any
 
@@ -8,10 +8,10 @@ from stes.analyze.core.declaration import files_of, spelled_out
 
 @spelled_out
 def watch(data: Any, options: StreamOptions, reading: RowOptions, asked: WatchOptions) -> str:
-    """Follow rows as they arrive, and write events and similarities as JSON lines.
+    """Follow rows as they arrive, and write alerts, events and similarities as JSON lines.
 
-    Each event is written once later rows cannot change it. To feed a stream from Python objects,
-    use `stes.SimilarityStream`.
+    An event's onset is written as soon as it is certain, and the event once later rows cannot
+    change it. To feed a stream from Python objects, use `stes.SimilarityStream`.
 
     Parameters
     ----------

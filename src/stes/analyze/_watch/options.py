@@ -1,4 +1,4 @@
-"""The options of `stes watch`."""
+"""This module declares the options of `stes watch`."""
 
 import dataclasses
 from pathlib import Path
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class RowOptions(FileOptions):
-    """The options of `read_series` that make sense for rows as they come."""
+    """These are the options of `read_series` that make sense for rows as they come."""
 
     site: Site = None
     time: Time = None
@@ -31,7 +31,7 @@ class RowOptions(FileOptions):
     keep_sentinels: KeepSentinels = False
 
     def reader(self, scratch: Path) -> "RowReader":
-        """A reader that may use this folder."""
+        """Create a reader of rows that may use the folder `scratch`."""
         from stes.io import RowReader
 
         return RowReader.of(scratch, **self._arguments(RowOptions))
@@ -39,7 +39,7 @@ class RowOptions(FileOptions):
 
 @dataclasses.dataclass(frozen=True)
 class StreamOptions:
-    """The options of `SimilarityStream`."""
+    """These are the options of `SimilarityStream`."""
 
     when: Annotated[
         str, option("Events", "RULE", 'What an event is, such as ">= 25.4" or "wet: prcp >= 1".')
@@ -70,7 +70,7 @@ class StreamOptions:
     among: detecting.Among = None
 
     def stream(self, reading: RowOptions) -> "SimilarityStream":
-        """A new stream."""
+        """Create an empty stream with these options."""
         from stes.compare import SimilarityStream
 
         ((name, rule),) = detecting.named_rules([self.when]).items()
@@ -86,8 +86,24 @@ class StreamOptions:
 
 @dataclasses.dataclass(frozen=True)
 class WatchOptions:
-    """Where a stream's lines and state go, and when."""
+    """These options say which lines are written, and where and when they and the state go."""
 
+    alerts: Annotated[
+        str,
+        option("Lines", "KINDS", "all, none, or some of onset,escalation,silent,disagreement."),
+    ] = "all"
+    silent_after: Annotated[
+        str | None,
+        option(
+            "Lines",
+            "LENGTH",
+            "A site is silent after this long without a value, such as 6 or 2D. By default three "
+            "of its own intervals.",
+        ),
+    ] = None
+    similarity: Annotated[
+        str, option("Lines", "PAIRS", "Write it for all pairs, each site's nearest, or none.")
+    ] = "all"
     checkpoint: Annotated[
         Path | None, option(None, "FILE", "Save the state here, and resume from it.")
     ] = None
@@ -104,7 +120,13 @@ class WatchOptions:
         float, option(None, "SECONDS", "How often to write the similarities and save.", min=0)
     ] = 1.0
     final: Annotated[
-        bool, option(None, None, "No more data will come: write the open events too.")
+        bool,
+        option(
+            None,
+            None,
+            "No more data will come: write the open events too, and read a last line that has no "
+            "line break.",
+        ),
     ] = False
     skip_invalid: Annotated[
         bool, option("Reading", None, "Pass over rows that cannot be read.")

@@ -1,6 +1,6 @@
-"""The loop of `stes watch`: rows into a stream, and JSON lines and checkpoints out of it."""
+"""This module runs `stes watch`: rows go into a stream, and JSON lines and checkpoints come out."""
 
-import json
+import errno
 import math
 import os
 import re
@@ -9,21 +9,25 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import pandas as pd
+import numpy as np
+from filelock import FileLock, Timeout
 
+from stes.analyze._watch.intake import RowIntake
+from stes.analyze._watch.lines import alert_lines, event_lines, iso, similarity_line
 from stes.analyze._watch.options import RowOptions, StreamOptions, WatchOptions
+from stes.analyze.core.declaration import listed
 from stes.analyze.core.inputs import keep_inputs
 from stes.analyze.core.notes import intercepting_notes
 from stes.analyze.core.run import log
 from stes.compare import SimilarityStream
-from stes.detection import LEFT_OUT
-from stes.io import Line, RowReader, arrivals
-from stes.runtime import InputError, counted, warn
+from stes.io import arrivals
+from stes.model import choice
+from stes.runtime import InputError, counted, scratch_folder, warn
 
 _MAX_NOTES = 100
 _IDLE_SECONDS = 0.2
@@ -39,106 +43,87 @@ def follow(
     if output is not None:
         read = file or Path("/dev/stdin"), asked.checkpoint, options.baseline
         keep_inputs(output, [path for path in read if path])
-    with noting_each_kind(), tempfile.TemporaryDirectory(prefix="stes-") as scratch:
+    pairs = choice("similarity", asked.similarity, ("all", "nearest", "none"))
+    alerts = listed(*np.atleast_1d(asked.alerts).tolist()) or ["none"]
+    with noting_each_kind(), alone_on(asked.checkpoint), ExitStack() as held:
         stream = resumed(options.stream(reading), asked.checkpoint)
-        with (
-            file.open("rb") if file else nullcontext(sys.stdin) as rows,
-            appending(output, stream.attrs) as lines,
-        ):
-            reader = reading.reader(Path(scratch))
-            watch = Watch(stream, reader, lines, asked.checkpoint, asked.skip_invalid)
-            watch.follow(rows.fileno(), asked.every, final=asked.final)
+        stream.monitor(alerts, silent_after=asked.silent_after)
+        rows = held.enter_context(file.open("rb")) if file else sys.stdin
+        reader = reading.reader(held.enter_context(scratch_folder(tempfile.gettempdir())))
+        watch = Watch(
+            intake=RowIntake(stream, reader, options.max_delay, asked.skip_invalid),
+            output=held.enter_context(appending(output, stream.attrs)),
+            checkpoint=asked.checkpoint,
+            has_alerts=set(map(str.lower, alerts)) != {"none"},
+            pairs=pairs,
+        )
+        watch.follow(rows.fileno(), asked.every, final=asked.final)
     return watch.summary()
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Watch:
-    """One run of the command."""
+    """This is one run of the command, which writes what its stream finds and saves its state."""
 
-    stream: SimilarityStream
-    reader: RowReader
+    intake: RowIntake
     output: BinaryIO
     checkpoint: Path | None
-    skip_invalid: bool
-    counts: Counter[str] = field(default_factory=Counter)
+    has_alerts: bool
+    pairs: str
+    """The pairs whose similarity is written: "all", "nearest" or "none"."""
+    events: int = 0
+    alerts: int = 0
+
+    @property
+    def stream(self) -> SimilarityStream:
+        """The stream that the rows go into."""
+        return self.intake.stream
 
     def follow(self, descriptor: int, every: float, *, final: bool) -> None:
         """Read the input to its end. A faulty row ends it sooner, and loses no other."""
         self._save()
-        due, reported = -math.inf, 0
+        due, reported, intake = -math.inf, 0, self.intake
         try:
-            for lines in arrivals(descriptor, _IDLE_SECONDS):
-                if rows := self.reader.rows(lines):
-                    self._take(rows)
-                    self._write_events(final=False)
-                if self.counts["rows"] > reported and time.monotonic() >= due:
+            for lines in arrivals(descriptor, _IDLE_SECONDS, final=final):
+                if rows := intake.reader.rows(lines):
+                    intake.take(rows)
+                    self._write_findings(final=False)
+                if intake.counts["rows"] > reported and time.monotonic() >= due:
                     self._report()
-                    due, reported = time.monotonic() + every, self.counts["rows"]
+                    due, reported = time.monotonic() + every, intake.counts["rows"]
+            intake.release()
         except InputError:
-            self._write_events(final=False)
+            self._write_findings(final=False)
             self._save()
             raise
-        self._write_events(final=final)
+        self._write_findings(final=final)
         self._report()
+        intake.check_end()
 
     def summary(self) -> str:
-        """What was read, written and left out."""
-        left_out = Counter(self.stream.left_out) + Counter(
-            {reason: self.counts[reason] for reason in ("late", "invalid")}
-        )
+        """Return a line that says what was read, written and left out."""
+        left_out = Counter(self.stream.left_out) + self.intake.counts
+        rows = left_out.pop("rows", 0)
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-        latest = "" if self.stream.latest is None else f" up to {_iso(self.stream.latest)}"
+        latest = "" if self.stream.latest is None else f" up to {iso(self.stream.latest)}"
+        alerts = f" and {counted(self.alerts, 'alert')}" if self.has_alerts else ""
         return (
-            f"Read {counted(self.counts['rows'], 'row')}{latest}, and wrote "
-            f"{counted(self.counts['events'], 'event')}.{reasons and f' Left out: {reasons}.'}"
+            f"Read {counted(rows, 'row')}{latest}, and wrote {counted(self.events, 'event')}"
+            f"{alerts}.{reasons and f' Left out: {reasons}.'}"
         )
 
-    def _take(self, rows: list[Line]) -> None:
-        """Add rows to the stream, halving them until any that cannot be read stands alone."""
-        try:
-            series, late = self.reader.read(rows, self.stream.in_time)
-            if series is not None:
-                self.stream.update(series)
-        except InputError as error:
-            if len(rows) > 1:
-                self._take(rows[: len(rows) // 2])
-                self._take(rows[len(rows) // 2 :])
-                return
-            if self.stream.latest is None:  # the fault is more likely in the options
-                raise
-            if not self.skip_invalid:
-                raise InputError(
-                    f"Stopped at line {rows[0][0]}: {error} To pass over such rows, give "
-                    "`skip_invalid=True`."
-                ) from None
-            warn(f"Left out line {rows[0][0]}: {error}")
-            self.counts.update(rows=1, invalid=1)
-            return
-        self.counts.update(rows=len(rows), late=late)
-        if late:
-            warn(LEFT_OUT["late"])
-
-    def _write_events(self, *, final: bool) -> None:
-        events = self.stream.take_events(final=final)
-        if len(events):
-            events.insert(0, "kind", "event")
-            for side in ("start", "end"):
-                codes, times = events[side].factorize()
-                events[side] = times.map(_iso)[codes]
-            lines = events.to_json(orient="records", lines=True, double_precision=15)
-            self._write(lines.replace("\\/", "/"))
-            self.counts["events"] += len(events)
+    def _write_findings(self, *, final: bool) -> None:
+        if self.has_alerts and len(alerts := self.stream.take_alerts(final=final)):
+            self._write(alert_lines(alerts))
+            self.alerts += len(alerts)
+        if len(events := self.stream.take_events(final=final)):
+            self._write(event_lines(events))
+            self.events += len(events)
 
     def _report(self) -> None:
-        if self.stream.latest is not None:
-            similarity = self.stream.similarity().sort_index(axis=0).sort_index(axis=1)
-            head = {
-                "kind": "similarity",
-                "time": _iso(self.stream.latest),
-                "sites": similarity.index.tolist(),
-            }
-            values = similarity.to_json(orient="values", double_precision=15)
-            self._write(f'{json.dumps(head)[:-1]}, "similarity": {values}}}\n')
+        if self.pairs != "none" and (latest := self.stream.latest) is not None:
+            similarity = self.stream.similarity()
+            self._write(similarity_line(similarity, latest, nearest_only=self.pairs == "nearest"))
         self._save()
 
     def _write(self, text: str) -> None:
@@ -146,7 +131,7 @@ class Watch:
         self.output.flush()
 
     def _save(self) -> None:
-        """The output is on the disk first, so that a checkpoint never claims more than is there."""
+        """Save the stream once the output is on disk, so that it claims no more than is there."""
         if self.checkpoint is None:
             return
         if self.stream.attrs.get("output"):
@@ -155,8 +140,24 @@ class Watch:
         self.stream.save(self.checkpoint)
 
 
+@contextmanager
+def alone_on(checkpoint: Path | None) -> Iterator[None]:
+    """Lock a checkpoint, or refuse one that another process holds. A killed process holds none."""
+    with ExitStack() as held:
+        if checkpoint is not None:
+            checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                held.enter_context(FileLock(f"{checkpoint}.lock", timeout=0))
+            except Timeout:
+                raise InputError(
+                    f"Another stes watch is using {checkpoint}, and two would write every event "
+                    "twice. Wait for it to end, or give another `checkpoint=`."
+                ) from None
+        yield
+
+
 def resumed(fresh: SimilarityStream, checkpoint: Path | None) -> SimilarityStream:
-    """The stream in the checkpoint if there is one, which must have the same options."""
+    """Return the stream in the checkpoint, which must have the same options, or else `fresh`."""
     if checkpoint is None or not checkpoint.exists():
         return fresh
     stream = SimilarityStream.load(checkpoint)
@@ -169,22 +170,27 @@ def resumed(fresh: SimilarityStream, checkpoint: Path | None) -> SimilarityStrea
             "with another checkpoint."
         )
     if stream.latest is not None:
-        log.info("Resuming at %s. Rows before it are passed by as late.", _iso(stream.latest))
+        log.info("Resuming at %s. Rows before it are passed by as late.", iso(stream.latest))
     return stream
 
 
 @contextmanager
 def appending(path: Path | None, attrs: dict[str, Any]) -> Iterator[BinaryIO]:
-    """Standard output, or the end of a file, less what was written after the last checkpoint."""
+    """Yield standard output, or a file's end less what was written after the last checkpoint."""
     last, attrs["output"] = attrs.get("output"), path and str(path.resolve())
     if path is None:
         yield sys.stdout.buffer
         return
-    with path.open("ab") as file:
-        if last == attrs["output"] and file.tell() > attrs["written"]:
-            file.truncate(attrs["written"])
-            file.seek(0, os.SEEK_END)
-        yield file
+    try:
+        with path.open("ab") as file:
+            if last == attrs["output"] and file.tell() > attrs["written"]:
+                file.truncate(attrs["written"])
+                file.seek(0, os.SEEK_END)
+            yield file
+    except OSError as error:
+        if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = str(path)
+        raise
 
 
 @contextmanager
@@ -200,9 +206,3 @@ def noting_each_kind() -> Iterator[None]:
 
     with intercepting_notes(note_if_new):
         yield
-
-
-def _iso(moment: Any) -> Any:
-    if hasattr(moment, "isoformat"):
-        return moment.isoformat()
-    return int(moment) if pd.api.types.is_number(moment) and moment == int(moment) else moment

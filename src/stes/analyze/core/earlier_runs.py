@@ -36,5 +36,5 @@ def clear_earlier_run(folder: Path, rewritten: Collection[str], inputs: Sequence
             kept = kept.with_stem(f"{kept.stem}+")
         path.rename(kept)
     if edited:
-        names = listing([path.name for path in edited])
-        warn(f"Moved to the subfolder {_EDITED}, since this run did not write them: {names}.")
+        moved = listing([path.name for path in edited])
+        warn(f"Moved to the subfolder {_EDITED}, since this run did not write them: {moved}.")

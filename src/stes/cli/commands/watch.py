@@ -17,9 +17,9 @@ def command(
     ] = None,
     **options: Any,
 ) -> None:
-    """Follow rows on standard input, and write events and similarities as JSON lines.
+    """Follow rows on standard input, and write alerts, events and similarities as JSON lines.
 
     The input is a wide or long table in time order, under a header.
-    Each event is written once later rows cannot change it.
+    An event's onset is written as soon as it is certain, and the event once it is over.
     """
     say(analyze.watch(file, **options))

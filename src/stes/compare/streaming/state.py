@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import zipfile
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stes.compare.streaming.alerts import MONITORS, Alerts
 from stes.detection import (
     Cadence,
     Cells,
@@ -37,7 +39,8 @@ from stes.runtime import (
 )
 
 FORMAT = "stes stream"
-VERSION = 1
+VERSION = 2
+"""Version 2 added alerts, and lets the watermark hold several suspect times."""
 
 _TIME_GRID_KEY = "ruler"
 _PACKED = ("met", "missing", "kept", "values")
@@ -64,6 +67,7 @@ class State:
     patience: int = 0
     """The number of buffered rows at which the stream next tries to settle steps."""
     attrs: dict[str, Any] = field(default_factory=dict)
+    alerts: Alerts = field(default_factory=Alerts)
 
     def options(self) -> dict[str, Any]:
         """Return the stream's options by name, with the baseline as a SHA-256 digest."""
@@ -93,6 +97,7 @@ def save_state(state: State, path: PathLike) -> None:
         "feed": state.feed and _feed_record(state.feed, arrays),
         "settled": state.settled,
         "attrs": state.attrs,
+        "alerts": _alerts_record(state.alerts, arrays),
     }
     try:
         arrays["record"] = np.frombuffer(json.dumps(record).encode(), np.uint8)
@@ -149,6 +154,14 @@ def _feed_record(feed: Feed, arrays: dict[str, Array]) -> dict[str, Any]:
     }
 
 
+def _alerts_record(alerts: Alerts, arrays: dict[str, Array]) -> dict[str, Any]:
+    record = dict(vars(alerts))
+    for name in MONITORS:
+        if monitor := record.pop(name):
+            arrays |= {f"{name}_{part}": array for part, array in vars(monitor).items()}
+    return record
+
+
 def _cadence_record(cadence: Cadence) -> dict[str, Any]:
     fields = asdict(cadence)
     return {_TIME_GRID_KEY: fields.pop("time_grid"), **fields}
@@ -174,7 +187,26 @@ def _state(record: dict[str, Any], arrays: Mapping[str, Array]) -> State:
         arrays["totals"],
         record["settled"],
         attrs=record["attrs"],
+        alerts=_alerts(record.get("alerts", {}), arrays),
     )
+
+
+def _alerts(record: dict[str, Any], arrays: Mapping[str, Array]) -> Alerts:
+    alerts = Alerts(**record)
+    for name, monitor in MONITORS.items():
+        prefix = f"{name}_"
+        parts = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+        setattr(alerts, name, monitor(**parts) if parts else None)
+    return alerts
+
+
+def _watermark(record: dict[str, Any], clock: Clock) -> Watermark:
+    if "gaps" in record:
+        return Watermark(**record)
+    # Version 1 kept the shortest gap, and at most one suspect time.
+    gaps = [record["shortest_gap"]] * 2 if record["shortest_gap"] < math.inf else []
+    suspects = [] if record["doubtful"] is None else [record["doubtful"]]
+    return Watermark(record["delay"], not clock.numeric, record["latest"], gaps, suspects)
 
 
 def _feed(
@@ -183,7 +215,7 @@ def _feed(
     clock = Clock(**record["clock"])
     intake = Intake(
         clock,
-        Watermark(**record["gate"]),
+        _watermark(record["gate"], clock),
         {name: Column(**column) for name, column in record["columns"].items()},
         pd.DataFrame(record["places"], pd.Index(record["sites"], name="site")),
         dict(zip(record["ticks"], arrays["rows"], strict=True)),

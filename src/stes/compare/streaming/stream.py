@@ -1,19 +1,15 @@
-"""`SimilarityStream`: the similarity of sites, kept up to date as observations arrive."""
+"""`SimilarityStream` keeps the similarity of sites up to date as observations arrive."""
 
-import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from stes.compare.engine import tiles
-from stes.compare.engine.cells import Cells
-from stes.compare.engine.comparison import Comparison
 from stes.compare.engine.measures import MEASURES
-from stes.compare.engine.request import request
+from stes.compare.streaming.alerts import ALERT_COLUMNS, COLUMNS
 from stes.compare.streaming.state import State, load_state, save_state
+from stes.compare.streaming.totals import check_size, pair_sums, settle
 from stes.detection import (
     Emitter,
     Feed,
@@ -23,20 +19,12 @@ from stes.detection import (
     Source,
     Thresholds,
     View,
+    Watermark,
     check_length,
-    in_steps,
-    watermark_for,
 )
 from stes.model import checks
 from stes.model.time import Clock, Duration
-from stes.runtime import Array, Bools, Floats, InputError, PathLike, fits_in_memory
-
-BLOCK_STEPS = 256
-"""The number of steps that are added to the running totals at once. It is fixed, so that the way in
-which the data was split into chunks cannot change even the rounding.
-"""
-
-_BYTES_PER_PAIR = 48
+from stes.runtime import Bools, InputError, PathLike
 
 
 class SimilarityStream:
@@ -142,14 +130,15 @@ class SimilarityStream:
             return self
         source = Source.of(series)
         feed = state.feed or Feed.begin(state.settings, state.thresholds, source)
-        sites = len(source.site_table)
-        if state.feed is None:
-            advice = "Follow fewer sites."
-            fits_in_memory(_BYTES_PER_PAIR * sites**2, f"A stream of {sites:,} sites", advice)
+        sites, known = source.site_table.index, feed.intake.site_table.index
+        if state.feed is None or not sites.equals(known):
+            count = len(known) + int(np.sum(~sites.isin(known)))
+            if state.feed is None or count > len(known):
+                check_size(count)
         feed.intake.add(source)
         state.feed = feed
         if len(feed.intake.rows) >= state.patience:
-            self._settle(feed)
+            settle(state, feed)
         return self
 
     def similarity(self) -> pd.DataFrame:
@@ -162,10 +151,7 @@ class SimilarityStream:
         state = self._state
         if state.feed is None:
             return pd.DataFrame(index=pd.Index([], name="site"), columns=pd.Index([], name="other"))
-        self._settle(state.feed)
-        view = state.feed.view()
-        first = state.settled if state.window is None else self._window_start(view)
-        score, union = self._totals(view) + self._sums(view, first, len(view.stretch))
+        score, union = pair_sums(state, state.feed)
         values = score / np.where(union >= state.min_union, union, np.nan)
         sites = state.feed.intake.site_table.index
         return pd.DataFrame(values, sites.rename("site"), sites.rename("other"), copy=False)
@@ -187,10 +173,87 @@ class SimilarityStream:
             raise InputError("This stream keeps no events. Make it with `keep_events=True`.")
         if feed is None or not (final or feed.knows_step()):
             return pd.DataFrame(columns=["type", "start", "end", "id", "case"])
-        self._settle(feed)
+        settle(self._state, feed)
         view = feed.view()
         emitter.pick(view, self._state.settled, final=final)
         return emitter.take(view, feed.intake.site_table)
+
+    def monitor(
+        self, alerts: str | Sequence[str] = "all", *, silent_after: Duration | None = None
+    ) -> Self:
+        """Choose the alerts that the stream keeps, from now on, for `take_alerts`.
+
+        Parameters
+        ----------
+        alerts
+            "all", "none", or some of these kinds. "onset": an event has begun. "escalation": it has
+            reached a higher class of `bins`. "silent": a site has stopped giving values while
+            others go on. "disagreement": a site has stopped agreeing with its most similar sites.
+        silent_after
+            A site is silent after this many steps, or this duration, without a value. By default
+            that is three times its own shortest interval between values.
+
+        Returns
+        -------
+        This stream, so that calls can be chained.
+
+        References
+        ----------
+        Page (1954), Continuous inspection schemes, section 2, for the test of disagreement.
+        """
+        choices = ["all", "none", *ALERT_COLUMNS]
+        names = [alerts] if isinstance(alerts, str) else alerts
+        chosen = {checks.choice("alerts", name, choices) for name in names}
+        check_length("silent_after", 1 if silent_after is None else silent_after, least=1)
+        held = self._state.alerts
+        self._pick_alerts()
+        waiting = len(held.queue)
+        kinds = [kind for kind in ALERT_COLUMNS if {kind, "all"} & chosen]
+        held.watch_for(kinds, _text(silent_after))
+        self._pick_alerts()
+        del held.queue[waiting:]  # what a new monitor finds in the steps so far is past
+        return self
+
+    def take_alerts(self, *, final: bool = False) -> pd.DataFrame:
+        """Remove and return the alerts that have become certain. `monitor` chooses their kinds.
+
+        Parameters
+        ----------
+        final
+            Whether the data has ended, so that the latest steps are complete too.
+
+        Returns
+        -------
+        A row for each alert, in time order, with its `kind`, the `time` of its step, the event
+        `type` and the site as `case`. An onset or escalation has its event's `id` and `start`, the
+        `value` and its class as `level`. A silent site has had no value `since` a time. A site that
+        disagrees has, `since` a time, `missed` some of the `spells` of its `neighbors`, where
+        `expected` would be usual, and `fault` says in which way.
+
+        Examples
+        --------
+        >>> stream = SimilarityStream(">= 1", bins=[1, 5]).monitor()
+        >>> stream.update([[0, 0, 2, 3, 7]]).take_alerts()[["kind", "time", "value", "level"]]
+                 kind  time  value  level
+        0       onset     2    2.0      1
+        1  escalation     4    7.0      2
+        """
+        state = self._state
+        if not state.alerts.kinds:
+            raise InputError("This stream keeps no alerts. Call its `monitor` first.")
+        view = self._pick_alerts(final=final)
+        if state.feed is None or view is None or not state.alerts.queue:
+            return pd.DataFrame(columns=COLUMNS)
+        return state.alerts.take(view, state.feed.intake.site_table)
+
+    def _pick_alerts(self, *, final: bool = False) -> View | None:
+        state, feed = self._state, self._state.feed
+        if feed is None or not state.alerts.kinds or not (final or feed.knows_onsets()):
+            return None
+        settle(state, feed)
+        view = feed.view().ended() if final else feed.view()
+        state.alerts.pick(view, state.settled, feed.intake.site_table.index)
+        return view
 
     @property
     def latest(self) -> Any:
@@ -216,7 +279,8 @@ class SimilarityStream:
         A boolean array, which is True for each time that would be accepted.
         """
         clock, feed = Clock.of(times), self._state.feed
-        watermark = feed.intake.watermark if feed else watermark_for(self._state.settings, clock)
+        max_delay = self._state.settings.max_delay
+        watermark = feed.intake.watermark if feed else Watermark.of(max_delay, clock)
         return watermark.preview(clock.ticks(times))
 
     @property
@@ -267,53 +331,6 @@ class SimilarityStream:
         """
         ours, theirs = self._state.options(), other._state.options()
         return [name for name in ours if ours[name] != theirs[name]]
-
-    def _settle(self, feed: Feed) -> None:
-        """Add the steps that can no longer change to the running totals, and free their memory."""
-        state = self._state
-        feed.close()
-        state.patience = len(feed.intake.rows) + BLOCK_STEPS
-        if feed.closed is None or len(feed.closed) - state.settled <= BLOCK_STEPS:
-            return
-        view = feed.view(waiting=False)
-        starts = range(state.settled, len(feed.closed) - view.reach - BLOCK_STEPS + 1, BLOCK_STEPS)
-        if not starts:
-            return
-        settled = starts[-1] + BLOCK_STEPS
-        if state.window is None:
-            blocks = (self._sums(view, first, first + BLOCK_STEPS) for first in starts)
-            state.totals = sum(blocks, self._totals(view))
-        if state.emitter is not None:
-            state.emitter.pick(view, state.settled)
-            state.emitter.carry(view, state.settled, settled)
-        needed = settled if state.window is None else min(settled, self._window_start(view))
-        dropped = max(0, needed - view.reach)
-        feed.closed, state.settled = feed.closed.since(dropped), settled - dropped
-
-    def _window_start(self, view: View) -> int:
-        steps = in_steps(view.cadence.time_grid, "window", str(self._state.window), 1, math.floor)
-        numbers = view.stretch.numbers
-        return int(np.searchsorted(numbers, numbers[-1] - steps + 1))
-
-    def _totals(self, view: View) -> Floats:
-        """Return each pair's running score and union, padded with 0 for sites that are new."""
-        totals = self._state.totals
-        new = view.events.shape[0] - totals.shape[1]
-        return np.pad(totals, ((0, 0), (0, new), (0, new))) if new else totals
-
-    def _sums(self, view: View, first: int, stop: int) -> Floats:
-        between = partial(Cells.between, start=first, stop=stop)
-        comparison = request(view.events, measure=self._state.measure).comparison
-        part = comparison.map(between, between)
-        compute = partial(_tile_sums, part)
-        return tiles.assemble(
-            compute, part.shape, part.cost(), symmetric=True, client=None, layers=2
-        )
-
-
-def _tile_sums(comparison: Comparison, tile: tiles.Tile) -> list[Array]:
-    (sums,) = comparison.sites(tile.rows, tile.columns).sums()
-    return [sums.score, sums.union()]
 
 
 def _text(option: Any) -> str | None:

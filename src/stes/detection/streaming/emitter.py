@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.streaming.feed import View
-from stes.model.matrix import bits, identified, only, runs
-from stes.runtime import Bools, Floats
+from stes.detection.streaming.view import View, per_site, step_ticks
+from stes.model.matrix import identified, only, runs
+from stes.runtime import Floats
 
 
 @dataclass
@@ -30,11 +30,11 @@ class Emitter:
         """Queue the events from step `first` on that have finished, or all of them if `final`."""
         found = self._runs(view, first, len(view.stretch))
         sites = found["case"].to_numpy()
-        self.told = np.pad(
-            self.told, (0, view.events.shape[0] - len(self.told)), constant_values=-np.inf
-        )
+        self.told = per_site(self.told, np.array(-np.inf), view.events.shape[0])
         is_new = found["start"].to_numpy() >= self.told[sites]
-        found = found[is_new & (final | _is_complete(view, sites, found.pop("stop").to_numpy()))]
+        stops = found.pop("stop").to_numpy()
+        may_go_on = runs.is_set(view.events_if(outstanding_met=True), sites, stops)
+        found = found[is_new & (final | ~may_go_on)]
         np.maximum.at(self.told, found["case"], found["end"])
         self.picked += found.to_dict("records")
 
@@ -49,12 +49,8 @@ class Emitter:
         """Empty the queue, and return its events as an event table sorted by end and then site."""
         blank = self._runs(view, 0, 0).drop(columns="stop")
         found = pd.DataFrame(self.picked, columns=blank.columns).astype(blank.dtypes)
-        found, self.picked = found.sort_values(["end", "case"]), []
-        time_grid = view.cadence.time_grid
-        starts, ends = (
-            time_grid.starts(time_grid.nearest(time_grid.clock.times(found.pop(side).to_numpy())))
-            for side in ("start", "end")
-        )
+        found, self.picked = found.sort_values(["end", "case"], ignore_index=True), []
+        starts, ends = (pd.Index(view.starts(found.pop(side))) for side in ("start", "end"))
         labels = identified(
             view.events.name, site_table, found.pop("case").to_numpy(), starts, ends
         )
@@ -68,8 +64,8 @@ class Emitter:
         firsts, stops = table["start"].to_numpy(), table["end"].to_numpy()
         time_grid, numbers = view.cadence.time_grid, view.stretch.numbers
         table = table.drop(columns=["type", "id"]).assign(
-            start=time_grid.clock.ticks(time_grid.starts(numbers[firsts])),
-            end=time_grid.clock.ticks(time_grid.starts(numbers[stops - 1] + 1)),
+            start=step_ticks(time_grid, numbers[firsts]),
+            end=step_ticks(time_grid, numbers[stops - 1] + 1),
             stop=stops,
         )
         if not self.begun or first == stop:
@@ -83,18 +79,3 @@ class Emitter:
         for name in earlier.columns.drop("end"):
             table.loc[later.index, name] = earlier[name]
         return table
-
-
-def _is_complete(view: View, sites: Any, stops: Any) -> Bools:
-    """Return whether each run's end is final, even if all outstanding data should meet the rule."""
-    cells = view.stretch.cells
-    steps = cells.steps + view.lengths[0]
-    outstanding = bits.pack(np.arange(steps) >= view.first_open[:, None])
-    met, missing = (
-        np.pad(words, ((0, 0), (0, outstanding.shape[1] - words.shape[1])))
-        for words in (cells.met, cells.missing)
-    )
-    at_most, _ = runs.interval_events(
-        met | outstanding, missing & ~outstanding, steps, *view.lengths
-    )
-    return ~runs.is_set(at_most, sites, stops)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.cells import Cells, chained
+from stes.detection.cells import Cells
 from stes.detection.pipeline import run_lengths
 from stes.detection.series.aggregation import aggregate
 from stes.detection.series.cadence import Cadence
@@ -19,10 +19,11 @@ from stes.detection.series.resampling import how_for
 from stes.detection.series.source import Source
 from stes.detection.streaming.frozen import Settings, Thresholds, evaluated
 from stes.detection.streaming.intake import Column, Intake
+from stes.detection.streaming.view import Stretch, View
 from stes.detection.streaming.watermark import Watermark
 from stes.model.matrix import EventMatrix, runs
 from stes.model.space import PLACE_COLUMNS
-from stes.model.time import DAY, Clock, infer_time_grid
+from stes.model.time import Clock, infer_time_grid
 from stes.runtime import Bools, Ints
 
 LEARNING_TIMES = 64
@@ -30,49 +31,6 @@ LEARNING_TIMES = 64
 
 Until that many have arrived, the step is inferred anew for each result.
 """
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """A sequence of a stream's time steps on which the rule has been evaluated.
-
-    A gap with no data is shortened to `min_duration` steps, which changes no event.
-    """
-
-    cells: Cells
-    numbers: Ints
-    """The number of each step on the stream's time grid."""
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def since(self, first: int) -> "Stretch":
-        """Return the part of the stretch from position `first` onwards."""
-        return Stretch(self.cells.since(first), self.numbers[first:])
-
-    def followed_by(self, later: "Stretch") -> "Stretch":
-        """Return this stretch with a later one appended, which may have additional sites."""
-        cells = chained([self.cells.with_sites(len(later.cells.met)), later.cells])
-        return Stretch(cells, np.concatenate([self.numbers, later.numbers]))
-
-
-@dataclass(frozen=True)
-class View:
-    """A snapshot of a stream's recent steps, with the events they would have if it ended now."""
-
-    stretch: Stretch
-    cadence: Cadence
-    events: EventMatrix
-    """The events in the snapshot, with sites and steps numbered from 0."""
-    first_open: Ints
-    """The first step, at each site, whose observations could still be changed by later rows."""
-    lengths: tuple[int, int]
-    """The options `min_duration` and `join_gap`, as numbers of steps."""
-
-    @property
-    def reach(self) -> int:
-        """The number of steps on each side of a cell that can affect its event or its end."""
-        return sum(self.lengths)
 
 
 @dataclass
@@ -91,9 +49,8 @@ class Feed:
         clock = Clock.of(source.times)
         columns = {name: Column(labels) for name, labels in settings.columns(source.names).items()}
         places = source.site_table.filter(PLACE_COLUMNS)
-        return cls(
-            settings, thresholds, Intake(clock, watermark_for(settings, clock), columns, places)
-        )
+        watermark = Watermark.of(settings.max_delay, clock)
+        return cls(settings, thresholds, Intake(clock, watermark, columns, places))
 
     def close(self) -> None:
         """Evaluate the rule on the steps that the watermark has passed, and discard their rows."""
@@ -111,10 +68,18 @@ class Feed:
 
     def knows_step(self) -> bool:
         """Return whether the time step is given, or can be inferred from the times so far."""
+        if not self.intake.watermark.is_credible:
+            return False
         if self.cadence is not None or self.settings.step is not None:
             return True
         ticks = self._trusted()
         return len(ticks) > 2 and infer_time_grid(self._times(ticks)) is not None
+
+    def knows_onsets(self) -> bool:
+        """Return whether the step is known, or two times suffice as one step makes an event."""
+        is_simple = (self.settings.min_duration, self.settings.join_gap) == ("1", "0")
+        has_two = self.intake.watermark.is_credible and len(self._trusted()) == 2
+        return (is_simple and has_two) or self.knows_step()
 
     def view(self, *, waiting: bool = True) -> View:
         """Return a snapshot of the closed steps and, if `waiting`, of the buffered rows too."""
@@ -137,7 +102,8 @@ class Feed:
         labels = next(iter(self.intake.columns.values())).labels
         events = leveller.scaled(events, labels)
         first_open = cells.steps - np.maximum.accumulate(may_change, axis=1).sum(axis=1)
-        return View(replace(stretch, cells=cells), cadence, events, first_open, lengths)
+        complete = int(np.searchsorted(stretch.numbers, self._first_open(cadence)))
+        return View(replace(stretch, cells=cells), cadence, events, first_open, complete, lengths)
 
     def _extended(
         self, cadence: Cadence, ticks: list[float], *, final: bool
@@ -176,7 +142,7 @@ class Feed:
         stretch = Stretch(Cells.of(outcome, values, join_gap), numbers)
         blank = np.any([np.isnan(readings.value) for readings in block.values()], axis=0)
         may_change = (numbers >= self._first_open(cadence)) & (blank | aggregates)
-        if intake.watermark.doubtful is not None:
+        if intake.watermark.suspects:
             may_change |= numbers > cadence.numbers(self._times([intake.watermark.latest]))
         return stretch if self.closed is None else self.closed.followed_by(stretch), may_change
 
@@ -200,17 +166,7 @@ class Feed:
         return run_lengths(cadence.time_grid, self.settings.min_duration, self.settings.join_gap)
 
     def _trusted(self) -> list[float]:
-        return sorted(self.intake.rows.keys() - {self.intake.watermark.doubtful})[:LEARNING_TIMES]
+        return sorted(self.intake.rows.keys() - {*self.intake.watermark.suspects})[:LEARNING_TIMES]
 
     def _times(self, ticks: Any) -> pd.Index:
         return self.intake.clock.times(np.array(ticks, np.float64))
-
-
-def watermark_for(settings: Settings, clock: Clock) -> Watermark:
-    """Create the watermark of a new stream, which accepts rows up to `max_delay` late.
-
-    With dates, a jump of up to a year is never suspect, since a record may be seasonal.
-    """
-    return Watermark(
-        clock.duration("max_delay", settings.max_delay), 0 if clock.numeric else 366 * DAY
-    )

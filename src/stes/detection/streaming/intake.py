@@ -70,9 +70,9 @@ class Intake:
     def _add_rows(self, ticks: Floats, sites: Ints, cells: Floats) -> None:
         counts: Counter[str] = Counter()
         for tick, row in zip(ticks.tolist(), cells, strict=True):
-            admitted, mistaken = self.watermark.admit(tick)
-            if mistaken is not None:
-                del self.rows[mistaken]
+            admitted, mistyped = self.watermark.admit(tick)
+            for wrong in mistyped:
+                del self.rows[wrong]
                 counts["far ahead"] += 1
             if not admitted:
                 counts["late"] += 1
@@ -113,7 +113,8 @@ class Intake:
             )
         ticks = clock.ticks(source.times)
         is_unlabelled = source.kind != "DataFrame" and source.time not in source.dataset.coords
-        return ticks + max(0, self.watermark.latest + 1) if is_unlabelled else ticks
+        newest = max([self.watermark.latest, *self.watermark.suspects])
+        return ticks + max(0, newest + 1) if is_unlabelled else ticks
 
     def _read(self, source: Source, name: str) -> Readings:
         """Read a chunk's variable with the stream's label codes, or as missing if it is absent."""

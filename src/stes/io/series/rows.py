@@ -5,7 +5,7 @@ import os
 import queue
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -24,7 +24,7 @@ from stes.io.times.columns import TimeColumns
 from stes.io.times.reading import distinct_times
 from stes.io.times.zones import to_standard_time, zone_option
 from stes.model import choice
-from stes.runtime import Bools, InputError
+from stes.runtime import Bools, InputError, fits_in_memory, warn
 
 Line: TypeAlias = tuple[int, bytes]
 """A line of input is a pair of its line number, counted from 1, and its bytes."""
@@ -33,11 +33,13 @@ _READ_BYTES = 65_536
 _READS_AT_ONCE = 32
 _MAX_HEAD = 20
 _NUMBER = re.compile(rb'(^|[,;\t|])[ "]*-?\d')
+_SEPARATOR = re.compile(rb"[,;\t|]")
+_DATE = re.compile(rb'(^|[,;\t|])[ "]*\d{1,4}[-/.]\d\d?[-/.]\d')
 _SOURCE = "the input"
 _LAYOUTS = {"wide table": "wide", "long table": "long", "a file per site": "per-file"}
 
 
-def arrivals(descriptor: int, patience: float) -> Iterator[list[Line]]:
+def arrivals(descriptor: int, patience: float, *, final: bool) -> Iterator[list[Line]]:
     """Yield batches of complete lines as they arrive on a file descriptor.
 
     Parameters
@@ -46,6 +48,9 @@ def arrivals(descriptor: int, patience: float) -> Iterator[list[Line]]:
         The open file descriptor to read until it ends, such as that of standard input.
     patience
         The number of seconds to wait for input before yielding an empty batch.
+    final
+        Whether a last line without a line break is complete. If not, it is left out with a note,
+        since its writer may be in the middle of a number.
 
     Returns
     -------
@@ -74,10 +79,27 @@ def arrivals(descriptor: int, patience: float) -> Iterator[list[Line]]:
             raise blocks[-1]
         ended = not blocks[-1]
         text = rest + b"".join(block for block in blocks if isinstance(block, bytes))
-        whole = len(text) if ended else text.rfind(b"\n") + 1
+        # A carriage return at the very end may be half of a line break.
+        whole = max(text.rfind(b"\n"), text.rfind(b"\r", 0, None if ended else -1)) + 1
+        whole = len(text) if ended and final else whole
         lines, rest = text[:whole].splitlines(), text[whole:]
         yield list(enumerate(lines, count + 1))
         count += len(lines)
+        fits_in_memory(3 * len(rest), f"Line {count + 1}", "Give a table with a row on each line.")
+    if rest.strip():
+        warn(
+            f"Did not read line {count + 1}, which has no line break and so may be half written. "
+            "If the input is complete, give `final=True`."
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A batch holds some rows of a stream as a table, with the time of each."""
+
+    table: Table
+    time: TimeColumns
+    times: pd.Index
 
 
 @dataclass
@@ -93,6 +115,8 @@ class RowReader:
     head: list[bytes] = field(default_factory=list)
     """These are the header's lines, including any title above it and units below it."""
     begun: bool = False
+    comment: bytes = b""
+    """This is the last comment so far, which is the header if the rows begin right below it."""
 
     @classmethod
     def of(
@@ -117,7 +141,12 @@ class RowReader:
         rows = []
         for number, marked in lines:
             text = marked.removeprefix(codecs.BOM_UTF8)
-            if not text.strip(b" \t,;") or text.startswith(b"#") or text in self.head:
+            if not text.strip(b" \t,;") or text in self.head:
+                continue
+            if not self.head and _DATE.search(text) and _is_header_of(self.comment, text):
+                self.head.append(self.comment.lstrip(b"# "))
+            if text.startswith(b"#") and not self._may_be_row(text):
+                self.comment = text
                 continue
             if self.head and not self.begun:
                 self.begun = bool(_NUMBER.search(text)) or len(self.head) == _MAX_HEAD
@@ -127,10 +156,13 @@ class RowReader:
                 self.head.append(text)
         return rows
 
-    def read(
-        self, rows: Sequence[Line], in_time: Callable[[pd.Index], Bools]
-    ) -> tuple[xr.Dataset | None, int]:
-        """Parse rows into a Dataset, and count the late rows, whose times `in_time` rejects."""
+    def _may_be_row(self, text: bytes) -> bool:
+        """Tell whether a line that begins with # has a number, and as many cells as the header."""
+        is_wide = bool(self.head) and 1 < _width(self.head[-1]) <= _width(text)
+        return is_wide and bool(_NUMBER.search(text))
+
+    def parse(self, rows: Sequence[Line]) -> Batch | None:
+        """Split rows into cells and read their times. Return None if `where` keeps no row."""
         table = self._table(rows)
         if len(table) < len(rows):
             raise InputError(
@@ -139,15 +171,15 @@ class RowReader:
             )
         table = keep_rows(table, self.where)
         if not len(table):
-            return None, 0
+            return None
         time = self.plan.time_of(table)
         if time is None:
             raise InputError(f"Name the column of times with `time=`. {table.contents()}")
-        stays = in_time(self._times(table, time))
-        late = int(np.count_nonzero(~stays))
-        if not stays.any():
-            return None, late
-        found = observe(table.take(stays), time, self.plan, "value")
+        return Batch(table, time, self._times(table, time))
+
+    def series(self, batch: Batch, chosen: Bools) -> xr.Dataset:
+        """Read the values in some rows of a batch."""
+        found = observe(batch.table.take(chosen), batch.time, self.plan, "value")
         # A few rows show less than a whole file, so later ones must not be taken another way.
         self.plan = replace(self.plan, layout=_LAYOUTS[found.layout])
         series = assemble(
@@ -159,7 +191,7 @@ class RowReader:
         )
         blank = ("site", "time"), np.full((series.sizes["site"], series.sizes["time"]), np.nan)
         names = [piece.name for piece in found.pieces if piece.name not in series.variables]
-        return series.assign(dict.fromkeys(names, blank)), late
+        return series.assign(dict.fromkeys(names, blank))
 
     def _table(self, rows: Sequence[Line]) -> Table:
         self.scratch.write_bytes(b"\n".join([*self.head, *(text for _, text in rows), b""]))
@@ -182,3 +214,11 @@ class RowReader:
         if getattr(times, "tz", None) is None:
             return times
         return to_standard_time(times, zone_option(self.spelling.timezone))
+
+
+def _width(line: bytes) -> int:
+    return len(_SEPARATOR.findall(line)) + 1
+
+
+def _is_header_of(comment: bytes, row: bytes) -> bool:
+    return 1 < _width(comment) == _width(row) and not _DATE.search(comment)

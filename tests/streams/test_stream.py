@@ -8,7 +8,7 @@ import xarray as xr
 from detection.cases import dataset, gauge, random_values
 
 from stes import EventMatrix, InputError, StesWarning, detect, similarity
-from stes.compare.streaming import stream as stream_module
+from stes.compare.streaming import totals
 from stes.compare.streaming.stream import SimilarityStream
 from stes.detection.streaming import feed
 
@@ -21,7 +21,7 @@ STORED = Path(__file__).parents[1] / "stored"
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     """So that short records cross many of the places where a stream lets go of its past."""
-    monkeypatch.setattr(stream_module, "BLOCK_STEPS", 8)
+    monkeypatch.setattr(totals, "BLOCK_STEPS", 8)
     monkeypatch.setattr(feed, "LEARNING_TIMES", 16)
 
 

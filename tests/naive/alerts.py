@@ -1,0 +1,62 @@
+"""A stream's alerts at one site, found by walking through its values one by one."""
+
+import math
+
+
+def onsets(values, least, bins, min_duration, join_gap):
+    """List (kind, step, start of the event, class, step at which that is certain)."""
+    found, run, start, peak, end, clear_gap = [], [], None, 0, None, False
+    for step, value in enumerate(values):
+        if not value >= least:
+            run, clear_gap = [], clear_gap and not math.isnan(value)
+            continue
+        run.append(step)
+        if len(run) < min_duration:
+            continue
+        for cell in run if len(run) == min_duration else [step]:
+            level = max(1, sum(values[cell] >= edge for edge in bins))
+            if not (clear_gap and cell - end <= join_gap):
+                start, peak = cell, level
+                found.append(("onset", cell, start, level, step))
+            elif level > peak:
+                peak = level
+                found.append(("escalation", cell, start, level, step))
+            end, clear_gap = cell + 1, True
+    return found
+
+
+def silences(values, others_report, after=None):
+    """List (step at which the site is overdue, step of its last value)."""
+    found, last, interval = [], None, math.inf
+    for step, value in enumerate(values):
+        if not math.isnan(value):
+            interval = interval if last is None else min(interval, step - last)
+            last = step
+        elif last is not None and others_report[step] and step - last >= (after or 3 * interval):
+            found += [] if found and found[-1][1] == last else [(step, last)]
+    return found
+
+
+def first_disagreement(own, one, other, first_step, threshold):
+    """Return the step at which a site is first flagged against two neighbours, or None."""
+    spells = []
+    for step in range(first_step, len(own)):
+        if one[step] == other[step]:
+            if not spells or spells[-1][0] != one[step]:
+                spells.append((one[step], step, []))
+            spells[-1][2].append(own[step] == one[step])
+    usual, doubted, cusum = {0: [], 1: []}, {0: [], 1: []}, {0: 0, 1: 0}
+    for (state, _, agreed), (_, ended, _) in zip(spells, spells[1:], strict=False):  # noqa: RUF007
+        missed, count = 2 * sum(agreed) <= len(agreed), len(usual[state])
+        mean = (sum(usual[state]) + 1) / (count + 2)
+        sound = mean + math.sqrt(mean * (1 - mean) / (count + 3)) + 0.1
+        if count >= 20 and sound <= 0.6:
+            evidence = math.log(0.85 / sound if missed else 0.15 / (1 - sound))
+            cusum[state] = max(0, cusum[state] + evidence)
+        if cusum[state] >= threshold:
+            return ended
+        doubted[state].append(missed)
+        if cusum[state] == 0:
+            usual[state] += doubted[state]
+            doubted[state] = []
+    return None
