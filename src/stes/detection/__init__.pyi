@@ -25,5 +25,7 @@ from .streaming.intake import Intake as Intake
 from .streaming.onsets import Onsets as Onsets
 from .streaming.silence import Silence as Silence
 from .streaming.view import Steps as Steps
+from .streaming.view import Stretch as Stretch
+from .streaming.view import View as View
 from .streaming.view import per_site as per_site
 from .streaming.watermark import Watermark as Watermark
