@@ -14,9 +14,6 @@ from .series.source import Region as Region
 from .series.source import Source as Source
 from .streaming.emitter import Emitter as Emitter
 from .streaming.feed import Feed as Feed
-from .streaming.feed import Stretch as Stretch
-from .streaming.feed import View as View
-from .streaming.feed import watermark_for as watermark_for
 from .streaming.frozen import Settings as Settings
 from .streaming.frozen import Thresholds as Thresholds
 from .streaming.intake import LEFT_OUT as LEFT_OUT
