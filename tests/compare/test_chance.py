@@ -1,93 +1,37 @@
-from dataclasses import replace
+"""The tests of pairs of sites against chance."""
 
 import numpy as np
 import pytest
-import xarray as xr
-from compare.made_events import as_lists, dated, random_events, weather
+from compare.made_events import dated, weather
+from naive import blocks as naive
 from numpy.testing import assert_allclose
 from scipy.stats import false_discovery_control
 
-from stes import EventMatrix, InputError, StesWarning, similarity
-from stes.compare.engine.cells import Cells
-from stes.compare.inference.pair_tests import significance
-from stes.compare.inference.surrogates import SurrogateGenerator
+import stes
+from stes import EventMatrix, InputError, StesWarning, significance, similarity
+from stes.compare.inference.rounds import Rounds
 
 
 def daily(cells, **options):
     return dated(EventMatrix.from_array(cells, **options), "1991-03-17")
 
 
-def surrogate(events, seed=0, period=None):
-    cells = Cells.of(events, events.levels)
-    moved = SurrogateGenerator.of(events, [cells], period).draw(np.random.default_rng(seed))(cells)
-    return replace(
-        events, event_bits=moved.events, missing_bits=moved.missing, levels=moved.levels.values
-    )
+@pytest.mark.filterwarnings("ignore:The record is so short")
+def test_p_and_the_expected_value_equal_those_of_every_arrangement():
+    cells = np.random.default_rng(0).random((2, 12)) < 0.5
+    found = significance(EventMatrix.from_array(cells), period=3, surrogates=250_000 - 1)
+    assert "blocks of 1 step, permuted among up to 4" in found.attrs["surrogates"]
+    strata = [range(first, 12, 3) for first in range(3)]
+    p, expected = naive.jaccard_test(*cells.tolist(), strata)
+    assert 0.1 < p < 0.9
+    assert found.p[0] == pytest.approx(p, abs=0.01)
+    assert found.expected[0] == pytest.approx(expected, abs=0.04)
 
 
-@pytest.mark.parametrize("year", [30, 64, 70])
-def test_whole_years_are_permuted_with_their_levels_and_gaps(year):
-    events = random_events(0, 3, 9 * year + 11)
-    for before, after in zip(*map(as_lists, (events, surrogate(events, 0, year))), strict=True):
-        years = [
-            [str(cells[at : at + year]) for at in range(0, 9 * year, year)]
-            for cells in (before, after)
-        ]
-        assert sorted(years[0]) == sorted(years[1])
-        assert years[0] != years[1]
-        assert before[-11:] == after[-11:]
-
-
-@pytest.mark.parametrize(("period", "circle"), [(100, 300), (None, 330)])
-def test_short_records_are_shifted_round_a_circle(period, circle):
-    events, shifts = random_events(1, 40, 330), set()
-    for before, after in zip(*map(as_lists, (events, surrogate(events, 0, period))), strict=True):
-        [shift] = [n for n in range(circle) if before[n:circle] + before[:n] == after[:circle]]
-        assert before[circle:] == after[circle:]
-        shifts.add(shift)
-    assert {shift // 100 for shift in shifts} >= {0, 1, 2}
-    assert all((shift + 3) % 100 <= 6 for shift in shifts) == bool(period)
-
-
-def test_years_that_a_site_did_not_observe_stay_empty():
-    cells = random_events(2, 1, 1200, missing=0, levels=[1, 2]).to_array()
-    cells[0, :200] = cells[0, 500:600] = np.nan
-    moved = surrogate(EventMatrix.from_array(cells), period=100).to_array()
-    assert (np.isnan(moved) == np.isnan(cells)).all()
-    assert not np.array_equal(moved, cells, equal_nan=True)
-
-
-@pytest.mark.parametrize(
-    ("calendar", "freq", "steps"),
-    [
-        ("standard", "D", 14610),
-        ("360_day", "D", 3600),
-        ("standard", "MS", 120),
-        ("noleap", "6h", 14600),
-    ],
-)
-def test_surrogates_keep_the_day_of_the_year(calendar, freq, steps):
-    edges = xr.date_range("1981-01-01", periods=steps + 1, freq=freq, calendar=calendar)
-    stamps = np.array([time.timetuple().tm_yday + time.hour / 24 for time in edges[:-1]])
-    cells = np.tile(stamps, (5, 1))
-    moved = surrogate(replace(EventMatrix.from_array(cells + np.arange(steps) / 1e9), edges=edges))
-    change = (moved.to_array() - cells).round(3)
-    assert np.isin(change, [0, 1, -1, 364, -364, 365, -365]).all()
-    assert (np.diff(moved.to_array() - cells.round(2)) < -1e-8).any()
-
-
-@pytest.mark.parametrize(
-    ("years", "gaps", "method"),
-    [(12.4, False, "whole years permuted"), (12, True, "sites with under 8"), (5, False, "shifts")],
-)
-def test_independent_seasonal_sites_are_seldom_significant(years, gaps, method):
-    steps = round(years * 365.25)
-    begins = np.random.default_rng(0).integers(steps // 2, size=(60, 1))
-    events = daily(weather(0, 60, steps), missing=(np.arange(steps) < begins) & gaps)
-    pairs = significance(events, surrogates=199)
-    assert 0.02 <= (pairs.p <= 0.05).mean() <= 0.07
-    assert pairs.q.min() > 0.05
-    assert method in pairs.attrs["surrogates"]
+def test_a_strong_link_does_not_raise_its_own_expected_value():
+    cells = weather(0, 2, 7300)
+    apart, copied = (significance(daily(cells[rows])).expected[0] for rows in ([0, 1], [0, 0]))
+    assert copied == pytest.approx(apart, rel=0.15)
 
 
 @pytest.mark.parametrize("options", [{}, {"tolerance": 1}, {"lag": 2}, {"measure": "ratio"}])
@@ -115,7 +59,7 @@ def test_the_limit_on_surrogates_is_kept_and_said():
 def test_ties_and_unknown_pairs_are_no_evidence():
     summers = np.tile(np.arange(100) < 30, (3, 10)) * [[1], [1], [np.nan]]
     pairs = significance(EventMatrix.from_array(summers), period=100, surrogates=19)
-    assert pairs.loc[0].tolist() == [0, 1, 1, 1, 1, 19]
+    assert pairs.loc[0].tolist() == [0, 1, 1, 1, 1, 1, 19]
     assert pairs.loc[1:, ["similarity", "p", "q"]].isna().all(axis=None)
     assert significance(EventMatrix.from_array(np.zeros((2, 90)))).p.isna().all()
 
@@ -128,17 +72,70 @@ def test_only_the_seed_changes_the_result(monkeypatch):
     assert not significance(events, surrogates=49, seed=1).equals(pairs)
 
 
-def test_a_record_too_short_for_seasons_says_so():
-    with pytest.warns(StesWarning, match="under two years"):
-        pairs = significance(daily(weather(4, 3, 400)), surrogates=19)
-    assert pairs.attrs["surrogates"] == "circular shifts"
+def test_a_floor_under_p_is_said():
+    showers = np.tile(np.random.default_rng(0).random(72) < 0.2, (2, 1))
+    with pytest.warns(StesWarning, match="so short .* nothing can be a finding"):
+        significance(daily(np.tile(np.arange(8) % 3 > 0, (2, 1))[:, :3]), min_union=1)
+    with pytest.warns(StesWarning, match="With 9 surrogates, p cannot go below 0.1"):
+        significance(daily(showers), surrogates=9, max_q=None)
     with pytest.raises(InputError, match="two sites"):
         significance(daily(weather(4, 1, 400)))
 
 
-def test_a_record_with_too_few_shifts_says_so_and_what_helps():
-    showers = np.tile(np.random.default_rng(0).random(192) < 0.2, (2, 1))
-    events = dated(EventMatrix.from_array(showers), freq="h")
-    with pytest.warns(StesWarning, match="only 8 surrogates"):
-        assert significance(events).p[0] > 0.05
-    assert significance(events, period="1D").p[0] < 0.01
+def test_another_variable_is_tested_at_every_pair_over_the_common_steps():
+    cells = weather(5, 5, 3000)
+    rain = daily(cells[:3], sites=list("cab"))
+    floods = daily(cells[[3, 0, 4]], sites=list("bca")).isel(time=slice(500, None))
+    pairs = significance(rain, floods)
+    assert len(pairs) == 9
+    assert pairs.query("q <= 0.01")[["site", "other", "similarity"]].values.tolist() == [
+        ["c", "c", 1]
+    ]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda events: stes.best_lag(events, [0, 1, 2]),
+        lambda events: stes.coincidence(events, within=2, rate="trigger"),
+        lambda events: stes.synchronization(events, within=2, surrogates=999),
+    ],
+)
+def test_the_measures_of_timing_find_the_one_site_that_leads(function):
+    cells = weather(6, 4, 3000)
+    cells[0] = np.roll(cells[2], 2)
+    found = function(daily(cells, sites=list("dbca")))
+    assert found["q"].sel(site="c", other="d") <= 0.05
+    assert found["p"].sel(site="a", other="b") > 0.01
+    assert np.isnan(np.diag(found["p"])).all()
+    assert 0 < found["expected"].sel(site="c", other="d") < 0.3
+
+
+def test_the_best_of_many_lags_is_expected_to_be_high():
+    events = daily(weather(7, 6, 2000))
+    one, many = (stes.best_lag(events, lags) for lags in (0, 10))
+    assert many["expected"].mean() > 1.2 * one["expected"].mean()
+    real = many["similarity"].where(many["p"] > 0)
+    assert float(many["expected"].mean() / real.mean()) == pytest.approx(1, abs=0.1)
+    assert many["p"].equals(many["p"].copy(data=many["p"].values.T))
+
+
+def test_the_test_runs_once_and_only_if_it_is_read(monkeypatch):
+    calls, test_all = [], Rounds.test_all
+    monkeypatch.setattr(Rounds, "test_all", lambda *given: calls.append(1) or test_all(*given))
+    found = stes.best_lag(daily(weather(8, 3, 2000)), 1)
+    assert (found["lag"].sum(), "expected" in repr(found), calls) == (0, True, [])
+    assert found.load()["q"].count() == 6
+    assert calls == [1]
+    assert list(stes.best_lag(daily(weather(8, 3, 2000)), 1, surrogates=0)) == ["lag", "similarity"]
+
+
+def test_regional_seasons_do_not_fool_the_mantel_test():
+    days, east = np.arange(3650), np.arange(15)[:, None]
+    noise = np.random.default_rng(0).standard_normal((15, 3650))
+    events = daily(noise + 2 * np.sin((days - 9 * east) * 2 * np.pi / 365.25) > 2.5)
+    places = events.site_table.assign(x=east[:, 0], y=0)
+    test = stes.mantel(events, places)
+    assert test.r < -0.9
+    assert test.p > 0.05
+    assert stes.mantel(similarity(events), places) == test

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,3 +83,13 @@ def test_labels_that_fit_no_site_are_explained():
         stes.classify(events, pd.Series(["x", "y"], ["007", "007"]))
     with pytest.warns(StesWarning, match="unused: 009"):
         stes.classify(events, {"007": "x", "009": "y"})
+
+
+def test_the_nearest_labelled_site_on_the_map_is_the_baseline():
+    events = EventMatrix.from_array(np.ones((5, 9)), sites=list("abcde"))
+    places = events.site_table.assign(lon=[179, -179, 170, 171, np.nan], lat=0.0)
+    events = replace(events, site_table=places)
+    found = stes.classify(events, {"a": 1, "b": 2, "c": 3, "e": 4})["nearest_on_map"]
+    assert found.fillna(0).tolist() == [2, 1, 1, 3, 0]
+    assert stes.classify(events, {"a": 1})["nearest_on_map"].count() == 3
+    assert stes.classify(events, {"e": 1})["nearest_on_map"].count() == 0

@@ -69,7 +69,7 @@ def test_distance_decay_and_mantel_take_the_options_of_similarity(options):
     pooled = [EVENTS, EventMatrix.from_array(CELLS > 2)]
     table = stes.similarity(pooled, min_union=5, **options)
     table = np.fmax(table, table.to_numpy().T)
-    assert stes.mantel(pooled, PLACES, **options) == stes.mantel(table, PLACES)
+    assert stes.mantel(pooled, PLACES, **options).r == stes.mantel(table, PLACES).r
     assert stes.distance_decay(pooled, PLACES, **options).equals(stes.distance_decay(table, PLACES))
     with pytest.raises(InputError, match="Pass the events"):
         stes.mantel(table, PLACES, **options)

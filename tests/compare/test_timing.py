@@ -1,11 +1,16 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from compare.made_events import as_lists, dated, random_events
 from naive import timing as naive
 from numpy.testing import assert_allclose
 
-from stes import InputError
-from stes.compare.timing.coincidences import coincidence, synchronization
+import stes
+from stes import EventMatrix, InputError
+
+coincidence = partial(stes.coincidence, onsets=False, surrogates=0)
+synchronization = partial(stes.synchronization, onsets=False)
 
 CASES = [(steps, density) for steps in (5, 63, 64, 65, 200) for density in (0.08, 0.5)]
 
@@ -76,3 +81,23 @@ def test_durations_and_mistakes():
         coincidence(events, within=1, lag=-1)
     with pytest.raises(InputError, match="one of directed"):
         synchronization(events, symmetry="both")
+
+
+def test_onsets_show_which_site_leads():
+    spells = (np.random.default_rng(0).random(400) < 0.15).repeat(6)
+    events = EventMatrix.from_array([spells[2:], spells[:-2]])
+    for found in stes.synchronization(events), stes.coincidence(events, within=2)["precursor"]:
+        assert np.asarray(found)[0, 1] > 0.95 > 0.05 > np.asarray(found)[1, 0]
+    assert coincidence(events, within=2)["precursor"][1, 0] > 0.5
+
+
+@pytest.mark.parametrize("symmetry", ["directed", "difference"])
+def test_another_set_of_sites_is_a_corner_of_the_square(symmetry):
+    events = dated(random_events(4, 5, 300, density=0.2, missing=0.02))
+    common = events.isel(time=slice(40, None))
+    ours, theirs = events.select([0, 1]), common.select([2, 3, 4])
+    options = {"within": 3, "lag": 1, "symmetry": symmetry}
+    corner = coincidence(common, **options).sel(site=[0, 1], other=[2, 3, 4])
+    assert coincidence(ours, theirs, **options).equals(corner)
+    corner = synchronization(common, **options).loc[[0, 1], [2, 3, 4]]
+    assert_allclose(synchronization(ours, theirs, **options), corner)

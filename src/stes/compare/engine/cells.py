@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from stes.compare.engine.overlaps import row_counts
-from stes.compare.inference.surrogate_kernels import move_bits, move_levels
+from stes.compare.engine.piece_kernels import move_bits, move_levels
 from stes.model.matrix import EventMatrix, bits
 from stes.runtime import Bools, Floats, Ints, Words
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -33,12 +33,21 @@ class Request:
     @property
     def labels(self) -> dict[str, pd.Index]:
         """The site ids that label the result, as the coordinates `site` and `other`."""
-        return labels(self.rows, self.columns)
+        return {"site": self.rows.sites.rename("site"), "other": self.columns.sites.rename("other")}
 
+    @property
+    def is_square(self) -> bool:
+        """Whether sites are compared among themselves, so that the diagonal holds no pair."""
+        return self.rows is self.columns
 
-def labels(rows: EventMatrix, columns: EventMatrix) -> dict[str, pd.Index]:
-    """Return the site ids that label a result, as the coordinates `site` and `other`."""
-    return {"site": rows.sites.rename("site"), "other": columns.sites.rename("other")}
+    def on_common_steps(self) -> tuple[Comparison, pd.Index]:
+        """Return the comparison cut to the steps that both records have, and those steps' edges."""
+        offset, variables = _offset(self.rows, self.columns), []
+        for variable in self.comparison.variables:
+            rows, columns = variable.lagged(offset)
+            variables.append(replace(variable, rows=rows, columns=columns))
+        cut = replace(self.comparison, variables=tuple(variables), lag=self.comparison.lag - offset)
+        return cut, self.rows.edges[max(0, -offset) :][: rows.steps + 1]
 
 
 def request(

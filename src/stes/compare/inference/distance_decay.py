@@ -7,16 +7,31 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from stes.compare.engine.request import Weights, id_order
+from stes.compare.engine.request import Weights, id_order, request
 from stes.compare.inference.mantel_kernels import correlate, rank
+from stes.compare.inference.null_distribution import NullDistribution
 from stes.compare.places import Places
-from stes.compare.square import MIN_UNION, are_events, first, given_options, sample, square
+from stes.compare.square import (
+    MIN_UNION,
+    are_events,
+    first,
+    given_options,
+    sample,
+    select,
+    square,
+    traced,
+)
 from stes.model import checks
 from stes.model.space import Space
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices, stable_order
 
 _PERMUTATIONS_PER_TASK = 100
+_SURROGATES = 32
+_ALLOWANCE = 0.1
+"""The fall of the excess over chance that is put down to trends, for a standard deviation of
+distance. Surrogates miss the trend within a few years: little for one pair, but it adds up.
+"""
 
 
 class Mantel(NamedTuple):
@@ -108,16 +123,22 @@ def mantel(
     *,
     method: str = "spearman",
     permutations: int = 999,
-    max_sites: int | None = 1000,
+    max_sites: int | None = 500,
     min_union: int = MIN_UNION,
     measure: str = "binary",
     lag: Duration = 0,
     tolerance: Duration = 0,
     weights: Weights = None,
+    period: Duration | None = None,
     seed: int = 0,
     client: Client = None,
 ) -> Mantel:
     """Test whether near sites are more alike, by permuting the sites' positions (Mantel test).
+
+    Near sites also share their seasons and trends, which makes them alike although their events
+    are unrelated. So similarity must fall with distance in two ways, and `p` is the larger of two:
+    as it stands, and in standard deviations above that of `stes.significance`'s surrogates. The
+    second test needs the events, or the table that `stes.similarity` made of them.
 
     Pairs of unknown similarity and sites with no position are left out. `r` and `p` are NaN where
     fewer than three pairs remain, or all have the same similarity or distance.
@@ -145,6 +166,8 @@ def mantel(
         Match events one to one when at most this far apart. For the binary measure only.
     weights
         The weights of pooled variables, as a list or a dict. They are equal by default.
+    period
+        The steps in a year, where time is plain numbers, as in `stes.significance`.
     seed
         The random seed. It gives the same result on any number of threads or workers.
     client
@@ -171,6 +194,7 @@ def mantel(
     permutations = checks.whole("permutations", permutations)
     seed = checks.seed_of(seed)
     scoring = given_options(measure, lag, tolerance, weights)
+    similarity, min_union, scoring = traced(similarity, min_union, **scoring)
     values, ids, places = _placed(similarity, sites, min_union, client, scoring)
     alike, apart = _pairs(values), _pair_distances(places, ids)
     known = ~np.isnan(alike)
@@ -183,7 +207,26 @@ def mantel(
         ids = ids[chosen]
         alike, apart = _pairs(values[np.ix_(chosen, chosen)]), _pair_distances(places, ids)
     p = _permutation_p(alike, apart, ranked, permutations, seed, client)
+    if are_events(similarity):
+        asked = request(select(similarity, ids), min_union=min_union, **scoring)
+        excess = _excess(NullDistribution.of(asked, period=period, seed=seed), client)
+        # Ranks would not do: the excess has a mean of 0 by chance, but its median varies.
+        excess = np.where(np.isnan(alike), np.nan, _pairs(excess))
+        excess += _ALLOWANCE * _standardized(apart, False) * math.sqrt(len(apart))
+        p = max(p, _permutation_p(excess, apart, False, permutations, seed, client))
     return Mantel(r, p, int(known.sum()), len(ids))
+
+
+def _excess(null: NullDistribution, client: Client) -> Floats:
+    """Return how far each pair's similarity lies above chance, in standard deviations.
+
+    With a lag, a pair's two directions are averaged.
+    """
+    mean, deviation = null.moments(_SURROGATES, client)
+    scores = np.nan_to_num(
+        (null.observed(client) - mean) / np.where(deviation > 1e-6, deviation, np.inf)
+    )
+    return np.asarray((scores + scores.T) / 2)
 
 
 def _placed(

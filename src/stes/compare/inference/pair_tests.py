@@ -1,30 +1,21 @@
-"""Surrogate tests of whether pairs of sites are more alike than seasons and persistence explain."""
+"""Tests of whether pairs of sites are more related than seasons, trends and persistence explain."""
 
-import math
-from dataclasses import replace
-
-import numpy as np
 import pandas as pd
 
-from stes.chance import benjamini_hochberg, permutation_p
-from stes.compare.engine.request import Events, Weights, forward_steps, id_order, request
+from stes.compare.engine.request import Events, Weights, request
 from stes.compare.inference.null_distribution import NullDistribution
-from stes.compare.inference.surrogates import MIN_YEARS, SurrogateGenerator
+from stes.compare.inference.rounds import MAX_SURROGATES, Rounds
 from stes.compare.square import MIN_UNION
-from stes.model import seed_of, share, whole, whole_or_none
-from stes.model.time import DAY, Clock, Duration
-from stes.runtime import Client, Floats, InputError, counted, fits_in_memory, warn
-
-_PAIR_BYTES = 160
-_GROWTH = 16
-"""The factor by which an undecided pair's number of surrogates grows in each round."""
+from stes.model.time import Duration
+from stes.runtime import Client
 
 
 def significance(
     events: Events,
+    other: Events | None = None,
     *,
     surrogates: int = 999,
-    max_surrogates: int | None = 10_000_000,
+    max_surrogates: int | None = MAX_SURROGATES,
     max_q: float | None = 0.05,
     period: Duration | None = None,
     measure: str = "binary",
@@ -37,17 +28,18 @@ def significance(
 ) -> pd.DataFrame:
     """Test each pair's similarity against a null distribution from surrogate records.
 
-    A surrogate is a randomised record that keeps a site's seasons and persistence, but not its
-    timing relative to other sites.
-
-    A site with at least 8 years has its whole years permuted. Other sites are shifted
-    circularly: by whole years, give or take 10 days, or by any amount in a record of under two
-    years. `attrs["surrogates"]` says which was used.
+    A surrogate keeps a site's seasons, trend, daily and weekly rhythm, persistence and gaps, but
+    not its timing relative to other sites. It permutes blocks of the same season among a few
+    neighbouring years, or among neighbouring weeks in a record of under two years. The events'
+    autocorrelation decides the length of a block. `attrs["surrogates"]` says what was used.
 
     Parameters
     ----------
     events
         An `EventMatrix`, or a list or dict of them to pool, as in `stes.similarity`.
+    other
+        A second set of sites, or another variable at the same sites. Each of its sites is tested
+        with each site of `events`, over the steps that both records have.
     surrogates
         The number of surrogates that every pair is tested against at first.
     max_surrogates, max_q
@@ -56,6 +48,7 @@ def significance(
         pair gets more. All pairs are returned.
     period
         The number of steps in a year, or in another cycle to keep. It is not needed with dates.
+        With plain numbers it defaults to the slowest cycle that the events show.
     measure
         The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
         index.
@@ -75,9 +68,9 @@ def significance(
     Returns
     -------
     A row for each pair (with a lag, for each direction), most significant first: `site`, `other`,
-    `similarity`; `p`, which is (1 + surrogates at least as similar) / (1 + surrogates); `q`, its
-    Benjamini-Hochberg false discovery rate; and the number of `surrogates` behind p. Pairs of
-    unknown similarity come last, untested.
+    `similarity`; the similarity `expected` by chance; `p`, which is (1 + surrogates at least as
+    similar) / (1 + surrogates); `q`, its Benjamini-Hochberg false discovery rate; and the number of
+    `surrogates` behind p. Pairs of unknown similarity come last, untested.
 
     References
     ----------
@@ -86,6 +79,7 @@ def significance(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from stes import EventMatrix
     >>> rain = np.random.default_rng(0).random((3, 3650)) < 0.1
     >>> rain[2] |= rain[0]
@@ -95,100 +89,22 @@ def significance(
     0     0      2  0.001  0.003
     """
     asked = request(
-        events, measure=measure, lag=lag, tolerance=tolerance, min_union=min_union, weights=weights
+        events,
+        other,
+        measure=measure,
+        lag=lag,
+        tolerance=tolerance,
+        min_union=min_union,
+        weights=weights,
     )
-    matrix, surrogates = asked.rows, whole("surrogates", surrogates)
-    most = whole_or_none("max_surrogates", max_surrogates) or math.inf
-    max_q = None if max_q is None else share("max_q", max_q, zero=False)
-    cycle = None if period is None else forward_steps(matrix, "period", period, 2)
-    sites = matrix.sites[order := id_order(matrix.sites)]
-    if len(sites) < 2 or not matrix.shape[1]:
-        raise InputError("A test of pairs needs at least two sites, and some steps.")
-    pair_count = len(sites) * (len(sites) - 1) // (1 + asked.comparison.symmetric)
-    advice = "Choose fewer sites with `EventMatrix.select`."
-    fits_in_memory(pair_count * _PAIR_BYTES, f"Testing {pair_count:,} pairs", advice)
-
-    symmetric = asked.comparison.symmetric
-    comparison = replace(asked.comparison.sites(order, order), symmetric=symmetric)
-    generator = SurrogateGenerator.of(
-        matrix, [variable.rows for variable in comparison.variables], cycle
-    )
-    if not generator.seasonal and _spans_seasons(matrix.edges):
-        warn("Surrogates cannot keep the seasons of under two years, so p may be too small.")
-    if max_q is not None and generator.distinct_surrogates < 1 / max_q:
-        warn(
-            f"The record is too short to tell any pair from chance: a site has only "
-            f"{counted(generator.distinct_surrogates, 'surrogate')}. If it has {MIN_YEARS} or more "
-            "independent pieces, such as days, give their length as `period=`."
-        )
-    null = NullDistribution(replace(comparison, min_union=1), generator, seed_of(seed))
-    pairs = _first_round(comparison.square(client), null, surrogates, client)
-    while max_q is not None and _another_round(pairs, null, most, max_q, client):
-        pass
-    pairs = pairs.sort_values(
-        ["p", "similarity", "site", "other"], ascending=[True, False, True, True], ignore_index=True
-    )
-    table = pairs.assign(site=sites[pairs["site"]], other=sites[pairs["other"]])
-    table = table[["site", "other", "similarity", "p", "q", "surrogates"]]
-    table.attrs["surrogates"] = str(generator)
+    rounds = Rounds.of(surrogates, max_surrogates, max_q)
+    null = NullDistribution.of(asked, period=period, seed=seed)
+    pairs = rounds.test_all(null, asked.is_square, client)
+    ends = ["column", "row"] if null.statistic.symmetric else ["row", "column"]
+    pairs = pairs.sort_values(["p", "value", *ends], ascending=[True, False, True, True])
+    sites = zip(asked.labels.items(), null.positions, ends, strict=True)
+    named = {name: ids[positions[pairs[end]]] for (name, ids), positions, end in sites}
+    table = pairs.assign(**named, similarity=pairs["value"]).reset_index(drop=True)
+    table = table[["site", "other", "similarity", "expected", "p", "q", "surrogates"]]
+    table.attrs["surrogates"] = str(null)
     return table
-
-
-def _spans_seasons(edges: pd.Index) -> bool:
-    clock = Clock.of(edges)
-    return not clock.numeric and 90 < float(np.ptp(clock.ticks(edges[[0, -1]]))) / DAY < 730
-
-
-def _first_round(
-    real: Floats, null: NullDistribution, surrogates: int, client: Client
-) -> pd.DataFrame:
-    """Test every pair once, and return a table of the pairs with their p and q.
-
-    Sites are given by position. `matches` counts the surrogates at least as similar as the pair.
-    """
-    matches = null.all_pairs(real, surrogates, client)
-    listed = ~np.eye(len(real), dtype=bool)
-    if null.comparison.symmetric:
-        listed, matches = np.triu(listed), matches.T
-    rows, columns = np.nonzero(listed)
-    values = real[listed]
-    pairs = pd.DataFrame({"site": rows, "other": columns, "similarity": values})
-    pairs["matches"] = matches[listed]
-    pairs["surrogates"] = np.where(np.isnan(values), 0, surrogates)
-    _set_p_and_q(pairs)
-    return pairs
-
-
-def _set_p_and_q(pairs: pd.DataFrame) -> None:
-    """Set each pair's p-value and Benjamini-Hochberg q-value from its surrogate counts."""
-    pairs["p"] = permutation_p(pairs["matches"], pairs["surrogates"])
-    pairs["q"] = benjamini_hochberg(pairs["p"])
-
-
-def _another_round(
-    pairs: pd.DataFrame, null: NullDistribution, most: float, max_q: float, client: Client
-) -> bool:
-    """Retest undecided pairs with more surrogates, and return whether any was retested.
-
-    A pair is undecided if it is more similar than all its surrogates, yet its q is above `max_q`.
-    """
-    undecided = pairs[(pairs["matches"] == 0) & (pairs["q"] > max_q)]
-    if undecided.empty:
-        return False
-    fewest = int(undecided["surrogates"].min())
-    # With this many and no match, a pair reaches `max_q` even if it is the only one to do so.
-    enough = pairs["p"].count() / max_q
-    side = math.isqrt(int(min(_GROWTH * fewest, enough))) + 1
-    side = math.isqrt(int(min(side**2, most + 1)))
-    if side**2 - 1 <= fewest:
-        warn(
-            f"No surrogate matched {counted(len(undecided), 'pair')} whose q is still above "
-            f"{max_q:g}. Raise `max_surrogates=` to decide them."
-        )
-        return False
-    again = undecided[undecided["surrogates"] == fewest]
-    rows, columns, real = (again[name].to_numpy() for name in ("site", "other", "similarity"))
-    pairs.loc[again.index, "matches"] = null.some_pairs(rows, columns, real, side, client)
-    pairs.loc[again.index, "surrogates"] = side**2 - 1
-    _set_p_and_q(pairs)
-    return True

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
-from stes.compare.engine.request import Events, Weights
+from stes.compare.engine.request import Events, Weights, id_order
 from stes.compare.neighbors.nearest import neighbors
 from stes.compare.network import link_positions
+from stes.compare.places import Places
 from stes.compare.square import MIN_UNION, first, given_options, select
 from stes.model import checks, one_spelling
+from stes.model.space import Space
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, Ints, listing, warn
 
@@ -58,7 +61,9 @@ def classify(
     Returns
     -------
     For each site: the `predicted` label, its `share` of the vote, the most similar labelled
-    `neighbor` and their `similarity`, and the label that was `given`, if any.
+    `neighbor` and their `similarity`, and the label that was `given`, if any. Where sites have
+    positions, `nearest_on_map` is the label of the nearest other labelled site: the baseline that
+    the vote should beat.
 
     References
     ----------
@@ -99,7 +104,22 @@ def classify(
     # Whole-number labels and ids must not become floats beside a blank.
     table = pd.DataFrame(found, sites[rows]).convert_dtypes()
     table = table.astype({"share": float, "similarity": float}).reindex(sites)
-    return table.assign(given=given)
+    table = table.assign(given=given)
+    if places := Places.of(first(events)):
+        table["nearest_on_map"] = _nearest_on_map(places, given)
+    return table
+
+
+def _nearest_on_map(places: Places, given: pd.Series) -> pd.Series:
+    """Return, for each site with a position, the label of the nearest labelled site but itself."""
+    sites = places.x.index
+    points = Space(places.lonlat).cartesian(places.x.to_numpy(), places.y.to_numpy())
+    labelled = np.flatnonzero(sites.isin(given.index))
+    labelled = labelled[id_order(sites[labelled])]
+    # The tree names a neighbour that does not exist by the position after the last.
+    two = np.append(labelled, -1)[KDTree(points[labelled]).query(points, k=2)[1]]
+    nearest = np.where(two[:, 0] == np.arange(len(sites)), two[:, 1], two[:, 0])
+    return given[sites[nearest[nearest >= 0]]].set_axis(sites[nearest >= 0])
 
 
 def vote(rows: Any, classes: Ints, weights: Any, shape: tuple[int, int]) -> Floats:

@@ -1,24 +1,25 @@
 """Event coincidence analysis and event synchronisation, as climate networks use them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from stes.compare.engine import tiles
 from stes.compare.engine.cells import Cells
-from stes.compare.engine.overlaps import overlaps, row_counts
-from stes.compare.engine.request import forward_steps, labels, one_matrix
-from stes.compare.timing.timing_kernels import Timings, count_halves, trimmed
+from stes.compare.engine.comparison import Comparison
+from stes.compare.engine.request import Request, forward_steps, one_matrix, request
+from stes.compare.inference.deferred import with_test
+from stes.compare.inference.null_distribution import Statistic
+from stes.compare.timing.rates import RATES, coincidence_rate, synchronized
 from stes.model import choice
-from stes.model.matrix import EventMatrix, bits, locate, smear
+from stes.model.matrix import EventMatrix
 from stes.model.time import Duration
-from stes.runtime import Array, Client, Floats, Words
-
-if TYPE_CHECKING:
-    import xarray as xr
+from stes.runtime import Array, Client, Floats
 
 SYMMETRIES: dict[str, Callable[[Array, Array], Array]] = {
     "directed": lambda forth, _: forth,
@@ -30,25 +31,44 @@ SYMMETRIES: dict[str, Callable[[Array, Array], Array]] = {
 }
 """The functions that combine a pair's values in its two directions, by `symmetry` name."""
 
+Measure: TypeAlias = Callable[[Cells, Cells], Floats]
+"""A function that measures the relation from each leading site to each following site."""
+
 
 def coincidence(
     events: EventMatrix,
+    other: EventMatrix | None = None,
     *,
     within: Duration,
     lag: Duration = 0,
     symmetry: str = "directed",
+    onsets: bool = True,
+    rate: str = "precursor",
+    surrogates: int = 999,
+    period: Duration | None = None,
+    seed: int = 0,
     client: Client = None,
-) -> "xr.Dataset":
+) -> xr.Dataset:
     """Compute event coincidence rates: how often events at one site follow those at another.
 
     Parameters
     ----------
     events
         An `EventMatrix`.
+    other
+        The sites that follow, or another variable, if not the same. Only the steps that both
+        records have are used.
     within, lag
         An event follows another if it is from `lag` to `lag + within` later. Steps or durations.
     symmetry
         "directed", or the "mean", "max", "min", "sum" or "difference" of the two directions.
+    onsets
+        Whether a run of event steps counts once, at its first step. Counting every step of a spell
+        hides which site leads.
+    rate
+        The one of the three rates that is tested against chance.
+    surrogates, period, seed
+        The test against chance, as in `stes.significance`. `surrogates=0` leaves it out.
     client
         A Dask client, to work on a cluster.
 
@@ -56,11 +76,12 @@ def coincidence(
     -------
     `precursor`, the share of the other's events that follow one at the site; `trigger`, the share
     of the site's events that one at the other follows; and `around`, the share of the other's
-    events that come `lag` after one at the site, give or take `within`.
+    events that come `lag` after one at the site, give or take `within`. `expected`, `p` and `q`
+    compare the chosen `rate` with surrogate records. They are computed when first read.
 
     A share leaves out events whose window has a missing step. As in pyunicorn, it also leaves out
     those within `lag + within` of their site's first event (`precursor`), its last (`trigger`) or
-    both (`around`), and the diagonal is 0. A share of no events is NaN.
+    both (`around`), and a site's rate with itself is 0. A share of no events is NaN.
 
     References
     ----------
@@ -75,22 +96,36 @@ def coincidence(
     >>> float(rates["precursor"]), round(float(rates["trigger"]), 2)
     (1.0, 0.56)
     """
-    cells = Cells.of(one_matrix(events))
-    reach = min(forward_steps(events, "within", within), cells.steps)
-    delay = min(forward_steps(events, "lag", lag), cells.steps)
-    compute = partial(_rates, cells, reach, delay)
-    out = _directed(compute, 3, len(cells), 6 + cells.steps / 1000, symmetry, client)
-    return tiles.dataset(("precursor", "trigger", "around"), out, labels(events, events))
+    asked = timed(events, other, onsets)
+    steps = events.shape[1]
+    reach = min(forward_steps(events, "within", within), steps)
+    delay = min(forward_steps(events, "lag", lag), steps)
+    measures = [partial(coincidence_rate, within=reach, lag=delay, rate=name) for name in RATES]
+    directed = _Directed(asked, choice("symmetry", symmetry, SYMMETRIES), 2 + steps / 3000)
+    return with_test(
+        tiles.dataset(RATES, directed.layers(measures, client), asked.labels),
+        asked,
+        directed.statistic(measures[RATES.index(choice("rate", rate, RATES))], reach),
+        surrogates=surrogates,
+        period=period,
+        seed=seed,
+        client=client,
+    )
 
 
 def synchronization(
     events: EventMatrix,
+    other: EventMatrix | None = None,
     *,
     within: Duration | None = None,
     lag: Duration = 0,
     symmetry: str = "directed",
+    onsets: bool = True,
+    surrogates: int = 0,
+    period: Duration | None = None,
+    seed: int = 0,
     client: Client = None,
-) -> pd.DataFrame:
+) -> pd.DataFrame | xr.Dataset:
     """Compute the event synchronisation from each site to each other site.
 
     It counts the other's events that follow one at the site by at most half the shortest gap beside
@@ -104,18 +139,27 @@ def synchronization(
     ----------
     events
         An `EventMatrix`.
+    other
+        The sites that follow, or another variable, if not the same. Only the steps that both
+        records have are used.
     within
         The longest delay, however long the gaps. In steps, or a duration.
     lag
         Count the delay from this long after the site's event.
     symmetry
         As in `coincidence`. "sum" gives the strength of the link, and "difference" who leads.
+    onsets
+        Whether a run of event steps counts once, at its first step. Counting every step of a spell
+        hides which site leads.
+    surrogates, period, seed
+        The test against chance, as in `stes.significance`. Give `surrogates=999` to run it.
     client
         A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
-    A DataFrame with a row for each leading `site` and a column for each following `other`.
+    A DataFrame with a row for each leading `site` and a column for each following `other`. With
+    `surrogates`, a Dataset of that `synchronization`, its `expected` value, `p` and `q`.
 
     References
     ----------
@@ -134,98 +178,75 @@ def synchronization(
     0      0.0  1.0
     1      0.0  0.0
     """
-    cells = Cells.of(one_matrix(events))
-    delay = min(forward_steps(events, "lag", lag), cells.steps)
-    reach = 2 * cells.steps if within is None else forward_steps(events, "within", within)
-    compute = partial(_synchronized, cells, min(reach, 2 * cells.steps), delay)
-    cost = 20 + cells.steps / 1000 + 2 * events.offsets[-1] / max(1, len(cells))
-    out = _directed(compute, 1, len(cells), cost, symmetry, client)
-    return pd.DataFrame(out[0], *labels(events, events).values(), copy=False)
+    asked = timed(events, other, onsets)
+    steps = events.shape[1]
+    delay = min(forward_steps(events, "lag", lag), steps)
+    reach = 2 * steps if within is None else min(forward_steps(events, "within", within), 2 * steps)
+    measure = partial(synchronized, within=reach, lag=delay)
+    count = asked.columns.offsets[-1] / max(1, len(asked.columns.sites))
+    cost = 20 + steps / 1000 + 2 * count
+    directed = _Directed(asked, choice("symmetry", symmetry, SYMMETRIES), cost)
+    out = directed.layers([measure], client)
+    if surrogates == 0:
+        return pd.DataFrame(out[0], *asked.labels.values(), copy=False)
+    # The usual half of the shorter gap, for events that come at random.
+    usual = int(steps / max(1, 8 * count))
+    return with_test(
+        tiles.dataset(["synchronization"], out, asked.labels),
+        asked,
+        directed.statistic(measure, min(reach, usual)),
+        surrogates=surrogates,
+        period=period,
+        seed=seed,
+        client=client,
+    ).load()
 
 
-def _directed(
-    compute: Callable[[tiles.Tile], list[Floats]],
-    layers: int,
-    sites: int,
-    cost: float,
-    symmetry: str,
-    client: Client,
-) -> Floats:
-    combine = SYMMETRIES[choice("symmetry", symmetry, SYMMETRIES)]
-    out = tiles.assemble(
-        compute, (sites, sites), cost, symmetric=False, client=client, layers=layers
+def timed(events: EventMatrix, other: EventMatrix | None, onsets: bool) -> Request:
+    """Return the request to compare the times of events, or of their `onsets`."""
+    given = [one_matrix(each) for each in ([events] if other is None else [events, other])]
+    return request(*[each.onsets() if onsets else each for each in given])
+
+
+@dataclass(frozen=True)
+class _Directed:
+    """The work on measures that have a direction, and whose two directions may be combined."""
+
+    asked: Request
+    symmetry: str
+    cost: float
+    """The estimated nanoseconds for one direction of one pair."""
+
+    def layers(self, measures: Sequence[Measure], client: Client) -> Floats:
+        """Compute a site-by-site array for each measure."""
+        comparison, square = self.asked.on_common_steps()[0], self.asked.is_square
+        # A square holds both directions of each pair, so neither is computed twice.
+        compute = partial(_tile, comparison, measures, "directed" if square else self.symmetry)
+        cost, shape = self.cost * len(measures), comparison.shape
+        out = tiles.assemble(
+            compute, shape, cost, symmetric=False, client=client, layers=len(measures)
+        )
+        for layer in out if square else []:
+            np.fill_diagonal(layer, 0)
+            layer[:] = SYMMETRIES[self.symmetry](layer, layer.T)
+        return out
+
+    def statistic(self, measure: Measure, reach: int) -> Statistic:
+        """Return a measure as the statistic of a test."""
+        symmetric = self.asked.is_square and self.symmetry not in ("directed", "difference")
+        return Statistic(partial(_combined, measure, self.symmetry), self.cost, symmetric, reach)
+
+
+def _tile(
+    comparison: Comparison, measures: Sequence[Measure], symmetry: str, tile: tiles.Tile
+) -> list[Floats]:
+    part = comparison.sites(tile.rows, tile.columns)
+    return [_combined(measure, symmetry, part) for measure in measures]
+
+
+def _combined(measure: Measure, symmetry: str, comparison: Comparison) -> Floats:
+    rows, columns = comparison.variables[0].rows, comparison.variables[0].columns
+    forth = measure(rows, columns)
+    return (
+        forth if symmetry == "directed" else SYMMETRIES[symmetry](forth, measure(columns, rows).T)
     )
-    for layer in out:
-        np.fill_diagonal(layer, 0)
-        layer[:] = combine(layer, layer.T)
-    return out
-
-
-def _synchronized(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list[Floats]:
-    leaders = cells.sites(tile.rows).between(-lag, cells.steps)
-    followers = cells.sites(tile.columns).between(0, cells.steps + lag)
-    halves = np.empty((len(leaders), len(followers)), np.int64)
-    timings = (
-        _timings(leaders, within, twins_ahead=True),
-        _timings(followers, within, twins_ahead=False),
-    )
-    count_halves(*timings, cells.missing is not None, halves)
-    inner = (trimmed(some.events, 1, 1) for some in (leaders, followers))
-    products = _count_products(leaders, followers, *inner)
-    known = _count_products(leaders, followers, leaders.events, followers.events) > 0
-    return [np.where(known, halves / 2 / np.sqrt(np.maximum(products, 1)), np.nan)]
-
-
-def _timings(cells: Cells, within: int, *, twins_ahead: bool) -> Timings:
-    sites, steps = locate(cells.events)
-    # Where a site begins or ends there is no gap, and -1 keeps that event from pairing.
-    gaps = np.pad(np.where(np.diff(sites), -1, np.diff(steps)), 1, constant_values=-1)[
-        : len(steps) + 1
-    ]
-    reach = np.minimum(np.minimum(gaps[:-1], gaps[1:]) // 2, within)
-    gap, beside = (gaps[1:], np.roll(reach, -1)) if twins_ahead else (gaps[:-1], np.roll(reach, 1))
-    twin = np.where(gap == 2 * beside, beside, 0)
-    kept = reach >= 0
-    starts = np.searchsorted(sites[kept], np.arange(len(cells) + 1))
-    steps, reach, twin = (column[kept].astype(np.int32) for column in (steps, reach, twin))
-    return Timings(starts, steps, reach, twin, cells.gaps())
-
-
-def _count_products(leaders: Cells, followers: Cells, ours: Words, theirs: Words) -> Floats:
-    """Multiply each pair's two event counts, using only steps that the other site observed."""
-    our_counts = row_counts(ours)[:, None] - overlaps(ours, followers.gaps())
-    return np.multiply(
-        our_counts, row_counts(theirs) - overlaps(leaders.gaps(), theirs), dtype=float
-    )
-
-
-def _rates(cells: Cells, within: int, lag: int, tile: tiles.Tile) -> list[Floats]:
-    leaders, followers = cells.sites(tile.rows), cells.sites(tile.columns)
-    margin = lag + within + 1 if lag + within else 0
-    late = trimmed(followers.events, margin, 0)
-    early = trimmed(leaders.events, 0, margin)
-    inner = trimmed(followers.events, margin, margin)
-    return [
-        _share_met(late, leaders, lag, lag + within).T,
-        _share_met(early, followers, -lag - within, -lag),
-        _share_met(inner, leaders, lag - within, lag + within).T,
-    ]
-
-
-def _share_met(events: Words, sources: Cells, least: int, most: int) -> Floats:
-    """Return the share of each row's events that come `least` to `most` steps after a source's.
-
-    Events whose window has a step that the source did not observe are left out.
-    """
-
-    met, counted = _reach(sources.events, sources.steps, least, most), row_counts(events)[:, None]
-    if sources.missing is not None:
-        unknown = _reach(sources.missing, sources.steps, least, most)
-        met, counted = met & ~unknown, counted - overlaps(events, unknown)
-    return np.asarray(overlaps(events, met) / np.where(counted, counted, np.nan))
-
-
-def _reach(words: Words, steps: int, least: int, most: int) -> Words:
-    """Mark every step that lies from `least` to `most` steps after a set bit."""
-    widened = smear(bits.between(words, 0, steps + most - least), most - least)
-    return bits.between(widened, -least, steps - least)

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import partial, reduce
 
 import numpy as np
+import xarray as xr
 
 from stes.compare.engine import tiles
 from stes.compare.engine.comparison import Comparison
 from stes.compare.engine.overlap_kernels import keep_better
 from stes.compare.engine.request import Events, Weights, forward_steps, request
+from stes.compare.inference.deferred import with_test
+from stes.compare.inference.null_distribution import Statistic
 from stes.compare.square import MIN_UNION
 from stes.model.matrix import EventMatrix
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 def best_lag(
@@ -29,8 +28,11 @@ def best_lag(
     tolerance: Duration = 0,
     min_union: int = MIN_UNION,
     weights: Weights = None,
+    surrogates: int = 999,
+    period: Duration | None = None,
+    seed: int = 0,
     client: Client = None,
-) -> "xr.Dataset":
+) -> xr.Dataset:
     """Find the time lag at which each pair of sites is most similar.
 
     A positive lag means that the site leads the other by that many steps. Of equally good lags,
@@ -54,12 +56,16 @@ def best_lag(
         The fewest steps with an event at either site that a pair needs to have a similarity.
     weights
         The weights of pooled variables, as a list or a dict. They are equal by default.
+    surrogates, period, seed
+        The test against chance, as in `stes.significance`. `surrogates=0` leaves it out.
     client
         A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
     A Dataset by `site` and `other`, with the best `lag` in steps and the `similarity` at that lag.
+    `expected`, `p` and `q` compare that similarity with the best of the same lags in surrogate
+    records, so they allow for the search. They are computed when one of them is first read.
 
     Examples
     --------
@@ -74,7 +80,17 @@ def best_lag(
     comparison, steps = asked.comparison, _in_steps(asked.rows, lags)
     compute, cost = partial(_best, comparison, steps), comparison.cost() * len(steps)
     out = tiles.assemble(compute, comparison.shape, cost, symmetric=False, client=client, layers=2)
-    return tiles.dataset(("lag", "similarity"), out, asked.labels)
+    symmetric = comparison.symmetric and set(steps) == {-lag for lag in steps}
+    reach = (max(steps) - min(steps)) // 2 + comparison.variables[0].measure.tolerance
+    return with_test(
+        tiles.dataset(("lag", "similarity"), out, asked.labels),
+        asked,
+        Statistic(partial(_highest, steps), cost, symmetric, reach),
+        surrogates=surrogates,
+        period=period,
+        seed=seed,
+        client=client,
+    )
 
 
 def _in_steps(events: EventMatrix, lags: Duration | Iterable[Duration]) -> list[int]:
@@ -96,3 +112,9 @@ def _best(comparison: Comparison, lags: list[int], tile: tiles.Tile) -> list[Flo
         values = replace(part, lag=part.lag + lag).similarity()
         keep_better(values, lag, best, best_lags)
     return [best_lags, best]
+
+
+def _highest(lags: list[int], comparison: Comparison) -> Floats:
+    """Return each pair's highest similarity over the lags."""
+    lagged = (replace(comparison, lag=comparison.lag + lag) for lag in lags)
+    return reduce(np.fmax, map(Comparison.similarity, lagged))

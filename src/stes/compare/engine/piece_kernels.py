@@ -1,44 +1,8 @@
-"""Kernels that build surrogate records by rearranging blocks of steps within packed rows.
-
-A row's *order* says which block of the record each block of its surrogate is taken from, and is -1
-for a block that stays. Its *turn* then moves all steps of the ordered blocks that many places
-earlier, round a circle. Steps outside those blocks stay.
-"""
+"""Kernels that build a record by concatenating ranges of the steps of packed rows."""
 
 import numpy as np
 
 from stes.runtime import Floats, Ints, Words, count_bits, inlined, kernel, unsigned
-
-
-@kernel
-def plan(starts: Ints, length: int, steps: int, orders: Ints, turns: Ints) -> Ints:
-    """List, for each row, the ranges of steps that are concatenated to form its surrogate."""
-    rows, blocks = orders.shape
-    pieces = np.zeros((rows, 3 * blocks + 1, 2), np.int64)
-    for row in range(rows):
-        made = done = 0
-        for block in range(blocks):
-            if orders[row, block] < 0:
-                continue
-            following = (block + 1) % blocks
-            while orders[row, following] < 0:
-                following = (following + 1) % blocks
-            source, turn = starts[orders[row, block]], turns[row]
-            next_source = starts[orders[row, following]]
-            made = _note(pieces, row, made, done, starts[block])
-            made = _note(pieces, row, made, source + turn, source + length)
-            made = _note(pieces, row, made, next_source, next_source + turn)
-            done = starts[block] + length
-        _note(pieces, row, made, done, steps)
-    return pieces
-
-
-@inlined
-def _note(pieces: Ints, row: int, made: int, start: int, stop: int) -> int:
-    if start == stop:
-        return made
-    pieces[row, made, 0], pieces[row, made, 1] = start, stop
-    return made + 1
 
 
 @kernel
