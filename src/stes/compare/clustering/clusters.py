@@ -1,6 +1,7 @@
 """Hierarchical clustering of sites by the similarity of their event sequences."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -9,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from stes.compare.clustering import trees
+from stes.compare.clustering.relatedness import related_events, related_in_table
+from stes.compare.clustering.structure import Structure, best_cut
 from stes.compare.engine.request import Events, Weights, id_order, pool
-from stes.compare.square import MIN_UNION, are_events, given_options, square
+from stes.compare.square import MIN_UNION, are_events, given_options, square, traced
 from stes.model import checks
 from stes.model.time import Duration
-from stes.runtime import Bools, Client, Floats, InputError, counted, fits_in_memory
+from stes.runtime import Bools, Client, Floats, InputError, Ints, counted, fits_in_memory
 
 Grouped = TypeVar("Grouped", bound="Grouping")
 
@@ -27,6 +30,12 @@ class Grouping:
     `stes.cluster_neighbors` returns one, and `stes.cluster` returns the subclass `Clusters`.
     """
 
+    structure: Structure
+    """How the sites are arranged, whatever number of clusters was asked for.
+
+    It is "none" where they are no more alike than chance, "groups" where they fall into separate
+    groups, and "gradient" where they are related but any division is only a convenient cut.
+    """
     labels: pd.Series
     """The cluster number of each site that was clustered."""
     excluded: pd.Series
@@ -74,7 +83,7 @@ class Grouping:
     def __repr__(self) -> str:
         return (
             f"<Clusters: {counted(len(self.labels), 'site')} in {counted(self.k, 'cluster')}, "
-            f"{len(self.excluded):,} excluded, silhouette {self.silhouette:.2f}>"
+            f"{len(self.excluded):,} excluded, structure {self.structure!r}>"
         )
 
 
@@ -100,9 +109,17 @@ def cluster(
     lag: Duration = 0,
     tolerance: Duration = 0,
     weights: Weights = None,
+    period: Duration | None = None,
+    seed: int = 0,
     client: Client = None,
 ) -> Clusters:
     """Group sites by agglomerative hierarchical clustering, with 1 - similarity as the distance.
+
+    First the sites are tested against surrogate records that keep their event rates, seasons,
+    trends and gaps. If they are no more alike than those, the `structure` is "none", and there is
+    one cluster. If the dendrogram has a cut whose clusters are separated, it is "groups", and the
+    best such cut is taken, by mean silhouette. Otherwise it is "gradient", and the clusters are a
+    convenient cut.
 
     No value is invented for an unknown similarity. Sites with no event are left out, and then, one
     at a time, the site with the most unknown similarities, until none is unknown.
@@ -113,10 +130,11 @@ def cluster(
     Parameters
     ----------
     similarity
-        An `EventMatrix`, or several to pool. Or a symmetric site-by-site table, which is taken as
-        it is: make it with `stes.similarity(events, min_union=5)`.
+        An `EventMatrix`, or several to pool. A table from `stes.similarity` gives the same as its
+        events. Any other symmetric site-by-site table is judged by its own pattern, which cannot
+        tell a season that some sites share from a link between them.
     k
-        The number of clusters. By default, the number from 2 to 10 with the best silhouette.
+        The number of clusters. By default it follows from the sites' `structure`.
     linkage
         "ward" (R's `ward.D2`), "average", "complete" or "single".
     min_union
@@ -131,12 +149,17 @@ def cluster(
         Match events one to one when at most this far apart. For the binary measure only.
     weights
         The weights of pooled variables, as a list or a dict. They are equal by default.
+    period
+        The number of steps in a year, if the times are no dates, so that surrogates keep seasons.
+    seed
+        The random seed of the surrogates.
     client
         A Dask client to run the work on. By default it runs on this machine's threads.
 
     Returns
     -------
-    A `Clusters`, with each site's cluster, the sites left out, the silhouettes and the dendrogram.
+    A `Clusters`, with the `structure`, each site's cluster, the sites left out, the silhouettes and
+    the dendrogram.
 
     References
     ----------
@@ -148,20 +171,39 @@ def cluster(
 
     Examples
     --------
-    >>> from stes import EventMatrix
-    >>> rain = [[1, 1, 1, 0, 0], [1, 1, 0, 0, 0], [0, 0, 0, 1, 1], [0, 0, 1, 1, 1], [0] * 5]
-    >>> clusters = cluster(EventMatrix.from_array(rain, sites=list("abcde")), min_union=1)
-    >>> clusters.labels.to_dict()
-    {'a': 1, 'b': 1, 'c': 2, 'd': 2}
-    >>> clusters.excluded.to_dict()
-    {'e': 'it has no event'}
+    >>> import stes
+    >>> clusters = cluster(stes.detect(stes.datasets.gauge_network(sites=24), ">= 20"))
+    >>> clusters.structure, clusters.k
+    ('groups', 4)
+    >>> noise = np.random.default_rng(0).random((24, 3650)) < 0.05
+    >>> clusters = cluster(stes.EventMatrix.from_array(noise))
+    >>> clusters.structure, clusters.k
+    ('none', 1)
     """
-    linkage = checks.choice("linkage", linkage, LINKAGES)
-    k = checks.whole_or_none("k", k)
-    scoring = given_options(measure, lag, tolerance, weights)
-    values, sites = square(similarity, min_union=min_union, client=client, **scoring)
+    seed, options = checks.seed_of(seed), given_options(measure, lag, tolerance, weights)
+    given, min_union, scoring = traced(similarity, min_union, **options)
+    values, sites = square(given, min_union=min_union, client=client, **scoring)
+
+    def is_related(kept: Ints) -> bool:
+        if are_events(given):
+            return related_events(given, sites[kept], scoring, period, seed)
+        return related_in_table(values, kept)
+
+    found = cluster_table(values, sites, k, linkage, is_related)
+    found = replace(found, options={"min_union": min_union, **scoring})
+    return explained(found, given) if are_events(given) else found
+
+
+def cluster_table(
+    values: Floats, sites: pd.Index, k: int | None, linkage: str, is_related: Callable[[Ints], bool]
+) -> Clusters:
+    """Cluster a symmetric matrix of similarities.
+
+    `is_related` tells whether the sites at some positions are more alike than chance.
+    """
+    linkage, k = checks.choice("linkage", linkage, LINKAGES), checks.whole_or_none("k", k)
     advice = "For so many sites, use `neighbors` and `cluster_neighbors`."
-    fits_in_memory(3 * values.nbytes, f"Clustering {len(sites):,} sites", advice)
+    fits_in_memory(2 * values.nbytes, f"Clustering {len(sites):,} sites", advice)
     # SciPy breaks ties by position, so the sites are put in an order that is their own.
     order = id_order(sites)
     is_kept, idle = trees.comparable(values, order)
@@ -173,20 +215,22 @@ def cluster(
 
     distances = trees.distances_among(values, kept)
     tree = trees.grow(distances, linkage)
-    groups, within, silhouettes = trees.best_cut(tree, distances, k)
+    structure, best = best_cut(tree, distances) if is_related(kept) else ("none", 1)
+    groups = trees.cut(tree, k or best, len(kept))
+    ((within, silhouettes),) = trees.silhouettes(distances, [groups])
 
     back = np.argsort(kept)
     index = sites[kept[back]]
-    found = Clusters(
+    return Clusters(
+        structure=structure,
         labels=pd.Series(groups[back] + 1, index, name="cluster"),
         linkage=trees.with_leaves(tree, np.argsort(back)),
         excluded=pd.Series(_reasons(values, is_kept, idle), sites[~is_kept], str, "reason"),
         typicality=pd.Series(1 - within[back], index, name="typicality"),
         silhouettes=pd.Series(silhouettes[back], index, name="silhouette"),
         method=linkage,
-        options={"min_union": min_union, **scoring},
+        options={},
     )
-    return explained(found, similarity) if are_events(similarity) else found
 
 
 def explained(clusters: Grouped, events: Events) -> Grouped:

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stes.compare.clustering.clusters import Grouping, cluster, explained
+from stes.compare.clustering.clusters import Grouping, cluster, cluster_table, explained
+from stes.compare.clustering.relatedness import related_events
 from stes.compare.clustering.trees import by_size
 from stes.compare.engine.request import Events, Weights, id_order
 from stes.compare.network import link_positions
-from stes.compare.pairwise import similarity
-from stes.compare.square import MIN_UNION, both_ways, first, given_options, select
+from stes.compare.square import MIN_UNION, first, given_options, select, square
 from stes.model import checks, label_components
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, Ints
@@ -35,6 +35,8 @@ def cluster_neighbors(
     lag: Duration = 0,
     tolerance: Duration = 0,
     weights: Weights = None,
+    period: Duration | None = None,
+    seed: int = 0,
     client: Client = None,
 ) -> Grouping:
     """Cluster any number of sites, in time and memory that grow with the number of links.
@@ -51,7 +53,8 @@ def cluster_neighbors(
     neighbors
         The result of `stes.neighbors` for these events, with the same similarity options.
     k
-        The number of clusters. By default, the number from 2 to 10 with the best silhouette.
+        The number of clusters. By default it follows from the sites' `structure`, as in
+        `stes.cluster`.
     linkage
         The linkage criterion: "ward" (R's `ward.D2`), "average", "complete" or "single".
     max_sites
@@ -67,6 +70,10 @@ def cluster_neighbors(
         Match events one to one when at most this far apart. For the binary measure only.
     weights
         The weights of pooled variables, as a list or a dict. They are equal by default.
+    period
+        The number of steps in a year, if the times are no dates, so that surrogates keep seasons.
+    seed
+        The random seed of the surrogates.
     client
         A Dask client to run the work on. By default it runs on this machine's threads.
 
@@ -84,19 +91,18 @@ def cluster_neighbors(
     [1, 1, 1, 1, 1, 2, 2, 2, 2]
     """
     scoring = given_options(measure, lag, tolerance, weights)
-    sites = first(events).sites
-
-    def clustered(chosen: pd.Index) -> Grouping:
-        table = similarity(select(events, chosen), min_union=min_union, client=client, **scoring)
-        return cluster(both_ways(table), k=k, linkage=linkage)
-
+    sites, seed = first(events).sites, checks.seed_of(seed)
+    options: dict[str, Any] = {"min_union": min_union, "client": client, **scoring}
     if max_sites is None or len(sites) <= checks.whole("max_sites", max_sites, least=2):
-        return explained(clustered(sites), events)
+        return cluster(events, k=k, linkage=linkage, period=period, seed=seed, **options)
     ids = sites[id_order(sites)]
     graph = _graph(neighbors, ids)
     patches = _patches(graph, max_sites)
     representatives = _representatives(graph, patches, max_sites)
-    core = clustered(ids[representatives])
+    # Patches may be unrelated though each one's sites are not, so all sites are tested.
+    is_related = related_events(events, ids[graph.sum(axis=1) > 0], scoring, period, seed)
+    table = square(select(events, ids[representatives]), **options)
+    core = cluster_table(*table, k, linkage, lambda _: is_related)
     of_patch = np.zeros(patches.max() + 1, np.int64)
     of_patch[patches[representatives]] = core.labels.reindex(ids[representatives], fill_value=0)
     groups = _propagate_labels(graph, of_patch[patches], fixed=ids.get_indexer(core.labels.index))
@@ -105,6 +111,7 @@ def cluster_neighbors(
     inside = sites.isin(labels.index)
     reason = "no chain of neighbours joins it to a cluster"
     found = Grouping(
+        structure=core.structure,
         labels=labels[sites[inside]],
         excluded=pd.Series(reason, sites[~inside], str, "reason"),
         typicality=core.typicality.reindex(sites[inside]),

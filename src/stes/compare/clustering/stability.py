@@ -16,7 +16,7 @@ from stes.compare.timing.windows import window_spans
 from stes.model import checks
 from stes.model.matrix import EventMatrix
 from stes.model.time import Clock, Duration, calendar_months, periods
-from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices
+from stes.runtime import Client, Floats, InputError, Ints, fits_in_memory, parallel_map, slices
 
 DISSOLVED = 0.5
 """A cluster has dissolved if its best Jaccard match is at most this (Hennig's rule)."""
@@ -57,7 +57,7 @@ def cluster_stability(
         default a year; in a record of under four years, a month, or else an eighth of the record.
     measure, lag, tolerance, min_union, weights
         As in `stes.similarity`. By default, those that `stes.cluster` was given. If it was given a
-        table, pass the options that the table was computed with.
+        table from elsewhere, pass the options that the table was computed with.
     seed
         The random seed. It gives the same result on any number of threads or workers.
     client
@@ -78,13 +78,15 @@ def cluster_stability(
     >>> from stes import cluster
     >>> days = np.arange(400)
     >>> events = EventMatrix.from_array([days % 4 == 0] * 3 + [days % 4 == 1] * 2)
-    >>> cluster_stability(events, cluster(events), trials=5)
+    >>> cluster_stability(events, cluster(events, k=2), trials=5)
              sites  stability  low  high  dissolved
     cluster
     1            3        1.0  1.0   1.0        0.0
     2            2        1.0  1.0   1.0        0.0
     """
     trials, seed = checks.whole("trials", trials), checks.seed_of(seed)
+    advice = "Give fewer `trials=`: a few hundred are enough."
+    fits_in_memory(trials * (200 + 24 * clusters.k), f"{trials:,} trials", advice)
     period = usual_window(first(events)) if period is None else period
     if not calendar_months(period):
         period = forward_steps(first(events), "period", period, 1)

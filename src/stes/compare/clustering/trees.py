@@ -1,14 +1,13 @@
 """Building and cutting dendrograms from a similarity matrix, with sites given by position."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from stes.runtime import Bools, Floats, Ints
-
-MOST_CLUSTERS = 10
-"""The largest number of clusters that is tried where `k` is not given."""
 
 
 def comparable(values: Floats, order: Ints) -> tuple[Bools, Bools]:
@@ -64,20 +63,15 @@ def cut(tree: Floats, k: int, sites: int) -> Ints:
     return by_size(hierarchy.fcluster(ranked, sites - k, "distance"))
 
 
-def best_cut(tree: Floats, distances: Floats, k: int | None) -> tuple[Ints, Floats, Floats]:
-    """Cut a dendrogram; return each site's group, mean distance within it, and silhouette.
+def silhouettes(distances: Floats, cuts: list[Ints]) -> Iterator[tuple[Floats, Floats]]:
+    """Yield, for ever finer cuts of one tree, each site's mean own-group distance and silhouette.
 
-    Without `k`, the groups are those with the best mean silhouette. One matrix product serves all
-    cuts, in less time than scikit-learn takes to import.
+    One matrix product serves all cuts, in less time than scikit-learn takes to import.
     """
-    sites, counts = len(distances), [k or 1]
-    if k is None and sites > 2 and distances.any():
-        counts = list(range(2, min(MOST_CLUSTERS, sites - 1) + 1))
-    cuts = [cut(tree, count, sites) for count in counts]
     _, one_of_each = np.unique(cuts[-1], return_index=True)
     totals = distances @ _members(cuts[-1]).astype(np.float64)
-    fits = [(groups, *_fit(totals @ _members(groups)[one_of_each], groups)) for groups in cuts]
-    return fits[0] if len(fits) == 1 else max(fits, key=lambda fit: round(fit[2].mean(), 12))
+    for groups in cuts:
+        yield _fit(totals @ _members(groups)[one_of_each], groups)
 
 
 def by_size(groups: Ints) -> Ints:

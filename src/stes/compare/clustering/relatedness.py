@@ -1,0 +1,131 @@
+"""Tests of whether a set of sites is more alike than chance, and so has anything to cluster."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stes.compare.engine.comparison import Comparison
+from stes.compare.engine.request import Events, forward_steps, id_order, request
+from stes.compare.inference.surrogates import SurrogateGenerator
+from stes.compare.square import select
+from stes.model.matrix import EventMatrix
+from stes.model.time import Duration
+from stes.runtime import Floats, Ints
+
+SURROGATES = 49
+"""Sites are related only if they are more alike than in each of this many surrogate records."""
+
+_LEAST_EXCESS = 0.4
+"""The least excess, in standard deviations of a pair, of the sites' best matches over chance.
+
+Surrogates keep a trend only roughly, and a mean over many sites would detect what is left of it.
+"""
+_PAIRS_TESTED = 20_000
+_FEWEST_ROWS = 8
+_SITES_IN_PATTERN = 500
+_TOO_FEW_SITES = 8
+
+
+def related_events(
+    events: Events, sites: pd.Index, scoring: dict[str, Any], period: Duration | None, seed: int
+) -> bool:
+    """Tell whether some sites' events are more alike than those of independent sites would be.
+
+    Each pair's similarity is standardised by its own surrogates, which keep the sites' event rates,
+    seasons, trends and gaps. The statistic is the mean, over sites, of the score of a site's best
+    match. It responds both to a few strong links and to many weak ones. In a large network, a
+    random sample of sites seeks its best matches among all the others.
+    """
+    if len(sites) < 2:
+        return False
+    rng = np.random.default_rng(seed)
+    asked = request(select(events, sites[rng.permutation(id_order(sites))]), **scoring)
+    rows = slice(0, min(len(sites) - 1, max(_FEWEST_ROWS, _PAIRS_TESTED // len(sites))))
+    versions = _with_surrogates(asked.comparison, asked.rows, rows, period, rng)
+    tables = np.array([_either_way(version) for version in versions])
+    tables -= tables.mean(axis=0)
+    # Each pair stands once, in the row of its earlier site.
+    once = ~np.tri(*tables.shape[1:], dtype=bool)
+    variances = np.einsum("vij,vij->ij", tables, tables) / len(tables)
+    # The mean variance is added, or one lucky coincidence of two rare events would score highest.
+    tables /= np.sqrt((variances + variances[once].mean()) / 2 + 1e-12)
+    real, *surrogates = tables.max(axis=2, where=once, initial=-np.inf).mean(axis=1)
+    return bool(real > max(*surrogates, np.mean(surrogates) + _LEAST_EXCESS))
+
+
+def _with_surrogates(
+    comparison: Comparison,
+    events: EventMatrix,
+    rows: slice,
+    period: Duration | None,
+    rng: np.random.Generator,
+) -> Iterator[Comparison]:
+    """Yield the comparison of some `rows` with all sites, and then with surrogates of the rows."""
+    cycle = None if period is None else forward_steps(events, "period", period, 2)
+    real = comparison.sites(rows, slice(None))
+    generator = SurrogateGenerator.of(events, [each.rows for each in real.variables], cycle)
+    yield real
+    for _ in range(SURROGATES):
+        yield real.map(generator.draw(rng), lambda cells: cells)
+
+
+def _either_way(comparison: Comparison) -> Floats:
+    """Return the similarities, in the better direction if there is a lag, and 0 where unknown."""
+    values = comparison.similarity()
+    if comparison.lag:
+        values = np.fmax(values, replace(comparison, lag=-comparison.lag).similarity())
+    return np.asarray(np.nan_to_num(values).astype(np.float32))
+
+
+def related_in_table(values: Floats, sites: Ints) -> bool:
+    """Tell, from a table alone, whether some sites' similarities have a pattern.
+
+    Independent sites share events in proportion to their event rates, so the best-fitting rates
+    are taken out first. What remains is a pattern if it is transitive, that is, if two sites that
+    are both like a third tend to be like each other. It is one too if the typical site has a far
+    better match than the rates explain.
+    """
+    if len(sites) < 3:
+        return False
+    drawn = np.random.default_rng(0).permutation(sites)[:_SITES_IN_PATTERN]
+    table = values[np.ix_(drawn, drawn)]
+    count, others = len(drawn), ~np.eye(len(drawn), dtype=bool)
+    if count < _TOO_FEW_SITES:
+        # Rates can be fitted to almost any table this small, so only a plain contrast counts.
+        return bool(np.ptp(table[others]) > 0.25)
+    dice = np.where(others, 2 * table / (1 + table), 0)
+    rates = _fitted_rates(dice)
+    expected = _dice_by_chance(rates)
+    excess = dice - expected
+    if np.median(excess.max(axis=1)) > 0.3:
+        return True
+    if np.abs(excess).max() < 1e-3:
+        return False
+    scores = excess * np.sqrt((rates[:, None] + rates) / (expected + ~others))
+    scores /= np.sqrt(np.mean(scores[others] ** 2))
+    # Where most pairs share no event, one coincidence is a far better match too.
+    if np.median(dice) > 0 and np.median(scores.max(axis=1)) > 1.5 * np.sqrt(2 * np.log(count)):
+        return True
+    triples = count * (count - 1) * (count - 2)
+    transitivity = np.sum(scores @ scores * scores) / triples
+    # Chance gives about one over the root of the number of independent steps.
+    return bool(transitivity > max(0.1, 2.5 * np.sqrt(6 / triples)))
+
+
+def _fitted_rates(dice: Floats) -> Floats:
+    """Find the event rates at which independent sites would have these mean Dice coefficients."""
+    totals = dice.sum(axis=1) + 1e-9
+    rates = totals / len(dice)
+    for _ in range(30):
+        rates = rates * totals / _dice_by_chance(rates).sum(axis=1)
+    return np.asarray(rates)
+
+
+def _dice_by_chance(rates: Floats) -> Floats:
+    """Return the Dice coefficient of independent sites: the harmonic mean of their event rates."""
+    means = 2 / (1 / rates[:, None] + 1 / rates)
+    np.fill_diagonal(means, 0)
+    return np.asarray(means)
