@@ -64,7 +64,7 @@ def shifted_sites(
     k = checks.whole("k", k)
     events = events.select(events.sites[id_order(events.sites)])
     comparison = request(events, min_union=min_union).comparison
-    points = _points(events)
+    points = cartesian_points(events)
     unions = 2 * row_counts(comparison.variables[0].rows.events).astype(np.int64)
     is_candidate = comparison.observed_sites()[0]
     nearest = np.full((len(unions), min(k, len(unions))), -1)
@@ -92,7 +92,7 @@ def shifted_sites(
     return pd.DataFrame(found, columns=["site", "lag", "similarity", "shifted"])
 
 
-def _points(events: EventMatrix) -> Floats | None:
+def cartesian_points(events: EventMatrix) -> Floats | None:
     """Return the sites' 3D Cartesian coordinates, or None unless every site has a position."""
     places = Places.of(events)
     if places is None or len(places.x) < len(events.sites):

@@ -1,0 +1,171 @@
+"""Cross-validation of a choice of sites, and of the recovery of the others' events.
+
+A *fold* is a stretch of the record that is held out. The sites are chosen, and the models fitted,
+on all other steps. An *outcome* is a triple of counts: hits, misses and false alarms.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stes.compare.readings import correlations, lagged_products
+from stes.compare.selection.candidates import Candidates
+from stes.compare.selection.recovery import Recovery
+from stes.model.matrix import EventMatrix
+from stes.model.time import Clock, years_and_months
+from stes.runtime import Array, Bools, Client, Floats, InputError, Ints, parallel_map
+
+FOLDS = 3
+_YEARS_HELD_OUT = 12
+_FEWEST_STEPS = 30
+_RANDOM_SITES = 200
+"""Random orders are drawn until they have this many sites in all, up to five for each fold."""
+
+
+def fold_steps(events: EventMatrix) -> tuple[list[slice], int]:
+    """Cut the last twelve years or less into folds, and return them with the steps in a year.
+
+    Only steps with an observation count. Without dates, a tenth of the record stands for a year.
+    """
+    used = np.flatnonzero(~events.is_missing().all(axis=0))
+    if len(used) < _FEWEST_STEPS:
+        raise InputError(
+            f"A choice of sites cannot be validated on {len(used)} steps. Give a record of at least "
+            f"{_FEWEST_STEPS}, and better of several years."
+        )
+    year = len(used) // 10
+    if not Clock.of(events.edges).numeric:
+        year = max(
+            12, np.unique(years_and_months(events.time[used])[0], return_counts=True)[1].max()
+        )
+    held = used[-_YEARS_HELD_OUT * year :]
+    bounds = [*(int(part[0]) for part in np.array_split(held, FOLDS)), int(held[-1]) + 1]
+    return [slice(*pair) for pair in pairwise(bounds)], int(min(year, len(used) // FOLDS))
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A held-out period's scores and events, with what was learned without it."""
+
+    recovery: Recovery
+    order: Ints
+    scores: Array
+    truth: Array
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The folds of a record, and the recovery and order of sites that the whole record gives."""
+
+    folds: list[Fold]
+    recovery: Recovery
+    order: Ints
+    candidates: Candidates
+    client: Client
+
+    @classmethod
+    def of(
+        cls,
+        events: EventMatrix,
+        scores: Array,
+        cutoffs: Floats,
+        held_out: list[slice],
+        candidates: Candidates,
+        client: Client,
+    ) -> Self:
+        """Fit the correlations and rank the sites, on the whole record and without each fold."""
+        inner, label = scores[:, 1:-1], "Correlating"
+        periods = [slice(0, held_out[0].start), *held_out]
+        products = list(parallel_map(_products, periods, inner, label=label))
+        is_used, whole = ~np.isnan(inner).all(axis=0), sum(products)
+        fits = [Recovery(correlations(whole), cutoffs, int(is_used.sum()))]
+        for steps in held_out:
+            count = int(is_used.sum() - is_used[steps].sum())
+            fits.append(Recovery(correlations(whole - products.pop(1)), cutoffs, count))
+        tables = [fit.correlations for fit in fits]
+        order, *orders = parallel_map(candidates.best_first, tables, label="Ranking sites")
+        folds = []
+        for steps, fit, ranked in zip(held_out, fits[1:], orders, strict=True):
+            part = events.isel(time=steps)
+            truth = part.is_event() + np.uint8(2) * part.is_missing()
+            folds.append(Fold(fit, ranked, scores[:, steps.start : steps.stop + 2].copy(), truth))
+        return cls(folds, fits[0], order, candidates, client)
+
+    def curves(self, seed: int) -> tuple[Ints, Floats, Floats]:
+        """Validate every number kept.
+
+        Returns the outcomes by fold and number, and the skill of random and of evenly spaced sites.
+        """
+        rng, even = np.random.default_rng(seed), self.candidates.evenly_spaced()
+        draws = int(np.clip(_RANDOM_SITES // len(self.candidates), 1, 5))
+        chosen = np.array([self._curve(fold, fold.order) for fold in self.folds])
+        random = sum(
+            self._curve(fold, self.candidates.at_random(rng)) for fold in self.folds * draws
+        )
+        spaced = sum(self._curve(fold, even) for fold in self.folds) if even is not None else None
+        return chosen, skill(random), skill(0 * random if spaced is None else spaced)
+
+    def _curve(self, fold: Fold, order: Ints) -> Ints:
+        targets = np.flatnonzero(self.candidates.is_open)
+        return fold.recovery.curve(order, targets, fold.scores, fold.truth, self.client)
+
+    def outcomes(self, kept: Ints) -> Ints:
+        """Return each site's outcome over all folds, when recovered from the other `kept` sites."""
+        sites = np.arange(len(self.candidates.costs))
+        return np.sum(
+            [f.recovery.outcomes(kept, sites, f.scores, f.truth, self.client) for f in self.folds],
+            axis=0,
+        )
+
+
+def _products(steps: slice, scores: Array) -> Array:
+    return lagged_products(scores, steps, 2)
+
+
+def skill(outcomes: Array) -> Floats:
+    """Return the critical success index of outcomes: hits over hits, misses and false alarms."""
+    return _ratio(outcomes[..., 0], outcomes.sum(axis=-1))
+
+
+def outcome_table(outcomes: Ints) -> pd.DataFrame:
+    """Tabulate the `skill`, `hit_rate` and `false_alarm_ratio` of outcomes."""
+    hits, misses, false_alarms = outcomes.T
+    columns = {
+        "skill": skill(outcomes),
+        "hit_rate": _ratio(hits, hits + misses),
+        "false_alarm_ratio": _ratio(false_alarms, hits + false_alarms),
+    }
+    return pd.DataFrame(columns)
+
+
+def calendar_outcomes(events: EventMatrix) -> Ints:
+    """Return each site's best outcome without any site: an alarm throughout its richest months.
+
+    The months are chosen with hindsight, so this baseline is hard to beat by luck.
+    """
+    months = np.zeros(events.shape[1], np.int64)
+    if not Clock.of(events.edges).numeric:
+        months = years_and_months(events.time)[1]
+    is_event, is_observed = events.is_event(), ~events.is_missing()
+    met, seen = (
+        np.column_stack([cells[:, months == month].sum(axis=1) for month in np.unique(months)])
+        for cells in (is_event, is_observed)
+    )
+    richest = np.argsort(-met / np.maximum(seen, 1), axis=1, kind="stable")
+    hits, alarms = (np.take_along_axis(each, richest, 1).cumsum(axis=1) for each in (met, seen))
+    outcomes = np.stack([hits, hits[:, -1:] - hits, alarms - hits], axis=-1)
+    return np.asarray(outcomes[np.arange(len(hits)), np.nan_to_num(skill(outcomes)).argmax(axis=1)])
+
+
+def beats(outcomes: Ints, baseline: Ints) -> Bools:
+    """Mark the outcomes whose skill is 0.05 above the baseline's, with two standard errors spare."""
+    value = skill(outcomes)
+    error = np.sqrt(_ratio(value * (1 - value), outcomes.sum(axis=-1)))
+    return np.asarray(value - 2 * error > skill(baseline) + 0.05)
+
+
+def _ratio(above: Array, below: Array) -> Floats:
+    return np.asarray(above / np.where(below > 0, below, np.nan))
