@@ -14,7 +14,9 @@ from stes.runtime import Array, Floats, Ints, parallel_map
 
 _UNRELATED = len(LAGS)
 _SWITCH_COST = 20
-"""The log-likelihood that a change of state costs. A fault needs twice this, to begin and end."""
+"""The log-likelihood that a change of state costs. A fault needs about twice this."""
+_MOST_PER_BLOCK = 5
+"""The most evidence that a block can give, since one wrongly booked storm is no lasting fault."""
 _HANDICAP = 0.85
 """The agreement at a lag counts for this share, so that a near tie with lag 0 is no fault."""
 _SHORTEST_BLOCK, _MOST_BLOCKS = 8, 2_000
@@ -92,20 +94,22 @@ def _correlations(blocks: Array) -> Floats:
 
 
 def _log_likelihoods(blocks: Array) -> Array:
-    """Weigh the evidence of each block for each state, against that of being unrelated.
+    """Weigh the evidence of each block for each state, against that for its likeliest.
 
     A site is unrelated where its slope on the reference falls below a third of the usual.
     """
     usual = float(np.clip(_correlations(blocks).max(), 0, None))
     weights = np.array([[1], [_HANDICAP], [_HANDICAP]], np.float32)
     related = 2 * usual * (weights * blocks[:_UNRELATED] - usual / 3 * blocks[_UNRELATED])
-    return np.vstack([related, np.zeros_like(related[0])])
+    evidence = np.vstack([related, np.zeros_like(related[0])])
+    return np.asarray(np.maximum(evidence - evidence.max(axis=0), -_MOST_PER_BLOCK))
 
 
 def _likeliest_states(evidence: Array) -> Ints:
     """Run the Viterbi algorithm on log-likelihoods by site, state and block."""
     sites, states, blocks = evidence.shape
-    at_ends = _SWITCH_COST * (np.arange(states) > 0)
+    # A fault that comes close to an end of the record is taken to reach it.
+    at_ends = 0.6 * _SWITCH_COST * (np.arange(states) > 0)
     totals = np.zeros((sites, states)) - at_ends
     sources = np.empty((blocks, sites, states), np.int8)
     for block in range(blocks):

@@ -32,7 +32,7 @@ def innovations(scores: Array) -> Array:
     """Prewhiten standard scores: take out of each what the step before it foretells.
 
     That removes seasons and persistence, which make sites agree at every lag. The results are
-    standardised again, and clipped so that no single storm decides anything.
+    clipped, so that no single storm decides anything, and standardised again.
     """
     filled = np.nan_to_num(scores)
     both = filled[:, 1:] * filled[:, :-1]
@@ -40,8 +40,9 @@ def innovations(scores: Array) -> Array:
     white = np.full_like(scores, np.nan)
     white[:, 1:] = scores[:, 1:] - np.float32(np.clip(persistence, 0, 1)) * scores[:, :-1]
     for row in white:
-        row /= root_mean_square(row)
-    return np.clip(white, -_LARGEST_SCORE, _LARGEST_SCORE, out=white)
+        limit = _LARGEST_SCORE * root_mean_square(row)
+        row /= root_mean_square(np.clip(row, -limit, limit, out=row))
+    return white
 
 
 def root_mean_square(values: Array) -> float:
