@@ -19,6 +19,10 @@ from .compare.network import to_lines as to_lines
 from .compare.network import to_networkx as to_networkx
 from .compare.pairwise import pair_counts as pair_counts
 from .compare.pairwise import similarity as similarity
+from .compare.quality.faults import check_sites as check_sites
+from .compare.quality.faults import realign as realign
+from .compare.selection.choice import SiteSelection as SiteSelection
+from .compare.selection.choice import select_sites as select_sites
 from .compare.streaming.stream import SimilarityStream as SimilarityStream
 from .compare.timing.coincidences import coincidence as coincidence
 from .compare.timing.coincidences import synchronization as synchronization
