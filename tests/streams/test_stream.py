@@ -229,6 +229,21 @@ def test_a_refused_chunk_changes_nothing():
     assert stream.similarity().shape == (1, 1)
 
 
+def test_single_rows_are_checked_like_any_chunk():
+    frame = record(0, steps=20)
+    frame.iloc[12, 0] = np.inf
+    stream = SimilarityStream(">= 1")
+    for row in range(19):
+        stream.update(frame.iloc[[row], :: -1 if row == 7 else 1])
+    last = frame.iloc[[19]]
+    for refused in (last * 0 - 9999, last.astype(np.float32), last.tz_localize("UTC")):
+        with pytest.raises(InputError):
+            stream.update(refused)
+    with pytest.raises(InputError, match="blank time"):
+        stream.update(last.set_axis(pd.DatetimeIndex([None])))
+    assert_equal(stream.update(last).similarity(), similarity(detect(frame, ">= 1")))
+
+
 @pytest.mark.parametrize("window", [None, 50])
 def test_the_checkpoint_does_not_grow_with_history(window, tmp_path):
     stream = SimilarityStream(">= 1", min_duration=2, join_gap=1, window=window)

@@ -126,20 +126,24 @@ class SimilarityStream:
         This stream, so that calls can be chained.
         """
         state = self._state
+        if state.feed is None or not state.feed.intake.add_if_plain(series):
+            self._add(series)
+        if state.feed is not None and len(state.feed.intake.rows) >= state.patience:
+            settle(state, state.feed)
+        return self
+
+    def _add(self, series: Any) -> None:
+        state = self._state
         if not min(getattr(series, "sizes", {}).values(), default=getattr(series, "size", 1)):
-            return self
+            return
         source = Source.of(series)
         feed = state.feed or Feed.begin(state.settings, state.thresholds, source)
         sites, known = source.site_table.index, feed.intake.site_table.index
-        if state.feed is None or not sites.equals(known):
-            count = len(known) + int(np.sum(~sites.isin(known)))
-            if state.feed is None or count > len(known):
-                check_size(count)
+        new = 0 if sites.equals(known) else int(np.sum(~sites.isin(known)))
+        if new or state.feed is None:
+            check_size(len(known) + new)
         feed.intake.add(source)
         state.feed = feed
-        if len(feed.intake.rows) >= state.patience:
-            settle(state, feed)
-        return self
 
     def similarity(self) -> pd.DataFrame:
         """Compute the similarity of every pair of sites, as if the record ended at the latest step.

@@ -32,6 +32,10 @@ LEFT_OUT = {
 }
 
 
+_HIGHEST_CODE = -999
+"""No higher value is refused as a code for a missing one."""
+
+
 @dataclass
 class Column:
     """The state that a stream keeps for one variable: its labels, precision and smallest value."""
@@ -67,7 +71,36 @@ class Intake:
         cells = np.array([(part.value.T, part.low.T, part.high.T) for part in parts], np.float64)
         self._add_rows(ticks, sites, cells.transpose(2, 0, 1, 3))
 
-    def _add_rows(self, ticks: Floats, sites: Ints, cells: Floats) -> None:
+    def add_if_plain(self, chunk: Any) -> bool:
+        """Add a chunk that needs none of the checks of `Source`, and return whether it was one.
+
+        That is one row of ordinary numbers, in a DataFrame with the stream's own sites and types.
+        The checks would take most of the time of such an update.
+        """
+        column, *others = self.columns.values()
+        if (
+            type(chunk) is not pd.DataFrame
+            or len(chunk) != 1
+            or others
+            or column.labels is not None
+        ):
+            return False
+        times, values = chunk.index, chunk.to_numpy()
+        is_plain = (
+            times.dtype.kind in "iufM"
+            and Clock.of(times).kind == self.clock.kind
+            and values.dtype == column.dtype == "float64"
+            and chunk.columns.equals(self.site_table.index)
+            and (chunk.dtypes.to_numpy() == values.dtype).all()
+            and not ((values <= _HIGHEST_CODE) | np.isinf(values)).any()
+        )
+        if not is_plain or not math.isfinite((ticks := self.clock.ticks(times))[0]):
+            return False
+        _remember(column, Readings(values))
+        self._add_rows(ticks, slice(None), np.broadcast_to(values, (1, 1, 3, values.size)))
+        return True
+
+    def _add_rows(self, ticks: Floats, sites: Ints | slice, cells: Floats) -> None:
         counts: Counter[str] = Counter()
         for tick, row in zip(ticks.tolist(), cells, strict=True):
             admitted, mistyped = self.watermark.admit(tick)
