@@ -6,6 +6,7 @@ import numpy as np
 
 import stes
 from calibration.harness import null, planted
+from calibration.site_data import CLIMATES
 from calibration.site_fields import field, season, series, weather, with_gaps
 
 SITES, YEARS = 40, 10
@@ -18,11 +19,6 @@ def noise(rng):
 def shared_season(rng):
     values = noise(rng)
     return values + season(values)
-
-
-def regional_seasons(rng):
-    values = noise(rng)
-    return values + season(values, np.arange(SITES) % 2 / 2)
 
 
 def shared_trend(rng):
@@ -61,6 +57,10 @@ def has_structure(simulate, bare, seed):
     return clusters_of(simulate, seed, bare).structure != "none"
 
 
+def climate_has_structure(climate, seed):
+    return stes.cluster(climate.events(seed, 24)).structure != "none"
+
+
 def is_recovered(simulate, count, bare, seed):
     found = clusters_of(simulate, seed, bare)
     return (
@@ -83,7 +83,8 @@ PLANTED = {
     "30 groups of three": (partial(groups, count=30, sites=90), 30),
 }
 SCENARIOS = [
-    null("cluster", "opposite seasons in two regions", partial(has_structure, regional_seasons, 0))
+    null("cluster", climate.name, partial(climate_has_structure, climate), quick_runs=1)
+    for climate in CLIMATES
 ]
 for method, bare in ("cluster", False), ("cluster, bare table", True):
     SCENARIOS += [

@@ -107,7 +107,9 @@ PLANTED = {
 NULL = {"most": 0.05, "quick_runs": 2}
 SCENARIOS = [
     *(null("check_sites", data, partial(has_any, each), **NULL) for data, each in CLEAN.items()),
-    null("check_sites", "rain, from events alone", partial(has_any, rain, events_only=True), **NULL),
+    null(
+        "check_sites", "rain, from events alone", partial(has_any, rain, events_only=True), **NULL
+    ),
     *(
         planted("check_sites", data, partial(is_found, *case), quick_runs=2)
         for data, case in PLANTED.items()

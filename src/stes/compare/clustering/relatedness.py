@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stes.chance import BlockPermutation, Layout
 from stes.compare.engine.comparison import Comparison
 from stes.compare.engine.request import Events, forward_steps, id_order, request
-from stes.compare.inference.surrogates import SurrogateGenerator
+from stes.compare.inference.null_distribution import shuffling
 from stes.compare.square import select
 from stes.model.matrix import EventMatrix
 from stes.model.time import Duration
@@ -66,10 +67,11 @@ def _with_surrogates(
     """Yield the comparison of some `rows` with all sites, and then with surrogates of the rows."""
     cycle = None if period is None else forward_steps(events, "period", period, 2)
     real = comparison.sites(rows, slice(None))
-    generator = SurrogateGenerator.of(events, [each.rows for each in real.variables], cycle)
+    cells, reach = [each.rows for each in real.variables], real.variables[0].measure.tolerance
+    model = BlockPermutation.of(Layout.of(events.edges, cells, cycle, reach), cells)
     yield real
     for _ in range(SURROGATES):
-        yield real.map(generator.draw(rng), lambda cells: cells)
+        yield real.map(shuffling(model.pieces(model.draw(rng, rows.stop))), lambda same: same)
 
 
 def _either_way(comparison: Comparison) -> Floats:
