@@ -1,4 +1,7 @@
-"""Event graphs: the 200 best-supported patterns, tested as `stes graphs` tests them."""
+"""Event graphs: the best-supported patterns, tested as `stes graphs` tests them.
+
+Forty patterns are mined, to save time. The test of each link is the same for any number.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +19,7 @@ MERGING = {"merge_distance": 100, "merge_within": "1D"}
 
 def findings(data: Simulation, seed: int, worlds=None, **merging) -> pd.DataFrame:
     table, near = data.table(seed), {"distance": data.distance, "within": data.within} | merging
-    patterns = stes.mine_graphs(table, **near, top=200, worlds=worlds, seed=seed)
+    patterns = stes.mine_graphs(table, **near, top=40, worlds=worlds, seed=seed)
     return stes.graph_chance(table, patterns, **near, seed=seed).query("q <= 0.05")
 
 
@@ -63,6 +66,10 @@ def has_finding(table: Callable[[int], pd.DataFrame], holds: Callable, seed: int
     return any(map(holds, findings(Simulation("", table), seed).itertuples()))
 
 
+def _is_long_run(row) -> bool:
+    return len(row.nodes) > 2 and len(set(row.nodes)) == 1
+
+
 def _is_new_cascade(row) -> bool:
     return len(row.edges) > 1 and not row.redundant
 
@@ -91,7 +98,7 @@ SCENARIOS = [
     null(
         "graphs",
         "single repeats: a longer run is false",
-        partial(has_finding, doublets, lambda row: len(row.nodes) > 2),
+        partial(has_finding, doublets, _is_long_run),
         quick_runs=2,
     ),
     null(

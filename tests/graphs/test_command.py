@@ -69,3 +69,17 @@ def test_what_follows_a_burglary(run, data, tmp_path):
     assert "406 rows with no latest" in done.err
     graphs = pd.read_csv(tmp_path / "graphs.csv", index_col="pattern")
     assert json.loads(graphs.shares["BURGLARY → THEFT/OTHER"])[0] == pytest.approx(0.14, abs=0.02)
+
+
+@pytest.mark.parametrize("command", ["graphs", "sequences"])
+def test_a_billion_worlds_are_refused(command, run, examples, tmp_path):
+    worlds = "--worlds", 1_000_000_000, "-o", tmp_path / "out"
+    done = run(command, examples / "maciag_table1.csv", *LINKS, *worlds)
+    assert (done.code, (tmp_path / "out").exists()) == (2, False)
+    assert "too many to sample. Lower --worlds" in done.err
+
+
+def test_without_a_test_nothing_is_called_a_finding(run, examples, tmp_path):
+    done = run("graphs", examples / "maciag_table1.csv", *LINKS, "--surrogates", 0, "-o", tmp_path)
+    assert "not tested against chance" in done.err
+    assert "q" not in pd.read_csv(tmp_path / "graphs.csv")

@@ -7,9 +7,9 @@ import pandas as pd
 
 from stes.follow import Ensemble, World
 from stes.graphs.gspan.code_batches import pattern_of
-from stes.graphs.shapes import Shape
 from stes.graphs.gspan.match_kernels import GAVE_UP, blank_matcher, cover_graph
 from stes.graphs.gspan.search import TOO_DENSE
+from stes.graphs.shapes import Shape
 from stes.graphs.worlds.components import adjacency
 from stes.graphs.worlds.uncertain_events import UncertainEvents
 from stes.model import label_components, seed_of

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stes.analyze._graphs.options import FurtherOptions, LinkOptions, SearchOptions
+from stes.analyze._graphs.options import ChanceOptions, FurtherOptions, LinkOptions, SearchOptions
 from stes.analyze.core.declaration import spelled_out
 from stes.analyze.core.execution import SeededExecution
 from stes.analyze.core.result import Result
@@ -15,6 +15,7 @@ def graphs(
     data: Any,
     links: LinkOptions,
     search: SearchOptions,
+    chance: ChanceOptions,
     further: FurtherOptions,
     reading: EventOptions,
     execution: SeededExecution,
@@ -22,7 +23,7 @@ def graphs(
     """Mine the cascades that recur among events whose place or time may be uncertain.
 
     A cascade is a small directed graph of event types, in which an edge leads to an event that
-    follows nearby and soon.
+    follows nearby and soon. Each is tested against events that are shifted in time.
 
     Parameters
     ----------
@@ -41,5 +42,5 @@ def graphs(
     from stes.analyze._graphs.steps import Study
 
     search = search.with_default_top()
-    with running("graphs", data, links, search, further, reading, execution) as run:
-        return run.result(Study(reading.read(data), links, search, run).page(further))
+    with running("graphs", data, links, search, chance, further, reading, execution) as run:
+        return run.result(Study(reading.read(data), links, search, chance, run).page(further))

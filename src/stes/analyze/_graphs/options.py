@@ -1,18 +1,19 @@
-"""The options of `stes graphs`."""
+"""This module declares the options of `stes graphs`."""
 
 import dataclasses
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from stes.analyze.core.declaration import limit, option
 
 DEFAULT_TOP = 200
 
 _LINKS, _SEARCH, _FURTHER = "Links and microclusters", "Search", "Further files"
+_CHANCE = "Test against chance"
 
 
 @dataclasses.dataclass(frozen=True)
 class LinkOptions:
-    """What makes a world's event graphs."""
+    """These options say which events are linked, and which are merged into microclusters."""
 
     distance: Annotated[
         str, option(_LINKS, "DISTANCE", "A follower is at most this far, such as 5km.")
@@ -34,7 +35,7 @@ class LinkOptions:
 
 @dataclasses.dataclass(frozen=True)
 class SearchOptions:
-    """Which patterns are wanted."""
+    """These options say which patterns are wanted."""
 
     support: Annotated[
         str,
@@ -73,8 +74,21 @@ class SearchOptions:
 
 
 @dataclasses.dataclass(frozen=True)
+class ChanceOptions:
+    """These options say how the patterns are tested against chance."""
+
+    surrogates: Annotated[
+        int, option(_CHANCE, "N", "The number of time-shifted surrogates; 0 for no test.", min=0)
+    ] = 999
+    confirm_after: Annotated[
+        str | Any | None,
+        option(_CHANCE, "DATE", "Mine the events before this time, and test on the later ones."),
+    ] = None
+
+
+@dataclasses.dataclass(frozen=True)
 class FurtherOptions:
-    """What else to write."""
+    """These options ask for further files."""
 
     evidence: Annotated[
         int, option(_FURTHER, "K", "The events behind the K best patterns with an edge.", min=0)

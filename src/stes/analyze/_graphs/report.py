@@ -1,10 +1,12 @@
-"""The report of `stes graphs`."""
+"""This module builds the report of `stes graphs`."""
 
 from typing import Any
 
 import pandas as pd
 
 from stes import plot
+from stes.analyze._graphs.findings import findings, largest, verdict
+from stes.chance import ALPHA
 from stes.graphs import describe_graph
 from stes.plot.patterns.graphs import support_text
 from stes.report import Methods, Page, Section, picture
@@ -19,22 +21,24 @@ _MEANINGS = {
 
 
 def gallery(patterns: pd.DataFrame) -> pd.DataFrame:
-    """The best few patterns of each of the first sizes, smaller ones first."""
+    """Return the best few patterns of each of the first sizes, smaller ones first."""
     sizes = patterns["edges"].map(len)
     shown = patterns[sizes > 0].groupby(sizes).head(_PER_SIZE)
     return shown.iloc[sizes[shown.index].argsort(kind="stable")].head(4 * _PER_SIZE)
 
 
 def to_map(patterns: pd.DataFrame) -> Any:
-    """The pattern whose cascades are mapped: the best with most types in the gallery, or None."""
-    shown = gallery(patterns).sort_index().itertuples()
-    return max(shown, key=lambda row: (len(set(row.nodes)), len(row.edges) > 1), default=None)
+    """Return the pattern to map: the largest finding, else the gallery's largest, else None."""
+    return largest(findings(patterns)) or largest(gallery(patterns).sort_index())
 
 
 def page(
     patterns: pd.DataFrame, cascades: pd.DataFrame | None, reach: str, methods: Methods
 ) -> Page:
-    """The report, from `mine_graphs`, and `graph_cascades` for `to_map`. `reach` is a link's."""
+    """Build the report of some patterns, and of the `graph_cascades` of the one `to_map`.
+
+    `reach` is the greatest distance and delay of a link, in words.
+    """
     sizes, samples = pd.Series(patterns.attrs["sizes"]), patterns.attrs["samples"]
     linked = patterns[patterns["edges"].map(len) > 0]
     facts = {
@@ -44,21 +48,21 @@ def page(
         "Worlds": f"{samples:,} sampled" if samples else "all, exactly",
         "Patterns": len(patterns),
     }
-    finding = f"No pattern of linked events is frequent enough, with links of up to {reach}."
-    sections = []
+    found, sections = findings(patterns), []
+    if len(found):
+        sections.append(_findings_section(found, reach))
     if len(linked):
-        finding = _finding(linked.iloc[0], patterns.attrs["support"])
-        sections.append(_patterns_section(linked, reach))
+        sections.append(_patterns_section(linked, reach, is_drawn=found.empty))
     if patterns.attrs["support"] == "participation" and (linked["edges"].map(len) == 1).any():
         sections.append(_pairs_section(linked[linked["edges"].map(len) == 1]))
     sections.append(_sizes_section(patterns))
     if cascades is not None and len(cascades):
         sections.append(_map_section(cascades, to_map(patterns)))
-    return Page("Which cascades recur?", finding, facts, sections, methods)
+    return Page("Which cascades recur?", verdict(patterns, reach), facts, sections, methods)
 
 
 def crowding(patterns: pd.DataFrame) -> str:
-    """Advice where most events join large graphs, whose share then says little; else nothing."""
+    """Return advice if most events join large graphs, whose share then says little."""
     sizes = pd.Series(patterns.attrs["sizes"])
     events = sizes * sizes.index
     is_large = sizes.index >= max(50, events.sum() / 10)
@@ -71,38 +75,53 @@ def crowding(patterns: pd.DataFrame) -> str:
     )
 
 
-def _finding(best: pd.Series, support: str) -> str:
-    where = f"in {support_text(best.support)} of the event graphs"
-    if support == "participation":
-        where = f"with at least {support_text(best.support)} of each type’s events"
-    return f"The best-supported cascade is {describe_graph(best.nodes, best.edges)}, {where}."
+def _findings_section(found: pd.DataFrame, reach: str) -> Section:
+    text = [
+        f"An arrow leads to a later event within {reach}. These patterns are more common than "
+        "when events are shifted in time, which keeps their hot spots, rhythms and seasons. q "
+        "allows for the search. Variations that add nothing to their parts are left out.",
+        "Observed counts the links of a single arrow, and for a larger pattern the events at its "
+        "weakest node. A common cause, such as the weather, can also make one type follow another.",
+    ]
+    caption = "The patterns with the strongest evidence. Time runs to the right."
+    drawn = picture(caption, plot.top_graphs, found)
+    return Section("What beats chance?", text, [drawn], _table(found), most_rows=25)
 
 
-def _patterns_section(linked: pd.DataFrame, reach: str) -> Section:
-    best = linked.head(12)
+def _table(patterns: pd.DataFrame) -> pd.DataFrame:
     table = {
-        "Pattern": list(map(describe_graph, best["nodes"], best["edges"])),
-        "Support": list(map(support_text, best["support"], best["error"])),
-        "Event graphs": best["expected_count"],
+        "Pattern": list(map(describe_graph, patterns["nodes"], patterns["edges"])),
+        "Support": list(map(support_text, patterns["support"], patterns["error"])),
     }
+    return pd.DataFrame(table, patterns.index).join(_chance(patterns))
+
+
+def _chance(patterns: pd.DataFrame) -> pd.DataFrame:
+    names = {"observed": "Observed", "expected": "By chance", "lift": "Lift", "q": "q"}
+    return patterns[patterns.columns.intersection(list(names))].rename(columns=names)
+
+
+def _patterns_section(linked: pd.DataFrame, reach: str, is_drawn: bool) -> Section:
     text = [
         f"An arrow leads to a later event within {reach}. " + _MEANINGS[linked.attrs["support"]],
-        "Common types follow one another by chance too, so a frequent pattern need not be a cause "
-        "and its effect.",
+        "Common types follow one another by chance too, so a frequent pattern is no finding "
+        f"unless its q is at most {ALPHA}.",
     ]
-    caption = "The best patterns of each size, with their support"
+    caption = "The most frequent patterns of each size, with their support"
     if linked.attrs["samples"]:
         caption += " and its standard error"
     drawn = picture(f"{caption}. Time runs to the right.", plot.top_graphs, gallery(linked))
-    return Section("The frequent patterns", text, [drawn], pd.DataFrame(table))
+    return Section("What is most frequent?", text, [drawn] * is_drawn, _table(linked.head(12)))
 
 
 def _pairs_section(pairs: pd.DataFrame) -> Section:
     best = sorted(pairs.head(25).itertuples(), key=lambda pair: (pair.nodes[0], -pair.shares[0]))
     table = pd.DataFrame(
         [(*pair.nodes, *map(support_text, pair.shares)) for pair in best],
-        columns=["Leader", "Follower", "Leaders so followed", "Followers so led"],
+        [pair.Index for pair in best],
+        ["Leader", "Follower", "Leaders so followed", "Followers so led"],
     )
+    table = table.join(_chance(pairs).iloc[:, 2:])
     text = "For the best links, the expected share of either type’s events that have such a link."
     return Section("What follows what?", text, table=table, most_rows=25)
 

@@ -1,4 +1,4 @@
-"""The steps of `stes graphs`."""
+"""This module runs the steps of `stes graphs`: mining, the test against chance, and evidence."""
 
 import json
 from dataclasses import dataclass
@@ -8,29 +8,35 @@ from typing import Any
 import pandas as pd
 
 from stes.analyze._graphs import report
+from stes.analyze._graphs.findings import findings
 from stes.analyze._graphs.methods import methods
-from stes.analyze._graphs.options import FurtherOptions, LinkOptions, SearchOptions
+from stes.analyze._graphs.options import ChanceOptions, FurtherOptions, LinkOptions, SearchOptions
+from stes.analyze.core.declaration import refuse
 from stes.analyze.core.run import Run
 from stes.graphs import (
     describe_graph,
+    earlier_rows,
     graph_cascades,
+    graph_chance,
     graph_events,
     graphs_to_networkx,
     list_worlds,
     mine_graphs,
 )
 from stes.io import write_graphml
+from stes.model.table import Located
 from stes.report import Page
 from stes.runtime import warn
 
 
 @dataclass(frozen=True)
 class Study:
-    """An analysis of event graphs under way."""
+    """A study holds the events and the options of one analysis of event graphs."""
 
     table: pd.DataFrame
     links: LinkOptions
     search: SearchOptions
+    chance: ChanceOptions
     run: Run
 
     def page(self, further: FurtherOptions) -> Page:
@@ -44,11 +50,12 @@ class Study:
             listed = list_worlds(self.table, **vars(self.links))
             for name, frame in vars(listed).items():
                 self._add(frame, name)
-        patterns = self._mine()
+        patterns = self._tested(self._mine())
         self._add(_named(patterns), "graphs")
         if further.graphml:
             self.run.file("graphs.graphml", partial(write_graphml, graphs_to_networkx(patterns)))
-        best = patterns[patterns["edges"].map(len) > 0].head(further.evidence)
+        leading = pd.concat([findings(patterns), patterns[patterns["edges"].map(len) > 0]])
+        best = leading[~leading.index.duplicated()].head(further.evidence)
         if len(best):
             self._add(self._evidence(best), "events")
 
@@ -56,16 +63,28 @@ class Study:
         if mapped := report.to_map(patterns):
             cascades = graph_cascades(self.table, mapped, **vars(self.links), seed=self.run.seed)
         reach = f"{self.links.distance} and {self.links.within}"
-        page = report.page(patterns, cascades, reach, methods(patterns, self.links, self.search))
+        how = methods(patterns, self.links, self.search, self.chance)
+        page = report.page(patterns, cascades, reach, how)
         self.run.say(page.summary)
         return page
 
     def _mine(self) -> pd.DataFrame:
-        options = vars(self.links) | vars(self.search)
-        patterns = mine_graphs(self.table, **options, seed=self.run.seed, client=self.run.client)
+        options, table = vars(self.links) | vars(self.search), self.table
+        if self.chance.confirm_after is not None:
+            if not self.chance.surrogates:
+                refuse(["confirm_after"], "`surrogates=0`")
+            rows = Located.of(table, self.links.distance)
+            table = rows.table[earlier_rows(rows, self.chance.confirm_after)]
+        patterns = mine_graphs(table, **options, seed=self.run.seed, client=self.run.client)
         if advice := report.crowding(patterns):
             warn(advice)
         return patterns
+
+    def _tested(self, patterns: pd.DataFrame) -> pd.DataFrame:
+        if not self.chance.surrogates:
+            return patterns
+        options, run = vars(self.links) | vars(self.chance), self.run
+        return graph_chance(self.table, patterns, **options, seed=run.seed, client=run.client)
 
     def _evidence(self, best: pd.DataFrame) -> pd.DataFrame:
         options: dict[str, Any] = vars(self.links) | {"worlds": self.search.worlds}

@@ -16,7 +16,7 @@ def command(
     output: Folder = Path("stes-graphs"),
     **options: Any,
 ) -> None:
-    """Mine the cascades that recur among uncertain events: patterns and a report.
+    """Mine the cascades that recur among uncertain events, and test them against chance.
 
     For example: stes graphs quakes.csv --distance 5km --within 1h --min-support 0.01 -o out
     """

@@ -15,7 +15,7 @@ ORDER = 5
 
 
 def demo(folder: Path, seed: int) -> Outcome:
-    """Simulate the reports, and see whether the best pattern of three edges is the planted one."""
+    """Simulate the reports, and see whether the largest finding is the planted cascade."""
     reports = hazard_reports(seed=seed)
     write_table(reports, folder / "simulated_reports.csv")
     options = "--distance", "3km", "--within", "6h", "--min-support", "0.005", "--max-edges", "3"
@@ -24,17 +24,17 @@ def demo(folder: Path, seed: int) -> Outcome:
     found = pd.read_csv(
         folder / "graphs.csv", converters={"nodes": json.loads, "edges": json.loads}
     )
-    best = found[found["edges"].map(len) == 3].iloc[0]
-    sizes = found["edges"].map(len)
-    shown = pd.concat([found[sizes == size].head(3) for size in (1, 2, 3)])
+    shown = found[(found["q"] <= 0.05) & ~found["redundant"]]
+    best = shown.loc[shown["edges"].map(len).idxmax()]
     count = reports["id"].nunique()
     return Outcome(
         question="Which cascades recur, when places are uncertain?",
         planted=f"{stes.describe_graph(*PLANTED)}, among {count:,} reports. Each has two candidate "
         f"places, which makes 2 to the power {count:,} possible worlds.",
-        found=f"the best pattern of three edges is {best.pattern}, expected in "
-        f"{best.expected_count:.1f} event graphs.",
+        found=f"the largest cascade that beats chance and adds to its parts is {best.pattern}. It "
+        f"occurs about {best.observed:.0f} times, where chance gives {best.expected:.1f} "
+        f"(q = {best.q:.2g}).",
         recovered=best.pattern == stes.describe_graph(*PLANTED),
         command=command,
-        picture=picture("The best patterns of each size.", stes.plot.top_graphs, shown),
+        picture=picture("The patterns that beat chance.", stes.plot.top_graphs, shown),
     )

@@ -79,8 +79,8 @@ def graph_chance(
         node. `expected` is its mean under the shifts, and `lift` is their
         ratio. `p` is the largest over the nodes and links. `q` is the family-wise error rate, which
         allows for every pair of types, given or not, and for all the given patterns. `redundant`
-        marks each pattern of several edges that is not shown to add to its parts, or that only
-        rearranges the types of an earlier one that does. `attrs["null"]` describes the shifts.
+        marks each pattern of several edges that is not shown to add to its parts, or that has
+        the same types as an earlier one that does. `attrs["null"]` describes the shifts.
 
     References
     ----------
@@ -133,7 +133,8 @@ def graph_chance(
         q=np.where(repeats, np.maximum(q, adds_q), q),
         redundant=_redundant(shapes, np.maximum(q, adds_q) <= ALPHA),
     )
-    result.attrs = given.attrs | {"null": strata.sentence, "surrogates": len(groups.shifts) - 1}
+    result.attrs = given.attrs | {"null": strata.sentence, "test_worlds": referents.worlds}
+    result.attrs["surrogates"] = len(groups.shifts) - 1
     return result
 
 
@@ -207,7 +208,7 @@ def _redundant(shapes: list[Shape], adds: Bools) -> Bools:
     redundant, seen = np.array([len(shape.edges) > 1 for shape in shapes], bool), set()
     for number in np.flatnonzero(redundant & adds):
         types, edges = shapes[number]
-        if len(edges) < len(types) and (key := tuple(np.sort(types))) not in seen:
+        if len(edges) < len(types) and (key := frozenset(types.tolist())) not in seen:
             redundant[number] = False
             seen.add(key)
     return redundant

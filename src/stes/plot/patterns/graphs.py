@@ -29,7 +29,7 @@ def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None)
     Parameters
     ----------
     patterns
-        The result of `stes.mine_graphs`.
+        The result of `stes.mine_graphs`, or of `stes.graph_chance`, whose lifts are shown too.
     top
         The number of patterns to draw, from the top of the table.
     ax
@@ -57,6 +57,8 @@ def top_graphs(patterns: pd.DataFrame, *, top: int = 12, ax: Axes | None = None)
         for leader, follower in pattern.edges:
             _arrow(ax, places, leader, follower)
         text = support_text(pattern.support, pattern.error)
+        if "lift" in shown and not np.isnan(pattern.lift):
+            text = f"{support_text(pattern.support)}, {lift_text(pattern.lift)}"
         ax.text(corner[0] + 0.5, corner[1] + 0.89, text, ha="center", va="center", fontsize=9.5)
     for row in range(rows):
         ax.axhline(row + 0.01, color=style.PALE, linewidth=0.6)
@@ -150,6 +152,15 @@ def support_text(support: float, error: float = 0) -> str:
         for value, digits in ((support, 3), (error, 1))
     )
     return f"{share}% ± {spread}" if error else f"{share}%"
+
+
+def lift_text(lift: float) -> str:
+    """Format the ratio of a count to what chance gives.
+
+    >>> lift_text(1.594), lift_text(1256.4), lift_text(float("inf"))
+    ('1.6× chance', '1,256× chance', 'never by chance')
+    """
+    return "never by chance" if np.isinf(lift) else f"{lift:,.{int(lift < 10)}f}× chance"
 
 
 def _type_styles(types: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
