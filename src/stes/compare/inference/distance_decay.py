@@ -28,7 +28,7 @@ from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices,
 
 _PERMUTATIONS_PER_TASK = 100
 _SURROGATES = 32
-_ALLOWANCE = 0.1
+_ALLOWANCE = 0.25
 """The fall of the excess over chance that is put down to trends, for a standard deviation of
 distance. Surrogates miss the trend within a few years: little for one pair, but it adds up.
 """
