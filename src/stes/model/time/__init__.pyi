@@ -1,3 +1,4 @@
+from .axis import MAX_STEPS as MAX_STEPS
 from .axis import REGULAR_SHARE as REGULAR_SHARE
 from .axis import Axis as Axis
 from .axis import days_of_year as days_of_year
@@ -15,6 +16,7 @@ from .seasons import in_season as in_season
 from .seasons import month_number as month_number
 from .seasons import observed_season as observed_season
 from .seasons import parse_season as parse_season
+from .seasons import period_ends as period_ends
 from .seasons import period_steps as period_steps
 from .seasons import season_name as season_name
 from .seasons import years_and_months as years_and_months
@@ -22,5 +24,6 @@ from .times import DAY as DAY
 from .times import Clock as Clock
 from .times import Duration as Duration
 from .times import as_number as as_number
+from .times import date_fields as date_fields
 from .times import parse_duration as parse_duration
 from .times import time_text as time_text
