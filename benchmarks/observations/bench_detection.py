@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 import stes
 from benchmarks.costs import measure, timed
-from benchmarks.harness import Feature, Peer, Row, floor, tenfold
+from benchmarks.harness import Feature, Peer, Row, Skipped, floor, tenfold
 from benchmarks.inputs import SEED, STEPS
 from stes.runtime.parallel import slices
 
@@ -93,6 +93,36 @@ def bench_seasons():
         detector("percentile by day", "> p90", "NumPy", above_the_season, 1e-2, day_window=15),
         detector("anomalies", stes.Anomalies(), "pandas, by season", robust_scores, 2e-3),
     )
+
+
+def bench_spells():
+    """Warm spells as ETCCDI defines them, in the standard calendar and in two of models."""
+    try:
+        from xclim.compute import warm_spell_duration_index
+        from xclim.core.calendar import percentile_doy
+    except ImportError:
+        raise Skipped("xclim is not installed") from None
+
+    def theirs(series):
+        limits = percentile_doy(series.sel(time=slice("1961", "1990")), 5, 90, alpha=1, beta=1)
+        return warm_spell_duration_index(series, limits.squeeze(), resample_before_rl=False)
+
+    spells = partial(stes.detect, when="> p90", baseline=(1961, 1990), day_window=5, min_duration=6)
+    for calendar in ("standard", "noleap", "360_day"):
+        time = xr.date_range("1961", "2020-12-30", calendar=calendar)
+        series = temperatures(400, len(time)).astype(np.float32).assign_coords(time=time)
+        series.attrs["units"] = "degC"
+        theirs(series[:2]), spells(series[:2])
+        seconds = timed(partial(theirs, series), repeats=1)
+        for in_base in ("exclude", "keep"):
+            yield Row(
+                f"detect, warm spells, in_base={in_base}",
+                f"400 sites by 60 years, {calendar} calendar",
+                measure(partial(spells, series, in_base=in_base)),
+                "xclim, without its bootstrap",
+                seconds,
+                least_ratio=10,
+            )
 
 
 def windows(series, size):

@@ -99,7 +99,9 @@ def test_percentiles_of_wet_days_around_the_day_of_the_year_in_a_baseline():
     values = np.random.default_rng(5).gamma(0.5, 3, 1200)
     series = gauge(values, start="2019-01-01")
     base = series.loc["2019":"2020", "a"].where(lambda rain: rain >= 1)
-    events = detect(series, ">= p60", baseline=(2019, 2020), day_window=11, among=">= 1")
+    events = detect(
+        series, ">= p60", baseline=(2019, 2020), day_window=11, among=">= 1", in_base="keep"
+    )
     dates = base.index.to_pydatetime()
     for step in [*range(0, 1200, 23), 364, 365, 423, 424, 425]:
         limit = naive.seasonal_percentile(base, dates, series.index[step], 60, 11)
@@ -218,6 +220,7 @@ def test_each_variable_has_its_own_aggregation_method():
         ("> p90", {"day_window": 4}, "odd"),
         ("> p90", {"among": "> p10"}, "fixed thresholds"),
         ("== 'fog'", {}, "holds numbers"),
+        ("> 25 and rainfall >= 9", {}, "names rainfall, but"),
         ("a > 1 and b > 1", {}, "only one variable"),
     ],
 )

@@ -1,6 +1,8 @@
 """Detection cell by cell. A cell is True, False or None (missing)."""
 
+import datetime
 import math
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -60,13 +62,57 @@ def percentile(values, rank):
     return float(np.percentile(known, rank)) if known else math.nan
 
 
+def day_of_year(date):
+    """From 0 to 364, with 29 February as the 28th."""
+    leap_day = (date.month, date.day) == (2, 29)
+    return datetime.date(2001, date.month, date.day - leap_day).timetuple().tm_yday - 1
+
+
 def seasonal_percentile(values, dates, date, rank, width):
     """The percentile of the values within `width // 2` days of `date`'s day, in any year."""
-
-    def day(date):
-        leap_day = (date.month, date.day) == (2, 29)
-        return date.replace(year=2001, day=date.day - leap_day).timetuple().tm_yday
-
-    apart = [abs(day(other) - day(date)) for other in dates]
+    apart = [abs(day_of_year(other) - day_of_year(date)) for other in dates]
     near = [v for v, days in zip(values, apart, strict=True) if min(days, 365 - days) <= width // 2]
     return percentile(near, rank)
+
+
+def thresholds(values, dates, years, rank, width, smooth, exclude):
+    """Each date's percentile of a baseline of `years`, averaged over `smooth` days of the year.
+
+    With `exclude`, a date's own year is left out. `width` is the window's, or None for no window.
+    """
+    days = np.array([day_of_year(date) for date in dates])
+    own = np.array([date.year for date in dates])
+
+    @cache
+    def plain(day, without):
+        apart = np.abs(days - day)
+        near = np.minimum(apart, 365 - apart) <= (width or 365) // 2
+        return percentile(values[near & np.isin(own, years) & (own != without)], rank)
+
+    around = range(-(smooth // 2), smooth // 2 + 1)
+    return [
+        np.mean([plain((day + offset) % 365 * bool(width), year * exclude) for offset in around])
+        for day, year in zip(days, own, strict=True)
+    ]
+
+
+def rolling(values, function, steps):
+    """`function` of the `steps` values that end at each one, or NaN if any is missing."""
+    windows = (values[max(0, stop - steps) : stop] for stop in range(1, len(values) + 1))
+    return [function(window) if len(window) == steps else math.nan for window in windows]
+
+
+def detrended(values, dates):
+    """The values less a line that is fitted beside an intercept for each day of the year."""
+    steps, known = np.arange(len(values)), ~np.isnan(values)
+    design = np.column_stack([steps, np.eye(365)[[day_of_year(date) for date in dates]]])
+    slope = np.linalg.lstsq(design[known], values[known])[0][0]
+    return values - slope * (steps - steps[known].mean())
+
+
+def intensities(values, climatology, row):
+    """The step of the peak, and the peak, mean and total departure, of each run of a row."""
+    for first, stop in stretches(row, [True]):
+        above = [values[step] - climatology[step] for step in range(first, stop)]
+        peak = max(above, key=abs)
+        yield first + above.index(peak), peak, sum(above) / len(above), sum(above)

@@ -7,21 +7,30 @@ from typing import Any
 
 import numpy as np
 
+from stes.detection.description import with_extent, with_thresholds
 from stes.detection.detectors.functions import FunctionEvaluator
 from stes.detection.detectors.learned import Detector, Learned
-from stes.detection.evaluation import Evaluator, check_percentile_options, rule_evaluator
+from stes.detection.evaluation import (
+    Evaluator,
+    RuleEvaluator,
+    calendar_block,
+    check_percentile_options,
+)
 from stes.detection.language.binding import Binder
+from stes.detection.language.rule import Variable
 from stes.detection.levels import Level, Leveller
-from stes.detection.percentiles import Climatology
 from stes.detection.pipeline import Pipeline, assemble, run_lengths
+from stes.detection.planning import Measures, rule_evaluator, season_of
 from stes.detection.scanning import scan
 from stes.detection.series.cadence import check_step_options
 from stes.detection.series.diagnostics import Diagnostics
 from stes.detection.series.resampling import How, how_for, resampler_for
 from stes.detection.series.source import Source
-from stes.model.matrix import EventMatrix, bits
-from stes.model.time import Axis, Duration, TimeGrid, observed_season
-from stes.runtime import Client, InputError, counted, fits_in_memory, warn
+from stes.detection.series.timeline import Timeline
+from stes.detection.thresholds.baseline import Baseline
+from stes.model.matrix import EventMatrix
+from stes.model.time import Axis, Duration, Season, TimeGrid, in_season
+from stes.runtime import Client, InputError, counted, warn
 
 
 def detect(
@@ -36,9 +45,13 @@ def detect(
     how: How = None,
     day_start: str | None = None,
     min_coverage: float = 1.0,
+    season: Season | None = None,
     baseline: Sequence[Any] | None = None,
+    in_base: str = "exclude",
     day_window: Duration | None = None,
+    smooth: Duration | None = None,
     among: str | None = None,
+    threshold: Any = None,
     name: str | None = None,
     client: Client = None,
 ) -> EventMatrix:
@@ -53,10 +66,10 @@ def detect(
         An xarray Dataset or DataArray (stations or a grid, in memory or not), a DataFrame with a
         row per time and a column per site, or a 2-D array, site by time.
     when
-        A rule, such as ">= 25.4", "< p10", "== 'fog'" or "prcp >= 1 and not tmax > p90". `p90` is
-        each site's own 90th percentile. Or a function, which gets the whole series on its regular
-        steps and returns booleans. Or a detector: `Anomalies()`, `Learned(...)`, or a bare
-        scikit-learn outlier detector.
+        A rule, such as ">= 25.4", "== 'fog'", "tasmax > 30 degC and month >= 9" or
+        "sum(pr, 5D) > p95", where `p95` is each site's own 95th percentile. Or a function, which
+        gets the whole series on its regular steps and returns booleans. Or a detector:
+        `Anomalies()`, `Learned(...)`, or a bare scikit-learn outlier detector.
     min_duration
         The shortest run that is an event, in steps or as a duration such as "5D". A shorter run is
         missing if adjoining missing steps could have made it long enough.
@@ -76,12 +89,25 @@ def detect(
         The time of day at which coarser steps begin, such as "09:00".
     min_coverage
         The share of its samples that a coarser step needs. Of irregular samples it needs one.
+    season
+        Use only these months, such as "DJF", "Nov-Mar" or [6, 7, 8], for thresholds too.
     baseline
-        The first and last time, such as ("1991", "2020"), of the values that give percentiles.
+        The first and last time, such as ("1991", "2020"), of the values that give percentiles. A
+        site with half of it or less, at any time of year, has no threshold and is missing.
+    in_base
+        How a year inside a `baseline` of two years or more is judged. "exclude" takes its
+        percentile from the other years, so that it exceeds it as often as a later year would.
+        "keep" uses the whole baseline, as marine heatwave studies do.
     day_window
         Take percentiles from a window of this many days, centred on the day of the year.
+    smooth
+        Smooth day-of-year thresholds and their climatology by a moving mean of this many days.
     among
         Take percentiles among the values that meet this rule, such as ">= 1" for wet days.
+    threshold
+        What `threshold` stands for in a rule such as "tasmax > threshold": a Series by site, a
+        DataArray by site or grid cell and perhaps by `dayofyear`, `month` or `time`, or other
+        events, whose percentiles are reused.
     name
         The events' type in the event table. It is the rule unless given.
     client
@@ -97,6 +123,12 @@ def detect(
     Xu and Beard, "A Unifying Framework for Analysis of Spatial-Temporal Event Sequence Similarity
     and Its Applications", sections 2.1 and 2.2, equations 3 to 6.
 
+    Zhang, Hegerl, Zwiers and Kenyon (2005), "Avoiding Inhomogeneity in Percentile-Based Indices of
+    Temperature Extremes", for the bias that `in_base` removes.
+
+    Hobday et al. (2016), "A Hierarchical Approach to Defining Marine Heatwaves", for the smoothed
+    threshold and the intensities.
+
     Examples
     --------
     >>> rain = [[2, 1, 2, 0, 0], [0, 3, np.nan, 0, 4]]
@@ -105,53 +137,43 @@ def detect(
            [ 0., nan, nan,  0.,  0.]])
     """
     check_step_options(step, how, day_start, min_coverage)
-    relative = check_percentile_options(when, baseline, day_window, among)
+    relative = check_percentile_options(when, baseline, day_window, smooth, among)
     leveller = Leveller.of(level, bins)
     source = Source.of(series)
     resampler = resampler_for(source, step, day_start, min_coverage)
-    axis = resampler.axis
-    fits_in_memory(
-        len(source.site_table) * axis.steps / 2,
-        f"The events of {len(source.site_table):,} sites by {axis.steps:,} steps",
-        "Look for a mistyped time, or give a longer `step=`.",
-    )
-    field = cache(source.field)
-    binder = Binder(source.names, lambda variable: field(variable).labels)
+    axis, field = resampler.axis, cache(source.field)
+    binder = Binder(source.names, lambda variable: field(variable).labels, threshold is not None)
+    measures, calendar = Measures(source, resampler, how), {}
     evaluator: Evaluator
     if isinstance(when, str):
-        evaluator = rule_evaluator(
-            binder, when, among, Climatology.of(axis.edges[:-1], baseline, day_window)
-        )
+        base = Baseline.of(Timeline(axis), baseline, day_window, smooth, in_base)
+        evaluator = rule_evaluator(when, among, threshold, binder, measures, base)
+        calendar = calendar_block(evaluator.operands, axis.edges[:-1])
+    elif threshold is not None:
+        raise InputError('`threshold=` needs a rule that names it, such as "> threshold".')
     else:
         evaluator = _other_evaluator(when, source, binder, axis)
     fields = {variable: field(variable) for variable in evaluator.variables}
     hows = {variable: how_for(how, variable, fields[variable].labels) for variable in fields}
     lengths = run_lengths(axis.time_grid, min_duration, join_gap)
-    found, diagnostics = scan(
-        source, fields, Pipeline(resampler, hows, evaluator, leveller, *lengths), client
-    )
+    months = season_of(axis, season)
+    inside = in_season(axis.edges[:-1], months) if months else None
+    pipeline = Pipeline(resampler, hows, evaluator, leveller, *lengths, calendar, inside)
+
+    found, diagnostics = scan(source, fields, pipeline, client)
     for variable, summary in diagnostics.summaries.items():
         summary.report(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
-    events = _described(events, source, diagnostics)
+    subject = Variable(diagnostics.subject)
+    if isinstance(evaluator, RuleEvaluator):
+        events, subject = with_thresholds(events, evaluator, diagnostics), evaluator.subject
+    events = replace(events, units=measures.of(subject).result_units, season=months)
+    events = with_extent(events, source, diagnostics)
     _warn_of_few_events(events, diagnostics, lengths[0], relative=relative)
     if step is None:
         _warn_of_few_samples(events, axis.time_grid)
     leveller.report(np.asarray(events.levels))
     return leveller.scaled(events, fields[diagnostics.subject].labels)
-
-
-def _described(events: EventMatrix, source: Source, diagnostics: Diagnostics) -> EventMatrix:
-    """Add the units, season and grid of the series. A cell that is never observed is no site."""
-    events = replace(events, units=source.units(diagnostics.subject), grid=source.grid)
-    (observed,) = diagnostics.observed
-    if events.grid is not None and 0 < len(observed) < events.shape[0]:
-        events = events.isel(site=observed)
-    if events.missing_bits is None:
-        return events
-    everywhere = np.bitwise_and.reduce(events.missing_bits, axis=0, keepdims=True)
-    blank = bits.unpack(everywhere, events.shape[1])[0]
-    return replace(events, season=observed_season(events.time, ~blank))
 
 
 def _other_evaluator(when: Any, source: Source, binder: Binder, axis: Axis) -> Evaluator:
@@ -189,7 +211,7 @@ def _warn_of_few_events(
             warn(
                 f'{idle:,} of {counted(len(counts), "site")} have no event for "{events.name}"'
                 f"{lasting}. Where many values are equal, as on dry days, a percentile may be the "
-                "lowest or highest of them: then use <= or >=, `among=`, or a longer `step=`."
+                "lowest or highest of them: then use `among=`, a number or a longer `step=`."
             )
 
 

@@ -8,19 +8,28 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 
 from stes.detection.language.binding import Binder
-from stes.detection.language.rule import Comparison, Percentile, Rule, Variable, comparisons, parse
-from stes.detection.percentiles import Climatology
+from stes.detection.language.calendar import term_values
+from stes.detection.language.rule import (
+    Comparison,
+    Percentile,
+    Rule,
+    Variable,
+    operands,
+    parse,
+    percentiles,
+)
 from stes.detection.series.readings import Block, Readings
+from stes.detection.series.transforms import transformed
+from stes.detection.thresholds.baseline import Baseline, Fit
+from stes.detection.thresholds.given import GivenThreshold
 from stes.model.matrix import bits
 from stes.runtime import Floats, InputError, Ints, Words
-
-Tables: TypeAlias = Mapping[tuple[str, float], Floats]
-"""Percentile thresholds, site by day of the year, keyed by variable and percentile rank."""
 
 
 class Outcome(NamedTuple):
@@ -30,6 +39,10 @@ class Outcome(NamedTuple):
     failed: Words
     subject: str | None = None
     """The variable that gives the event levels, or None for the evaluator's first variable."""
+    levels: Readings | None = None
+    """The values that give the event levels, if they are not that variable's own."""
+    fits: Mapping[Comparison, Fit] = {}
+    """The thresholds that were fitted for each comparison with a percentile."""
 
 
 class Evaluator(Protocol):
@@ -57,82 +70,96 @@ class RuleEvaluator:
     """The evaluator of a threshold rule whose names are already bound to a series' variables."""
 
     rule: Rule
-    climatology: Climatology
-    among: Rule | None = None
+    among: Rule | None
     """If given, percentiles are computed only from the values that meet this rule."""
+    baseline: Baseline
+    given: GivenThreshold | None = None
+
+    @property
+    def operands(self) -> list[Variable]:
+        """The variables and terms that the rules compare, in order of first mention."""
+        return [*operands(self.rule), *(operands(self.among) if self.among else ())]
+
+    @property
+    def subject(self) -> Variable:
+        """The rule's first variable, with any functions of it, which gives the event levels."""
+        return next(operand for operand in self.operands if operand.kind == "series")
 
     @property
     def variables(self) -> tuple[str, ...]:
         """The names of the variables that the rule reads, in order of first mention."""
-        rules = [self.rule] if self.among is None else [self.rule, self.among]
-        sides = (side for r in rules for c in comparisons(r) for side in (c.variable, c.other))
-        return tuple(dict.fromkeys(str(side.name) for side in sides if isinstance(side, Variable)))
+        return tuple(dict.fromkeys(str(v.name) for v in self.operands if v.kind == "series"))
 
     @property
     def needs(self) -> Literal["cells", "rows"]:
         """Whether the rule needs whole site records ("rows"), as percentiles do, or any "cells"."""
-        return "rows" if ranks(self.rule) else "cells"
+        transforms = any(operand.transforms for operand in self.operands)
+        return "rows" if percentiles(self.rule) or transforms or self.given else "cells"
 
     def outcome(self, block: Block, sites: Ints) -> Outcome:
         """Decide which cells of a block meet the rule, and which fail it."""
-        return evaluate(self.rule, block, self.tables(block), self.climatology.days)
-
-    def tables(self, block: Block) -> Tables:
-        """Compute the thresholds of the rule's percentiles from a block of whole site records."""
-        tables = {}
-        for name, rank in ranks(self.rule):
-            values = block[name].value
+        block = dict(block)
+        for operand in self.operands:
+            if operand.transforms and str(operand) not in block:
+                readings, timeline = block[str(operand.name)], self.baseline.timeline
+                block[str(operand)] = transformed(readings, operand.transforms, timeline)
+            elif operand.kind == "given" and self.given is not None:
+                precision = block[str(self.subject.name)].value.dtype
+                block[str(operand)] = Readings(self.given.at(sites).astype(precision))
+        limits, fits = {}, {}
+        for leaf, rank in percentiles(self.rule).items():
+            pool = values = block[str(leaf.variable)].value
             if self.among is not None:
-                counts = evaluate(self.among, block, {}, self.climatology.days).met
-                values = np.where(bits.unpack(counts, values.shape[1]), values, np.nan)
-            tables[name, rank] = self.climatology.table(values, rank)
-        return tables
+                counts = evaluate(self.among, block, {}).met
+                pool = np.where(bits.unpack(counts, values.shape[1]), values, np.nan)
+            limits[leaf], fits[leaf] = self.baseline.fit(values, pool, sites, rank, leaf.operator)
+        met, failed, *_ = evaluate(self.rule, block, limits)
+        return Outcome(met, failed, None, block[str(self.subject)], fits)
 
 
-def rule_evaluator(
-    binder: Binder, when: str, among: str | None, climatology: Climatology
-) -> RuleEvaluator:
-    """Parse the rules `when` and `among`, bind them to a series, and return their evaluator."""
+def bound_rules(binder: Binder, when: str, among: str | None) -> tuple[Rule, Rule | None]:
+    """Parse the rules `when` and `among`, and bind them to a series."""
     rule = binder.bind(parse(when))
+    if all(operand.kind != "series" for operand in operands(rule)):
+        raise InputError(
+            f'The rule "{when}" says nothing of the observations. Compare a variable too, as in '
+            '">= 25 and month == 9".'
+        )
     if among is None:
-        return RuleEvaluator(rule, climatology)
-    subjects = {name for name, _ in ranks(rule)}
+        return rule, None
+    subjects = {leaf.variable for leaf in percentiles(rule)}
     pool = binder.bind(parse(among), subjects.pop() if len(subjects) == 1 else None)
-    if ranks(pool):
+    if percentiles(pool):
         raise InputError(f'`among=` takes fixed thresholds, such as ">= 1", not {among!r}.')
-    return RuleEvaluator(rule, climatology, pool)
+    return rule, pool
+
+
+def calendar_block(terms: list[Variable], time: pd.Index) -> Block:
+    """Return the values, at the steps that start at `time`, of the calendar terms among `terms`."""
+    names = (str(term) for term in terms if term.kind == "calendar")
+    return {name: Readings(term_values(name, time)) for name in names}
 
 
 def check_percentile_options(when: Any, *options: Any) -> bool:
     """Return whether the rule `when` has a percentile; if not, refuse percentile options."""
-    relative = isinstance(when, str) and bool(ranks(parse(when)))
+    relative = isinstance(when, str) and bool(percentiles(parse(when)))
     if not relative and any(option is not None for option in options):
         raise InputError(
-            "`baseline=`, `day_window=` and `among=` describe percentiles, but the rule has none, "
-            "such as p90."
+            "`baseline=`, `day_window=`, `smooth=` and `among=` describe percentiles, but the rule "
+            "has none, such as p90."
         )
     return relative
 
 
-def ranks(rule: Rule) -> set[tuple[str, float]]:
-    """Return the percentiles that a rule mentions, as pairs of variable and rank (0 to 100)."""
-    return {
-        (str(leaf.variable.name), leaf.other.rank)
-        for leaf in comparisons(rule)
-        if isinstance(leaf.other, Percentile)
-    }
-
-
-def evaluate(rule: Rule, block: Block, tables: Tables, days: Ints) -> Outcome:
+def evaluate(rule: Rule, block: Block, limits: Mapping[Comparison, Floats]) -> Outcome:
     """Evaluate a rule on a block of observations, in Kleene's three-valued logic.
 
-    For example, "false and missing" is false, and "true and missing" is missing. `tables` holds the
-    percentile thresholds, and `days` each step's day of the year.
+    For example, "false and missing" is false, and "true and missing" is missing. `limits` holds the
+    thresholds of the comparisons with a percentile.
     """
     if isinstance(rule, Comparison):
-        left = block[str(rule.variable.name)]
-        return _compare(left, rule.operator, _right_side(rule, block, tables, days))
-    met, failed, _ = zip(*(evaluate(part, block, tables, days) for part in rule.parts), strict=True)
+        return _compare(block[str(rule.variable)], rule.operator, _right_side(rule, block, limits))
+    met, failed, *_ = zip(*(evaluate(part, block, limits) for part in rule.parts), strict=True)
     if rule.operator == "not":
         return Outcome(failed[0], met[0])
     every: Callable[[Any, Any], Any] = operator.and_
@@ -141,15 +168,13 @@ def evaluate(rule: Rule, block: Block, tables: Tables, days: Ints) -> Outcome:
     return Outcome(reduce(operator.or_, met), reduce(every, failed))
 
 
-def _right_side(rule: Comparison, block: Block, tables: Tables, days: Ints) -> Readings:
-    name = str(rule.variable.name)
+def _right_side(rule: Comparison, block: Block, limits: Mapping[Comparison, Floats]) -> Readings:
     if isinstance(rule.other, Variable):
-        return block[str(rule.other.name)]
+        return block[str(rule.other)]
     if isinstance(rule.other, Percentile):
-        table = tables[name, rule.other.rank]
-        return Readings(table if table.shape[1] == 1 else table.take(days, axis=1))
+        return Readings(limits[rule])
     with np.errstate(over="ignore"):  # at the data's precision, a float32 25.4 is 25.4
-        return Readings(np.asarray(rule.other, block[name].value.dtype))
+        return Readings(np.asarray(rule.other, block[str(rule.variable)].value.dtype))
 
 
 def _compare(left: Readings, sign: str, right: Readings) -> Outcome:

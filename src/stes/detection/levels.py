@@ -40,9 +40,9 @@ class Leveller:
         `labels` holds the categories of the observed variable, or None if it is numeric.
         """
         if self.level != "value" or self.bins is not None:
-            events = replace(events, units="")
+            events = replace(events, units="", climatology=None)
         if self.level == "none":
-            return replace(events, levels=None)
+            return replace(events, levels=None, threshold=None)
         levels = np.asarray(events.levels)
         if labels is not None or self.level == "label":
             if self.bins is not None or self.level not in ("value", "label"):

@@ -16,13 +16,13 @@ from stes.detection.cells import Cells, stacked
 from stes.detection.evaluation import Evaluator
 from stes.detection.levels import Leveller
 from stes.detection.series.diagnostics import Diagnostics, ValueSummary, summarised
-from stes.detection.series.readings import Block
+from stes.detection.series.readings import Block, Readings
 from stes.detection.series.resampling import Resampler
 from stes.detection.series.source import Field, Region
 from stes.model import checks, ragged
 from stes.model.matrix import EventMatrix, bits, runs
 from stes.model.time import Duration, TimeGrid, as_number, calendar_months, parse_duration
-from stes.runtime import Array, Ints, Words, slices
+from stes.runtime import Array, Bools, Ints, Words, slices
 
 BLOCK_CELLS = 500_000
 """The number of cells evaluated at once, which is small enough for the processor's cache."""
@@ -48,6 +48,10 @@ class Pipeline:
     leveller: Leveller
     min_duration: int
     join_gap: int
+    calendar: Block
+    """The values at every step of the calendar terms that the rule names."""
+    in_season: Bools | None
+    """Whether each step is in the season, outside which all cells are missing, or None for all."""
 
     def evaluated(
         self, tile: Block, sites: Ints, samples: slice, diagnostics: Diagnostics
@@ -55,13 +59,19 @@ class Pipeline:
         """Resample a tile of observations and evaluate the rule on it, a few sites at a time."""
         steps = self.resampler.steps(samples)
         width = max(steps.stop - steps.start, samples.stop - samples.start)
-        height = len(sites) if self.evaluator.needs == "all" else max(16, BLOCK_CELLS // width)
+        height = len(sites) if self.evaluator.needs == "all" else block_height(width)
+        calendar = {name: Readings(term.value[:, steps]) for name, term in self.calendar.items()}
         parts = []
         for rows in slices(len(sites), height):
             block = self.resampled(tile, rows, sites[rows], samples, diagnostics)
-            outcome = self.evaluator.outcome(block, sites[rows])
+            outcome = self.evaluator.outcome(block | calendar, sites[rows])
+            if self.in_season is not None:
+                inside = bits.pack(self.in_season[None, steps])
+                outcome = outcome._replace(met=outcome.met & inside, failed=outcome.failed & inside)
+            for leaf, fit in outcome.fits.items():
+                diagnostics.fits.setdefault(leaf, []).append(fit)
             diagnostics.subject = outcome.subject or self.evaluator.variables[0]
-            values = self.leveller.values(block[diagnostics.subject])
+            values = self.leveller.values(outcome.levels or block[diagnostics.subject])
             parts.append(Cells.of(outcome, values, self.join_gap))
         return stacked(parts)
 
@@ -76,6 +86,8 @@ class Pipeline:
             )
             diagnostics.observed.append(sites[part.any_observed()])
             block[name], incomplete = self.resampler.resample(part, sites, samples, self.hows[name])
+            if self.in_season is not None:
+                block[name] = block[name].only_at(self.in_season[self.resampler.steps(samples)])
             diagnostics.add(name, summary + ValueSummary(incomplete=incomplete))
         return block
 
@@ -85,6 +97,14 @@ class Pipeline:
             cells.met, cells.missing, cells.steps, self.min_duration, self.join_gap
         )
         return SiteEvents(sites, events, missing, self.leveller.of_events(cells, events))
+
+
+def block_height(width: int) -> int:
+    """Return the number of sites in a block of `width` steps.
+
+    At least 16 are copied quickly from a tile that is stored by time, unless records are huge.
+    """
+    return max(1, min(16, 16 * BLOCK_CELLS // width), BLOCK_CELLS // width)
 
 
 def read(fields: dict[str, Field], region: Region) -> Block:

@@ -10,16 +10,16 @@ from itertools import islice
 from pathlib import Path
 
 from stes.detection.cells import Cells, chained
-from stes.detection.pipeline import Pipeline, SiteEvents, read
+from stes.detection.pipeline import BLOCK_CELLS, Pipeline, SiteEvents, block_height, read
 from stes.detection.series.diagnostics import Diagnostics
 from stes.detection.series.source import Field, Region, Source
 from stes.detection.series.tiling import Spill, Tiling
-from stes.runtime import Client, Ints, fits_in_memory, parallel_map, slices
+from stes.runtime import Client, Ints, fits_in_memory, parallel_map, slices, threads
 
 TILE_CELLS = 8_000_000
 """The target number of cells in a tile, which is made of whole storage chunks."""
 
-_BYTES_PER_CELL = 32
+_BYTES_PER_CELL, _BYTES_PER_RECORD_STEP = 32, 55
 _LABEL = "Detecting events"
 
 
@@ -49,7 +49,17 @@ def scan(
             fields[pipeline.evaluator.variables[0]].values,
             pipeline.resampler.axis.positions,
         )
-        size = 1 if needs == "row" else TILE_CELLS
+        if whole_rows:
+            length = pipeline.resampler.axis.steps
+            rows = min(len(source.site_table), threads() * block_height(length))
+            fits_in_memory(
+                _BYTES_PER_RECORD_STEP * rows * length * len(fields),
+                f"Judging whole records of {length:,} steps",
+                "Give a longer `step=`.",
+            )
+        # A small series is split too, so that every thread has work.
+        share = len(source.site_table) * len(steps) // (2 * threads(client))
+        size = 1 if needs == "row" else min(TILE_CELLS, max(share, BLOCK_CELLS))
         tiling = Tiling.of(source, first, steps, size, whole_rows=whole_rows)
     bands = []
     for band in tiling.bands:

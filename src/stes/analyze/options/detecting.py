@@ -21,8 +21,9 @@ When = Annotated[
     option(
         "Events",
         "RULE",
-        """What an event is: ">= 25.4", "< p10", "== 'fog'", "prcp >= 1 and not tmax > p90". """
-        'Repeat it for several types of event, and name them if you like: "wet: prcp >= 1".',
+        """What an event is: ">= 25.4", "< p10", "== 'fog'", "tmax > 30 degC and month >= 9", """
+        '"sum(prcp, 5D) > p95". Repeat it for several types of event, and name them if you '
+        'like: "wet: prcp >= 1".',
     ),
 ]
 MinDuration = Annotated[
@@ -54,9 +55,22 @@ Combine = Annotated[
         'Use complex events made of the named ones: "wet and not hot", "wet then hot within 3".',
     ),
 ]
+Season = Annotated[
+    str | Sequence[int] | None,
+    option("Events", "MONTHS", "Use only these months, for thresholds too: DJF, Nov-Mar or 6,7,8."),
+]
+Threshold = Annotated[
+    Path | Any | None,
+    option(
+        "Events",
+        "FILE",
+        'What a rule such as "tmax > threshold" compares with: a table of sites and values, a '
+        "NetCDF field, or saved events, whose percentiles are reused.",
+    ),
+]
 Step = Annotated[
     str | None,
-    option(_STEPS, "LENGTH", "Gather samples into steps first: 6h, 1D, W, MS or YS-OCT."),
+    option(_STEPS, "LENGTH", "Aggregate samples into steps first: 6h, 1D, W, MS or YS-OCT."),
 ]
 How = Annotated[
     list[str] | Mapping[str, str] | None,
@@ -76,6 +90,19 @@ Baseline = Annotated[
     str | Sequence[Any] | None,
     option(_PERCENTILES, "FIRST,LAST", "Take them from this period, such as 1991,2020."),
 ]
+InBase = Annotated[
+    str,
+    option(
+        _PERCENTILES,
+        "WAY",
+        "Judge a year inside the baseline by the other years (exclude, the default) or by all of "
+        "them (keep).",
+    ),
+]
+Smooth = Annotated[
+    int | str | None,
+    option(_PERCENTILES, "DAYS", "Smooth those of each day of the year over this many days."),
+]
 DayWindow = Annotated[
     str | None,
     option(_PERCENTILES, "DAYS", "Take them from this many days around the day of the year."),
@@ -88,7 +115,7 @@ Among = Annotated[
 
 @dataclass(frozen=True)
 class DetectOptions:
-    """The options of `stes.detect`."""
+    """These options, which are those of `stes.detect`, say what an event is."""
 
     when: When = None
     shape: Annotated[
@@ -118,12 +145,16 @@ class DetectOptions:
     bins: Bins = None
     level: Level = "value"
     combine: Combine = None
+    season: Season = None
+    threshold: Threshold = None
     step: Step = None
     how: How = None
     day_start: DayStart = None
     min_coverage: MinCoverage = 1.0
     baseline: Baseline = None
+    in_base: InBase = "exclude"
     day_window: DayWindow = None
+    smooth: Smooth = None
     among: Among = None
 
     def check(self) -> None:
@@ -132,13 +163,13 @@ class DetectOptions:
             raise InputError('Say what an event is, for example with `when=">= 1"`.')
 
     def detect(self, series: Any, client: Any = None) -> list["EventMatrix"]:
-        """The events of each rule, shape and detector, or of each `combine` if there is any."""
+        """Return the events of each rule, shape and detector, or of each `combine` if given."""
         from stes.model.matrix import on_all_sites
 
         return self.combined(on_all_sites(self._simple(series, client)))
 
     def combined(self, matrices: list["EventMatrix"]) -> list["EventMatrix"]:
-        """The complex events of `combine`, or the matrices themselves without it."""
+        """Return the complex events of `combine`, or the matrices themselves without it."""
         from stes.detection import combine
 
         if not self.combine:
@@ -152,9 +183,15 @@ class DetectOptions:
         rules: dict[str, Any] = named_rules(self.when or ())
         rules |= self._shapes(series) | self._detectors()
         relative = [name for name in rules if check_percentile_options(rules[name])] or rules
+        threshold = self.threshold
+        if isinstance(threshold, Path):
+            threshold = _read_threshold(threshold, series)
+        comparing = [name for name in rules if "threshold" in str(rules[name])] or rules
         percentiles: dict[str, Any] = {
             "baseline": period(self.baseline),
+            "in_base": self.in_base,
             "day_window": self.day_window,
+            "smooth": self.smooth,
             "among": self.among,
         }
         return [
@@ -169,6 +206,8 @@ class DetectOptions:
                 how=aggregation(self.how),
                 day_start=self.day_start,
                 min_coverage=self.min_coverage,
+                season=self.season,
+                threshold=threshold if name in comparing else None,
                 name=name,
                 client=client,
                 **(percentiles if name in relative else {}),
@@ -177,7 +216,7 @@ class DetectOptions:
         ]
 
     def _shapes(self, series: Any) -> dict[str, Any]:
-        """A shape that names no variable is sought in each that holds numbers."""
+        """Return the shapes by name. One that names no variable is sought in each numeric one."""
         from stes.detection import Shape
 
         variables = getattr(series, "data_vars", {})
@@ -224,14 +263,38 @@ def read_matrices(
         if measure == "binary" and detecting.level == "value" and detecting.bins is None:
             detecting = replace(detecting, level="none")
         return detecting.detect(reading.read(data), client)
-    unused = given(reading, detecting).keys() - {"combine"}
+    unused = given(reading, detecting).keys() - {"combine", "season"}
     if unused or len(detected) < len(members):
         raise InputError(
             f"{detected[0]} holds events that are already detected. Give it without series, "
             "`when=` and the other options for reading and detecting."
         )
     loaded = [EventMatrix(**fields) for path in files_of(data) for fields in stored_fields(path)]
-    return detecting.combined(loaded or detected)
+    found = [events.sel(season=detecting.season) for events in loaded or detected]
+    return detecting.combined(found)
+
+
+def _read_threshold(path: Path, series: Any) -> Any:
+    """Read thresholds from saved events, from NetCDF, or from a table of sites and values."""
+    import pandas as pd
+    import xarray as xr
+
+    from stes.detection import Source
+    from stes.io import Spelling, opening, read_labels
+    from stes.model.matrix import EventMatrix
+
+    if is_detected(path):
+        return EventMatrix.load(path)
+    if opening.is_netcdf(path):
+        return xr.load_dataset(path, decode_coords="all")
+    table = read_labels(path, Source.of(series).site_table.index, Spelling())
+    column = "threshold" if table.shape[1] != 1 else table.columns[0]
+    if column not in table or not pd.api.types.is_numeric_dtype(table[column]):
+        raise InputError(
+            f"`threshold=` needs a column of numbers beside the sites in {path.name}. Name it "
+            "threshold if there are others."
+        )
+    return table[column]
 
 
 def members_of(data: Any) -> list[Any]:

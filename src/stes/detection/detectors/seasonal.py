@@ -8,9 +8,9 @@ import numpy as np
 from stes.detection.detectors.learned import Detector, numeric_variables
 from stes.detection.evaluation import Evaluator, Outcome
 from stes.detection.language.binding import Binder
-from stes.detection.percentiles import percentile
 from stes.detection.series.readings import Block
 from stes.detection.series.source import Source
+from stes.detection.thresholds.percentiles import percentile
 from stes.model import checks
 from stes.model.matrix import bits
 from stes.model.time import DAY, Axis, as_number, days_of_year, wall_ticks

@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from stes.detection.language.rule import Comparison, Logic, Operand, Rule, Variable
+from stes.detection.language import calendar
+from stes.detection.language.rule import (
+    MIRRORED,
+    Comparison,
+    Operand,
+    Rule,
+    Variable,
+    label_in,
+    mapped,
+)
 from stes.model.time import as_number
 from stes.runtime import InputError, listing, warn
 
 BOOLEANS = {"false": 0.0, "true": 1.0}
+GIVEN = Variable("threshold", kind="given")
 
 
 @dataclass(frozen=True)
@@ -18,44 +28,86 @@ class Binder:
     names: Sequence[str]
     labels: Callable[[str], Sequence[str] | None]
     """A function that gives a variable's category labels, or None if the variable is numeric."""
+    has_threshold: bool = False
+    """Whether the user has given an array, for which the name `threshold` then stands."""
     spellings: set[str] = field(default_factory=set)
     """The names that rules have used so far for a series' single unnamed variable."""
 
     def variable(self, name: str | None) -> str:
-        """Return the series' variable that a rule means by `name`, or by no name if it is None."""
+        """Return the series' variable that a rule means by `name`, or by no name if it is None.
+
+        Any name may stand for a single unnamed variable, if nothing else refers to that variable.
+        """
         found = find_variable(self.names, name)
-        if name is not None and named(self.names, name) is None:
-            self.spellings.add(name.casefold())
+        if list(self.names) == ["value"]:
+            self.spellings.add((name or found).casefold())
         if len(self.spellings) > 1:
             raise InputError(
-                f"The rule names {listing(sorted(self.spellings))}, but the series has only one "
-                "variable."
+                f"The rule names {listing(sorted(self.spellings - {found}))}, but the series has "
+                "only one variable. Call it by one name throughout, or by none. The calendar terms "
+                f"are {', '.join(calendar.TERMS)}."
             )
         return found
 
-    def bind(self, rule: Rule, subject: str | None = None) -> Rule:
+    def bind(self, rule: Rule, subject: Variable | None = None) -> Rule:
         """Return the rule with the series' exact variable names, and with labels as numeric codes.
 
-        A comparison that names no variable applies to the variable `subject`.
+        A comparison that names no variable applies to the one named before it, or to `subject`.
         """
-        if isinstance(rule, Logic):
-            return Logic(rule.operator, tuple(self.bind(part, subject) for part in rule.parts))
-        name = self.variable(rule.variable.name or subject)
+        before: Comparison | None = None
+
+        def bound(leaf: Comparison) -> Rule:
+            nonlocal subject, before
+            if self._is_given(leaf.variable) and isinstance(leaf.other, Variable):
+                leaf = Comparison(leaf.other, MIRRORED[leaf.operator], leaf.variable)
+            own = leaf.variable
+            if own.name is None and before is not None and calendar.could_continue(before, leaf):
+                term = before.variable
+                raise InputError(
+                    f'In the rule, "{leaf}" could be about {term} or about the observations. Name '
+                    f"which, or put it before the comparison of {term}."
+                )
+            before = leaf if self.is_term(own) else None
+            if before is not None:
+                return calendar.bound_term(leaf)
+            if own.name is not None or subject is None:
+                subject = replace(own, name=self.variable(own.name))
+            elif own.transforms:
+                subject = replace(own, name=subject.name)
+            return self._compared(subject, leaf)
+
+        return mapped(rule, bound)
+
+    def is_term(self, variable: Variable) -> bool:
+        """Return whether a name is a calendar term, and no variable of the series."""
+        name = (variable.name or "").casefold()
+        return name in calendar.TERMS and named(self.names, name) is None
+
+    def _is_given(self, operand: Operand) -> bool:
+        return self.has_threshold and operand == Variable(GIVEN.name)
+
+    def _compared(self, subject: Variable, rule: Comparison) -> Comparison:
+        name = str(subject.name)
         labels = self.labels(name)
+        if labels is not None and subject.transforms:
+            raise InputError(f"The rule has {subject}, but {name} holds labels, not numbers.")
         other = self._number(name, rule.other) if labels is None else _code(name, labels, rule)
-        return Comparison(Variable(name), rule.operator, other)
+        return Comparison(subject, rule.operator, other)
 
     def _number(self, name: str, other: Operand) -> Operand:
         if isinstance(other, Variable) and str(other.name).lower() in BOOLEANS:
             return BOOLEANS[str(other.name).lower()]
+        if self._is_given(other):
+            return GIVEN
         if isinstance(other, Variable):
-            found = named(self.names, str(other.name))
+            is_same = other.transforms and (other.name or "value").casefold() in self.spellings
+            found = name if is_same or other.name is None else named(self.names, other.name)
             if found is None or self.labels(found) is not None:
                 raise InputError(
                     f"The rule compares {name} with {other.name}, which is no number, percentile "
                     f"or numeric variable. The variables are {listing(self.names, 20)}."
                 )
-            return Variable(found)
+            return replace(other, name=found)
         if not isinstance(other, str):
             return other
         number = as_number(other)
@@ -80,12 +132,6 @@ def find_variable(names: Sequence[str], name: str | None) -> str:
             f'"{example} >= 1".'
         )
     return found
-
-
-def label_in(rule: Comparison) -> str:
-    """Return the right side of a comparison as a category label, even if it has no quotes."""
-    label = rule.other.name if isinstance(rule.other, Variable) else rule.other
-    return f"{label:g}" if isinstance(label, float) else str(label)
 
 
 def named(names: Sequence[str], name: str) -> str | None:

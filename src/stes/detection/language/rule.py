@@ -1,11 +1,24 @@
 """The parser of event rules, which turns text into a syntax tree and never runs it as code."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 from stes.detection.language.syntax import Parser
 from stes.runtime import InputError, warn
+
+ROLLING = ("sum", "mean", "min", "max")
+MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
+
+_MOST_TRANSFORMS = 10
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A function of a variable: a rolling window of some `length`, or `detrend`, which has none."""
+
+    function: str
+    length: str | None = None
 
 
 @dataclass(frozen=True)
@@ -13,6 +26,16 @@ class Variable:
     """A rule's reference to a variable of the series. The name is None if the rule omits it."""
 
     name: str | None
+    transforms: tuple[Transform, ...] = ()
+    """The functions that the rule applies to the variable, innermost first."""
+    kind: Literal["series", "calendar", "given"] = "series"
+    """Binding may find that the name is a calendar term, or the threshold that the user gave."""
+
+    def __str__(self) -> str:
+        text = self.name or ""
+        for transform in self.transforms:
+            text = f"{transform.function}({', '.join(filter(None, [text, transform.length]))})"
+        return text
 
 
 @dataclass(frozen=True)
@@ -21,8 +44,22 @@ class Percentile:
 
     rank: float
 
+    def __str__(self) -> str:
+        return f"p{self.rank:g}"
 
-Operand: TypeAlias = Variable | Percentile | float | str
+
+@dataclass(frozen=True)
+class Quantity:
+    """A threshold with a unit, such as 30 degC."""
+
+    number: float
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.number:g} {self.unit}"
+
+
+Operand: TypeAlias = Variable | Percentile | Quantity | float | str
 
 
 @dataclass(frozen=True)
@@ -32,6 +69,9 @@ class Comparison:
     variable: Variable
     operator: str
     other: Operand
+
+    def __str__(self) -> str:
+        return f"{self.variable} {self.operator} {label_in(self)}".strip()
 
 
 @dataclass(frozen=True)
@@ -44,14 +84,12 @@ class Logic:
 
 Rule: TypeAlias = Comparison | Logic
 
-MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
-
 
 def parse(text: str) -> Rule:
     """Parse the text of an event rule into its syntax tree.
 
-    >>> parse("2 < depth")
-    Comparison(variable=Variable(name='depth'), operator='>', other=2.0)
+    >>> print(parse("2 mm < sum(rain, 5D)"))
+    sum(rain, 5D) > 2 mm
     """
     return _RuleParser(text).whole()
 
@@ -65,17 +103,38 @@ def comparisons(rule: Rule) -> Iterator[Comparison]:
             yield from comparisons(part)
 
 
+def operands(rule: Rule) -> list[Variable]:
+    """Return the distinct variables on either side of a rule's comparisons, from left to right."""
+    sides = (side for leaf in comparisons(rule) for side in (leaf.variable, leaf.other))
+    return list(dict.fromkeys(side for side in sides if isinstance(side, Variable)))
+
+
+def percentiles(rule: Rule) -> dict[Comparison, float]:
+    """Map each of a rule's comparisons with a percentile to that percentile's rank."""
+    leaves = comparisons(rule)
+    return {leaf: leaf.other.rank for leaf in leaves if isinstance(leaf.other, Percentile)}
+
+
+def mapped(rule: Rule, function: Callable[[Comparison], Rule]) -> Rule:
+    """Return a rule with each comparison, from left to right, replaced by `function` of it."""
+    if isinstance(rule, Comparison):
+        return function(rule)
+    return Logic(rule.operator, tuple(mapped(part, function) for part in rule.parts))
+
+
+def label_in(rule: Comparison) -> str:
+    """Return the right side of a comparison as a category label, even if it has no quotes."""
+    return f"{rule.other:g}" if isinstance(rule.other, float) else str(rule.other)
+
+
 class _RuleParser(Parser[Rule]):
     EXAMPLES = """">= 25.4", "< p10", "== 'fog'", "prcp >= 1 and not tmax > p90\""""
-
-    subject = Variable(None)
-    """The variable named most recently, to which a comparison that names none applies."""
 
     def connect(self, operator: str, parts: list[Rule]) -> Rule:
         return parts[0] if len(parts) == 1 and operator != "not" else Logic(operator, tuple(parts))
 
     def leaf(self) -> Rule:
-        left = self.subject if self.waiting[-1].kind in (*MIRRORED, "in") else self.operand()
+        left = Variable(None) if self.waiting[-1].kind in (*MIRRORED, "in") else self.operand()
         if self.take("not"):
             return Logic("not", (self.membership(left),))
         return self.membership(left) if self.waiting[-1].kind == "in" else self.chain(left)
@@ -113,17 +172,45 @@ class _RuleParser(Parser[Rule]):
                 f"Nearly every value is above p{right.rank:g}, since percentiles run to p100. "
                 f"For the quantile {right.rank:g}, write p{100 * right.rank:g}."
             )
-        self.subject = left
         return Comparison(left, operator, right)
 
     def operand(self) -> Operand:
-        token = self.take("number", "percentile", "name", "label")
+        if self.waiting[-1].kind == "name":
+            return self.variable(0)
+        token = self.take("number", "percentile", "label")
         if token is None:
             self.fail("a number, a percentile such as p90, a 'label' or a variable")
         if token.kind == "number":
-            return float(token.text.replace("−", "-"))
+            number, unit = float(token.text.replace("−", "-")), self.unit()
+            return Quantity(number, unit) if unit else number
         if token.kind == "percentile":
             if float(token.text[1:]) > 100:
                 raise InputError(f"Percentiles run from p0 to p100, so {token.text} is none.")
             return Percentile(float(token.text[1:]))
-        return token.text[1:-1] if token.kind == "label" else Variable(token.text.strip("`"))
+        return token.text[1:-1]
+
+    def variable(self, depth: int) -> Variable:
+        """Parse a name, or a function of one such as `sum(rain, 5D)`. The name may be left out."""
+        name = self.expect("name").text
+        function = name.lower()
+        if function not in (*ROLLING, "detrend") or depth > _MOST_TRANSFORMS or not self.take("("):
+            return Variable(name.strip("`"))
+        inner = self.variable(depth + 1) if self.waiting[-1].kind == "name" else Variable(None)
+        length = None
+        if function in ROLLING:
+            self.take(",")
+            amount = self.take("number") or self.fail(f"a window, as in {function}(rain, 5D)")
+            length = amount.text + self.unit()
+        self.expect(")")
+        return replace(inner, transforms=(*inner.transforms, Transform(function, length)))
+
+    def unit(self) -> str:
+        """Consume and return the text of a unit, such as "kg m-2 s-1", if one comes next."""
+        first = self.waiting[-1]
+        is_inches = first.kind == "in" and self.waiting[-2].kind != "("
+        if not (is_inches or first.kind in ("name", "°", "%")):
+            return ""
+        self.waiting.pop()
+        while self.take("name", "number", "/", "*", "^", "°"):
+            pass
+        return self.text[first.start : self.waiting[-1].start].strip()

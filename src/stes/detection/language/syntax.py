@@ -35,6 +35,8 @@ class Token:
     """The token's class (number, percentile, name, label or end), or else its operator or keyword.
     """
     text: str
+    start: int
+    """The position of the token's first character in the rule."""
 
 
 def _tokens(text: str) -> Iterator[Token]:
@@ -42,8 +44,8 @@ def _tokens(text: str) -> Iterator[Token]:
         kind, word = str(match.lastgroup), match[0].strip()
         if kind == "sign" or word.lower() in _KEYWORDS:
             kind = _SPELLINGS.get(word, word.lower())
-        yield Token(kind, word)
-    yield Token("end", "")
+        yield Token(kind, word, match.end() - len(word))
+    yield Token("end", "", len(text))
 
 
 def name_and_options(text: str) -> tuple[str, str, dict[str, str]]:
@@ -89,7 +91,7 @@ class Parser(Generic[Node], ABC):
         """Parse the whole text as one expression, and raise `InputError` if any is left over."""
         node = self.expression(0)
         if not self.take("end"):
-            self.fail("and, or or the end (numbers take a decimal point and no unit)")
+            self.fail("and, or or the end (numbers take a decimal point)")
         return node
 
     def expression(self, depth: int) -> Node:

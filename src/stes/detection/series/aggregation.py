@@ -4,7 +4,7 @@ import numpy as np
 
 from stes.detection.series.readings import Readings
 from stes.model import narrowed
-from stes.runtime import Array, InputError, Ints
+from stes.runtime import Array, Bools, InputError, Ints
 
 HOWS = ("sum", "mean", "min", "max", "median", "first", "last", "mode")
 
@@ -28,12 +28,27 @@ def aggregate(
         lambda cells: np.where(short, np.nan, _reduce(cells, firsts, counts, how or "max"))
     )
     if readings.bounds is not None and how in ("sum", "mean"):
-        # Rounding the totals closed their intervals: 5 and a trace must be more than 5.
         uncertain = np.logical_or.reduceat(readings.low < readings.high, firsts, axis=1)
-        exact = np.where(uncertain, np.nan, aggregated.value)
-        reopened = Readings.censored(exact, aggregated.low, aggregated.high)
-        aggregated = Readings(aggregated.value, reopened.bounds)
+        aggregated = reopened(aggregated, uncertain)
     return aggregated, int(np.count_nonzero(short & (counts > 0)))
+
+
+def at_data_precision(totals: Array, sizes: Array, cells: Array) -> Array:
+    """Round sums of `cells`, whose absolute values sum to `sizes`, to the cells' own precision.
+
+    Without the rounding, 254 samples of 0.1 could fall short of a threshold of 25.4.
+    """
+    digits = 7 if _is_single_precision(cells) else 13
+    with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+        scale = 10.0 ** (digits - 1 - np.floor(np.log10(sizes)))
+        rounded = np.rint(totals * scale) / scale
+    return np.where(np.isfinite(rounded), rounded, totals).astype(cells.dtype)
+
+
+def reopened(totals: Readings, uncertain: Bools) -> Readings:
+    """Open the intervals of the `uncertain` totals, which rounding closed: 5 and a trace is > 5."""
+    exact = np.where(uncertain, np.nan, totals.value)
+    return Readings(totals.value, Readings.censored(exact, totals.low, totals.high).bounds)
 
 
 def _reduce(cells: Array, firsts: Ints, counts: Ints, how: str) -> Array:
@@ -51,27 +66,22 @@ def _reduce(cells: Array, firsts: Ints, counts: Ints, how: str) -> Array:
 
 
 def _total(cells: Array, firsts: Ints, counts: Ints, divisor: Ints | int) -> Array:
-    """Return each step's sum over `divisor`, rounded to the data's precision.
-
-    Without the rounding, 254 samples of 0.1 could fall short of a threshold of 25.4.
-    """
+    """Return each step's sum over `divisor`, rounded to the data's precision."""
     known = np.where(np.isnan(cells), 0, cells)
     totals = np.add.reduceat(known, firsts, axis=1, dtype=np.float64) / divisor
     sizes = totals
     if known.min() < 0:
         sizes = np.add.reduceat(np.abs(known), firsts, axis=1, dtype=np.float64) / divisor
-    digits = 7 if _is_single_precision(known) else 13
-    with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-        scale = 10.0 ** (digits - 1 - np.floor(np.log10(sizes)))
-        rounded = np.rint(totals * scale) / scale
-    return np.where((counts > 1) & np.isfinite(rounded), rounded, totals).astype(cells.dtype)
+    return np.where(counts > 1, at_data_precision(totals, sizes, known), totals).astype(cells.dtype)
 
 
 def _is_single_precision(values: Array) -> bool:
     """Return whether values have float32 precision, even if stored as float64 (0.20000000298)."""
     if values.dtype != np.float64:
         return True
-    return bool(narrowed(values).dtype == np.float32 and np.modf(values * 1024)[0].any())
+    return bool(
+        narrowed(values).dtype == np.float32 and (np.abs(np.modf(values * 1024)[0]) > 0).any()
+    )
 
 
 def _median(ordered: Array) -> Array:

@@ -11,7 +11,9 @@ from typing import TypeVar
 import numpy as np
 import xarray as xr
 
+from stes.detection.language.rule import Comparison
 from stes.detection.series.readings import Readings
+from stes.detection.thresholds.baseline import Fit
 from stes.model import far, set_aside
 from stes.runtime import InputError, Ints, counted, warn
 
@@ -75,6 +77,8 @@ class Diagnostics:
     """The name of the variable from which the event levels were taken."""
     observed: list[Ints] = field(default_factory=list)
     """The positions of the sites that have any observation, in overlapping parts."""
+    fits: dict[Comparison, list[Fit]] = field(default_factory=dict)
+    """The thresholds of each comparison with a percentile, for one group of sites after another."""
 
     def add(self, name: str, summary: ValueSummary) -> None:
         """Merge the summary of one more block of the variable `name` into the running summary."""
@@ -86,6 +90,8 @@ class Diagnostics:
             for name, summary in diagnostics.summaries.items():
                 self.add(name, summary)
             self.observed = [np.unique(np.concatenate(self.observed + diagnostics.observed))]
+            for leaf, fits in diagnostics.fits.items():
+                self.fits.setdefault(leaf, []).extend(fits)
             self.subject = diagnostics.subject
             yield result
 

@@ -168,7 +168,7 @@ def variables(dataset: xr.Dataset, time: str) -> tuple[str, ...]:
 def site_table(dataset: xr.Dataset, space: dict[str, int], ids: pd.Index | None) -> pd.DataFrame:
     """Return a table with a row for each site and a column for each of its fixed attributes."""
     columns = {
-        _column_name(str(name), variable): _spread_over(space, variable)
+        column_name(str(name), variable): _spread_over(space, variable)
         for name, variable in dataset.variables.items()
         if set(variable.dims) <= set(space)
         and name != "site"
@@ -184,7 +184,7 @@ def site_table(dataset: xr.Dataset, space: dict[str, int], ids: pd.Index | None)
 
 def _cell_numbers(dataset: xr.Dataset, space: dict[str, int]) -> dict[str, Array]:
     """Return the `row` and `column` of each cell if the sites form a grid, and else nothing."""
-    dims = {_column_name(str(name), array): array.dims for name, array in dataset.variables.items()}
+    dims = {column_name(str(name), array): array.dims for name, array in dataset.variables.items()}
     spanned = [dim for name in place_columns(dims)[::-1] for dim in dims[name] if dim in space]
     axes = list(dict.fromkeys(spanned))
     if len(axes) != 2 or math.prod(space[str(dim)] for dim in axes) < math.prod(space.values()):
@@ -207,5 +207,6 @@ def _spread_over(space: dict[str, int], variable: Any) -> Array:
     return np.asarray(variable.set_dims(space)).ravel()
 
 
-def _column_name(name: str, variable: xr.Variable) -> str:
+def column_name(name: str, variable: xr.Variable) -> str:
+    """Return the name under which a coordinate appears in the site table."""
     return _POSITIONS.get(variable.attrs.get("standard_name", name.lower()), name)

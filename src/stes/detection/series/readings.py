@@ -53,6 +53,10 @@ class Readings:
             return Readings(function(self.value))
         return Readings(function(self.value), (function(self.low), function(self.high)))
 
+    def only_at(self, steps: Bools) -> "Readings":
+        """Return the readings at the marked time steps; the rest are missing."""
+        return self.map(lambda cells: np.where(steps, cells, np.nan))
+
     def spaced(self, columns: Ints, width: int) -> "Readings":
         """Place the readings in the given `columns` of `width` time steps; the rest are missing."""
 

@@ -7,17 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.detection.evaluation import Outcome, check_percentile_options, evaluate, rule_evaluator
-from stes.detection.language.binding import BOOLEANS, Binder, find_variable, label_in, named
-from stes.detection.language.rule import Variable, comparisons, parse
+from stes.detection.evaluation import (
+    Outcome,
+    RuleEvaluator,
+    bound_rules,
+    calendar_block,
+    check_percentile_options,
+    evaluate,
+)
+from stes.detection.language.binding import BOOLEANS, Binder, find_variable, named
+from stes.detection.language.rule import (
+    Quantity,
+    Variable,
+    comparisons,
+    label_in,
+    operands,
+    parse,
+    percentiles,
+)
 from stes.detection.levels import Leveller
-from stes.detection.percentiles import Climatology
 from stes.detection.pipeline import check_length
 from stes.detection.series.cadence import check_step_options
 from stes.detection.series.diagnostics import summarised
 from stes.detection.series.readings import Block
 from stes.detection.series.resampling import How, how_for, resampler_for
 from stes.detection.series.source import Source
+from stes.detection.series.timeline import Timeline
+from stes.detection.thresholds.baseline import Baseline
+from stes.detection.thresholds.review import review
 from stes.model.time import as_number, days_of_year
 from stes.runtime import Floats, InputError, listing, warn
 
@@ -50,6 +67,18 @@ class Settings:
                 "`level=` value, log, log1p, label or none. Anything else could change with later "
                 "data."
             )
+        for text in filter(None, (self.when, self.among)):
+            rule = parse(text)
+            if any(operand.transforms for operand in operands(rule)):
+                raise InputError(
+                    f'A stream keeps no past values, which the functions in "{text}" need. '
+                    "Aggregate with `step=` and `how=`, or detect on the whole record."
+                )
+            if any(isinstance(leaf.other, Quantity) for leaf in comparisons(rule)):
+                raise InputError(
+                    f'The rows of a stream state no units, so "{text}" cannot be converted. Give '
+                    "a bare number in the data's own units."
+                )
 
     @cached_property
     def leveller(self) -> Leveller:
@@ -59,18 +88,20 @@ class Settings:
     def columns(self, names: tuple[str, ...]) -> dict[str, list[str] | None]:
         """Map each variable that the rule reads to the labels it is compared with, or to None."""
         labels: dict[str, list[str]] = {}
+        binder, subject = Binder(names, labels.get), None
         for leaf in comparisons(parse(self.when)):
-            text = label_in(leaf)
+            name, text = leaf.variable.name, label_in(leaf)
+            if binder.is_term(leaf.variable):
+                continue
+            subject = name or subject
             is_word = isinstance(leaf.other, Variable) and named(names, text) is None
             is_word = is_word and text.lower() not in BOOLEANS
             if is_word or (isinstance(leaf.other, str) and as_number(text) is None):
-                known = labels.setdefault(find_variable(names, leaf.variable.name), [])
+                known = labels.setdefault(find_variable(names, subject), [])
                 known += [] if text in known else [text]
-        binder = Binder(names, labels.get)
-        evaluator = rule_evaluator(
-            binder, self.when, None, Climatology.of(pd.Index([0]), None, None)
-        )
-        return {name: labels.get(name) for name in evaluator.variables}
+        rule, _ = bound_rules(binder, self.when, None)
+        read = (str(operand) for operand in operands(rule) if operand.kind == "series")
+        return {name: labels.get(name) for name in read}
 
 
 @dataclass(frozen=True)
@@ -94,19 +125,26 @@ class Thresholds:
             )
         source = Source.of(baseline)
         resampler = resampler_for(source, settings.step, settings.day_start, settings.min_coverage)
-        climatology = Climatology.of(resampler.axis.edges[:-1], None, settings.day_window)
+        base = Baseline.of(Timeline(resampler.axis), day_window=settings.day_window)
         binder = Binder(source.names, lambda name: source.field(name).labels)
-        evaluator = rule_evaluator(binder, settings.when, settings.among, climatology)
-        block = {}
+        evaluator = RuleEvaluator(*bound_rules(binder, settings.when, settings.among), base)
+        sites = source.site_table.index
+        rows, block = (
+            np.arange(len(sites)),
+            calendar_block(evaluator.operands, resampler.axis.edges[:-1]),
+        )
         for name in evaluator.variables:
             variable = source.field(name)
             readings, summary = summarised(variable.read(source.whole))
             summary.report(name, source.dataset)
             how = how_for(settings.how, name, variable.labels)
-            block[name], _ = resampler.resample(
-                readings, np.arange(len(readings.value)), slice(0, len(source.times)), how
-            )
-        return cls(source.site_table.index, dict(evaluator.tables(block)))
+            block[name], _ = resampler.resample(readings, rows, slice(0, len(source.times)), how)
+        tables = {}
+        for leaf, fit in evaluator.outcome(block, rows).fits.items():
+            aside = review(leaf, fit, base, sites)[:, None]
+            key = str(leaf.variable), percentiles(leaf)[leaf]
+            tables[key] = np.where(aside, np.nan, fit.threshold)
+        return cls(sites, tables)
 
 
 def evaluated(
@@ -129,4 +167,9 @@ def evaluated(
         for (name, rank), table in thresholds.tables.items()
     }
     days = np.zeros(len(time), np.int64) if settings.day_window is None else days_of_year(time)[0]
-    return evaluate(binder.bind(parse(settings.when)), block, tables, days)
+    rule = binder.bind(parse(settings.when))
+    limits = {
+        leaf: tables[str(leaf.variable), rank].take(days, axis=1)
+        for leaf, rank in percentiles(rule).items()
+    }
+    return evaluate(rule, block | calendar_block(operands(rule), time), limits)

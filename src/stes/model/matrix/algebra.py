@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from stes.model.matrix import bits, runs
-from stes.model.matrix.packed import PackedEvents
+from stes.model.matrix.packed import Matrix, PackedEvents, only
 from stes.model.time import Clock, Duration
 from stes.runtime import Floats, InputError, Words
-
-Matrix = TypeVar("Matrix", bound=PackedEvents)
 
 
 def both(a: Matrix, b: Matrix) -> Matrix:
@@ -51,16 +48,6 @@ def then(a: Matrix, b: Matrix, within: Duration) -> Matrix:
     return _with_cells(
         b, b.event_bits & after(a.event_bits), _possible(b) & after(_possible(a)), name
     )
-
-
-def only(events: Matrix, chosen: Words) -> Matrix:
-    """Return a copy of a matrix whose events are the cells set in the bit array `chosen`.
-
-    If the matrix has levels, `chosen` must be a subset of its events.
-    """
-    levels = events.levels
-    kept = None if levels is None else levels[runs.among(chosen, events.event_bits)]
-    return replace(events, event_bits=chosen, levels=kept)
 
 
 def on_all_sites(matrices: Sequence[Matrix]) -> list[Matrix]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model.matrix import algebra, bits, display, export, runs, storage
-from stes.model.matrix.packed import PackedEvents
+from stes.model.matrix.packed import PackedEvents, only
 from stes.model.time import Duration
 from stes.runtime import Array, InputError, PathLike, listing
 
@@ -132,7 +132,7 @@ class EventMatrix(PackedEvents):
         >>> EventMatrix.from_array([[0, 2, 3, 0, 4, np.nan]]).onsets().to_array()
         array([[ 0.,  2.,  0.,  0.,  4., nan]])
         """
-        return algebra.only(self, runs.starts(self.event_bits))
+        return only(self, runs.starts(self.event_bits))
 
     def to_table(self) -> pd.DataFrame:
         """Convert to an event table, with a row for each run of consecutive event cells at a site.
@@ -145,7 +145,9 @@ class EventMatrix(PackedEvents):
             `lon` and `lat` or `x` and `y`, the run's length in `steps`, its `peak` (highest),
             `lowest` and `total` level, and `cut`: whether the run is censored, that is, touches a
             missing step or an end of the record. On a nominal scale, `label` is the class of the
-            run's first step.
+            run's first step. Under a percentile, a step's intensity is its level minus the
+            climatology: `peak_time` and `peak_intensity` are those of the largest in size, beside
+            the `mean_intensity` and the `cumulative_intensity`, which is their sum.
 
         Examples
         --------
@@ -180,6 +182,17 @@ class EventMatrix(PackedEvents):
             The variables `event` (1, 0, or NaN for missing) and `level` (NaN except at events).
         """
         return export.dataset(self)
+
+    def thresholds(self) -> "xr.Dataset":
+        """Return the percentile thresholds with which the events were detected.
+
+        Returns
+        -------
+        Dataset
+            The `threshold` of the whole baseline and its mean, the `climatology`. They are by
+            `site`, or on the grid, and by `dayofyear` if they were taken in a window of days.
+        """
+        return export.thresholds(self)
 
     def to_grid(self, values: pd.Series | pd.DataFrame | None = None) -> Any:
         """Return a result for each site to the grid whose cells the sites are.

@@ -29,6 +29,7 @@ def run_table(events: PackedEvents) -> pd.DataFrame:
             **identified(events.name, events.site_table, rows, starts, ends),
             "steps": stops - firsts,
             **_level_columns(events, stops - firsts),
+            **_intensity_columns(events, stops - firsts),
             "cut": cut,
         },
         copy=False,
@@ -142,6 +143,42 @@ def _level_columns(events: PackedEvents, lengths: Ints) -> dict[str, Any]:
         "lowest": np.fmin.reduceat(levels, firsts),
         "total": np.add.reduceat(levels, firsts),
     }
+
+
+def _intensity_columns(events: PackedEvents, lengths: Ints) -> dict[str, Any]:
+    """Return each run's peak time and its intensities: the departures from the climatology."""
+    if events.climatology is None or events.levels is None:
+        return {}
+    rows, steps = runs.locate(events.event_bits)
+    days = events.threshold_columns[steps]
+    departures = as_written(narrowed(events.levels)) - events.climatology[rows, days]
+    firsts = np.cumsum(lengths) - lengths
+    sizes = np.nan_to_num(np.abs(departures), nan=-1)
+    at_peak = np.flatnonzero(sizes == np.repeat(np.maximum.reduceat(sizes, firsts), lengths))
+    peaks = at_peak[np.searchsorted(at_peak, firsts)]
+    totals = np.add.reduceat(departures, firsts)
+    return {
+        "peak_time": events.edges[steps[peaks]].array,
+        "peak_intensity": departures[peaks],
+        "mean_intensity": totals / lengths,
+        "cumulative_intensity": totals,
+    }
+
+
+def thresholds(events: PackedEvents) -> "xr.Dataset":
+    """Return the threshold and any climatology by site, and by day of the year if they vary."""
+    import xarray as xr
+
+    tables = events.threshold_tables()
+    fields = {
+        name: events.grid.field(table.T, events.site_table, "dayofyear")
+        if events.grid
+        else xr.DataArray(table, {"site": events.sites}, ("site", "dayofyear"))
+        for name, table in tables.items()
+    }
+    found = xr.Dataset({name: field.assign_attrs(_units(events)) for name, field in fields.items()})
+    days = np.arange(tables["threshold"].shape[1]) + 1
+    return found.squeeze("dayofyear") if len(days) == 1 else found.assign_coords(dayofyear=days)
 
 
 def _check_size(events: PackedEvents, bytes_per_cell: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,16 @@ from pandas.api.types import is_list_like
 from stes.model import ragged
 from stes.model.matrix import bits, runs
 from stes.model.space import Grid
-from stes.model.time import Duration, as_number, in_season, period_steps, time_grid_of
+from stes.model.time import (
+    Duration,
+    Season,
+    as_number,
+    days_of_year,
+    in_season,
+    parse_season,
+    period_steps,
+    time_grid_of,
+)
 from stes.runtime import Bools, Floats, InputError, Ints, Words, listing
 
 
@@ -89,10 +98,32 @@ class PackedEvents:
         return in_season(self.time, self.season)
 
     @property
+    def threshold_columns(self) -> Ints:
+        """This array gives each time step's column in `threshold` and `climatology`."""
+        varies = self.threshold is not None and self.threshold.shape[1] > 1
+        return days_of_year(self.time)[0] if varies else np.zeros(self.shape[1], np.int64)
+
+    @property
     def missing_share(self) -> float:
         """This is the share of the cells in the record's season that are missing."""
         cells = self.coverage().sum()
         return float(cells["missing"] / max(1, cells["missing"] + cells["observed"]))
+
+    def threshold_tables(self) -> dict[str, Floats]:
+        """Return the arrays `threshold` and `climatology`, of which the first must be there.
+
+        Returns
+        -------
+        dict
+            Each array, site by day of the year, under its name. `thresholds` gives them labelled.
+        """
+        if self.threshold is None:
+            raise InputError(
+                f'The events "{self.name}" hold no thresholds. They are kept where the rule '
+                'compares its first variable with a percentile, unless `level="none"`.'
+            )
+        mean = {} if self.climatology is None else {"climatology": self.climatology}
+        return {"threshold": self.threshold, **mean}
 
     def is_event(self, rows: slice | Ints = slice(None)) -> Bools:
         """Return a boolean array that marks the event cells.
@@ -171,8 +202,8 @@ class PackedEvents:
             raise InputError(f"There is no site {listing(pd.Index(sites)[rows < 0])}.")
         return self.isel(site=rows)
 
-    def sel(self, *, site: Any = None, time: Any = None) -> Self:
-        """Select sites by their ids, and a period by its first and last time.
+    def sel(self, *, site: Any = None, time: Any = None, season: Season | None = None) -> Self:
+        """Select sites by their ids, a period by its first and last time, or a season.
 
         Parameters
         ----------
@@ -181,6 +212,9 @@ class PackedEvents:
         time
             A slice or pair such as `slice("1991", "2020")`, whose ends count in full, or one
             period such as "2003" or "2003-08". By default all time steps are kept.
+        season
+            Months such as "DJF" or [6, 7, 8]. The steps of other months stay, but are unobserved.
+            Thresholds stay as they were detected.
 
         Returns
         -------
@@ -188,6 +222,7 @@ class PackedEvents:
             A matrix with only those sites and time steps.
         """
         events = self if site is None else self.select(site if is_list_like(site) else [site])
+        events = events if season is None else events._in_months(parse_season(season))
         if time is None:
             return events
         period = time if isinstance(time, slice) or is_list_like(time) else (time, time)
@@ -211,6 +246,17 @@ class PackedEvents:
         events = self if site is None else self._at_rows(site)
         return events if time is None else events._at_steps(time)
 
+    def _in_months(self, months: tuple[int, ...]) -> Self:
+        inside = in_season(self.time, months) & self.in_season
+        if not inside.any():
+            raise InputError(f'The events "{self.name}" have no time step in `season=`.')
+        kept, outside = bits.pack(inside[None]), bits.pack(~inside[None])
+        missing = np.zeros_like(self.event_bits) if self.missing_bits is None else self.missing_bits
+        season = tuple(month for month in months if month in (self.season or months))
+        return replace(
+            only(self, self.event_bits & kept), missing_bits=missing | outside, season=season
+        )
+
     def _at_rows(self, positions: Any) -> Self:
         try:
             rows = np.atleast_1d(np.arange(self.shape[0])[positions])
@@ -229,15 +275,12 @@ class PackedEvents:
                 f"`time=` must be a slice of consecutive steps among the {self.shape[1]:,}, "
                 f"not {steps!r}."
             )
-        first, stop, missing, levels = kept.start, kept.stop, self.missing_bits, self.levels
-        if levels is not None:
-            inside = self.event_bits & runs.span(first, stop, self.shape[1])
-            levels = levels[runs.among(inside, self.event_bits)]
+        first, stop, missing = kept.start, kept.stop, self.missing_bits
+        inside = only(self, self.event_bits & runs.span(first, stop, self.shape[1]))
         return replace(
-            self,
+            inside,
             event_bits=bits.between(self.event_bits, first, stop),
             missing_bits=None if missing is None else bits.between(missing, first, stop),
-            levels=levels,
             edges=self.edges[first : stop + 1],
         )
 
@@ -266,3 +309,16 @@ class PackedEvents:
         if not float(number).is_integer():
             raise InputError(f"`{option}=` must be a whole number of steps, not {number:g}.")
         return int(number)
+
+
+Matrix = TypeVar("Matrix", bound=PackedEvents)
+
+
+def only(events: Matrix, chosen: Words) -> Matrix:
+    """Return a copy of a matrix whose events are the cells set in the bit array `chosen`.
+
+    If the matrix has levels, `chosen` must be a subset of its events.
+    """
+    levels = events.levels
+    kept = None if levels is None else levels[runs.among(chosen, events.event_bits)]
+    return replace(events, event_bits=chosen, levels=kept)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model.time.grid import TimeGrid, month_and_day, wall_ticks
-from stes.model.time.times import DAY, Clock, Duration
+from stes.model.time.times import DAY, Clock, Duration, date_fields
 from stes.runtime import Floats, InputError, Ints, LimitError, warn
 
 MAX_STEPS = 100_000_000
@@ -37,7 +37,13 @@ class Axis:
     def along(cls, time_grid: TimeGrid, times: pd.Index, numbers: Ints) -> Self:
         """Build the axis that spans sorted `times`, whose steps on the grid are `numbers`."""
         _check_length(time_grid, times, numbers)
-        edges = time_grid.starts(np.arange(numbers[0], numbers[-1] + 2))
+        every = np.arange(numbers[0], numbers[-1] + 2)
+        starts = time_grid.origin + time_grid.size * every[:-1] if times.dtype == object else None
+        if starts is not None and np.array_equal(time_grid.ticks(times), starts):
+            # cftime dates are slow to make, so the record's own serve where they are the starts.
+            edges = pd.Index(np.append(times, time_grid.starts(every[-1:])), object, name="time")
+        else:
+            edges = time_grid.starts(every)
         return cls(time_grid, edges, numbers - numbers[0])
 
     @property
@@ -81,9 +87,9 @@ def infer_time_grid(times: pd.Index) -> TimeGrid | None:
     if not clock.numeric and (monthly := _monthly_grid(clock, wall)):
         return monthly
     local = bool(clock.zone and np.diff(wall).all() and not (np.diff(wall) % DAY).any())
-    ticks = wall if local else clock.ticks(times)
+    ticks = clock.ticks(times) if clock.zone and not local else wall
     candidates = (TimeGrid(clock, *fit, local=local) for fit in _fixed_steps(clock, ticks))
-    return next((time_grid for time_grid in candidates if time_grid.marks(times).all()), None)
+    return next((time_grid for time_grid in candidates if time_grid.on_points(ticks).all()), None)
 
 
 def time_grid_of(edges: pd.Index) -> TimeGrid:
@@ -114,12 +120,11 @@ def days_of_year(times: pd.Index) -> tuple[Ints, int]:
     >>> days_of_year(pd.to_datetime(["2023-03-01", "2024-02-29", "2024-03-01"]))
     (array([59, 58, 59]), 365)
     """
-    clock = Clock.of(times)
-    months, days = month_and_day(clock, wall_ticks(clock, times))
-    if clock.calendar == "360_day":
-        return months % 12 * 30 + days - 1, 360
-    leap_day = (months % 12 == 1) & (days == 29)
-    return _DAYS_BEFORE_MONTH[months % 12] + days - 1 - leap_day, 365
+    months, days = date_fields(times, "month", "day")
+    if Clock.of(times).calendar == "360_day":
+        return (months - 1) * 30 + days - 1, 360
+    leap_day = (months == 2) & (days == 29)
+    return _DAYS_BEFORE_MONTH[months - 1] + days - 1 - leap_day, 365
 
 
 def commonest(gaps: Floats) -> tuple[float, float]:

@@ -3,12 +3,12 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from stes.model.time.times import DAY, Clock, Duration, as_number
+from stes.model.time.times import DAY, Clock, Duration, as_number, date_fields
 from stes.runtime import Bools, Floats, InputError, Ints
 
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
@@ -91,7 +91,11 @@ class TimeGrid:
         """Return whether each time lies on a grid point, allowing for jitter and summer time."""
         if self.months:
             return np.ones(len(times), bool)
-        off = np.abs(self.ticks(times) - self.origin - self.size * self.nearest(times))
+        return self.on_points(self.ticks(times))
+
+    def on_points(self, ticks: Floats) -> Bools:
+        """Return whether each of the grid's `ticks` lies on a point of a grid of fixed steps."""
+        off = np.abs(ticks - self.origin - self.size * np.rint((ticks - self.origin) / self.size))
         # Local midnights that were stored in UTC move by an hour with daylight saving.
         summer_time = not self.clock.numeric and self.size % DAY == 0
         return np.asarray((off <= _JITTER * self.size) | (summer_time & (off == DAY / 24)))
@@ -161,11 +165,8 @@ def wall_ticks(clock: Clock, times: pd.Index) -> Floats:
 
 def month_and_day(clock: Clock, wall: Floats) -> tuple[Ints, Ints]:
     """Return the month, counted from year 0, and the day of the month of wall-clock ticks."""
-    dates: Any = Clock(clock.calendar).times(wall)
-    if clock.calendar == "timestamp":
-        return np.asarray(dates.year * 12 + dates.month - 1, np.int64), np.asarray(dates.day)
-    months = [date.year * 12 + date.month - 1 for date in dates]
-    return np.array(months, np.int64), np.array([date.day for date in dates], np.int64)
+    years, months, days = date_fields(Clock(clock.calendar).times(wall), "year", "month", "day")
+    return years * 12 + months - 1, days
 
 
 def _month_starts(clock: Clock, months: Ints) -> Floats:

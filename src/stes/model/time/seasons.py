@@ -2,14 +2,15 @@
 
 import calendar
 import re
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from stes.model.time.grid import MONTHS, month_and_day, wall_ticks
-from stes.model.time.times import Clock, time_text
+from stes.model.time.grid import MONTHS
+from stes.model.time.times import Clock, date_fields, time_text
 from stes.runtime import Bools, InputError, Ints
 
 Season: TypeAlias = str | Sequence[int]
@@ -62,9 +63,8 @@ def season_name(months: Sequence[int]) -> str:
 
 def years_and_months(times: pd.Index) -> tuple[Ints, Ints]:
     """Return the year and the month, from 1 to 12, of each date on the local wall clock."""
-    clock = Clock.of(times)
-    years, months = np.divmod(month_and_day(clock, wall_ticks(clock, times))[0], 12)
-    return years, months + 1
+    years, months = date_fields(times, "year", "month")
+    return years, months
 
 
 def in_season(times: pd.Index, months: Sequence[int]) -> Bools:
@@ -73,7 +73,7 @@ def in_season(times: pd.Index, months: Sequence[int]) -> Bools:
         return np.ones(len(times), bool)
     if Clock.of(times).numeric:
         raise InputError("`season=` needs dates, but the times are plain numbers.")
-    return np.isin(years_and_months(times)[1], months)
+    return np.isin(date_fields(times, "month")[0], months)
 
 
 def observed_season(times: pd.Index, observed: Bools) -> tuple[int, ...]:
@@ -83,12 +83,18 @@ def observed_season(times: pd.Index, observed: Bools) -> tuple[int, ...]:
     """
     if observed.all() or Clock.of(times).numeric:
         return ()
-    years, months = years_and_months(times)
-    seen, repeats = np.unique(
-        np.unique((12 * years + months - 1)[observed]) % 12, return_counts=True
-    )
-    is_seasonal = 0 < len(seen) < len(np.unique(months)) and repeats.min() > 1
+    years, months = years_and_months(times[observed])
+    seen, repeats = np.unique(np.unique(12 * years + months - 1) % 12, return_counts=True)
+    if not 0 < len(seen) < 12 or repeats.min() < 2:
+        return ()
+    # Where steps are longer than a month, some months begin none.
+    is_seasonal = not in_season(times[~observed], tuple(seen + 1)).all()
     return tuple((seen + 1).tolist()) if is_seasonal else ()
+
+
+def period_ends(period: Any) -> tuple[Any, ...]:
+    """Return the first and last time of a period that is given as a pair or as a slice."""
+    return (period.start, period.stop) if isinstance(period, slice) else tuple(period)
 
 
 def period_steps(option: str, times: pd.Index, period: Any) -> slice:
@@ -96,16 +102,13 @@ def period_steps(option: str, times: pd.Index, period: Any) -> slice:
 
     The ends count in full, so that "2010" is the whole year. An end of None is open.
     """
-    import xarray as xr
-
-    numeric = Clock.of(times).numeric
+    clock = Clock.of(times)
     try:
-        first, last = (period.start, period.stop) if isinstance(period, slice) else period
-        ends = [
-            end if end is None else float(end) if numeric else str(end) for end in (first, last)
-        ]
-        # xarray gives dates in other calendars an index that knows what "2010" spans.
-        steps: slice = xr.Coordinates({"time": times}).indexes["time"].slice_indexer(*ends)
+        first, last = period_ends(period)
+        kind = float if clock.numeric else str
+        ends = [None if end is None else kind(end) for end in (first, last)]
+        is_cftime = clock.calendar not in (None, "timestamp")
+        steps: slice = _cftime_steps(times, *ends) if is_cftime else times.slice_indexer(*ends)
     except (TypeError, ValueError, KeyError):
         raise InputError(
             f'`{option}=` must be a first and a last time, as in `{option}=["1991", "2020"]`, not '
@@ -117,3 +120,16 @@ def period_steps(option: str, times: pd.Index, period: Any) -> slice:
             f"{time_text(times[0])} to {time_text(times[-1])}."
         )
     return slice(*steps.indices(len(times))[:2])
+
+
+def _cftime_steps(times: pd.Index, first: Any, last: Any) -> slice:
+    """Return the positions of sorted cftime dates between two ISO times of any precision."""
+
+    def position(text: str, search: Callable[..., int]) -> int:
+        parts = re.fullmatch(r"(\d{4})" + r"[-T :]?(\d\d?)?" * 5, text.zfill(4))
+        if parts is None:
+            raise ValueError(text)
+        fields = tuple(int(part) for part in parts.groups() if part)
+        return search(times, fields, key=lambda date: date.timetuple()[: len(fields)])
+
+    return slice(first and position(first, bisect_left), last and position(last, bisect_right))

@@ -5,18 +5,21 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Real
+from operator import attrgetter
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from stes.runtime import Floats, InputError
+from stes.runtime import Array, Floats, InputError, Ints
 
 Duration: TypeAlias = str | float | timedelta | np.timedelta64
 
 DAY = 86_400e6
 """This is the length of a day in ticks, which are microseconds."""
 
+_LONGEST = 100_000 * 365.25 * DAY
+"""This is the longest duration, which leaves room to add it to a date in 64-bit ticks."""
 _EPOCH = "microseconds since 1970-01-01"
 _UNITS = (("days", DAY), ("h", 3_600e6), ("min", 60e6), ("s", 1e6))
 
@@ -48,7 +51,9 @@ def parse_duration(option: str, value: Duration) -> pd.Timedelta:
         spelled = re.sub(r"[A-Za-z]+", lambda unit: _spelling(unit[0]), value)
     try:
         duration = pd.NaT if as_number(value) is not None else pd.Timedelta(spelled)
-    except (ValueError, OverflowError):
+    except (pd.errors.OutOfBoundsTimedelta, OverflowError):
+        duration = _long_duration(option, spelled)
+    except ValueError:
         duration = pd.NaT
     if duration is pd.NaT:
         raise InputError(
@@ -57,9 +62,49 @@ def parse_duration(option: str, value: Duration) -> pd.Timedelta:
     return duration
 
 
+def _long_duration(option: str, value: Any) -> pd.Timedelta:
+    """Parse a duration of over 292 years, which pandas would count in nanoseconds and refuse."""
+    parts = re.fullmatch(r"\s*([-+\d.]+)\s*([A-Za-z]+)\s*", str(value))
+    ticks = float(parts[1]) * pd.Timedelta(f"1{parts[2]}").value / 1000 if parts else math.inf
+    if abs(ticks) > _LONGEST:
+        raise InputError(
+            f"`{option}=` must be at most 100,000 years, in a single unit, not {value!r}."
+        )
+    return pd.Timedelta(np.timedelta64(round(ticks), "us"))
+
+
 def _spelling(unit: str) -> str:
     usual = {"d": "D", "w": "W", "week": "W", "weeks": "W", "hrs": "h", "mins": "min"}
     return unit if unit == "M" else usual.get(unit.lower(), unit.lower())
+
+
+def date_fields(times: Any, *names: str) -> list[Ints]:
+    """Return fields such as "year" or "hour" of dates in any calendar, on the local wall clock.
+
+    >>> date_fields(pd.to_datetime(["2024-05-21"]), "month", "day_of_year")
+    [array([5]), array([142])]
+    """
+    if times.dtype.kind == "M":
+        return [np.asarray(getattr(times, name), np.int64) for name in names]
+    dates = np.asarray(times).tolist()
+    getters = (attrgetter("dayofyr" if name == "day_of_year" else name) for name in names)
+    return [np.fromiter(map(getter, dates), np.int64, len(dates)) for getter in getters]
+
+
+def _cftime_ticks(dates: Array, calendar: str) -> Floats:
+    """Convert cftime dates to ticks. cftime is slow, so it converts one date of each half month.
+
+    Whole months would not do, since the standard calendar skips to 15 October 1582.
+    """
+    import cftime
+
+    fields = "year", "month", "day", "hour", "minute", "second", "microsecond"
+    year, month, day, hour, minute, second, microsecond = date_fields(dates, *fields)
+    into_month = (((day * 24 + hour) * 60 + minute) * 60 + second) * 10**6 + microsecond
+    halves = (year * 12 + month) * 2 + (day >= 15)
+    _, firsts, half = np.unique(halves, return_index=True, return_inverse=True)
+    starts = cftime.date2num(dates[firsts], _EPOCH, calendar) - into_month[firsts]
+    return np.asarray(starts[half] + into_month, np.float64)
 
 
 def time_text(time: object) -> str:
@@ -111,11 +156,9 @@ class Clock:
         known = np.asarray(times.notna())
         if self.calendar == "timestamp":
             return np.where(known, pd.DatetimeIndex(times).as_unit("us").asi8, np.nan)
-        import cftime
-
         ticks = np.full(len(times), np.nan)
         if known.any():
-            ticks[known] = cftime.date2num(np.asarray(times)[known], _EPOCH, self.calendar)
+            ticks[known] = _cftime_ticks(np.asarray(times)[known], self.calendar)
         return ticks
 
     def times(self, ticks: Floats) -> pd.Index:

@@ -1,0 +1,1 @@
+"""Thresholds that differ by site: percentiles of a baseline period, or arrays that are given."""
