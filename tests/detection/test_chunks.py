@@ -13,6 +13,8 @@ from stes.detection.series import tiling
 
 pytestmark = pytest.mark.filterwarnings("ignore:Took", "ignore:Consolidated")
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*has no threshold")
+
 CHUNKS = [(1, 5, 6), (50, 5, 6), (400, 2, 4), (70, 3, 2)]
 JOBS = [
     (">= 1", {}),

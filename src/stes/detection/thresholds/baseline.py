@@ -115,12 +115,12 @@ class Baseline:
             counts = known_counts(ordered)
             plain = sorted_percentile(ordered, counts, rank)
             tables[:, 0, days] = plain.T
-            if by_year is not None:
+            if by_year is not None and own is not None:
                 # Imported here, so that other rules do not wait for Numba.
                 from stes.detection.thresholds.percentile_kernels import percentiles_without
 
-                ends = (np.ascontiguousarray(e[:, days]) for e in (by_year.firsts, by_year.stops))
-                tables[:, 1:, days] = percentiles_without(ordered, counts, own, *ends, rank)
+                firsts, stops = by_year.firsts[:, days].copy(), by_year.stops[:, days].copy()
+                tables[:, 1:, days] = percentiles_without(ordered, counts, own, firsts, stops, rank)
             if sign in (">=", "<="):
                 meets = np.greater_equal if sign == ">=" else np.less_equal
                 # One value of each window may equal its percentile without being a tie.

@@ -95,5 +95,5 @@ def _centres(field: "xr.DataArray") -> tuple[Floats, Floats]:
             "A map of cells needs one 2-D field with the coordinates lon and lat, or x and y. Get "
             "it from `EventMatrix.to_grid`, and select one time or variable."
         )
-    x, y = (field[name].variable.set_dims(field.sizes).to_numpy().astype(float) for name in places)
-    return x, y
+    x, y = (field[name].broadcast_like(field).transpose(*field.dims) for name in places)
+    return x.to_numpy().astype(float), y.to_numpy().astype(float)
