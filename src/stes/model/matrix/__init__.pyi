@@ -1,7 +1,6 @@
 from . import bits as bits
 from . import runs as runs
 from .algebra import on_all_sites as on_all_sites
-from .algebra import only as only
 from .event_matrix import EventMatrix as EventMatrix
 from .export import identified as identified
 from .runs import locate as locate
