@@ -3,6 +3,7 @@ from . import runs as runs
 from .algebra import on_all_sites as on_all_sites
 from .event_matrix import EventMatrix as EventMatrix
 from .export import identified as identified
+from .packed import only as only
 from .runs import locate as locate
 from .runs import smear as smear
 from .storage import holds_matrices as holds_matrices
