@@ -21,9 +21,9 @@ def findings(patterns: pd.DataFrame) -> pd.DataFrame:
 
 
 def largest(found: pd.DataFrame) -> Any:
-    """Return the first of some patterns that has the most types and then several edges, or None."""
+    """Return the first of some patterns that has the most types, and then the fewest edges."""
     rows = found.itertuples()
-    return max(rows, key=lambda row: (len(set(row.nodes)), len(row.edges) > 1), default=None)
+    return max(rows, key=lambda row: (len(set(row.nodes)), -len(row.edges)), default=None)
 
 
 def verdict(patterns: pd.DataFrame, reach: str) -> str:
@@ -46,15 +46,19 @@ def verdict(patterns: pd.DataFrame, reach: str) -> str:
             )
         tested = counted(len(linked), "pattern")
         return f"Of {tested} of linked events, none survives the test against chance. {frequent}"
-    first, cascade = next(found.itertuples()), largest(found)
     verb = "survives" if len(found) == 1 else "survive"
-    sentences = [
-        f"{counted(len(found), 'pattern')} {verb} the test against chance, within {reach}.",
-        f"The strongest evidence is for {_effect(first)}.",
-    ]
-    if cascade.Index != first.Index and len(cascade.edges) > 1:
-        sentences.append(f"The largest cascade that adds to its parts is {_effect(cascade)}.")
-    return " ".join(sentences)
+    return (
+        f"{counted(len(found), 'pattern')} {verb} the test against chance. The strongest evidence "
+        f"is for {_effect(next(found.itertuples()))}."
+    )
+
+
+def fullest_cascade(found: pd.DataFrame) -> str:
+    """Describe the finding with the most types, if it has three or more and is not the first."""
+    cascade = largest(found)
+    if cascade is None or len(set(cascade.nodes)) < 3 or cascade.Index == found.index[0]:
+        return ""
+    return f"The cascade of most types that adds to its parts is {_effect(cascade)}."
 
 
 def _effect(row: Any) -> str:

@@ -91,7 +91,7 @@ class FurtherOptions:
     """These options ask for further files."""
 
     evidence: Annotated[
-        int, option(_FURTHER, "K", "The events behind the K best patterns with an edge.", min=0)
+        int, option(_FURTHER, "K", "The events behind the K leading patterns with an edge.", min=0)
     ] = 0
     graphml: Annotated[bool, option(_FURTHER, None, "The patterns as GraphML.")] = False
     list_worlds: Annotated[bool, option(_FURTHER, None, "Every world of a small table.")] = False

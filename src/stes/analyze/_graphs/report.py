@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from stes import plot
-from stes.analyze._graphs.findings import findings, largest, verdict
+from stes.analyze._graphs.findings import findings, fullest_cascade, largest, verdict
 from stes.chance import ALPHA
 from stes.graphs import describe_graph
 from stes.plot.patterns.graphs import support_text
@@ -85,6 +85,7 @@ def _findings_section(found: pd.DataFrame, reach: str) -> Section:
     ]
     caption = "The patterns with the strongest evidence. Time runs to the right."
     drawn = picture(caption, plot.top_graphs, found)
+    text = list(filter(None, [fullest_cascade(found), *text]))
     return Section("What beats chance?", text, [drawn], _table(found), most_rows=25)
 
 

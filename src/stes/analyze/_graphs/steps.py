@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from stes.analyze._graphs import report
-from stes.analyze._graphs.findings import findings
+from stes.analyze._graphs.findings import findings, fullest_cascade
 from stes.analyze._graphs.methods import methods
 from stes.analyze._graphs.options import ChanceOptions, FurtherOptions, LinkOptions, SearchOptions
 from stes.analyze.core.declaration import refuse
@@ -65,7 +65,7 @@ class Study:
         reach = f"{self.links.distance} and {self.links.within}"
         how = methods(patterns, self.links, self.search, self.chance)
         page = report.page(patterns, cascades, reach, how)
-        self.run.say(page.summary)
+        self.run.say(f"{page.summary} {fullest_cascade(findings(patterns))}".strip())
         return page
 
     def _mine(self) -> pd.DataFrame:
