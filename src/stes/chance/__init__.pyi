@@ -1,5 +1,6 @@
 from .blocks.layout import Layout as Layout
 from .blocks.permutation import BlockPermutation as BlockPermutation
+from .blocks.tail import tail_p as tail_p
 from .labels import LabelTest as LabelTest
 from .labels import case_bits as case_bits
 from .labels import case_marks as case_marks
