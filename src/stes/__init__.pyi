@@ -17,6 +17,8 @@ from .compare.network import degree as degree
 from .compare.network import significant_pairs as significant_pairs
 from .compare.network import to_lines as to_lines
 from .compare.network import to_networkx as to_networkx
+from .compare.networks.event_network import EventNetwork as EventNetwork
+from .compare.networks.event_network import event_network as event_network
 from .compare.pairwise import pair_counts as pair_counts
 from .compare.pairwise import similarity as similarity
 from .compare.quality.faults import check_sites as check_sites
@@ -27,6 +29,8 @@ from .compare.streaming.stream import SimilarityStream as SimilarityStream
 from .compare.timing.coincidences import coincidence as coincidence
 from .compare.timing.coincidences import synchronization as synchronization
 from .compare.timing.lags import best_lag as best_lag
+from .compare.timing.precursors import lead_times as lead_times
+from .compare.timing.precursors import precursors as precursors
 from .compare.timing.shifts import shifted_sites as shifted_sites
 from .compare.timing.windows import local_similarity as local_similarity
 from .detection.detector import detect as detect
