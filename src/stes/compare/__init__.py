@@ -1,7 +1,8 @@
 """Similarity of sites' event sequences (Xu and Beard), and the analyses that build on it.
 
 `engine` computes the similarities. `clustering`, `inference` (significance tests), `neighbors`
-(large grids and classification), `timing` (lags and coincidence) and `streaming` use them.
+(large grids and classification), `timing` (lags, coincidence and precursors), `networks` and
+`streaming` use them.
 """
 
 import lazy_loader

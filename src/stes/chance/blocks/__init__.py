@@ -1,5 +1,5 @@
 """The null model for pairs of sites: blocks of time permuted among neighbouring years.
 
 `diagnostics` measures a record's cycles and persistence, `layout` cuts the record into blocks to
-suit them, and `permutation` draws the surrogates.
+suit them, and `permutation` draws the surrogates. `tail` gives p-values beyond their reach.
 """

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from stes.chance import ALPHA, benjamini_hochberg, floor_of_p, permutation_p
+from stes.chance import ALPHA, BlockPermutation, benjamini_hochberg, floor_of_p, permutation_p
 from stes.compare.inference.null_distribution import NullDistribution
 from stes.model import share, whole, whole_or_none
 from stes.runtime import Client, Floats, Ints, LimitError, counted, fits_in_memory, warn
@@ -99,7 +99,9 @@ class Rounds:
                 f"above {self.max_q:g}. Raise `max_surrogates=` to decide them."
             )
         elif known.any() and not (q <= ALPHA).any():
-            warn_of_floor(null, self.most if self.max_q else self.surrogates, int(known.sum()))
+            warn_of_floor(
+                null.models, int(known.sum()), self.most if self.max_q else self.surrogates
+            )
         found = {"row": pairs[0], "column": pairs[1], "value": real}
         found |= {"expected": np.where(known, expected, np.nan), "p": p, "q": q}
         return pd.DataFrame({**found, "surrogates": drawn}, copy=False)
@@ -112,8 +114,11 @@ class Rounds:
         return min(side, math.isqrt(self.most + 1)) ** 2 - 1
 
 
-def warn_of_floor(null: NullDistribution, surrogates: int, tests: int) -> None:
-    """Warn if the record, or the number of surrogates, allows no p small enough for a finding."""
-    distinct = max(model.arrangements for model in null.models) - 1
-    if sentence := floor_of_p(min(distinct, surrogates), asked=surrogates, tests=tests):
-        warn(sentence + f" The surrogates are {null}." * (distinct < surrogates))
+def warn_of_floor(
+    models: Sequence[BlockPermutation], tests: int, surrogates: int | None = None
+) -> None:
+    """Warn if the record, or any limit on the `surrogates`, allows no p low enough to pass."""
+    distinct = max(model.arrangements for model in models) - 1
+    asked = distinct + 1 if surrogates is None else surrogates
+    if sentence := floor_of_p(min(distinct, asked), asked=asked, tests=tests):
+        warn(sentence + f" The surrogates are {models[0].layout.description}." * (distinct < asked))
