@@ -1,4 +1,4 @@
-"""A command's options, built from the signature of its function in `stes.analyze`."""
+"""This module builds a command's options from the signature of its function in `stes.analyze`."""
 
 import inspect
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The option -o, which is checked before any long work, and the writing of a result to it."""
+"""This module checks the option -o before any long work, and writes a result there."""
 
 from pathlib import Path
 from typing import Annotated

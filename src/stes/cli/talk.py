@@ -1,4 +1,4 @@
-"""What the command says to its user, all on standard error."""
+"""This module prints the command's messages and notes, all on standard error."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""The page that every report is: a finding, sections with figures and tables, and the methods.
+"""This package lays out a report: a finding, sections with figures and tables, and the methods.
 
 The sections of each analysis are written in `stes.analyze`.
 """

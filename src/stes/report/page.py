@@ -1,4 +1,4 @@
-"""The page that every report is: one HTML file that opens offline and runs no script."""
+"""This module renders a report as one HTML file, which opens offline and runs no script."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -17,35 +17,35 @@ from stes.report.pictures import Picture
 
 @dataclass(frozen=True)
 class Section:
-    """A part of a page. On a wide screen its pictures stand beside its text."""
+    """A section is a titled part of a page. On a wide screen its pictures stand beside its text."""
 
     title: str
     text: str | Sequence[str] = ()
-    """A paragraph, or several."""
+    """The text is one paragraph, or several."""
     pictures: Sequence[Picture] = ()
     table: pd.DataFrame | None = None
-    """Shown without its index, under its column names as they are."""
+    """The table is shown without its index, under its column names as they are."""
     most_rows: int = 15
     command: str = ""
     links: Mapping[str, str] = field(default_factory=dict)
-    """The text of each link, and the file that it opens, relative to the page."""
+    """This maps the text of each link to the file that it opens, relative to the page."""
 
 
 @dataclass(frozen=True)
 class Page:
-    """A report. All of its text is escaped, so users' names may go anywhere."""
+    """A page is a whole report. All of its text is escaped, so users' names may go anywhere."""
 
     title: str
     finding: str
-    """What was found, in a sentence."""
+    """This says what was found, in a sentence."""
     facts: Mapping[str, object] = field(default_factory=dict)
-    """A few key figures, each under its name."""
+    """These are a few key figures, each under its name."""
     sections: Sequence[Section] = ()
     methods: Methods | None = None
 
     @property
     def summary(self) -> str:
-        """The facts on one line, and the finding on the next."""
+        """The summary has the facts on one line, and the finding on the next."""
         facts = (f"{name.lower()}: {cell(value)}" for name, value in self.facts.items())
         return f"{', '.join(facts)}\n{self.finding}"
 
@@ -87,14 +87,14 @@ class Page:
 
 
 def _without_folders(note: str, inputs: Sequence[Path]) -> str:
-    """A report is sent to others, who should not learn where its author keeps things."""
+    """Remove the inputs' folders from a note, since a report is sent to other people."""
     for folder in sorted({path.parent for path in inputs if path.parent.name}, reverse=True):
         note = note.replace(f"{folder}{os.sep}", "")
     return note
 
 
 def cell(value: Any) -> str:
-    """A value as a reader wants to see it.
+    """Format a value for a table in a report, with numbers rounded for reading.
 
     >>> cell(12345), cell(0.114829), cell(0.00004), cell(float("nan")), cell(["a", "b"])
     ('12,345', '0.115', '4e-05', '', 'a, b')

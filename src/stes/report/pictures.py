@@ -1,4 +1,4 @@
-"""The figures of a report, which are drawn as SVG only when the page is written or shown."""
+"""This module draws a report's figures as SVG, but only when the page is written or shown."""
 
 import base64
 import io
@@ -25,14 +25,14 @@ _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "stes"}
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure of a report, with its caption. Get one from `picture`."""
+    """A picture is a figure of a report, with its caption. Get one from `picture`."""
 
     caption: str
     draw: Callable[[], Axes | Figure]
 
     @cached_property
     def source(self) -> str:
-        """The figure as an SVG data URL, from which a reader can also save it for a paper."""
+        """This is the figure as an SVG data URL, from which a reader can also save it for a paper."""
         svg = io.StringIO()
         with style.offscreen(), mpl.rc_context(_SVG), warnings.catch_warnings():
             # The browser sets the text, and has fonts for scripts that Matplotlib lacks.

@@ -1,4 +1,4 @@
-"""What every analysis runs on: declared options, the run, its result, and the record of it.
+"""This package holds what every analysis runs on: declared options, the run, and its result.
 
 The names here are those that the command needs besides the analyses themselves.
 """

@@ -1,4 +1,4 @@
-"""Options that are declared once, for both the Python function and the command.
+"""This module lets an option be declared once, for both the Python function and the command.
 
 An option is a field of a frozen dataclass, annotated with `option(...)`. The dataclass is an option
 group, which several analyses may share. An analysis is written to take its groups, and
@@ -25,19 +25,19 @@ Returned = TypeVar("Returned")
 
 @dataclasses.dataclass(frozen=True)
 class Option:
-    """What an option means, and how the command's help shows it."""
+    """This declares what an option means, and how the command's help shows it."""
 
     panel: str | None
-    """The heading that the option stands under in the help."""
+    """The option stands under this heading in the help."""
     metavar: str | None
-    """The word that stands for its value in the help, or None for an option that is on or off."""
+    """This word stands for the value in the help. It is None for an option that is on or off."""
     text: str
     min: float | None = None
     max: float | None = None
     flags: tuple[str, ...] = ()
-    """Its spellings on the command line, where they do not follow from its name."""
+    """These are its spellings on the command line, where they do not follow from its name."""
     is_limit: bool = False
-    """Whether 0 stands for None, which means no limit and cannot be typed."""
+    """If true, 0 stands for None, which means no limit and cannot be typed."""
 
 
 def option(panel: str | None, metavar: str | None, text: str, **more: Any) -> Option:
@@ -66,7 +66,7 @@ def declared(annotation: Any) -> tuple[Any, Option]:
 
 @dataclasses.dataclass(frozen=True)
 class _Budget:
-    """The option that every analysis takes, without declaring it."""
+    """Every analysis takes this option, without declaring it."""
 
     memory: Annotated[
         str | float | None,
@@ -175,7 +175,7 @@ def _is_default(value: Any, default: Any) -> bool:
 
 
 def refuse(options: Collection[str], subject: str) -> None:
-    """Raise for options that have no effect on `subject`, since an unheeded option misleads."""
+    """Raise `InputError` for options that have no effect on `subject`, as they would mislead."""
     if options:
         names = listing([f"`{name}=`" for name in options])
         raise InputError(f"{names} cannot be used with {subject}.")

@@ -1,4 +1,4 @@
-"""Notes: what an analysis left out, repaired or assumed, which the library raises as warnings."""
+"""This module gathers notes: the warnings of what an analysis left out, repaired or assumed."""
 
 import warnings
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""What an analysis returns, and how that is written to files or shown in a notebook."""
+"""This module defines the results of analyses, and writes them or shows them in a notebook."""
 
 import html
 import json
@@ -25,7 +25,7 @@ _DEPENDENCIES = "numpy scipy pandas xarray numba pyarrow shapely geopandas sciki
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """The outcome of an analysis in `stes.analyze`. In a notebook it shows its report.
+    """This holds the outcome of an analysis in `stes.analyze`. In a notebook it shows its report.
 
     Attributes
     ----------
@@ -131,7 +131,7 @@ def check_folder(folder: Path) -> Path:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class EventsResult:
-    """The events that `stes.analyze.detect` or `stes.analyze.track` found.
+    """This holds the events that `stes.analyze.detect` or `stes.analyze.track` found.
 
     Attributes
     ----------
@@ -150,7 +150,7 @@ class EventsResult:
 
     @property
     def table(self) -> "pd.DataFrame":
-        """All the events as one event table."""
+        """This is one event table of all the events."""
         import pandas as pd
 
         if not isinstance(self.events, list):

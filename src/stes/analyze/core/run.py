@@ -1,4 +1,4 @@
-"""An analysis under way, which gathers its summary, tables and notes into a `Result`."""
+"""This module gathers the summary, tables and notes of a running analysis into a `Result`."""
 
 import dataclasses
 import logging
@@ -25,15 +25,15 @@ log = logging.getLogger("stes")
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Run:
-    """What the steps of an analysis share. They hand it all that they find."""
+    """A run holds what the steps of an analysis share. They hand it all that they find."""
 
     name: str
     inputs: list[Path]
-    """The data files, and any that an option names."""
+    """These are the data files, and any that an option names."""
     arguments: list[str] | None
-    """The command's arguments for the same analysis, or None where objects were given."""
+    """These arguments make the command repeat the analysis. They are None if objects were given."""
     settings: dict[str, Any]
-    """Every option's value. A step adds the defaults that it settles from the data."""
+    """This holds every option's value. A step adds the defaults that it settles from the data."""
     client: Any
     notes: list[str]
     lines: list[str] = dataclasses.field(default_factory=list)
@@ -42,7 +42,7 @@ class Run:
 
     @property
     def seed(self) -> int:
-        """The seed of all random steps."""
+        """All random steps start from this seed."""
         return int(self.settings["seed"])
 
     def say(self, line: str) -> None:
@@ -101,7 +101,7 @@ def running(name: str, data: Any, *groups: Any) -> Iterator[Run]:
 
 
 def _recorded(value: Any) -> Any:
-    """An option's value for the record: plain values as they are, and an object by its class."""
+    """Return an option's value for the record: as it is if plain, and else its class's name."""
     if isinstance(value, dict):
         return {str(key): _recorded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

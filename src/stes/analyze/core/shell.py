@@ -1,4 +1,4 @@
-"""Options as the command spells them: in messages, and in a line that repeats an analysis."""
+"""This module spells options as the command takes them, for messages and for `run.json`."""
 
 import dataclasses
 import re
@@ -60,6 +60,6 @@ def typed_options(*groups: Any) -> list[str] | None:
 
 
 def _texts(value: Any) -> list[str] | None:
-    """A plain value, or each of a sequence of them, as text. None for any other object."""
+    """Return a plain value, or each of a sequence of them, as text, or None for other objects."""
     values = value if isinstance(value, list | tuple) else [value]
     return list(map(str, values)) if all(isinstance(v, str | Real | Path) for v in values) else None

@@ -1,4 +1,4 @@
-"""`stes watch`: events and similarities from rows as they arrive."""
+"""`stes watch` writes alerts, events and similarities for rows as they arrive."""
 
 from pathlib import Path
 from typing import Annotated, Any
