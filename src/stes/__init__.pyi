@@ -86,6 +86,8 @@ from .sequences.expected import expected_sequences as expected_sequences
 from .sequences.inference.sequence_tests import sequence_chance as sequence_chance
 from .sequences.mining import mine_sequences as mine_sequences
 from .sequences.resampling import resample_sequences as resample_sequences
+from .tracking.grids.mask import track_mask as track_mask
+from .tracking.motion import track_summary as track_summary
 from .tracking.tracker import track as track
 
 __version__: str
