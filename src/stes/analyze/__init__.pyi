@@ -7,6 +7,7 @@ from ._neighbors import neighbors as neighbors
 from ._rules import rules as rules
 from ._sequences import sequences as sequences
 from ._track import track as track
+from ._track.result import TracksResult as TracksResult
 from ._watch import watch as watch
 from .core.result import EventsResult as EventsResult
 from .core.result import Result as Result
