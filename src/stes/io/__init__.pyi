@@ -9,6 +9,8 @@ from .markup import well_formed as well_formed
 from .markup import write_graphml as write_graphml
 from .netcdf import opening as opening
 from .netcdf.grid import read_grid as read_grid
+from .netcdf.opening import SUFFIXES as SUFFIXES
+from .netcdf.opening import is_netcdf as is_netcdf
 from .netcdf.writing import write_grid as write_grid
 from .paths import expand as expand
 from .paths import is_zarr as is_zarr
