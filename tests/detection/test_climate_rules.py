@@ -102,6 +102,13 @@ def test_a_sum_of_rates_is_compared_with_an_amount():
     assert marks(detect(hourly, "sum(x, 1D) > 26.3 mm")) == "?" * 23 + "." * 24 + "#"
 
 
+@pytest.mark.parametrize(
+    ("units", "summed"), [("mm day-1", "mm"), ("mm/s", ""), ("kg m-2", "kg m-2")]
+)
+def test_the_units_of_a_sum_are_stated_only_where_they_are_known(units, summed):
+    assert detect(measured([1.0, 2, 3], units), "sum(2D) > 1").units == summed
+
+
 def test_a_rule_without_units_does_not_import_pint():
     code = "import sys, stes; stes.detect([[1, 2]], '> 1'); print('cf_xarray' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -151,6 +151,8 @@ def test_thresholds_can_be_given_in_several_forms():
     monthly = series.groupby(DAYS.month.rename("month")).mean()
     expected = detect(series, lambda s: s > monthly.loc[DAYS.month].to_numpy())
     assert_same(detect(series, "> threshold", threshold=monthly), expected)
+    with pytest.warns(StesWarning, match="no value for 2, whose cells are missing"):
+        detect(series, "> threshold", threshold=by_site[:2])
     with pytest.raises(InputError, match="no value for any site"):
         detect(series, "> threshold", threshold=pd.Series({"elsewhere": 1.0}))
     with pytest.raises(InputError, match="must name"):
@@ -167,6 +169,8 @@ def test_a_field_of_thresholds_is_matched_by_position_and_converted(tmp_path):
         tmp_path / "t.nc", when="> threshold", threshold=tmp_path / "limits.nc"
     )
     assert states(found.events[0]) == states(detect(grid, "> p90"))
+    daily = detect(grid, "> p90", day_window=31)
+    assert_same(detect(grid, "> threshold", threshold=daily), daily)
 
 
 def test_a_table_of_thresholds_serves_only_the_rules_that_name_it(tmp_path):
@@ -185,9 +189,16 @@ def test_the_threshold_is_plotted():
     np.testing.assert_array_equal(lines[1].get_ydata(), events.thresholds()["threshold"][1])
 
 
-def test_a_baseline_may_end_on_30_february():
-    time = xr.date_range("2000-01-01", periods=1080, calendar="360_day")
-    events = detect(
-        dataset(time, t=[np.arange(1080.0)]), "> p100", baseline=("1999-12", "2000-02-30")
-    )
-    assert events.offsets[-1] == 1020
+@pytest.mark.parametrize(
+    ("first_year", "baseline", "events"),
+    [("2000", ("1999-12", "2000-02-30"), 1020), ("0850", (850, 850), 720), ("0001", (1, 1), 720)],
+)
+def test_a_baseline_may_have_dates_that_only_a_model_has(first_year, baseline, events):
+    time = xr.date_range(f"{first_year}-01-01", periods=1080, calendar="360_day")
+    series = dataset(time, t=[np.arange(1080.0)])
+    assert detect(series, "> p100", baseline=baseline).offsets[-1] == events
+
+
+def test_a_baseline_with_an_open_end_in_a_time_zone():
+    series = temperatures().tz_localize("Europe/Paris")
+    assert_same(*(detect(series, "> p90", baseline=(2001, end)) for end in (None, 2005)))

@@ -1,6 +1,8 @@
 """Tracks on a grid, from sets of cells."""
 
-from itertools import product
+import math
+from itertools import pairwise, product
+from statistics import fmean as mean
 
 
 def regions(frame, wraps, diagonal):
@@ -44,3 +46,35 @@ def tracks(frames, *, wraps=False, diagonal=False, min_cells=1):
                 track.append((step + 1, heir))
             result[tuple(track)] = parent and (first - 1, parent), heir and (step + 1, heir)
     return result
+
+
+def properties(track, values):
+    """The summary of a track of (step, cells) on a planar grid of unit cells."""
+    levels = [values[step][cell] for step, cells in track for cell in cells]
+    centres = [(mean(c for _, c in cells), mean(r for r, _ in cells)) for _, cells in track]
+    distance = sum(math.dist(*pair) for pair in pairwise(centres))
+    return {
+        "duration": len(track),
+        "max_area": max(len(cells) for _, cells in track),
+        "peak": max(levels),
+        "lowest": min(levels),
+        "mean": mean(levels),
+        "first_x": centres[0][0],
+        "last_y": centres[-1][1],
+        "distance": distance,
+        "speed": distance / (len(track) - 1) if len(track) > 1 else math.nan,
+    }
+
+
+def links(shapes, starts):
+    """The pairs of reports of which each is the other's nearest in time, then largest, overlap."""
+    ranks = {
+        (a, b): (starts[b] - starts[a], -area)
+        for a, b in product(range(len(shapes)), repeat=2)
+        if starts[a] < starts[b] and (area := shapes[a].intersection(shapes[b]).area) > 0
+    }
+    return {
+        (a, b)
+        for (a, b), rank in ranks.items()
+        if rank == min(other for (c, d), other in ranks.items() if a == c or b == d)
+    }

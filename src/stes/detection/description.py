@@ -10,6 +10,7 @@ from stes.detection.series.source import Source
 from stes.detection.thresholds.review import merged, review
 from stes.model.matrix import EventMatrix, bits, only, runs
 from stes.model.time import observed_season
+from stes.runtime import listing, warn
 
 
 def with_thresholds(
@@ -17,8 +18,12 @@ def with_thresholds(
 ) -> EventMatrix:
     """Review the percentiles that were fitted, and record those of the rule's first variable."""
     given, timeline = evaluator.given, evaluator.baseline.timeline
-    if given is not None and (given.climatology is not None or given.table.shape[1] == 1):
-        events = replace(events, threshold=given.table, climatology=given.climatology)
+    if given is not None:
+        (observed,) = diagnostics.observed
+        if len(lacking := events.sites[observed[np.isnan(given.table).all(axis=1)[observed]]]):
+            warn(f"`threshold=` has no value for {listing(lacking)}, whose cells are missing.")
+        if given.climatology is not None or given.table.shape[1] == 1:
+            events = replace(events, threshold=given.table, climatology=given.climatology)
     for leaf, parts in diagnostics.fits.items():
         fit = merged(parts)
         aside = review(leaf, fit, evaluator.baseline, events.sites)[:, None]

@@ -10,6 +10,7 @@ from stes.model import checks
 from stes.model.space import Distance
 from stes.model.time import Duration
 from stes.runtime import Client, InputError, warn
+from stes.tracking.motion import speeds, with_centroids
 from stes.tracking.reports.by_type import ByType
 from stes.tracking.reports.links import AUTO, link_reports
 from stes.tracking.reports.records import Reports
@@ -83,9 +84,12 @@ def track(
     -------
     geopandas.GeoDataFrame
         A row for each time slice, in order of track and time: `id`, `type`, `start`, `end`, the ids
-        that the track `split_from` and `merged_into`, and `geometry`. A grid adds `cells`, `area`
-        and any `label`. Reports keep their columns, with `id` as `report_id`, and may be
-        `interpolated`.
+        that the track `split_from` and `merged_into`, the centroid as `centroid_lon` and
+        `centroid_lat` (or `centroid_x` and `centroid_y`), its `speed` since the slice before, and
+        `geometry`. Speeds are in km/h, or in a plane's own unit per hour or per unit of numeric
+        time. A grid adds `cells`, `area`, and either `label` or the intensity: the `peak`, `lowest`
+        and area-weighted `mean` level of the region's cells. Reports keep their columns, with `id`
+        as `report_id` and `speed` as `report_speed`, and may be `interpolated`.
 
     Examples
     --------
@@ -110,7 +114,7 @@ def track(
         reports = Reports.of(grid_or_table, lifetime, buffer)
         lineage = link_reports(reports, separate=separate, max_gap=max_gap, **linking)
         table = slices_of(reports, lineage, min_duration=min_duration, interpolate=interpolate)
-        crs = reports.rows.crs
+        table, crs = with_centroids(table, reports.rows.space), reports.rows.crs
     else:
         # Only grids need xarray and Numba.
         from stes.tracking.grids.blocks import Criteria
@@ -125,6 +129,7 @@ def track(
         table, crs = track_grid(grid_or_table, when, criteria, min_duration=min_duration, **linking)
     if table.empty:
         warn("There is no track: no region was found, or none that is large and long enough.")
+    table["speed"] = speeds(table)
     others = table.columns.difference([*_FIRST_COLUMNS, "geometry"], sort=False)
     table = table[[*_FIRST_COLUMNS, *others, "geometry"]].sort_values("id", kind="stable")
     table.attrs = {}

@@ -1,4 +1,4 @@
-"""The summary of `detect`."""
+"""This module words the summary that `stes detect` prints."""
 
 import pandas as pd
 

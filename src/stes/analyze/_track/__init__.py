@@ -3,9 +3,9 @@
 from typing import Any
 
 from stes.analyze._track.options import RuleOptions, TrackOptions
+from stes.analyze._track.result import TracksResult
 from stes.analyze.core.declaration import spelled_out
 from stes.analyze.core.execution import Execution
-from stes.analyze.core.result import EventsResult
 from stes.analyze.core.run import running
 from stes.analyze.options.reading import AnyOptions
 
@@ -13,7 +13,7 @@ from stes.analyze.options.reading import AnyOptions
 @spelled_out
 def track(
     data: Any, rules: RuleOptions, tracking: TrackOptions, reading: AnyOptions, execution: Execution
-) -> EventsResult:
+) -> TracksResult:
     """Follow the regions of a grid, or reports of regions, through time.
 
     Parameters
@@ -24,9 +24,10 @@ def track(
 
     Returns
     -------
-    An `EventsResult`, whose `table` has a row for each time slice of each track.
+    A `TracksResult`, whose `table` has a row for each time slice of each track. Its `tables` are
+    those `slices`, and `tracks`, with a row for each track.
     """
     from stes.analyze._track.steps import tracks
 
     with running("track", data, rules, tracking, reading, execution) as run:
-        return run.events_result(tracks(data, rules, tracking, reading, run))
+        return tracks(data, rules, tracking, reading, run)

@@ -1,11 +1,11 @@
-"""The options of `stes track`."""
+"""This module declares the options of `stes track`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from stes.analyze.core.declaration import given, listed, option
-from stes.analyze.options.detecting import Among, Baseline, DayWindow, When
+from stes.analyze.options import detecting
 from stes.runtime import InputError
 
 _TRACKS, _GRIDS, _REPORTS = "Tracks", "Grids", "Reports (a value for all, or such as AR,CH=4h)"
@@ -13,21 +13,25 @@ _TRACKS, _GRIDS, _REPORTS = "Tracks", "Grids", "Reports (a value for all, or suc
 
 @dataclass(frozen=True)
 class RuleOptions:
-    """The options of `stes.detect` that say which cells of a grid are in a region."""
+    """These options of `stes.detect` say which cells of a grid are in a region."""
 
-    when: When = None
-    baseline: Baseline = None
-    day_window: DayWindow = None
-    among: Among = None
+    when: detecting.When = None
+    season: detecting.Season = None
+    threshold: detecting.Threshold = None
+    baseline: detecting.Baseline = None
+    in_base: detecting.InBase = "exclude"
+    day_window: detecting.DayWindow = None
+    smooth: detecting.Smooth = None
+    among: detecting.Among = None
     step: Annotated[
-        str | None, option(_GRIDS, "LENGTH", "Gather the fields into steps first: 1D, W or MS.")
+        str | None, option(_GRIDS, "LENGTH", "Aggregate the fields into steps first: 1D, W or MS.")
     ] = None
     how: Annotated[list[str] | None, option(_GRIDS, "WAY", "By sum, mean, min or max.")] = None
 
 
 @dataclass(frozen=True)
 class TrackOptions:
-    """The options of `stes.track`."""
+    """These options of `stes.track` say how regions are linked into tracks."""
 
     min_overlap: Annotated[
         float, option(_TRACKS, "SHARE", "The share of the smaller region that a link needs (any).")
@@ -62,7 +66,7 @@ class TrackOptions:
     ] = None
 
     def arguments(self) -> dict[str, Any]:
-        """As `stes.track` takes them."""
+        """Return the options that were given, in the form that `stes.track` takes."""
         typed = ("min_duration", "track_id", "lifetime", "max_gap", "buffer", "interpolate")
         options = given(self)
         by_type = {name: _by_type(name, options[name]) for name in typed if name in options}

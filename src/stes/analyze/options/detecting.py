@@ -280,12 +280,12 @@ def _read_threshold(path: Path, series: Any) -> Any:
     import xarray as xr
 
     from stes.detection import Source
-    from stes.io import Spelling, opening, read_labels
+    from stes.io import Spelling, is_netcdf, read_labels
     from stes.model.matrix import EventMatrix
 
     if is_detected(path):
         return EventMatrix.load(path)
-    if opening.is_netcdf(path):
+    if is_netcdf(path):
         return xr.load_dataset(path, decode_coords="all")
     table = read_labels(path, Source.of(series).site_table.index, Spelling())
     column = "threshold" if table.shape[1] != 1 else table.columns[0]

@@ -16,6 +16,7 @@ _SPELLINGS = {
     "kts?": "knot",
 }
 """Spellings that are common in files, but that Pint lacks or reads as something else."""
+_PER_DAY = r"\s*/\s*d(ay)?$|\s+d(ay)?\^?-1$"
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class Measure:
 
     @property
     def result_units(self) -> str:
-        """The units of the values. They are unknown for a sum of rates, which is no rate."""
-        return "" if self.is_sum and re.search(r"/|-\d| per ", self.units) else self.units
+        """The units of the values. A sum of rates has none, unless they are daily and per day."""
+        if not self.is_sum:
+            return self.units
+        units = re.sub(_PER_DAY, "", self.units) if self.seconds == 86_400 else self.units
+        return "" if re.search(r"/|[a-z]\^?-1| per ", units) else units
 
     def in_series_units(self, rule: Comparison) -> Comparison:
         """Return a comparison with its threshold, if that has a unit, in the series' units."""

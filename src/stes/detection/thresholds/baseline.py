@@ -1,5 +1,6 @@
 """The baseline period of percentile thresholds, and the fitting of each site's thresholds to it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -258,8 +259,10 @@ def _length(period: Any, timeline: Timeline, steps: slice) -> float:
 
 def _second(time: Any, side: str) -> int:
     """Return the first or last second of a year, month, day or finer time, counted from 1970."""
+    text = str(time).zfill(4)
     try:
-        period = pd.Period(str(time))
-    except ValueError:  # such as 30 February, in a model's calendar
-        period = pd.Period(str(time)[:7])
+        period = pd.Period(text)
+    except ValueError:  # a date that only a model's calendar has, such as 30 February or year 0
+        year, month = (int(number) for number in [*re.findall(r"\d+", text), 1][:2])
+        period = pd.Period(year=year, month=month, freq="M" if len(text) > 4 else "Y")
     return int(period.asfreq("s", side).ordinal)

@@ -13,7 +13,7 @@ from stes.detection.series.source import Source
 from stes.detection.series.timeline import Timeline
 from stes.model.matrix import EventMatrix
 from stes.model.time import date_fields
-from stes.runtime import Floats, InputError, Ints, listing, warn
+from stes.runtime import Floats, InputError, Ints, listing
 
 _TIME_DIMENSIONS = ("dayofyear", "month", "time")
 
@@ -32,17 +32,12 @@ class GivenThreshold:
         """Align the option `threshold` with a series, whose variable has the given `units`."""
         array, mean = _labelled(threshold, source, timeline)
         table, columns = _by_site_and_time(array, source, timeline, units)
-        lacking = np.isnan(table).all(axis=1)
-        if lacking.all():
+        if np.isnan(table).all():
             raise InputError(
                 "`threshold=` has no value for any site and time of the series. Label it with the "
                 f"same sites, such as {listing(source.site_table.index, 3)}, or the same grid."
             )
-        if lacking.any() and source.grid is None:
-            warn(
-                f"`threshold=` lacks {listing(source.site_table.index[lacking])}: they are missing."
-            )
-        if mean is None or table.shape[1] not in (1, timeline.days[1]):
+        if mean is None or "time" in array.dims or table.shape[1] not in (1, timeline.days[1]):
             return cls(table, columns, None)
         return cls(table, columns, _by_site_and_time(mean, source, timeline, units)[0])
 

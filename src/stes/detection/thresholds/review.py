@@ -36,7 +36,7 @@ def review(rule: Comparison, fit: Fit, baseline: Baseline, sites: pd.Index) -> B
         )
         remedy = (
             'Take the percentile among the other values, as with `among="> 0"` for wet days, or '
-            f"use {rule.operator[0]}, a fixed threshold or a longer `step=`."
+            f"use {'>, ' * (rule.operator == '>=')}a fixed threshold or a longer `step=`."
         )
         _refuse_or_note(tied.sum() > _FEW * observed.sum(), cause, remedy)
     lacking = (fit.unjudged > 0) & ~tied

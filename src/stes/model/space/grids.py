@@ -74,12 +74,16 @@ class Grid:
 
         `leading` names the other axes.
         """
-        import xarray as xr
-
         cells = self.cells(site_table)
         kind = np.result_type(values.dtype, np.float32)
         placed = np.full((*values.shape[:-1], self.shape[0] * self.shape[1]), np.nan, kind)
         placed[..., cells[cells >= 0]] = values[..., cells >= 0]
+        return self.labelled(placed.reshape(*values.shape[:-1], *self.shape), *leading)
+
+    def labelled(self, array: Any, *leading: str) -> "xr.DataArray":
+        """Give the grid's CF coordinates to an array whose last axes are its rows and columns."""
+        import xarray as xr
+
         across, along = Space(self.lonlat).columns
         dims = (along, across) if self.x.ndim == 1 else ("row", "column")
         coords: dict[str, Any] = {
@@ -88,8 +92,7 @@ class Grid:
         }
         if self.crs:
             coords["crs"] = ((), 0, {"crs_wkt": self.crs})
-        placed = placed.reshape(*values.shape[:-1], *self.shape)
-        return xr.DataArray(placed, coords, (*leading, *dims))
+        return xr.DataArray(array, coords, (*leading, *dims))
 
 
 def _axis(numbers: Ints, centres: Floats) -> Floats | None:

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from stes.model import NEARLY, label_components, whole
-from stes.runtime import Array, Bools, InputError, Ints
-from stes.tracking.grids.frames import Frames
+from stes.model import NEARLY, as_written, label_components, narrowed, whole
+from stes.runtime import Array, Bools, Floats, InputError, Ints
+from stes.tracking.grids.frames import EventFrames, Frames
 from stes.tracking.grids.mesh import Mesh
 from stes.tracking.grids.patch_kernels import number_patches, trace_rings
 from stes.tracking.lineage import NONE
+from stes.tracking.motion import centroid_columns
 
 
 class Criteria(NamedTuple):
@@ -44,7 +45,7 @@ class Block:
     """
 
     regions: pd.DataFrame
-    """A table with a row for each region, and the columns `step`, `cells`, `area` and `label`."""
+    """A table with a row for each region, with its `step` and its columns of the event table."""
     overlaps: Ints
     """A column for each overlap: a region, a region of the next step, and their shared cell count.
     """
@@ -98,7 +99,14 @@ def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> 
         "cells": sizes[own],
         "area": areas[own].astype(float),
     }
-    regions["label"] = code[a_cell[own]] if labels is None else labels[code[a_cell[own]]]
+    if labels is not None:
+        regions["label"] = labels[code[a_cell[own]]]
+    levels = None
+    if isinstance(frames, EventFrames):
+        levels = frames.levels_at(mesh.sites.take(place), first + step)
+    regions |= {
+        name: values[own] for name, values in _properties(region, place, levels, mesh).items()
+    }
 
     of_patch = np.full(count + 1, NONE)
     of_patch[patch + 1] = np.where(large, np.cumsum(large) - 1, NONE)[region]
@@ -107,6 +115,24 @@ def find_block(steps: slice, frames: Frames, mesh: Mesh, criteria: Criteria) -> 
     corners, rings, ring_sizes = _rings(patches, cells[own[region]], mesh.stride)
     ring_regions = of_patch[rings] - before.sum()
     return Block(pd.DataFrame(regions), overlaps, corners, ring_sizes, rings, ring_regions)
+
+
+def _properties(region: Ints, place: Ints, levels: Floats | None, mesh: Mesh) -> dict[str, Floats]:
+    """Return each region's centroid and intensity, from its cells' places and levels."""
+    weights = mesh.areas.take(place)
+    moments = np.column_stack([np.bincount(region, axis.take(place)) for axis in mesh.moments])
+    centroids = mesh.space.coordinates(moments / np.bincount(region, weights)[:, None])
+    found = dict(zip(centroid_columns(mesh.space), centroids, strict=True))
+    if levels is None:
+        return found
+    peak, lowest = np.full((2, len(moments)), np.nan)
+    np.fmax.at(peak, region, levels)
+    np.fmin.at(lowest, region, levels)
+    weights = np.where(np.isnan(levels), 0, weights)
+    with np.errstate(invalid="ignore"):
+        mean = np.bincount(region, weights * np.nan_to_num(levels)) / np.bincount(region, weights)
+    ends = {"peak": as_written(narrowed(peak)), "lowest": as_written(narrowed(lowest))}
+    return found | ends | {"mean": mean}
 
 
 def _touching(patches: Ints, wraps: bool, diagonal: bool) -> tuple[Ints, Ints]:

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from stes.detection import Field, Region, Source, detect
+from stes.model import ragged
 from stes.model.matrix import EventMatrix, bits
 from stes.model.time import Clock, infer_axis
-from stes.runtime import Array, Client, InputError, Ints, Words, counted, listing, warn
+from stes.runtime import Array, Client, Floats, InputError, Ints, Words, counted, listing, warn
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,13 @@ class EventFrames:
     name: str
     edges: pd.Index
     words: Words
+    """The event bits of each site, and a last row of none for the cells that are no sites."""
+    rows: Ints
+    """The row of `words` for each cell of the grid."""
+    levels: Floats | None
+    """The events' levels, which are the regions' intensities, or None if they have none."""
+    before: Ints | None
+    """The number of levels that come before those of each word."""
 
     @classmethod
     def of(cls, events: EventMatrix, source: Source, name: str | None) -> Self:
@@ -31,16 +39,29 @@ class EventFrames:
             everywhere = np.bitwise_and.reduce(events.missing_bits, axis=0, keepdims=True)
             if blank := int(np.sum(bits.unpack(everywhere, events.shape[1]) & events.in_season)):
                 warn(f"The whole grid is missing at {counted(blank, 'step')}, where tracks end.")
-        words = np.zeros((len(source.site_table), events.event_bits.shape[1]), np.uint64)
-        words[_cells_of(events, source)] = events.event_bits
-        return cls(name or events.name, events.edges, words)
+        words, rows = (
+            np.pad(events.event_bits, ((0, 1), (0, 0))),
+            np.full(len(source.site_table), -1),
+        )
+        rows[_cells_of(events, source)] = np.arange(len(events.sites))
+        levels = None if events.scale == "nominal" else events.levels
+        before = None if levels is None else ragged.bounds(np.bitwise_count(words).ravel())
+        return cls(name or events.name, events.edges, words, rows, levels, before)
+
+    def levels_at(self, sites: Ints, steps: Ints) -> Floats | None:
+        """Return the level of each of the given event cells, or None if the events have none."""
+        if self.levels is None or self.before is None:
+            return None
+        word = self.rows[sites] * self.words.shape[1] + (steps >> 6)
+        earlier = self.words.take(word) & ~(~np.uint64(0) << (steps & 63).astype(np.uint64))
+        return np.asarray(self.levels[self.before[word] + np.bitwise_count(earlier)])
 
     def read(self, steps: slice, sites: Ints) -> tuple[Ints, None]:
         """Return an array by step, row and column that is 1 at events, and None for its labels."""
         words = bits.between(self.words, steps.start, steps.stop)
         values = np.empty((steps.stop - steps.start, *sites.shape), np.int32)
         for word in range(words.shape[1]):
-            in_mesh = words[sites, word]
+            in_mesh = words[self.rows[sites], word]
             for bit, frame in enumerate(values[64 * word : 64 * (word + 1)]):
                 frame[:] = in_mesh >> bit & 1
         return values, None
@@ -125,7 +146,7 @@ def frames_of(grid: Any, source: Source, when: Any, client: Client) -> Iterator[
         if not labels.is_mask():
             yield labels
             return
-        when = {labels.name: "> 0"}
+        when = detect(grid, "> 0", level="none", name=labels.name, client=client)
     unnamed = when if isinstance(when, list | tuple) else [when]
     rules = when.items() if isinstance(when, Mapping) else [(None, rule) for rule in unnamed]
     if not rules:

@@ -1,6 +1,7 @@
 """The geometry of a grid: its cells' corners and areas, and whether it is periodic in longitude."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from stes.model import as_written
 from stes.model.space import EARTH_RADIUS_KM, Space, check_lonlat, place_columns, wrapped
 from stes.runtime import Floats, InputError, Ints, listing, warn
 
+_LONLAT = "EPSG:4326"
 _LONGEST_EDGE = 90
 """The longest polygon edge, in degrees. One over 180 would be read as circling the other way."""
 
@@ -33,6 +35,19 @@ class Mesh:
     stride: int = 1
     """The most cells of a row that one polygon edge may span. At 1, every corner is a vertex."""
 
+    @property
+    def space(self) -> Space:
+        """The space, spherical or planar, in which the grid lies."""
+        return Space(lonlat=self.crs == _LONLAT)
+
+    @cached_property
+    def moments(self) -> Floats:
+        """Each cell's centre as a 3-D point, times its area. The three coordinates are rows."""
+        corners = self.corners
+        points = self.space.cartesian(*corners.reshape(-1, 2).T).reshape(*corners.shape[:2], 3)
+        centres = (points[:-1, :-1] + points[:-1, 1:] + points[1:, :-1] + points[1:, 1:]) / 4
+        return np.ascontiguousarray((centres * self.areas[..., None]).reshape(-1, 3).T)
+
     @classmethod
     def of(cls, source: Source) -> Self:
         """Build a grid's mesh from lon and lat, else x and y, else row and column numbers."""
@@ -47,7 +62,7 @@ class Mesh:
         sites, table = np.arange(shape[0] * shape[1]).reshape(shape), source.site_table
         places = place_columns(table)
         lonlat = "lon" in places
-        crs = "EPSG:4326" if lonlat else source.dataset.attrs.get("crs")
+        crs = _LONLAT if lonlat else source.dataset.attrs.get("crs")
         if places:
             x, y = (table[name].to_numpy()[sites] for name in places)
         else:

@@ -26,20 +26,26 @@ def track_grid(
     grid: Any, when: Any, criteria: Criteria, **options: Any
 ) -> tuple[pd.DataFrame, Any]:
     """Track each type of region on a grid, and return the event table and its coordinate system."""
-    if isinstance(grid, np.ndarray) and grid.ndim == 3:
-        places = {"y": range(grid.shape[1]), "x": range(grid.shape[2])}
-        grid = xr.DataArray(grid, places, ("time", "y", "x"))
-    if not isinstance(grid, xr.Dataset | xr.DataArray):
-        raise InputError(
-            "Expected a grid (xarray, or an array by time, row and column) or a table of reports, "
-            f"not {type(grid).__name__}. To read files, use stes.read_grid or stes.read_events."
-        )
+    grid = as_grid(grid)
     source = Source.of(grid)
     mesh, tables, first_id = Mesh.of(source), [], 1
     for frames in frames_of(grid, source, when, options["client"]):
         tables.append(_track_frames(frames, mesh, criteria, first_id=first_id, **options))
         first_id += tables[-1]["id"].nunique()
     return pd.concat(tables, ignore_index=True), mesh.crs
+
+
+def as_grid(grid: Any) -> xr.Dataset | xr.DataArray:
+    """Return a grid as xarray. A bare array is by time, row and column."""
+    if isinstance(grid, np.ndarray) and grid.ndim == 3:
+        places = {"y": range(grid.shape[1]), "x": range(grid.shape[2])}
+        return xr.DataArray(grid, places, ("time", "y", "x"))
+    if not isinstance(grid, xr.Dataset | xr.DataArray):
+        raise InputError(
+            "Expected a grid (xarray, or an array by time, row and column) or a table of reports, "
+            f"not {type(grid).__name__}. To read files, use stes.read_grid or stes.read_events."
+        )
+    return grid
 
 
 def _track_frames(
@@ -69,12 +75,16 @@ def _track_frames(
     step = regions["step"].to_numpy()
     kept = _long_enough(lineage.track, step, frames.edges, min_duration)
     parts = zip(blocks, np.split(kept, bounds[1:-1]), strict=True)
-    return regions.loc[kept, ["cells", "area", "label"] if labelled else ["cells", "area"]].assign(
-        type=frames.name,
-        start=frames.edges[step[kept]],
-        end=frames.edges[step[kept] + 1],
-        geometry=np.concatenate([block.shapes(part, mesh) for block, part in parts]),
-        **lineage.columns(kept, first_id),
+    return (
+        regions[kept]
+        .drop(columns="step")
+        .assign(
+            type=frames.name,
+            start=frames.edges[step[kept]],
+            end=frames.edges[step[kept] + 1],
+            geometry=np.concatenate([block.shapes(part, mesh) for block, part in parts]),
+            **lineage.columns(kept, first_id),
+        )
     )
 
 

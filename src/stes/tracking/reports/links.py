@@ -18,10 +18,13 @@ from stes.runtime import (
     Floats,
     InputError,
     Ints,
+    LimitError,
     counted,
+    fits_in_memory,
     listing,
     parallel_map,
     slices,
+    threads,
     warn,
 )
 from stes.tracking.lineage import NONE, Lineage
@@ -31,6 +34,9 @@ from stes.tracking.reports.records import Reports
 AUTO = "auto"
 
 _REPORTS_PER_TASK = 512
+_PAIRS_PER_QUERY, _BYTES_PER_PAIR = 1_000_000, 60
+_MOST_RIVALS, _FEW_PAIRS = 50, 50_000
+"""A task is refused if it must intersect more pairs than both: for each report, and in all."""
 
 _Task: TypeAlias = tuple[Ints, Array, Floats, Floats]
 
@@ -115,16 +121,59 @@ def _overlaps(
 
 
 def _overlaps_of(task: _Task, lonlat: bool, min_overlap: float) -> Floats:
-    """Return a column for each overlap in one task: the earlier report, the later, and the area."""
+    """Return a column for each overlap in one task: the earlier report, the later, and the area.
+
+    A report is linked to the nearest in time that it overlaps, so most farther ones are not tried.
+    """
     numbers, shapes, start, reach = task
-    tree, sizes, found = shapely.STRtree(shapes), shapely.area(shapes), []
-    for degrees in (0, -360, 360) if lonlat else (0,):
-        moved = shifted(shapes[: len(reach)], degrees)
-        one, other = tree.query(moved)
+    turns = (0, -360, 360) if lonlat else (0,)
+    moved = np.concatenate([shifted(shapes[: len(reach)], degrees) for degrees in turns])
+    copy, other = _candidates(moved, shapes, start, reach)
+    one, sizes = copy % len(reach), shapely.area(shapes)
+
+    def overlaps(tried: Bools) -> Floats:
+        if (count := int(tried.sum())) > max(_MOST_RIVALS * len(shapes), _FEW_PAIRS):
+            raise LimitError(
+                f"{len(shapes):,} reports of one type make {count:,} pairs that may overlap, too "
+                "many to tell which continues which. Give a smaller `buffer=`, a `track_id=`, or "
+                "`separate=` if each is a whole event."
+            )
+        earlier, later = one[tried], other[tried]
+        shared = shapely.area(shapely.intersection(moved[copy[tried]], shapes[later]))
+        least = max(min_overlap * NEARLY, 1e-12) * np.minimum(sizes[earlier], sizes[later])
+        return np.stack([earlier, later, shared])[:, (shared >= least) & (shared > 0)]
+
+    def as_near(own: Ints, partners: Ints) -> Bools:
+        """Mark the candidates that, for either report, are as near in time as these pairs are."""
+        soonest, latest = np.full(len(shapes), np.inf), np.full(len(shapes), -np.inf)
+        np.minimum.at(soonest, own, start[partners])
+        np.maximum.at(latest, partners, start[own])
+        return np.asarray((start[other] <= soonest[one]) | (start[one] >= latest[other]))
+
+    nearest = as_near(one, other)
+    found = overlaps(nearest)
+    found = np.hstack([found, overlaps(as_near(*found[:2].astype(np.int64)) & ~nearest)])
+    found[:2] = numbers[found[:2].astype(np.int64)]
+    return found
+
+
+def _candidates(moved: Array, shapes: Array, start: Floats, reach: Floats) -> tuple[Ints, Ints]:
+    """Return the pairs of a `moved` report and a later one in its reach whose bounds meet.
+
+    `moved` holds one or several copies of the reports that have a `reach`.
+    """
+    tree, found = shapely.STRtree(shapes), []
+    for span in slices(len(moved), max(1, _PAIRS_PER_QUERY // len(shapes))):
+        copy, other = tree.query(moved[span])
+        copy += span.start
+        one = copy % len(reach)
         soon = (start[one] < start[other]) & (start[other] <= reach[one])
-        one, other = one[soon], other[soon]
-        shared = shapely.area(shapely.intersection(moved[one], shapes[other]))
-        least = max(min_overlap * NEARLY, 1e-12) * np.minimum(sizes[one], sizes[other])
-        enough = (shared >= least) & (shared > 0)
-        found.append(np.stack([numbers[one], numbers[other], shared])[:, enough])
-    return np.concatenate(found, axis=1)
+        found.append(np.stack([copy[soon], other[soon]]))
+        count = sum(pairs.shape[1] for pairs in found)
+        fits_in_memory(
+            _BYTES_PER_PAIR * count * threads(),
+            f"Comparing {count:,} pairs of reports at a time",
+            "Give a shorter `max_gap=` or a smaller `buffer=`.",
+        )
+    copy, other = np.hstack(found)
+    return copy, other

@@ -59,7 +59,7 @@ def slices_of(
 
     table = pd.DataFrame(reports.table[kept])
     if "report_id" not in table:  # Tracks that are tracked again keep the ids of their reports.
-        table = table.rename(columns={"id": "report_id"})
+        table = table.rename(columns={"id": "report_id", "speed": "report_speed"})
     table = table.drop(columns=getattr(reports.table, "active_geometry_name", None) or [])
     table = table.assign(**lineage.columns(kept, 1)).iloc[(np.cumsum(kept) - 1)[report]]
     table = table.reset_index(drop=True).assign(
