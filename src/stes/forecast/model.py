@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from stes.chance import resolution_of
 from stes.forecast.backtest import Backtest, rolling_backtest
-from stes.forecast.fitting import Fit, period_edges
+from stes.forecast.excitation.table import excitation_table
+from stes.forecast.fitting import Fit
 from stes.forecast.hawkes.catalog import Catalog
 from stes.forecast.hawkes.grid import Grid
+from stes.model import seed_of, whole
 from stes.model.space import Distance
 from stes.model.time import Duration, parse_times
 from stes.runtime import Client, InputError, stable_order
@@ -37,10 +40,11 @@ class ForecastModel:
         return self._fit.events.magnitude
 
     @property
-    def next_period(self) -> Any:
-        """The time at which the first period after the last fitted event begins."""
-        events, horizon = self._fit.events, self._fit.horizon
-        return events.clock.times(period_edges(events, horizon)[-1:] + horizon)[0]
+    def record_end(self) -> Any:
+        """The first time after the last fitted event, at the resolution of the events' times."""
+        events = self._fit.events
+        step = min(resolution_of(events.times), self._fit.horizon) or np.spacing(events.times[-1])
+        return events.clock.times(events.times[-1:] + step)[0]
 
     def predict(self, table: pd.DataFrame, *, at: Any) -> "xr.DataArray":
         """Forecast the number of events of each type in each cell, in the periods from some times.
@@ -109,6 +113,39 @@ class ForecastModel:
         if confirm_after is not None:
             after = parse_times("confirm_after", [confirm_after], fit.events.clock)[0]
         return rolling_backtest(fit.events, fit.grid, fit.horizon, after, client)
+
+    def excitation(
+        self, *, surrogates: int = 999, seed: int = 0, client: Client = None
+    ) -> pd.DataFrame:
+        """Say which types excite which, with the others held fixed, and test that against chance.
+
+        Parameters
+        ----------
+        surrogates
+            The number of surrogates, in which the leading type is shifted within strata of time.
+            The smallest possible p is 1 / (surrogates + 1).
+        seed
+            The random seed for the surrogates.
+        client
+            A Dask client to run on. By default the work runs on local threads.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `leader` and `follower` type, strongest evidence first. `excitation` is
+            the mean number of followers that one leader triggers directly (the branching ratio),
+            and `distance` and `delay` are typical of them, to within a factor of about two. `p`
+            allows for the scales that were tried, and `q` also for all the pairs. Where q is above
+            0.05, the excitation may be only a shared season or rhythm.
+
+        References
+        ----------
+        Marsan and Lengliné (2008), "Extending earthquakes' reach through cascading", for a fit
+        that assumes no shape of the triggering.
+        """
+        fit, surrogates, seed = self._fit, whole("surrogates", surrogates), seed_of(seed)
+        cell = fit.events.space.distance("cell", self._cell)
+        return excitation_table(fit.events, cell, fit.horizon, surrogates, seed, client)
 
 
 def fit_forecast(

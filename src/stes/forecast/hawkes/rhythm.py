@@ -39,6 +39,11 @@ class Rhythm:
         first = local_ticks(self.clock, starts) / _HOUR % (7 * 24)
         return (self._integral(first + length / _HOUR) - self._integral(first)) * (_HOUR / length)
 
+    def at(self, events: Catalog) -> Floats:
+        """Return the factor of each event's own type and time."""
+        hours = local_ticks(self.clock, events.times) // _HOUR % (7 * 24)
+        return np.asarray(self.factors[events.types, hours.astype(np.int64)])
+
     def _integral(self, hours: Floats) -> Floats:
         weeks, rest = np.divmod(hours, 7 * 24)
         hour, before = rest.astype(np.int64), np.cumsum(self.factors, axis=1) - self.factors

@@ -1,0 +1,46 @@
+"""Which types excite which, in the self-exciting model of `fit_forecast`."""
+
+from functools import cache, partial
+
+import pandas as pd
+
+import stes
+from calibration.event_data import NULLS, PLANTED, Simulation
+from calibration.harness import null, planted
+from stes.datasets.triggered import CHAIN, triggered_events
+
+
+def excitation(data: Simulation, seed: int) -> pd.DataFrame:
+    model = stes.fit_forecast(data.table(seed), cell=data.distance, horizon="1D")
+    return model.excitation(seed=seed).set_index(["leader", "follower"])
+
+
+def has_false_finding(data: Simulation, seed: int) -> bool:
+    return not all(data.is_real(*pair) for pair in excitation(data, seed).query("q <= 0.05").index)
+
+
+def finds_a_then_b(seed: int) -> bool:
+    return excitation(PLANTED, seed)["q"]["A", "B"] <= 0.05
+
+
+@cache
+def _of_chain(seed: int) -> pd.DataFrame:
+    return excitation(Simulation("", lambda seed: triggered_events(seed=seed)), seed)
+
+
+def recovers_the_chain(seed: int) -> bool:
+    found = _of_chain(seed).loc[list(CHAIN)]
+    errors = found["excitation"] / list(CHAIN.values()) - 1
+    return bool((found["q"] <= 0.05).all() and (errors.abs() <= 0.2).all())
+
+
+def adds_to_the_chain(seed: int) -> bool:
+    return bool((_of_chain(seed).drop(list(CHAIN))["q"] <= 0.05).any())
+
+
+SCENARIOS = [
+    *(null("forecast", d.name, partial(has_false_finding, d), quick_runs=2) for d in NULLS),
+    null("forecast", "a chain A → B → C: a direct A → C is false", adds_to_the_chain, quick_runs=1),
+    planted("forecast", "that chain: each excitation within 20%", recovers_the_chain, quick_runs=1),
+    planted("forecast", PLANTED.name, finds_a_then_b, quick_runs=2),
+]

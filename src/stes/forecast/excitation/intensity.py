@@ -1,0 +1,126 @@
+"""The rate of each type at its own events, as a background plus what earlier events trigger.
+
+An event triggers evenly over a *block* of three by three cells and a window of time. Blocks and
+windows come in nested sizes, whose mixtures can take any falling shape.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from stes.chance import resolution_of
+from stes.forecast.hawkes.catalog import Catalog
+from stes.forecast.hawkes.grid import Grid
+from stes.forecast.hawkes.history import BLOCK, History
+from stes.forecast.hawkes.mixture import fit_mixture, thinned
+from stes.forecast.hawkes.rhythm import Rhythm
+from stes.runtime import Array, Client, Floats, fits_in_memory, parallel_map, threads
+
+_SCALES = (0.25, 0.5, 1.0, 2.0, 4.0)
+"""The sizes of the blocks' cells, in cells of the forecast."""
+_MOST_CELLS = 3_000_000
+"""Cells finer than the forecast's are left out if there are more than this, for all the types."""
+_WINDOWS = np.append(3.0 ** np.arange(-6, 1) / 2, 2)
+"""The windows, in strata. The last stands for slow drift, and does not count as triggering."""
+_LEAST_Z = 2.0
+
+
+@dataclass(frozen=True)
+class Intensity:
+    """This class holds the components of the rate at each event, as densities that integrate to 1.
+
+    They are by (block, window, source type), and one more is uniform. After the last window comes
+    the background: where the source type occurs more than a stratum earlier or later.
+    """
+
+    events: Catalog
+    cells: list[float]
+    """The size of each block's cells."""
+    windows: Floats
+    exposures: Floats
+    """By (window, type), the events, each counted by the share of its window within the record."""
+    densities: Array
+    """A row for each event, with the components flattened."""
+
+    @classmethod
+    def of(cls, events: Catalog, cell: float, stratum: float, client: Client) -> Self:
+        """Compute the components, at scales around `cell` and up to the length of a `stratum`."""
+        types, grid = len(events.type_names), Grid.covering(events, cell)
+        most = max(_MOST_CELLS / types, grid.size)
+        cells = [cell * scale for scale in _SCALES if grid.size / scale**2 <= most]
+        step, windows = resolution_of(events.times), stratum * _WINDOWS
+        windows = np.unique(np.ceil(windows / step - 1e-9) * step) if step else windows
+        planes = (len(windows) + 1) * types
+        sweep = 8 * planes * (len(events) + grid.size * (cell / cells[0]) ** 2) + 100 * len(events)
+        held = len(events) * (4 * planes * len(cells) + 8 * types)
+        advice = "Raise `cell=`, or keep fewer types or events."
+        fits_in_memory(held + min(threads(), 2) * sweep, "Fitting the excitation", advice)
+
+        left = events.times[-1] - events.times
+        shares = (np.minimum(left / window, 1) for window in windows)
+        exposures = np.array([np.bincount(events.types, share, types) for share in shares])
+        densities = np.empty((len(events), planes * len(cells) + 1), np.float32)
+        shared = events, windows, stratum
+        blocks = parallel_map(_near, cells, *shared, label="Fitting the excitation", client=client)
+        counts = np.vstack([exposures, np.bincount(events.types, minlength=types)])
+        rhythm = Rhythm.of(events).at(events)
+        for number, (size, block) in enumerate(zip(cells, blocks, strict=True)):
+            block *= (cell / size) ** 2 / np.maximum(counts, 1e-9)
+            block[:, -1] *= rhythm[:, None]
+            densities[:, number * planes : (number + 1) * planes] = block.reshape(-1, planes)
+        densities[:, -1] = rhythm / grid.size
+        return cls(events, cells, windows, exposures, densities)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The shape of the components other than the uniform one."""
+        return len(self.cells), len(self.windows) + 1, len(self.events.type_names)
+
+    def fitted(self, target: int) -> tuple[Floats, Floats]:
+        """Fit the rate of one type.
+
+        Returns the events that one event of each source triggers directly, by (block, window,
+        source). Also returns the probability that each of the type's events is not triggered, in
+        the model that is fitted without each source in turn, by (event, source).
+        """
+        rows = np.flatnonzero(self.events.types == target)
+        sample = self.densities[thinned(rows)]
+        is_uniform = np.arange(sample.shape[1]) == sample.shape[1] - 1
+        shares = fit_mixture(sample, is_uniform, _LEAST_Z)
+        without = np.tile(shares, (self.shape[2], 1))
+        for source, start in enumerate(without):
+            is_source = np.zeros(self.shape, bool)
+            is_source[:, :-1, source] = True
+            others = np.append(~is_source, True)
+            if start[~others].any():
+                start[~others] = 0
+                start[others] = fit_mixture(
+                    sample[:, others], is_uniform[others], _LEAST_Z, start[others]
+                )
+        used = np.flatnonzero(without.any(axis=0))
+        densities, without = self.densities[np.ix_(rows, used)], without[:, used].T
+        is_slow = np.append(np.indices(self.shape)[1] >= len(self.windows) - 1, True)[used]
+        untriggered = densities[:, is_slow] @ without[is_slow] / (densities @ without)
+        triggered = len(rows) * shares[:-1].reshape(self.shape)[:, :-2]
+        return triggered / np.maximum(self.exposures[:-1], 1e-9), untriggered
+
+
+def _near(cell: float, events: Catalog, windows: Floats, stratum: float) -> Array:
+    """Return the rate of each type in each event's block, by (event, window or background, type).
+
+    It is the number of events for each cell, if they kept that pace for the whole record.
+    """
+    grid, times, types = Grid.covering(events, cell), events.times, len(events.type_names)
+    sources = times, grid.positions(events), (events.types, types), np.ones((len(events), 1))
+    cells, length = grid.cells(events), np.ptp(times)
+    rates = np.empty((len(events), len(windows) + 1, types), np.float32)
+    rates[:, :-1] = History.of(grid, BLOCK, windows, *sources).at(times, cells)
+    rates[:, :-1] *= length / windows[:, None]
+
+    history = History.of(grid, BLOCK, np.array([2 * stratum, np.inf]), *sources)
+    around = history.at(times + stratum, cells)[:, 0]
+    ever = history.at(np.full(len(times), times[-1] + 2 * stratum), cells)[:, 1]
+    left_out = np.minimum(times + stratum, times[-1]) - np.maximum(times - stratum, times[0])
+    rates[:, -1] = (ever - around) * (length / np.maximum(length - left_out, stratum))[:, None]
+    return np.maximum(rates, 0, out=rates)
