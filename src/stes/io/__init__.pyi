@@ -7,7 +7,6 @@ from .events.reader import read_events as read_events
 from .file_kinds import kind_of as kind_of
 from .markup import well_formed as well_formed
 from .markup import write_graphml as write_graphml
-from .netcdf import opening as opening
 from .netcdf.grid import read_grid as read_grid
 from .netcdf.opening import SUFFIXES as SUFFIXES
 from .netcdf.opening import is_netcdf as is_netcdf
