@@ -71,7 +71,6 @@ from .rules.matching.counter import PatternCounter as PatternCounter
 from .rules.matching.occurrences import count_patterns as count_patterns
 from .rules.matching.occurrences import find_occurrences as find_occurrences
 from .rules.mining.associations import mine_rules as mine_rules
-from .rules.mining.contrast import contrast_patterns as contrast_patterns
 from .rules.mining.patterns import mine_patterns as mine_patterns
 from .rules.timeline import TimeLine as TimeLine
 from .rules.wording import describe_rules as describe_rules
