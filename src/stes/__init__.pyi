@@ -67,6 +67,8 @@ from .rules.cases.bins import duration_bins as duration_bins
 from .rules.cases.bins import gap_bins as gap_bins
 from .rules.cases.cutting import cut_cases as cut_cases
 from .rules.cases.labels import split_cases as split_cases
+from .rules.inference.contrast import contrast_patterns as contrast_patterns
+from .rules.inference.rule_tests import rule_chance as rule_chance
 from .rules.matching.counter import PatternCounter as PatternCounter
 from .rules.matching.occurrences import count_patterns as count_patterns
 from .rules.matching.occurrences import find_occurrences as find_occurrences
