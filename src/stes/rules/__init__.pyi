@@ -11,4 +11,3 @@ from .mining.patterns import pattern_frame as pattern_frame
 from .mining.search import search as search
 from .wording import Event as Event
 from .wording import describe_rules as describe_rules
-from .wording import spelled as spelled
