@@ -1,9 +1,14 @@
 from .cases.arrays import Cases as Cases
 from .cases.bins import Bins as Bins
 from .cases.tables import Source as Source
+from .cases.tables import case_records as case_records
 from .cases.tables import case_table as case_table
 from .coded import parts_of as parts_of
 from .highlights import leading_rules as leading_rules
+from .inference.rule_tests import RuleTest as RuleTest
+from .inference.rule_tests import Search as Search
+from .inference.rule_tests import Tested as Tested
+from .inference.shift_tests import has_too_many_pairs as has_too_many_pairs
 from .mining.associations import rule_frame as rule_frame
 from .mining.associations import wanted_rules as wanted_rules
 from .mining.frequent import Frequent as Frequent
@@ -11,3 +16,5 @@ from .mining.patterns import pattern_frame as pattern_frame
 from .mining.search import search as search
 from .wording import Event as Event
 from .wording import describe_rules as describe_rules
+from .written import spelled as spelled
+from .written import unspelled as unspelled
