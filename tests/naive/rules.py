@@ -100,3 +100,39 @@ def delay(places, left):
         if later != following[1]
     ]
     return median(waits) if 0 in left else -median(waits)
+
+
+def predicts(antecedent, consequent):
+    """Whether all of the antecedent has begun before the consequent does, and has ended by then."""
+    if not (antecedent and consequent):
+        return False
+    moment = min(begin for _, begin, _ in consequent)
+    return all(begin < moment and end <= moment for _, begin, end in antecedent)
+
+
+def shift_distribution(pattern, moved, events, units, max_gap):
+    """The observed count of events that can be the pattern's event `moved`, and its distribution.
+
+    `events` are (case, type, begin, end). A unit is a list of shifts, starting with the zero shift,
+    and a shift is a list of pairs of an event and the (begin, end) that it is moved to.
+    """
+
+    def fits(event, span):
+        others = [other[1:] for other in events if other[0] == event[0] and other != event]
+        for rest in combinations(others, len(pattern) - 1):
+            chosen = in_order([*rest, (event[1], *span)])
+            gap = chosen[-1][1] - min(end for *_, end in chosen)
+            is_placed = chosen[moved] == (event[1], *span) and relative(chosen) == pattern
+            if is_placed and (max_gap is None or gap <= max_gap):
+                return True
+        return False
+
+    observed, chances = 0, {0: 1.0}
+    for shifts in units:
+        counts = [sum(fits(*pair) for pair in shift) for shift in shifts]
+        observed, summed = observed + counts[0], defaultdict(float)
+        for total, chance in chances.items():
+            for count in counts:
+                summed[total + count] += chance / len(counts)
+        chances = summed
+    return observed, chances

@@ -135,8 +135,8 @@ def test_larger_rules_in_words():
     words = stes.describe_rules(rules).set_axis(rules["rule"])
     assert words["b[0,0] => k=v"] == "where b occurs, k is v"
     assert words["a[0,0] a[1,1] k=v => b[2,2]"] == (
-        "where k is v and the first a is followed by the second a, the second a is followed by b, "
-        "which begins about 5 time units after the first a begins"
+        "where k is v, when the first a is followed by the second a, then b comes after the second "
+        "a (b begins about 5 time units after the first a)"
     )
 
 

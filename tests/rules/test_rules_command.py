@@ -18,7 +18,7 @@ def written(folder, name="rules"):
 def test_the_demo_finds_what_was_planted(tmp_path):
     assert demo(tmp_path, 0).recovered
     report = open_report(tmp_path / "report.html")
-    assert "rain overlaps flood, which begins about 6.1 h" in " ".join(report.figures[0])
+    assert "rain overlaps flood, which begins about 6.1 h" in " ".join(report.figures[1])
     assert {"Support", "Confidence"} <= set(report.figures[-1])
 
 
@@ -54,7 +54,8 @@ def test_series(run, tmp_path):
     rules = written(tmp_path / "out").set_index("rule")
     assert rules.loc["wet:short[0,2] => flow_peak:long[1,3]", "support"] == 0.75
     notes = json.loads((tmp_path / "out" / "run.json").read_text())["notes"]
-    assert notes == ["For a first look, this used --min-support 0.75 and --max-size 3."]
+    assert notes[0] == "For a first look, this used --min-support 0.75 and --max-size 3."
+    assert "q cannot go below 1" in notes[1]
 
 
 @pytest.mark.parametrize(("bins", "long"), [("2", 3), ("2 classes", 2)])
@@ -128,7 +129,8 @@ def test_zeros_stay_no_items_in_several_sparse_files(run, tmp_path):
 def test_intervals_in_another_encoding_and_numbered_types(run, tmp_path):
     (tmp_path / "a.txt").write_text("0 7 0 5\n0 grêle 6 8\n", encoding="cp1252")
     result = run("rules", tmp_path / "a.txt", "--encoding", "cp1252", "-o", tmp_path)
-    assert "type 7 is followed by grêle" in result.err
+    assert result.code == 0
+    assert "type 7 is followed by grêle" in stes.describe_rules(written(tmp_path))[0]
 
 
 def test_blank_ends_of_a_lasting_type_are_counted(run, tmp_path):
@@ -136,14 +138,23 @@ def test_blank_ends_of_a_lasting_type_are_counted(run, tmp_path):
     assert "Took 1 event with no end" in run("rules", tmp_path / "a.csv", "-o", tmp_path).err
 
 
-@pytest.mark.parametrize("use", [stes.describe_rules, stes.plot.rule_bars, stes.plot.pattern_bars])
-def test_rules_read_back_as_text_are_refused(run, tmp_path, use):
-    (tmp_path / "a.txt").write_text("0 a 0 5\n0 b 6 8\n")
-    run("rules", tmp_path / "a.txt", "-o", tmp_path)
-    with pytest.raises(stes.InputError, match="are text"):
-        use(written(tmp_path))
-    with pytest.raises(stes.InputError, match="are text"):
-        stes.count_patterns(stes.read_intervals(tmp_path / "a.txt"), written(tmp_path))
+@pytest.mark.parametrize("name", ["rules", "patterns"])
+def test_tables_are_read_back(tmp_path, name):
+    events = stes.datasets.catchment_events(catchments=4)
+    events["type"] = events["type"].replace({"rain": "heavy rain [mm]", "flood": "=1+1"})
+    bounds = {"min_support": 0.5, "max_size": 3, "max_gap": "1D"}
+    stes.analyze.rules(events, **bounds).write(tmp_path)
+    mined = stes.mine_patterns(events, **bounds)
+    if name == "rules":
+        mined = stes.mine_rules(events, min_confidence=0.7, **bounds)
+        assert stes.describe_rules(written(tmp_path)).equals(stes.describe_rules(mined))
+    counts = stes.count_patterns(events, mined, max_gap="1D")
+    for saved in (tmp_path / f"{name}.csv", pd.read_csv(tmp_path / f"{name}.csv")):
+        assert stes.count_patterns(events, saved, max_gap="1D").equals(counts)
+    found, expected = (stes.find_occurrences(events, each.iloc[-1]) for each in (saved, mined))
+    assert found.equals(expected)
+    with pytest.raises(stes.InputError, match="Expected events"):
+        stes.count_patterns(events, pd.DataFrame({"events": ["rain[0,"]}))
 
 
 def test_series_without_a_rule_are_asked_for_one(run, tmp_path):

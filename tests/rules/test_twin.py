@@ -55,12 +55,8 @@ def test_kinds_of_rule(seed):
     table = as_table(random_cases(seed, cases=6))
     options = {"min_support": 0.1, "min_confidence": 0.3, "max_size": 4}
     every = sides_of(mine_rules(table, **options))
-
-    def predicts(first, second):
-        return first and second and second[0][1] > first[0][1]
-
     found = sides_of(mine_rules(table, predictive=True, **options))
-    assert found == [rule for rule in every if predicts(rule[0], rule[2])]
+    assert found == [rule for rule in every if naive.predicts(rule[0], rule[2])]
     found = sides_of(mine_rules(table, concludes=["k", "b"], **options))
     assert found == [r for r in every if {*r[3], *(event[0] for event in r[2])} <= {"k=1", "b"}]
     closed = counts_of(mine_patterns(table, min_support=0.1, max_size=4, closed=True))

@@ -9,8 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from stes.chance.labels_kernels import g_statistics
-from stes.chance.multiple_testing import permutation_p
-from stes.runtime import Bools, Client, Floats, Ints, Words, parallel_map, slices
+from stes.chance.multiple_testing import floor_of_p, permutation_p
+from stes.model import checks
+from stes.runtime import Bools, Client, Floats, Ints, LimitError, Words, parallel_map, slices, warn
+
+MAX_PERMUTATIONS = 1_000_000
 
 _PERMUTATIONS_PER_TASK = 125
 _FEATURES_AT_ONCE = 4_000
@@ -41,6 +44,8 @@ class LabelTest:
     """A row for each label, and a column for each case."""
     records: Ints | None = None
     """The record of each case, where cases were cut from records and are in the order of time."""
+    unpaired: Bools | None = None
+    """By label and feature, the pairs that could never be reported, such as a label and itself."""
     two_sided: bool = False
     """Whether a feature that avoids a label counts, as well as one that goes with it."""
 
@@ -52,6 +57,11 @@ class LabelTest:
         q is the single-step max-T adjustment of Westfall and Young (1993): the share of the
         permutations in which any pair at all is as strongly associated as this one.
         """
+        surrogates, seed = checks.whole("surrogates", surrogates), checks.seed_of(seed)
+        if surrogates > MAX_PERMUTATIONS:
+            raise LimitError(f"`surrogates=` may be at most {MAX_PERMUTATIONS:,}. Give fewer.")
+        if floor := floor_of_p(surrogates):
+            warn(floor)
         observed = np.empty(len(labels))
         for label in np.unique(labels):
             pairs = labels == label
@@ -85,7 +95,8 @@ def _permute(
         own = np.flatnonzero(labels == label)
         for some in slices(len(test.features), _FEATURES_AT_ONCE):
             statistics = test._statistics(test.features[some], permuted)
-            maxima = np.maximum(maxima, statistics.max(axis=0))
+            paired = True if test.unpaired is None else ~test.unpaired[label, some, None]
+            maxima = np.maximum(maxima, statistics.max(axis=0, where=paired, initial=-np.inf))
             pairs = own[(some.start <= features[own]) & (features[own] < some.stop)]
             matched = statistics[features[pairs] - some.start] >= observed[pairs, None]
             as_extreme[pairs] = matched.sum(axis=1)

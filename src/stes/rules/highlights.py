@@ -1,4 +1,4 @@
-"""Choose the few most informative of many rules, to show in a report."""
+"""Choose the few most informative of many tested rules, to show in a report."""
 
 from collections import Counter
 
@@ -8,14 +8,16 @@ import pandas as pd
 from stes.runtime import Floats, Ints
 
 _CANDIDATES = 5_000
+_NEVER = 1e-3
+"""A confidence is taken to be at least this far from 0 and 1, so that its logarithm is finite."""
 
 
 def leading_rules(rules: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Pick up to `count` of the most interesting rules, without redundant ones.
+    """Pick up to `count` of the rules of `rule_chance` that tell most, one for each pattern.
 
-    A rule is redundant if a better one has the same pattern, or only some of its types and items.
+    A rule is passed over if a better one has only some of its types and items.
     """
-    order = np.argsort(-_interest(rules), kind="stable")[:_CANDIDATES]
+    order = np.argsort(-information(rules), kind="stable")[:_CANDIDATES]
     chosen: dict[int, Counter[str]] = {}
     patterns = set()
     for row, rule in zip(order, rules.iloc[order].itertuples(), strict=True):
@@ -30,28 +32,23 @@ def leading_rules(rules: pd.DataFrame, count: int) -> pd.DataFrame:
     return rules.iloc[list(chosen)]
 
 
-def _interest(rules: pd.DataFrame) -> Floats:
-    """Score each rule as confidence * support * (1 - 1 / lift), divided by its number of parts.
+def information(rules: pd.DataFrame) -> Floats:
+    """Score each rule by its support times the divergence of its confidence from chance.
 
-    A small bonus ranks rules of no lift: sides that touch in time beat sides that merely come in
-    some order. A rule whose consequent begins first scores half.
+    This is the J-measure of Smyth and Goodman, for each part of the rule. A rule that looks back
+    in time, or from items to events, scores a third.
     """
-    given, first, last = _extents(rules["antecedent"])
-    follows, next_first, next_last = _extents(rules["consequent"])
+    confidence = rules.get("held_out_confidence", rules["confidence"])
+    found, chance = (np.clip(each, _NEVER, 1 - _NEVER) for each in (confidence, rules["expected"]))
+    gain = found * np.log(found / chance) + (1 - found) * np.log((1 - found) / (1 - chance))
+    (given, first), (follows, next_first) = map(_extents, (rules.antecedent, rules.consequent))
     items = rules["antecedent_items"].map(len) + rules["consequent_items"].map(len)
-    timed = (given > 0) & (follows > 0)
-    touching = timed & (next_first <= last) & (first <= next_last)
-    surprise = np.maximum(1 - 1 / rules["lift"], 0) + np.where(touching, 0.1, 0.001)
-    direction = np.where(timed & (next_first < first), 0.5, 1)
-    score = rules["confidence"] * rules["support"] * surprise * direction
-    return np.asarray(score / (given + follows + items))
+    direction = np.where((follows > 0) & ((given == 0) | (next_first < first)), 1 / 3, 1)
+    return np.asarray(rules["support"] * gain * direction / (given + follows + items), float)
 
 
 def _extents(sides: pd.Series) -> Ints:
-    """Return the number of events, the first begin and the last end of one side of each rule."""
+    """Return the number of events and the first begin of one side of each rule."""
     codes, distinct = pd.factorize(sides)
-    extents = [
-        (len(events), events[0][1], max(end for *_, end in events)) if events else (0, 0, 0)
-        for events in distinct
-    ]
-    return np.asarray(np.reshape(extents, (-1, 3))[codes].T)
+    extents = [(len(events), events[0][1] if events else 0) for events in distinct]
+    return np.asarray(np.reshape(extents, (-1, 2))[codes].T)

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from stes.model.time import Clock
-from stes.rules.coded import EVENT_COLUMNS, ITEM_COLUMNS, part_text, parts_of
+from stes.rules.coded import parts_of
+from stes.rules.written import unspelled
 
 Event: TypeAlias = tuple[str, int, int]
 
@@ -19,7 +20,7 @@ def describe_rules(rules: pd.DataFrame) -> pd.Series:
     Parameters
     ----------
     rules
-        The result of `mine_rules`, or some of its rows.
+        The result of `mine_rules`, some of its rows, or `rules.csv` as pandas reads it.
 
     Returns
     -------
@@ -35,40 +36,35 @@ def describe_rules(rules: pd.DataFrame) -> pd.Series:
     rain overlaps flood, which begins about 6 h later
     flood is overlapped by rain, which begins about 6 h earlier
     """
+    rules = unspelled(rules)
     return pd.Series([_sentence(rule) for rule in rules.itertuples()], rules.index, dtype="str")
 
 
-def spelled(result: pd.DataFrame) -> pd.DataFrame:
-    """Convert a table of patterns or rules for a spreadsheet: tuples to text, delays to minutes."""
-    if "delay" in result and result["delay"].dtype.kind == "m":
-        minutes = result["delay"] / pd.Timedelta(minutes=1)
-        result = result.drop(columns="delay").assign(delay_minutes=minutes)
-    columns = {}
-    for name in result.columns.intersection([*EVENT_COLUMNS, *ITEM_COLUMNS]):
-        codes, distinct = pd.factorize(result[name])
-        if name in ITEM_COLUMNS:
-            texts = ["; ".join(items) for items in distinct]
-        else:
-            texts = [" ".join(itertools.starmap(part_text, events)) for events in distinct]
-        columns[name] = pd.array(texts, "str")[codes]
-    return result.assign(**columns)
-
-
 def _sentence(rule: Any) -> str:
+    """Write one rule as "when (antecedent), then (consequent)", or more briefly if it is simple."""
     given, follows = rule.antecedent, rule.consequent
     names = _names([part for part in parts_of(rule._asdict()) if not isinstance(part, str)])
-    conditions = [*map(_item, rule.antecedent_items)]
-    conclusions = []
-    if given and follows:
-        conditions += _chain(given, names) if len(given) > 1 else []
-        anchors = [_nearest(event, given) for event in follows]
-        conclusions += [_relation(*pair, names) for pair in zip(anchors, follows, strict=True)]
-        conclusions[0] += _delay(rule.delay, None if len(given) == 1 else names[given[0]])
+    items = " and ".join(map(_item, rule.antecedent_items))
+    if not (given and follows):
+        conditions = " and ".join(filter(None, [items, *_chain(given, names)]))
+        conclusions = [*_chain(follows, names), *map(_item, rule.consequent_items)]
+        return f"where {conditions}, {' and '.join(conclusions)}"
+    if len(given) == len(follows) == 1:
+        text = _relation(given[0], follows[0], names) + _delay(rule.delay, None)
     else:
-        conditions += _chain(given, names)
-        conclusions += _chain(follows, names)
-    conclusion = ", and ".join([*conclusions, *map(_item, rule.consequent_items)])
-    return f"where {' and '.join(conditions)}, {conclusion}" if conditions else conclusion
+        conclusions = [
+            _relation(event, _nearest(event, given + follows[:position]), names)
+            for position, event in enumerate(follows)
+        ]
+        text = f"when {' and '.join(_chain(given, names))}, then {' and '.join(conclusions)}"
+        text += _delay(rule.delay, (names[follows[0]], names[given[0]]))
+    text = ", and ".join([text, *map(_item, rule.consequent_items)])
+    return f"where {items}, {text}" if items else text
+
+
+def condition(events: tuple[Event, ...], items: tuple[str, ...]) -> str:
+    """Put a pattern into words, as in "soil is clay and rain overlaps flood"."""
+    return " and ".join([*map(_item, items), *_chain(events, _names(list(events)))])
 
 
 def _names(events: list[Event]) -> dict[Event, str]:
@@ -119,7 +115,8 @@ def _relation(event: Event, other: Event, names: dict[Event, str]) -> str:
     return f"{names[event]} {verbs[0] if forward else verbs[1]} {names[other]}"
 
 
-def _delay(delay: float | pd.Timedelta, since: str | None) -> str:
+def _delay(delay: float | pd.Timedelta, between: tuple[str, str] | None) -> str:
+    """Put a rule's delay into words. `between` names the two sides' first events, if needed."""
     dated = isinstance(delay, pd.Timedelta)
     clock = Clock("timestamp" if dated else None)
     ticks = delay / pd.Timedelta(1, "us") if dated else delay
@@ -129,6 +126,8 @@ def _delay(delay: float | pd.Timedelta, since: str | None) -> str:
     length = clock.say(float(f"{abs(ticks) / unit:.2g}") * unit)
     if not dated:
         length += " time unit" if length == "1" else " time units"
-    if since is None:
+    if between is None:
         return f", which begins about {length} {'later' if ticks > 0 else 'earlier'}"
-    return f", which begins about {length} {'after' if ticks > 0 else 'before'} {since} begins"
+    return (
+        f" ({between[0]} begins about {length} {'after' if ticks > 0 else 'before'} {between[1]})"
+    )

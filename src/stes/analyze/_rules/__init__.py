@@ -4,7 +4,7 @@ from typing import Any
 
 from stes.analyze._rules.options import CuttingOptions, MiningOptions
 from stes.analyze.core.declaration import spelled_out
-from stes.analyze.core.execution import Execution
+from stes.analyze.core.execution import SeededExecution
 from stes.analyze.core.result import Result
 from stes.analyze.core.run import running
 from stes.analyze.options.cases import CaseOptions
@@ -20,9 +20,12 @@ def rules(
     detecting: DetectOptions,
     cases: CaseOptions,
     reading: AnyOptions,
-    execution: Execution,
+    execution: SeededExecution,
 ) -> Result:
     """Mine the arrangements of events in time that recur across cases, and the rules among them.
+
+    Each rule is tested against chance, as by `rule_chance`. The summary and the report give only
+    those that pass and are not redundant.
 
     Parameters
     ----------
@@ -36,10 +39,11 @@ def rules(
 
     References
     ----------
-    Pray and Ruiz (2005).
+    Pray and Ruiz (2005); Webb (2007); Westfall and Young (1993).
     """
+    from stes.analyze._rules.preparing import in_cases
     from stes.analyze._rules.report import page
-    from stes.analyze._rules.steps import in_cases, mine
+    from stes.analyze._rules.steps import mine
 
     with running("rules", data, mining, cutting, detecting, cases, reading, execution) as run:
         table = in_cases(cases.read(data, reading, detecting, run.client), cutting)

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 from stes.analyze.core.declaration import limit, option
 
 _CASES, _PATTERNS, _RULES, _FURTHER = "Cases", "Patterns", "Rules", "Further questions"
+_CHANCE = "Testing against chance"
 
 
 @dataclass(frozen=True)
 class CuttingOptions:
-    """How to make cases of long records, and how to put real time into the types."""
+    """These options cut long records into cases, and put real time into the types."""
 
     period: Annotated[
         str | None, option(_CASES, "PERIOD", "Make a case of each site and YS, YS-OCT, MS or W.")
@@ -42,7 +43,7 @@ class CuttingOptions:
 
 @dataclass(frozen=True)
 class MiningOptions:
-    """The options of `mine_rules`, and what else to ask."""
+    """These are the options of `mine_rules` and `rule_chance`, and further questions."""
 
     min_support: Annotated[
         float | None,
@@ -71,7 +72,8 @@ class MiningOptions:
         float, option(_RULES, "SHARE", "How often the consequent must come with the antecedent.")
     ] = 0.7
     predictive: Annotated[
-        bool, option(_RULES, None, "Only rules whose consequent begins later.")
+        bool,
+        option(_RULES, None, "Only rules whose antecedent is over when the consequent begins."),
     ] = False
     concludes: Annotated[
         list[str] | None,
@@ -80,6 +82,19 @@ class MiningOptions:
         ),
     ] = None
     max_rules: Annotated[int | None, limit(_RULES, "Refuse a search that finds more")] = 2_000_000
+    surrogates: Annotated[
+        int,
+        option(
+            _CHANCE,
+            "N",
+            "Permute the items among the cases this often; 0 tests no rule at all.",
+            min=0,
+        ),
+    ] = 999
+    confirm_after: Annotated[
+        str | Any | None,
+        option(_CHANCE, "TIME", "Mine the data before this time, and test the rules on the rest."),
+    ] = None
     label: Annotated[
         str | None,
         option(

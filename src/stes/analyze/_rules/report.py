@@ -1,152 +1,127 @@
 """The report of `stes rules`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from stes import plot
+from stes.analyze._rules.findings import LISTED, Findings
+from stes.chance import ALPHA
 from stes.report import Methods, Page, Section, picture
-from stes.rules import describe_rules, leading_rules, spelled
+from stes.rules import describe_rules, spelled
 from stes.runtime import counted
 
-_DRAWN, _LISTED = 5, 12
+_DRAWN = 5
 
-_OF_OCCURRENCES = (
-    "Confidence is the share of the “if” side’s occurrences that have the “then” side in its "
-    "place. The bars show only the order of the begins and ends, and the delay is the median real "
-    "time from one side’s begin to the other’s."
-)
-_OF_CASES = "Confidence is the share of the cases with the “if” side that have the “then” side too."
 _CHOICE = (
-    "Lift is how many times as often the two sides share a case as they would if unrelated. Shown "
-    "are the rules that beat that chance most for their size, without mere variations. Many rules "
-    "were tried, so confirm one on other cases before you rely on it."
+    "q is the chance that the whole search gives so strong a rule where nothing is related. Shown "
+    f"are rules with a q of at most {ALPHA} that beat each of their simpler forms. A rule tells "
+    "what goes together, which need not be cause and effect."
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Findings:
-    """What `stes rules` found."""
-
-    cases: int
-    events: int
-    min_support: float
-    min_confidence: float
-    max_size: int | None
-    max_gap: str | None
-    patterns: pd.DataFrame
-    rules: pd.DataFrame
-    contrasts: pd.DataFrame | None
-
-    @cached_property
-    def kinds(self) -> list[tuple[str, str, int, pd.DataFrame]]:
-        """For each kind of rule found: a title, what its confidence is, how many, and the best."""
-        given, follows = (self.rules[side].astype(bool) for side in ("antecedent", "consequent"))
-        kinds = [
-            ("Which events tell what a case is?", _OF_CASES, given & ~follows),
-            ("What follows what?", _OF_OCCURRENCES, given & follows),
-            ("Which events do such cases have?", _OF_CASES, ~given & follows),
-            ("Which items go together?", _OF_CASES, ~given & ~follows),
-        ]
-        return [
-            (title, text, int(chosen.sum()), leading_rules(self.rules[chosen], _LISTED))
-            for title, text, chosen in kinds
-            if chosen.any()
-        ]
-
-    @cached_property
-    def leading(self) -> pd.DataFrame:
-        """The one rule to say first: of the first two kinds' best, that with the higher lift."""
-        return pd.concat([best.head(1) for *_, best in self.kinds[:2]]).nlargest(1, "lift")
-
-
-def finding(found: Findings) -> str:
-    """What was found, in a sentence."""
-    if found.patterns.empty:
-        return f"Nothing is in {found.min_support:.1%} of the cases. Try a lower `min_support=`."
-    if found.rules.empty:
-        return (
-            f"Found {counted(len(found.patterns), 'frequent pattern')}, but no rule of the kind "
-            f"asked for with a confidence of {found.min_confidence:.0%}. Try a lower "
-            "`min_confidence=` or `min_support=`."
-        )
-    rule = found.leading.iloc[0]
-    return (
-        f"Of {counted(len(found.rules), 'rule')} in {counted(len(found.patterns), 'pattern')}, "
-        "this leads: "
-        f"{describe_rules(found.leading).iloc[0]} (confidence {rule['confidence']:.0%}, in "
-        f"{rule['support']:.0%} of the cases)."
-    )
 
 
 def page(found: Findings) -> Page:
-    """The whole report."""
+    """Build the whole report."""
     facts = {
         "Cases": found.cases,
         "Events": found.events,
         "Frequent patterns": len(found.patterns),
         "Rules": len(found.rules),
     }
+    if "q" in found.rules:
+        facts["More than chance, and not redundant"] = len(found.productive)
     sections = [*_rule_sections(found), *_contrast_sections(found), *_pattern_sections(found)]
     return Page(
-        "Which arrangements of events recur?", finding(found), facts, sections, _methods(found)
+        "Which arrangements of events recur?", found.summary, facts, sections, _methods(found)
     )
 
 
 def _methods(found: Findings) -> Methods:
-    size = f" of up to {found.max_size} events and items" if found.max_size else ""
-    gap = f"An occurrence’s events all began within {found.max_gap} of its first end."
-    return Methods(
-        [
-            f"Frequent patterns{size} were mined from {counted(found.cases, 'case')}, as "
-            "arrangements of intervals on a relative time line (Pray and Ruiz 2005), at a minimum "
-            f"support of {found.min_support:.3g}.",
-            gap if found.max_gap is not None else "",
-            f"Rules were kept at a confidence of at least {found.min_confidence:.3g}.",
+    asked, tested = found.asked, found.tested
+    size = f" of up to {asked.max_size} events and items" if asked.max_size else ""
+    sentences = [
+        f"Frequent patterns{size} were mined from {counted(found.cases, 'case')}, as "
+        "arrangements of intervals on a relative time line (Pray and Ruiz 2005), at a minimum "
+        f"support of {asked.min_support:.3g}."
+    ]
+    if asked.max_gap is not None:
+        sentences += [f"An occurrence’s events all began within {asked.max_gap} of its first end."]
+    sentences += [f"Rules were kept at a confidence of at least {asked.min_confidence:.3g}."]
+    if asked.predictive:
+        sentences += ["Their antecedents had to be over when their consequents began."]
+    if asked.confirm_after is not None:
+        sentences += [f"They were mined before {asked.confirm_after}, and tested on later data."]
+    if tested.shifts:
+        family = "every possible pattern (Webb 2008)"
+        sentences += [
+            "A rule between events was tested by shifting each of its events in turn against the "
+            f"others, within each case, and taking the largest p. {tested.shifts} A saddlepoint "
+            "approximation gave p over all shifts, and Bonferroni’s bound corrected it for "
+            f"{family if asked.confirm_after is None else 'the number of patterns tested'}."
         ]
-    )
+    if tested.permutations:
+        sentences += [
+            f"Items were tested by permuting them among the cases {tested.permutations:,} times, "
+            "with the largest G statistic over all frequent patterns (Westfall and Young 1993), so "
+            f"their p is at least {1 / (tested.permutations + 1):.2g}."
+        ]
+    if tested.shifts and tested.permutations:
+        sentences += ["Each q was doubled, since there were two kinds of test."]
+    if tested.shifts or tested.permutations:
+        sentences += [
+            f"A rule was reported if its q was at most {ALPHA} and it significantly improved on "
+            "each of its simpler forms (Webb 2007)."
+        ]
+    if found.contrasts is not None:
+        sentences += [
+            "Differences between groups were corrected for the search (Westfall and Young 1993)."
+        ]
+    return Methods(sentences)
 
 
 def _rule_sections(found: Findings) -> Iterator[Section]:
-    for number, (title, confidence, count, best) in enumerate(found.kinds):
+    for number, kind in enumerate(found.kinds):
+        best = kind.best
+        # With `confirm_after`, what is shown is what the later data gave.
+        best = best.assign(confidence=best.get("held_out_confidence", best["confidence"]))
         table = {
             "Rule": describe_rules(best),
             "Support": best["support"],
             "Confidence": best["confidence"],
-            "Lift": best["lift"],
+            "By chance": best["expected"],
+            "q": best["q"],
         }
         caption = "The leading rules, each on its relative time line. A diamond is an instant."
         has_events = any(best["antecedent"]) or any(best["consequent"])
+        text = f"This kind has {counted(kind.count, 'finding')}. {kind.confidence}"
+        listed = pd.DataFrame(table).iloc[_DRAWN if has_events else 0 :]
         yield Section(
-            title,
-            [f"{counted(count, 'rule')} of this kind. {confidence}", "" if number else _CHOICE],
+            kind.title,
+            [text, "" if number else _CHOICE],
             [picture(caption, plot.rule_bars, best, top=_DRAWN)] if has_events else [],
-            pd.DataFrame(table).iloc[_DRAWN if has_events else 0 :],
+            listed,
         )
     if len(found.rules):
         text = (
-            f"Every rule has a support of at least {found.min_support:.3g} and a confidence of at "
-            f"least {found.min_confidence:.3g}. One with a lift near 1 may hold only because its "
-            "“then” side is in nearly every case."
+            f"Every rule has a support of at least {found.asked.min_support:.3g} and a confidence "
+            f"of at least {found.asked.min_confidence:.3g}. That alone is no evidence: a rule may "
+            "hold only because its “then” side is common."
         )
-        if found.events:
+        if found.events and found.asked.max_gap is None:
             text += " In long cases almost anything follows anything, unless `max_gap=` is given."
-        drawn = picture("All rules.", plot.support_confidence, found.rules)
+        drawn = picture("All rules, whether findings or not.", plot.support_confidence, found.rules)
         links = {"All rules": "rules.csv"}
-        yield Section("How common, and how sure?", text, [drawn], links=links)
+        yield Section("Which rules were tried?", text, [drawn], links=links)
 
 
 def _contrast_sections(found: Findings) -> Iterator[Section]:
     if found.contrasts is None:
         return
-    best = found.contrasts.drop_duplicates("group")
-    text = (
-        f"{counted(len(found.contrasts), 'pattern')} are frequent in one group and rarer in the "
-        "others. Drawn is each group’s pattern with the largest difference in support."
-    )
+    best = found.differences.drop_duplicates("group")
+    text = found.difference_summary
+    if len(best):
+        text += " Drawn is each group’s pattern with the largest difference in support."
     caption = "The pattern that best marks each group."
     drawn = [picture(caption, plot.pattern_bars, best, top=8)] if len(best) else []
     links = {"All differences": "contrasts.csv"}
@@ -158,7 +133,7 @@ def _pattern_sections(found: Findings) -> Iterator[Section]:
         return
     sizes = np.bincount(found.patterns["size"])
     by_size = ", ".join(f"{count:,} of size {size}" for size, count in enumerate(sizes) if count)
-    larger = found.patterns[found.patterns["size"] >= min(2, len(sizes) - 1)].head(_LISTED)
+    larger = found.patterns[found.patterns["size"] >= min(2, len(sizes) - 1)].head(LISTED)
     words = spelled(larger)
     table = {
         "Pattern": (words["events"] + " " + words["items"]).str.strip(),

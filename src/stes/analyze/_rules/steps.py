@@ -1,7 +1,6 @@
 """The steps of `stes rules`."""
 
 import math
-import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 import stes
-from stes.analyze._rules.options import CuttingOptions, MiningOptions
-from stes.analyze._rules.report import Findings, finding
-from stes.analyze.core.declaration import listed
+from stes.analyze._rules.findings import Findings
+from stes.analyze._rules.options import MiningOptions
+from stes.analyze._rules.preparing import earlier_and_later
 from stes.analyze.core.run import Run
 from stes.rules import (
-    Bins,
     Cases,
     Frequent,
-    Source,
-    case_table,
+    RuleTest,
+    Search,
+    Tested,
+    has_too_many_pairs,
     pattern_frame,
     rule_frame,
     search,
@@ -30,52 +30,19 @@ from stes.runtime import InputError, LimitError, counted, warn
 
 _FIRST_LOOKS = ((0.1, 3), (0.2, 3), (0.1, 2), (0.2, 2), (0.5, 2), (0.8, 2))
 """Without `min_support=`: the supports and sizes to try, until one gives few enough patterns."""
-_FEW_PATTERNS = 50_000
+_FEW_PATTERNS, _FEWEST_PATTERNS = 50_000, 2_000
+_PATTERNS_TIMES_EVENTS = 600_000_000
+"""A first look has fewer patterns in more data, so that measuring their rules stays quick."""
 _LEAST_CASES = 3
 
 
-def in_cases(source: Source, asked: CuttingOptions) -> pd.DataFrame:
-    """The table to mine: cut into cases, and with real time in its types, as asked."""
-    if asked.period or asked.window:
-        source = stes.cut_cases(
-            source,
-            period=asked.period,
-            window=asked.window,
-            min_case_coverage=asked.min_case_coverage,
-            own_spans=asked.own_spans,
-        )
-    elif asked.min_case_coverage or asked.own_spans:
-        raise InputError("`min_case_coverage=` and `own_spans=` need a `period=` or a `window=`.")
-    table = case_table(source)
-    _note_open_ends(table)
-    types = table["type"][table["start"].notna()].unique().tolist()
-    if asked.gap_bins:
-        table = stes.gap_bins(table, _bins(asked.gap_bins))
-    if asked.duration_bins:
-        table = stes.duration_bins(table, _bins(asked.duration_bins), types=types)
-    return table
-
-
-def _note_open_ends(table: pd.DataFrame) -> None:
-    """Where other events of its type last, a blank end may well mean one that goes on."""
-    lasting = table["type"].isin(table["type"][table["end"].notna()].unique())
-    if count := int((lasting & table["start"].notna() & table["end"].isna()).sum()):
-        warn(
-            f"Took {counted(count, 'event')} with no end as instants, which patterns tell apart "
-            "from events that last. For one that still goes on, fill in the end of the record."
-        )
-
-
-def _bins(text: str | Bins) -> Bins:
-    """Parse edges, or a number of classes. In text a bare number is an edge, not a count."""
-    if not isinstance(text, str):
-        return text
-    classes = re.fullmatch(r"(\d+)\s*classes", text.strip())
-    return int(classes[1]) if classes else listed(text) or []
-
-
 def mine(table: pd.DataFrame, asked: MiningOptions, run: Run) -> Findings:
-    """Search once, and add the patterns, the rules and whatever else was asked for."""
+    """Search once, and add the patterns, the tested rules and whatever else was asked for."""
+    later = None
+    if asked.confirm_after is not None:
+        if not asked.surrogates:
+            raise InputError("`confirm_after=` tests the rules, so it needs `surrogates=` above 0.")
+        table, later = earlier_and_later(table, asked.confirm_after)
     cases = Cases.of_table(table, asked.max_gap)
     events = int(np.count_nonzero(cases.events["type"] >= cases.items))
     _say_what_was_read(cases, events, int(table["start"].count()), run)
@@ -88,16 +55,20 @@ def mine(table: pd.DataFrame, asked: MiningOptions, run: Run) -> Findings:
         asked.max_rules,
     )
     frequent, min_support, max_size = _search(cases, asked, run)
+    asked = replace(asked, min_support=min_support, max_size=max_size)
+    tested = Tested(rule_frame(frequent, cases, wanted, run.client))
+    searched = Search(min_support, max_size, asked.concludes)
+    if asked.surrogates:
+        data = (table, cases) if later is None else (later, Cases.of_table(later, asked.max_gap))
+        test = RuleTest(*data, searched, later is not None, asked.surrogates, run.seed, run.client)
+        tested = test.of(tested.rules)
     found = Findings(
         cases=len(cases),
         events=events,
-        min_support=min_support,
-        min_confidence=asked.min_confidence,
-        max_size=max_size,
-        max_gap=asked.max_gap,
+        asked=asked,
         patterns=pattern_frame(frequent, asked.closed),
-        rules=rule_frame(frequent, cases, wanted, run.client),
-        contrasts=_contrasts(table, replace(asked, max_size=max_size), min_support, run),
+        tested=tested,
+        contrasts=_contrasts(table, asked, min_support, run),
     )
     for name in ("patterns", "rules", "contrasts"):
         if (result := getattr(found, name)) is not None:
@@ -105,7 +76,7 @@ def mine(table: pd.DataFrame, asked: MiningOptions, run: Run) -> Findings:
     if asked.occurrences:
         behind = _occurrences(table, found.rules, asked.occurrences, asked.max_gap)
         run.table("occurrences.csv", behind)
-    run.say(finding(found))
+    run.say(found.summary)
     return found
 
 
@@ -124,16 +95,21 @@ def _say_what_was_read(cases: Cases, events: int, rows: int, run: Run) -> None:
 
 
 def _search(cases: Cases, asked: MiningOptions, run: Run) -> tuple[Frequent, float, int | None]:
-    """The frequent patterns, with the support and the size that they were found at."""
+    """Return the frequent patterns, with the support and the size that they were found at."""
     find = partial(search, cases, client=run.client)
     if asked.min_support is not None:
         frequent = find(asked.min_support, asked.max_size, asked.max_patterns)
         return frequent, asked.min_support, asked.max_size
     least = min(1, math.floor(1000 * _LEAST_CASES / max(1, len(cases))) / 1000)
-    looks = [(max(support, least), asked.max_size or size) for support, size in _FIRST_LOOKS]
+    largest = 2 if has_too_many_pairs(cases) else 3
+    looks = [
+        (max(share, least), asked.max_size or min(size, largest)) for share, size in _FIRST_LOOKS
+    ]
+    affordable = max(_PATTERNS_TIMES_EVENTS // max(1, len(cases.events)), _FEWEST_PATTERNS)
+    few = min(affordable, _FEW_PATTERNS, asked.max_patterns or _FEW_PATTERNS)
     for support, size in dict.fromkeys(looks):
         with suppress(LimitError):
-            frequent = find(support, size, min(_FEW_PATTERNS, asked.max_patterns or _FEW_PATTERNS))
+            frequent = find(support, size, few)
             break
     else:
         frequent = find(support, size, asked.max_patterns)
@@ -154,6 +130,8 @@ def _contrasts(
         max_gap=asked.max_gap,
         closed=asked.closed,
         max_patterns=asked.max_patterns,
+        surrogates=asked.surrogates or MiningOptions.surrogates,
+        seed=run.seed,
         client=run.client,
     )
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from stes.plot.base import style
-from stes.rules import Event, describe_rules, parts_of
+from stes.rules import Event, describe_rules, parts_of, unspelled
 
 _LINE = 0.2
 """A line of text, or a bar, is this many inches tall."""
@@ -30,7 +30,7 @@ def rule_bars(rules: pd.DataFrame, *, top: int = 5, ax: Axes | None = None) -> A
     Parameters
     ----------
     rules
-        The result of `stes.mine_rules`.
+        The result of `stes.mine_rules` or `stes.rule_chance`.
     top
         The number of rules to draw, from the top of the table.
     ax
@@ -41,13 +41,17 @@ def rule_bars(rules: pd.DataFrame, *, top: int = 5, ax: Axes | None = None) -> A
     Axes
         The axes that were drawn on.
     """
-    shown = rules.head(top)
+    shown = unspelled(rules.head(top))
     panels = []
     for rule, words in zip(shown.itertuples(), describe_rules(shown), strict=True):
         sides = (rule.antecedent + rule.antecedent_items, rule.consequent + rule.consequent_items)
         parts = [(part, color) for color, side in enumerate(sides) for part in side]
         facts = f"support {rule.support:.0%}, confidence {rule.confidence:.0%}"
-        panels.append((words, f"{facts}, lift {rule.lift:.2f}", parts))
+        if hasattr(rule, "q"):
+            facts += f" ({rule.expected:.1%} by chance), q {rule.q:.2g}"
+        else:
+            facts += f", lift {rule.lift:.2f}"
+        panels.append((words, facts, parts))
     ax = _panels(panels, ax, "No rule")
     if panels:
         style.legend(ax, [Patch(color=style.color(side)) for side in (0, 1)], ["if", "then"])
@@ -73,7 +77,7 @@ def pattern_bars(patterns: pd.DataFrame, *, top: int = 5, ax: Axes | None = None
         The axes that were drawn on.
     """
     panels = []
-    for pattern in patterns.head(top).to_dict("records"):
+    for pattern in unspelled(patterns.head(top)).to_dict("records"):
         title, facts = "", f"in {pattern['support']:.0%} of the cases"
         if "group" in pattern:
             title = f"Group {pattern['group']}"

@@ -41,8 +41,8 @@ class Cases:
     """For each time rank, the latest begin that `max_gap` allows in an occurrence with an end
     there."""
     clock: Clock
-    gapped: bool
-    """Whether occurrences are constrained by a `max_gap`."""
+    gap: float
+    """The `max_gap` of occurrences in ticks, or infinity."""
 
     @classmethod
     def of(cls, source: Source, max_gap: Duration | None = None) -> Self:
@@ -66,7 +66,7 @@ class Cases:
         ranks, ticks, latest = _ranks(np.tile(cases, 2), np.concatenate([start, end]), gap)
         events, order = _records(types, ranks[: len(types)], ranks[len(types) :], cases)
         rows = np.flatnonzero(typed)[order]
-        return cls(ids, names, items, events, rows, ticks, latest, clock, gap < math.inf)
+        return cls(ids, names, items, events, rows, ticks, latest, clock, gap)
 
     def only(self, kept: Bools) -> Self:
         """Return the same cases with only the events that `kept` marks."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from stes.model.matrix import EventMatrix
 from stes.model.table import clock_of, event_table, rows_with
-from stes.model.time import Clock
+from stes.model.time import Clock, time_text
 from stes.runtime import Floats, InputError, Ints, counted, listing, warn
 
 Source: TypeAlias = pd.DataFrame | EventMatrix | Sequence[EventMatrix] | Mapping[str, EventMatrix]
@@ -95,6 +95,20 @@ def case_codes(table: pd.DataFrame) -> tuple[Ints, pd.Index]:
         return np.zeros(len(table), np.int64), pd.RangeIndex(min(1, len(table)), name="case")
     codes, ids = pd.factorize(table["case"], sort=True)
     return codes, ids.rename("case")
+
+
+def case_records(table: pd.DataFrame) -> Ints | None:
+    """Return the number of each case's record if `cut_cases` made the cases, and otherwise None."""
+    if "period" not in table or "case" not in table or table["period"].isna().any():
+        return None
+    cases, ids = case_codes(table)
+    # A user's own column of that name is not what ends the names of the cases.
+    if not len(ids) or not str(table["case"].iloc[0]).endswith(time_text(table["period"].iloc[0])):
+        return None
+    records = np.zeros(len(ids), np.int64)
+    if "record" in table:
+        records[cases] = pd.factorize(table["record"], sort=True, use_na_sentinel=False)[0]
+    return records
 
 
 def _refuse(table: pd.DataFrame, faulty: pd.Series, fault: str) -> None:

@@ -1,14 +1,17 @@
 """Index the cases' events by type, and count given patterns in each case in parallel."""
 
+import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
+from stes.chance import case_bits
 from stes.rules.cases.arrays import Cases
 from stes.rules.coded import Patterns
 from stes.rules.matching.match_kernels import LISTED
 from stes.rules.matching.pattern_kernels import RUN, Lookup, count_in_cases
-from stes.runtime import Client, Floats, Ints, parallel_map, slices
+from stes.runtime import Client, Floats, Ints, Words, fits_in_memory, parallel_map, slices
 
 _EVENTS_PER_TASK = 5_000_000
 
@@ -28,7 +31,8 @@ def lookup_of(cases: Cases, patterns: Patterns) -> Lookup:
     runs["case"] = np.append(events["case"][firsts], len(cases))
     first_runs = np.searchsorted(types[firsts], np.arange(len(patterns.names) + 1))
     longest = int(np.diff(runs["first"]).max(initial=0))
-    return Lookup(listed, runs, first_runs, longest, cases.latest, cases.ticks, cases.gapped)
+    gapped = cases.gap < math.inf
+    return Lookup(listed, runs, first_runs, longest, cases.latest, cases.ticks, gapped)
 
 
 def patterns_per_task(cases: Cases) -> int:
@@ -45,6 +49,23 @@ def case_counts(patterns: Patterns, cases: Cases, client: Client) -> Iterator[Fl
     ]
     shared = patterns.parts, lookup_of(cases, patterns), len(cases)
     return parallel_map(_count, tasks, *shared, label="Counting patterns", client=client)
+
+
+def case_presence(patterns: Patterns, cases: Cases, client: Client) -> Words:
+    """Mark the cases in which each pattern occurs, as a row of bits for each pattern."""
+    what = f"Marking {len(patterns):,} patterns in {len(cases):,} cases"
+    fits_in_memory(len(patterns) * len(cases) / 4, what, "Raise `min_support=`.")
+    blocks = chain([np.empty((0, len(cases)))], case_counts(patterns, cases, client))
+    return np.concatenate([case_bits(block > 0) for block in blocks])
+
+
+def totals(patterns: Patterns, cases: Cases, client: Client) -> tuple[Ints, Floats]:
+    """Count, for each pattern, the cases in which it occurs and its occurrences in all cases."""
+    distinct, places = patterns.distinct()
+    blocks = chain([np.empty((0, 0))], case_counts(distinct, cases, client))
+    sums = [(np.count_nonzero(block, axis=1), block.sum(axis=1)) for block in blocks]
+    holders, occurrences = map(np.concatenate, zip(*sums, strict=True))
+    return holders[places], occurrences[places]
 
 
 def _count(bounds: Ints, parts: Ints, lookup: Lookup, cases: int) -> Floats:

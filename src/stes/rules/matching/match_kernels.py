@@ -15,15 +15,18 @@ LISTED = np.dtype([(name, np.int32) for name in ("begin", "end", "top_end", "eve
 """An event in the index by type. `top_end` is the latest end so far among its type, and `event` its
 position in `Cases.events`."""
 
+STEPS_LEFT = -3
+"""The place in `times` that counts down the candidates tried. Matching gives up below zero."""
+
 _NOT_MEMOISED = -1
 _NEVER = np.iinfo(np.int32).max
 
 
 @allocating
 def new_times(events: int) -> Ints:
-    """Allocate the times of a pattern's begins and ends, and two sentinels that mean no bound."""
-    times = np.zeros(2 * events + 2, np.int32)
-    times[BEFORE_ALL], times[AFTER_ALL] = -1, _NEVER
+    """Allocate the times of a pattern's points, the steps left, and two sentinels for no bound."""
+    times = np.zeros(2 * events + 3, np.int64)
+    times[STEPS_LEFT], times[BEFORE_ALL], times[AFTER_ALL] = 1 << 62, -1, _NEVER
     return times
 
 
@@ -50,7 +53,7 @@ def count(
     if number < 0:
         return 0.0
     _open(plan[number], times, listed, latest)
-    while True:
+    while times[STEPS_LEFT] >= 0:
         level, total = plan[number], 0.0
         if level["known"] <= level["wanted"]:
             if level["wanted"] < level["limit"]:
@@ -69,6 +72,7 @@ def count(
         level["known"] -= 1
         tried = level["limit"] - level["known"]
         sums[number, tried] = sums[number, tried - 1] + total
+    return np.nan
 
 
 @subroutine
@@ -88,7 +92,7 @@ def seek(
     only the earliest match of the others.
     """
     number, found, entering = first, 0, True
-    while number >= first:
+    while number >= first and times[STEPS_LEFT] >= 0:
         level = plan[number]
         if entering:
             _open(level, times, listed, latest)
@@ -180,6 +184,7 @@ def _place(
 ) -> bool:
     """Match a level to a candidate event and assign its times. Return False if it does not fit."""
     level, event = plan[number], listed[candidate]
+    times[STEPS_LEFT] -= 1
     if not level["least_end"] <= event["end"] <= level["most_end"]:
         return False
     if (event["begin"] == event["end"]) != (level["begin"] == level["end"]):

@@ -1,6 +1,5 @@
 """`count_patterns` and `find_occurrences`, which match given interval patterns against cases."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,11 @@ from stes.model import checks
 from stes.model.time import Duration
 from stes.rules.cases.arrays import Cases
 from stes.rules.cases.tables import Source, case_table
-from stes.rules.coded import BEGIN, ITEM, TYPE, Patterns, counts, parts_of
+from stes.rules.coded import TYPE, counts
+from stes.rules.matching.given import coded_patterns
 from stes.rules.matching.lookup import case_counts, lookup_of
 from stes.rules.matching.pattern_kernels import list_occurrences
-from stes.rules.timeline import TimeLine
-from stes.runtime import Client, InputError, LimitError, fits_in_memory
+from stes.runtime import Client, LimitError, fits_in_memory
 
 MAX_OCCURRENCES = 1_000_000
 
@@ -29,7 +28,8 @@ def count_patterns(
     table
         An event table or event matrices, as for `mine_patterns`.
     patterns
-        A result of `mine_patterns` or `mine_rules`, which may come from other data, or a list of
+        A result of `mine_patterns` or `mine_rules`, which may come from other data. Or the
+        command's `patterns.csv` or `rules.csv`, as a path or as pandas reads it. Or a list of
         patterns in any form that `find_occurrences` takes.
     max_gap
         The longest time from an occurrence's earliest end to its latest begin. Give the value that
@@ -52,8 +52,7 @@ def count_patterns(
     2                 0
     """
     cases = Cases.of(table, max_gap)
-    rows = patterns.itertuples() if isinstance(patterns, pd.DataFrame) else patterns
-    coded = _coded(rows, cases)
+    coded = coded_patterns(patterns, cases)
     what = f"The counts of {len(coded):,} patterns in {len(cases):,} cases"
     fits_in_memory(24 * len(coded) * len(cases), what, "Take fewer patterns.")
     found = np.concatenate([np.empty((0, len(cases))), *case_counts(coded, cases, client)])
@@ -74,8 +73,8 @@ def find_occurrences(
     table
         An event table or event matrices, as for `mine_patterns`.
     pattern
-        A row of `mine_patterns` or `mine_rules`, a `TimeLine`, or a list of events as (type, begin,
-        end) and of items.
+        A row of `mine_patterns`, `mine_rules` or their CSV files, a `TimeLine`, or a list of events
+        as (type, begin, end) and of items.
     max_gap
         The longest time from an occurrence's earliest end to its latest begin. Give the value that
         was used in mining.
@@ -98,9 +97,9 @@ def find_occurrences(
     """
     table = case_table(table)
     cases = Cases.of_table(table, max_gap)
-    coded = _coded([pattern], cases)
+    coded = coded_patterns([pattern], cases)
     in_case = next(case_counts(coded, cases, None))[0]
-    total, events = int(in_case.sum()), int((coded.parts[:, BEGIN] != ITEM).sum())
+    total, events = int(in_case.sum()), int(coded.timed.sum())
     if max_occurrences is not None and total > checks.whole("max_occurrences", max_occurrences):
         raise LimitError(
             f"The pattern has {total:,} occurrences, and the limit is {max_occurrences:,}. Give "
@@ -117,34 +116,3 @@ def find_occurrences(
     found = table.iloc[cases.rows[chosen]].drop(columns="occurrence", errors="ignore")
     found.insert(0, "occurrence", np.arange(total).repeat(events or len(coded.parts)))
     return found
-
-
-def _coded(patterns: Iterable[Any], cases: Cases) -> Patterns:
-    """Encode patterns with the cases' type codes, adding a code for each name that they lack."""
-    codes = {(name, code < cases.items): code for code, name in enumerate(cases.names)}
-    blocks = [np.empty((0, 0, 3), np.int32)]
-    for pattern in patterns:
-        parts = [
-            (codes.setdefault((name, begin == ITEM), len(codes)), begin, end)
-            for name, begin, end in _parts(pattern)
-        ]
-        blocks.append(np.array([parts], np.int32))
-    return Patterns.of_blocks(blocks, np.array([name for name, _ in codes], object))
-
-
-def _parts(pattern: Any) -> list[tuple[str, int, int]]:
-    """Normalise a pattern, in any accepted form, to its sorted items followed by its events."""
-    if hasattr(pattern, "_asdict") or isinstance(pattern, pd.Series):
-        row = pattern.to_dict() if isinstance(pattern, pd.Series) else pattern._asdict()
-        pattern = parts_of(row)
-    elif isinstance(pattern, TimeLine):
-        pattern = pattern.events
-    given = pattern if isinstance(pattern, list | tuple) else []
-    if not given or not all(isinstance(part, str | tuple | list) for part in given):
-        raise InputError(
-            "Expected a pattern: one row of mine_patterns or mine_rules, or a list such as "
-            '[("rain", 0, 2), ("flood", 1, 3), "season=winter"].'
-        )
-    items = sorted({part for part in given if isinstance(part, str)})
-    line = TimeLine(tuple(part) for part in given if not isinstance(part, str))
-    return [*((item, ITEM, ITEM) for item in items), *line.events]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stes.rules.coded import BEGIN, ITEM, TYPE
-from stes.rules.matching.match_kernels import count, enter_case, new_times, seek
+from stes.rules.matching.match_kernels import STEPS_LEFT, count, enter_case, new_times, seek
 from stes.rules.matching.plan_kernels import LEVEL, make_plan
 from stes.runtime import Array, Floats, Ints, allocating, inlined, kernel
 
@@ -33,6 +33,8 @@ class Lookup(NamedTuple):
     latest: Ints
     ticks: Floats
     gapped: bool
+    most_steps: int = 10**12
+    """The most candidate events to try in measuring a rule in a case, on average."""
 
 
 @kernel
@@ -72,7 +74,7 @@ def measure_splits(
 
     A candidate is a row of `block` (given in `owners`, sorted) and a mask of the antecedent's
     parts. Both of its sides have events. Returns the counts, and the median delay of each rule
-    whose count reaches `needed`.
+    whose count reaches `needed`. A count is NaN if it took over `lookup.most_steps`.
     """
     extended, delays = np.zeros(len(masks)), np.full(len(masks), np.nan)
     sums = np.zeros((block.shape[1], lookup.longest_run + 1))
@@ -87,6 +89,8 @@ def measure_splits(
         for split in range(len(sides)):
             sides[split] = masks[first + split] >> (block.shape[1] - len(events))
         earliest = _extend(events, runs, sides, lookup, sums, rows, extended[first:stop])
+        if np.isnan(extended[first]):
+            break
 
         typical = np.full(len(events), np.nan)
         for split, side in enumerate(sides, first):
@@ -120,6 +124,7 @@ def _extend(
     kept = supporting = 0
     for row in range(len(runs)):
         enter_case(plain, runs[row], type_runs)
+        times[STEPS_LEFT] = lookup.most_steps * len(sides)
         found = seek(plain, 0, size, times, listed, latest, few, False)
         if found < _FEW:
             supporting += found > 0
@@ -131,6 +136,9 @@ def _extend(
                 totals[split] += count(plans[split], times, listed, latest, sums, spare)
             enter_case(plain, runs[row], type_runs)
             found = seek(plain, 0, size, times, listed, latest, rows, True)
+        if times[STEPS_LEFT] < 0:
+            totals[0] = np.nan
+            break
         for occurrence in range(found):
             if not occurrence or rows[occurrence, 0] != rows[occurrence - 1, 0]:
                 for event in range(size):

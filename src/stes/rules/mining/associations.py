@@ -53,8 +53,8 @@ def mine_rules(
     max_gap
         The longest time from an occurrence's earliest end to its latest begin. None sets no bound.
     predictive
-        Keep only the rules whose consequent has events, which all begin after the antecedent's
-        first event begins.
+        Keep only the rules that use no future: both sides have events, and those of the antecedent
+        have all begun before the consequent's first begins, and have ended by then.
     concludes
         Keep only the rules whose consequent holds nothing but these types, items or attributes.
         "activity" stands for every `activity=...`, and "rain" also for `rain:long`.
@@ -83,6 +83,9 @@ def mine_rules(
         - `delay`: the typical real time from the antecedent's begin to the consequent's, which is
           negative where the consequent comes first. It is the median over the tightest occurrences.
 
+        Many of the rules may hold by chance, and `rule_chance` tells which do not. It reads the
+        bounds of the search from the table's `attrs`.
+
     References
     ----------
     Pray and Ruiz (2005), "Mining Expressive Temporal Associations from Complex Data", MLDM (the
@@ -101,7 +104,10 @@ def mine_rules(
     cases = Cases.of(table, max_gap)
     wanted = wanted_rules(cases, min_confidence, predictive, concludes, closed, max_rules)
     frequent = search(cases, min_support, max_size, max_patterns, client)
-    return rule_frame(frequent, cases, wanted, client)
+    rules = rule_frame(frequent, cases, wanted, client)
+    bounds = {"min_support": min_support, "max_size": max_size, "max_gap": max_gap}
+    rules.attrs["search"] = bounds | {"concludes": concludes}
+    return rules
 
 
 def wanted_rules(
@@ -150,7 +156,7 @@ def rule_frame(
 
     whole = frequent.patterns.take(rules["pattern"])
     positions = ragged.places(whole.bounds)
-    in_antecedent = np.repeat(rules["mask"], whole.sizes) >> positions & 1 == 1
+    in_antecedent = rules["mask"][whole.owners] >> positions & 1 == 1
     antecedent, consequent = whole.where(in_antecedent), whole.where(~in_antecedent)
     arrow = pa.scalar(" => ", pa.large_string())
     text = pc.binary_join_element_wise(antecedent.text(), consequent.text(), arrow)

@@ -9,8 +9,8 @@ import numpy as np
 
 from stes.model import NEARLY
 from stes.rules.cases.arrays import Cases
-from stes.rules.coded import BEGIN, ITEM, TYPE
-from stes.rules.matching.lookup import lookup_of, patterns_per_task
+from stes.rules.coded import BEGIN, END, ITEM, TYPE, Rules
+from stes.rules.matching.lookup import lookup_of, patterns_per_task, totals
 from stes.rules.matching.pattern_kernels import Lookup, measure_splits
 from stes.rules.mining.frequent import Frequent
 from stes.rules.mining.search import ADVICE
@@ -18,6 +18,7 @@ from stes.runtime import (
     Array,
     Bools,
     Client,
+    Floats,
     Ints,
     LimitError,
     parallel_map,
@@ -29,6 +30,10 @@ MAX_PARTS_TO_SPLIT = 22
 """The size of the largest pattern that is split into rules, which gives four million splits."""
 SPLITS_PER_RULE = 100
 """The number of candidate rules that may be tried for each rule that `max_rules` allows."""
+
+STEPS_PER_RULE, STEPS_PER_EVENT = 10, 100
+"""Measuring a rule in one case may try so many events for each rule that `max_rules` allows, and
+so many more for each event of the commonest type in a case."""
 
 _SPLITS_PER_TASK = 50_000
 
@@ -64,7 +69,9 @@ def confident_splits(frequent: Frequent, cases: Cases, wanted: RuleFilter, clien
         tasks += [alike[some] for some in slices(len(alike), max(1, step))]
 
     found, count = [np.empty(0, RULE)], 0
-    shared = frequent, frequent.without, lookup_of(cases, frequent.patterns), wanted
+    lookup = lookup_of(cases, frequent.patterns)
+    steps = STEPS_PER_RULE * max(wanted.max_rules, MAX_RULES) + STEPS_PER_EVENT * lookup.longest_run
+    shared = frequent, frequent.without, lookup._replace(most_steps=int(min(steps, 1e12))), wanted
     for rules in parallel_map(_split, tasks, *shared, label="Measuring rules", client=client):
         found.append(rules)
         count += len(rules)
@@ -77,11 +84,38 @@ def confident_splits(frequent: Frequent, cases: Cases, wanted: RuleFilter, clien
     return np.concatenate(found)
 
 
+def confidences(rules: Rules, cases: Cases, client: Client) -> tuple[Floats, Floats]:
+    """Count how often each of some given rules holds, and how often its antecedent occurs.
+
+    These are occurrences for a rule with events on both sides, and otherwise cases.
+    """
+    patterns, timed = rules.patterns, rules.between_events
+    holders, occurrences = totals(patterns.subpatterns(rules.given), cases, client)
+    holds = np.zeros(len(rules))
+    holds[~timed] = totals(patterns.take(np.flatnonzero(~timed)), cases, client)[0]
+    tasks = []
+    for size in np.unique(patterns.sizes[timed]):
+        alike = np.flatnonzero(timed & (patterns.sizes == size))
+        tasks += [alike[some] for some in slices(len(alike), patterns_per_task(cases))]
+    shared = rules, lookup_of(cases, patterns)
+    measured = parallel_map(_extended, tasks, *shared, label="Measuring rules", client=client)
+    for rows, extended in zip(tasks, measured, strict=True):
+        holds[rows] = extended
+    return holds, np.where(timed, occurrences, holders)
+
+
+def _extended(rows: Ints, rules: Rules, lookup: Lookup) -> Floats:
+    """Count the antecedent's occurrences that extend to the pattern, for rules of one size."""
+    some, never = rules.take(rows), np.full(len(rows), np.inf)
+    block, masks = some.patterns.parts.reshape(len(rows), -1, 3), some.given.reshape(len(rows), -1)
+    return measure_splits(block, np.arange(len(rows)), _mask(masks), never, lookup)[0]
+
+
 def _splittable(frequent: Frequent, wanted: RuleFilter) -> Ints:
     patterns = frequent.patterns
     kept = patterns.sizes > 1
     if wanted.concluded is not None:
-        kept &= patterns.where(wanted.concluded[patterns.parts[:, TYPE]]).sizes > 0
+        kept &= patterns.count(wanted.concluded[patterns.parts[:, TYPE]]) > 0
     rows = frequent.rows(wanted.closed)
     return np.asarray(rows[kept[rows]])
 
@@ -121,6 +155,12 @@ def _split(
         holds[some], delay[some] = measure_splits(
             block, owners[some], masks[some], needed[some], lookup
         )
+        if np.isnan(holds[some]).any():
+            raise LimitError(
+                f"A case is too long to measure its rules of {size} parts, since its events "
+                "combine in too many ways. Give a `max_gap=` or a smaller `max_size=`, or cut "
+                "it with `period=` or `window=`; or, to wait for them, raise `max_rules=`."
+            )
 
     kept = holds >= needed
     rules = np.empty(np.count_nonzero(kept), RULE)
@@ -141,10 +181,23 @@ def _allowed(block: Ints, wanted: RuleFilter) -> Bools:
     if wanted.concluded is not None:
         allowed &= ~masks & _mask(~wanted.concluded[block[:, :, TYPE]])[:, None] == 0
     if wanted.predictive:
-        begins = block[:, :, BEGIN]
-        allowed &= ~masks & _mask(begins == 0)[:, None] == 0
-        allowed &= ~masks & _mask(begins > 0)[:, None] != 0
+        allowed &= _predicts(block, masks)
     return allowed
+
+
+def _predicts(block: Ints, masks: Ints) -> Bools:
+    """Mark the splits whose antecedent is known in full when the consequent's first event begins.
+
+    Events are in the order of their begins, so such an antecedent is the first few of them.
+    """
+    begins, ends = block[:, :, BEGIN], np.maximum.accumulate(block[:, :, END], axis=1)
+    events = _mask(begins != ITEM)[:, None]
+    predicts = np.zeros((len(block), len(masks)), bool)
+    for first in range(1, block.shape[1]):
+        before, moment = begins[:, first - 1], begins[:, first]
+        known = (before != ITEM) & (before < moment) & (ends[:, first - 1] <= moment)
+        predicts |= known[:, None] & (masks & events == events & (1 << first) - 1)
+    return predicts
 
 
 def _mask(chosen: Bools) -> Ints:
