@@ -26,6 +26,11 @@ def shared_trend(rng):
     return values + np.linspace(-0.5, 0.5, values.shape[1])
 
 
+def steep_trend(rng):
+    values = noise(rng)
+    return values + np.linspace(-1, 1, values.shape[1])
+
+
 def uneven(rng):
     return with_gaps(rng, shared_season(rng) + rng.uniform(-0.8, 0.8, (SITES, 1)))
 
@@ -71,7 +76,8 @@ def is_recovered(simulate, count, bare, seed):
 NULLS = {
     "independent sites": noise,
     "a shared season": shared_season,
-    "a shared trend": shared_trend,
+    "a shared trend of one standard deviation in 10 years": shared_trend,
+    "a shared trend of two standard deviations in 10 years": steep_trend,
     "a shared season, uneven event rates and gaps": uneven,
 }
 PLANTED = {

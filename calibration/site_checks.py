@@ -65,6 +65,10 @@ def losing(values, sites, period, rng):
     values[sites, period] *= np.linspace(1, 0.5, values[0, period].size)
 
 
+def halved(values, sites, period, rng):
+    values[sites, period] /= 2
+
+
 def warming(values, sites, period, rng):
     values[sites, period] += np.linspace(0, 2, values[0, period].size)
 
@@ -102,6 +106,7 @@ PLANTED = {
     "a rain gauge dead for 120 days": (rain, dead, "dead", lasting(120), ONE),
     "a year of another year's rain": (rain, scrambled, "disagreement", lasting(YEAR), ONE),
     "a gauge whose catch halves in four years": (rain, losing, "drift", LATER_HALF, ONE),
+    "a gauge whose catch halves at once": (rain, halved, "drift", LATER_HALF, ONE),
     "a thermometer that drifts by 2 °C": (temperature, warming, "drift", LATER_HALF, ONE),
 }
 NULL = {"most": 0.05, "quick_runs": 2}

@@ -19,11 +19,9 @@ from stes.runtime import Floats, Ints
 SURROGATES = 49
 """Sites are related only if they are more alike than in each of this many surrogate records."""
 
-_LEAST_EXCESS = 0.4
-"""The least excess, in standard deviations of a pair, of the sites' best matches over chance.
-
-Surrogates keep a trend only roughly, and a mean over many sites would detect what is left of it.
-"""
+_LEAST_EXCESS, _LEAST_LEAD = 0.5, 1.5
+"""The standard deviations by which the best matches must pass the surrogates' mean, and the best
+pair their record. Surrogates keep a trend only roughly, and many pairs would show what is left."""
 _PAIRS_TESTED = 20_000
 _FEWEST_ROWS = 8
 _SITES_IN_PATTERN = 500
@@ -36,9 +34,9 @@ def related_events(
     """Tell whether some sites' events are more alike than those of independent sites would be.
 
     Each pair's similarity is standardised by its own surrogates, which keep the sites' event rates,
-    seasons, trends and gaps. The statistic is the mean, over sites, of the score of a site's best
-    match. It responds both to a few strong links and to many weak ones. In a large network, a
-    random sample of sites seeks its best matches among all the others.
+    seasons, trends and gaps. The sites are related if their best matches stand out from the typical
+    pair more than in any surrogate, or if the best pair is far beyond those of all surrogates. In a
+    large network, a random sample of sites seeks its best matches among all the others.
     """
     if len(sites) < 2:
         return False
@@ -47,14 +45,16 @@ def related_events(
     rows = slice(0, min(len(sites) - 1, max(_FEWEST_ROWS, _PAIRS_TESTED // len(sites))))
     versions = _with_surrogates(asked.comparison, asked.rows, rows, period, rng)
     tables = np.array([_either_way(version) for version in versions])
-    tables -= tables.mean(axis=0)
+    tables -= tables[1:].mean(axis=0)
     # Each pair stands once, in the row of its earlier site.
     once = ~np.tri(*tables.shape[1:], dtype=bool)
-    variances = np.einsum("vij,vij->ij", tables, tables) / len(tables)
+    variances = np.einsum("vij,vij->ij", tables[1:], tables[1:]) / SURROGATES
     # The mean variance is added, or one lucky coincidence of two rare events would score highest.
-    tables /= np.sqrt((variances + variances[once].mean()) / 2 + 1e-12)
-    real, *surrogates = tables.max(axis=2, where=once, initial=-np.inf).mean(axis=1)
-    return bool(real > max(*surrogates, np.mean(surrogates) + _LEAST_EXCESS))
+    tables /= np.sqrt((variances + variances[once].mean()) / 2 + 1e-8)
+    best = tables.max(axis=2, where=once, initial=-np.inf)
+    real, *by_chance = best.mean(axis=1) - [table[once].mean() for table in tables]
+    stand_out = real > max(*by_chance, np.mean(by_chance) + _LEAST_EXCESS)
+    return bool(stand_out or best[0].max() > best[1:].max() + _LEAST_LEAD)
 
 
 def _with_surrogates(

@@ -9,11 +9,12 @@ from stes.model.matrix import EventMatrix
 from stes.model.time import Clock, years_and_months
 from stes.runtime import Array, Floats, Ints
 
-_COMPARED = 7
+_COMPARED = 5
 _UNDATED_BLOCKS = 96
 _FEWEST_BLOCKS = 30
-_LEAST_T = 5.5
-"""The least t statistic, which allows for the search over sites, dates and shapes."""
+_TESTS_PER_SITE = 1_000
+"""A t statistic must pass the largest to expect of this many for each site, which allows for the
+search over dates and shapes."""
 _LEAST_SIZE = 0.1
 """The least drift, in standard deviations of the site's values."""
 
@@ -30,6 +31,7 @@ def drifts(events: EventMatrix, scores: Array, neighborhoods: list[Ints]) -> Ite
     totals = np.add.reduceat(np.nan_to_num(scores), starts, axis=1)
     means = totals / np.where((counts > 0) & (counts >= 0.8 * counts.max(axis=0)), counts, np.nan)
     is_month = months[:, None] == np.unique(months)
+    least_t = np.sqrt(2 * np.log(_TESTS_PER_SITE * len(scores)))
     for site, others in enumerate(neighborhoods):
         if len(others) < 3:
             continue
@@ -42,7 +44,7 @@ def drifts(events: EventMatrix, scores: Array, neighborhoods: list[Ints]) -> Ite
         if len(used) >= _FEWEST_BLOCKS:
             nearest = np.where(ranks <= _COMPARED, differences, np.nan)[:, used]
             onset, size, t = _best_change(used, np.ma.median(np.ma.masked_invalid(nearest), 0).data)
-            if t > _LEAST_T and abs(size) > _LEAST_SIZE:
+            if t > least_t and abs(size) > _LEAST_SIZE:
                 stop = np.flatnonzero(~np.isnan(scores[site]))[-1] + 1
                 yield Fault(site, "drift", starts[onset], stop, size)
 

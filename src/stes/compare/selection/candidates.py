@@ -29,10 +29,6 @@ class Candidates:
     required: Ints
     optional: Ints
     costs: Floats
-    reliability: Floats
-    """The share of the recent steps at which each site was observed."""
-    importance: Array
-    """Each open site's share of steps with an event, and 0 for the closed ones."""
     points: Floats | None
     """The sites' Cartesian coordinates, or None unless all have a position."""
 
@@ -40,7 +36,6 @@ class Candidates:
     def of(
         cls,
         events: EventMatrix,
-        recent: slice,
         year: int,
         must_keep: Any,
         must_drop: Any,
@@ -56,31 +51,38 @@ class Candidates:
         optional = np.setdiff1d(np.flatnonzero(is_open), np.concatenate([required, barred]))
         if not len(required) + len(optional):
             raise InputError("No site can be kept: all have closed, or are in `must_drop=`.")
-        rates = np.diff(events.offsets) / np.maximum(observed.sum(axis=1), 1)
         return cls(
             is_open=is_open,
             required=required,
             optional=optional,
             costs=_costs(events, costs, np.concatenate([required, optional])),
-            reliability=observed[:, recent].mean(axis=1),
-            importance=(rates * is_open).astype(np.float32),
             points=cartesian_points(events),
         )
 
     def __len__(self) -> int:
         return len(self.required) + len(self.optional)
 
-    def best_first(self, correlations: Array) -> Ints:
-        """Order the candidates so that each tells most, for its cost, of what is still unknown."""
+    def best_first(self, correlations: Array, reliability: Floats) -> Ints:
+        """Order the candidates so that each tells most, for its cost, of what is still unknown.
+
+        What a site tells counts by its `reliability`: the share of steps at which it is observed.
+        """
         strongest = np.maximum(correlations[..., 1], correlations[..., 2])
         np.maximum(strongest, correlations[..., 3], out=strongest)
         covariances = np.where(strongest > 0.1, strongest, 0) ** _SHARPNESS
         np.fill_diagonal(covariances, 1)
         merits = np.zeros(len(covariances))
-        merits[self.optional] = (self.reliability / (self.costs + 1e-12))[self.optional] + 1e-30
+        merits[self.optional] = (reliability / (self.costs + 1e-12))[self.optional] + 1e-30
         order = np.concatenate([self.required, np.full(len(self.optional), -1)])
-        rank_sites(covariances, self.importance, merits, order)
+        # A site that the fitting period lacks is correlated not even with itself, and cannot count.
+        importance = self.is_open * correlations[..., 2].diagonal()
+        rank_sites(covariances, importance, merits, order)
         return order
+
+    def working_first(self, order: Ints, reliability: Floats) -> Ints:
+        """Move the optional sites that are mostly unobserved to the end of an order."""
+        is_idle = (reliability < reliability.max() / 2)[order] & ~np.isin(order, self.required)
+        return order[np.argsort(is_idle, kind="stable")]
 
     def at_random(self, rng: np.random.Generator) -> Ints:
         """Order the candidates at random, after the required ones."""

@@ -253,9 +253,7 @@ def choose(readings: Readings, wishes: Wishes, seed: int, client: Client) -> Sit
     fits_in_memory(size, f"Choosing among {sites:,} sites", "Choose within smaller regions.")
     held_out, year = validation.fold_steps(events)
     recent = slice(held_out[0].start, held_out[-1].stop)
-    candidates = Candidates.of(
-        events, recent, year, wishes.must_keep, wishes.must_drop, wishes.costs
-    )
+    candidates = Candidates.of(events, year, wishes.must_keep, wishes.must_drop, wishes.costs)
     scoring, scores = Scoring.of(readings)
     tested = Validation.of(events, scores, scoring.cutoffs, held_out, candidates, client)
     by_fold, random, even = tested.curves(seed)

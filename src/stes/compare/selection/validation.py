@@ -52,6 +52,7 @@ class Fold:
 
     recovery: Recovery
     order: Ints
+    reliability: Floats
     scores: Array
     truth: Array
 
@@ -85,13 +86,21 @@ class Validation:
         for steps in held_out:
             count = int(is_used.sum() - is_used[steps].sum())
             fits.append(Recovery(correlations(whole - products.pop(1)), cutoffs, count))
-        tables = [fit.correlations for fit in fits]
-        order, *orders = parallel_map(candidates.best_first, tables, label="Ranking sites")
-        folds = []
-        for steps, fit, ranked in zip(held_out, fits[1:], orders, strict=True):
-            part = events.isel(time=steps)
-            truth = part.is_event() + np.uint8(2) * part.is_missing()
-            folds.append(Fold(fit, ranked, scores[:, steps.start : steps.stop + 2].copy(), truth))
+        parts = [events.isel(time=steps) for steps in held_out]
+        reliabilities = [1 - part.is_missing().mean(axis=1) for part in parts]
+        # Sites are chosen among those that work: in the fold, or for the future in the last.
+        tasks = list(zip(fits, [reliabilities[-1], *reliabilities], strict=True))
+        order, *orders = parallel_map(_ranked, tasks, candidates, label="Ranking sites")
+        folds = [
+            Fold(
+                recovery=fits[number + 1],
+                order=orders[number],
+                reliability=reliabilities[number],
+                scores=scores[:, steps.start : steps.stop + 2].copy(),
+                truth=parts[number].is_event() + np.uint8(2) * parts[number].is_missing(),
+            )
+            for number, steps in enumerate(held_out)
+        ]
         return cls(folds, fits[0], order, candidates, client)
 
     def curves(self, seed: int) -> tuple[Ints, Floats, Floats]:
@@ -110,6 +119,7 @@ class Validation:
 
     def _curve(self, fold: Fold, order: Ints) -> Ints:
         targets = np.flatnonzero(self.candidates.is_open)
+        order = self.candidates.working_first(order, fold.reliability)
         return fold.recovery.curve(order, targets, fold.scores, fold.truth, self.client)
 
     def outcomes(self, kept: Ints) -> Ints:
@@ -119,6 +129,11 @@ class Validation:
             [f.recovery.outcomes(kept, sites, f.scores, f.truth, self.client) for f in self.folds],
             axis=0,
         )
+
+
+def _ranked(task: tuple[Recovery, Floats], candidates: Candidates) -> Ints:
+    recovery, reliability = task
+    return candidates.best_first(recovery.correlations, reliability)
 
 
 def _products(steps: slice, scores: Array) -> Array:
