@@ -70,33 +70,39 @@ def recover(
 
     `counts[target]` has a row for each of the last few sites of `order`, which receives the hits,
     misses and false alarms of the model up to that site. `truth` is 1 at events, 0 at other steps,
-    and 2 where missing. A term joins only if its partial correlation is above about `noise`.
+    and 2 where missing. A term joins only if its site is among the twelve most correlated so far,
+    and its partial correlation is above about `noise`.
     """
     margins = np.zeros(truth.shape[1], np.float32)
-    among = np.zeros((MOST_TERMS, MOST_TERMS))
+    among, shortlist = np.zeros((MOST_TERMS, MOST_TERMS)), np.zeros(MOST_TERMS)
     unscored = len(order) - counts.shape[1]
     for row, target in enumerate(targets):
         model, actual = models[row], truth[target]
-        hits = misses = false_alarms = 0
-        is_stale = True
+        events, hits, false_alarms = (actual == 1).sum(), 0, 0
+        is_stale, weakest = True, 0
+        shortlist[:] = 0
         for rank in range(lengths[row]):
-            for lag in (0, -1, 1):
-                code = 3 * order[rank] + lag + 1
-                if order[rank] != target and _joins(correlations, target, code, noise, model):
-                    _refit(correlations, cutoffs[target], model, among)
-                    is_stale = True
+            site = order[rank]
+            by_lag = correlations[target, site]
+            strength = max(by_lag[1], by_lag[2], by_lag[3])
+            if site != target and strength > shortlist[weakest]:
+                shortlist[weakest] = strength
+                weakest = shortlist.argmin()
+                for code in 3 * site + 1, 3 * site, 3 * site + 2:
+                    if _joins(correlations, target, code, noise, model):
+                        _refit(correlations, cutoffs[target], model, among)
+                        is_stale = True
             if rank < unscored:
                 continue
             if is_stale:
                 _estimate(model, scores, margins)
-                hits = misses = false_alarms = 0
+                hits = false_alarms = 0
                 for step in range(len(margins)):
                     hits += (margins[step] > 0) & (actual[step] == 1)
-                    misses += (margins[step] <= 0) & (actual[step] == 1)
                     false_alarms += (margins[step] > 0) & (actual[step] == 0)
                 is_stale = False
             scored = counts[row, rank - unscored]
-            scored[0], scored[1], scored[2] = hits, misses, false_alarms
+            scored[0], scored[1], scored[2] = hits, events - hits, false_alarms
 
 
 @kernel

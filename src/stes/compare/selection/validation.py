@@ -21,6 +21,7 @@ from stes.runtime import Array, Bools, Client, Floats, InputError, Ints, paralle
 FOLDS = 3
 _YEARS_HELD_OUT = 12
 _FEWEST_STEPS = 30
+_MANY_SITES = 500
 _RANDOM_SITES = 200
 """Random orders are drawn until they have this many sites in all, up to five for each fold."""
 
@@ -110,15 +111,19 @@ class Validation:
         """
         rng, even = np.random.default_rng(seed), self.candidates.evenly_spaced()
         draws = int(np.clip(_RANDOM_SITES // len(self.candidates), 1, 5))
-        chosen = np.array([self._curve(fold, fold.order) for fold in self.folds])
-        random = sum(
-            self._curve(fold, self.candidates.at_random(rng)) for fold in self.folds * draws
-        )
-        spaced = sum(self._curve(fold, even) for fold in self.folds) if even is not None else None
-        return chosen, skill(random), skill(0 * random if spaced is None else spaced)
-
-    def _curve(self, fold: Fold, order: Ints) -> Ints:
         targets = np.flatnonzero(self.candidates.is_open)
+        chosen = np.array([self._curve(fold, fold.order, targets) for fold in self.folds])
+        random, spaced = np.zeros((2, *chosen.shape[1:]), np.int64)
+        for number, fold in enumerate(self.folds):
+            # In a large network, each fold scores the baselines on its own third of the sites.
+            some = targets[number::FOLDS] if len(targets) > _MANY_SITES else targets
+            for _ in range(draws):
+                random += self._curve(fold, self.candidates.at_random(rng), some)
+            if even is not None:
+                spaced += self._curve(fold, even, some)
+        return chosen, skill(random), skill(spaced)
+
+    def _curve(self, fold: Fold, order: Ints, targets: Ints) -> Ints:
         order = self.candidates.working_first(order, fold.reliability)
         return fold.recovery.curve(order, targets, fold.scores, fold.truth, self.client)
 

@@ -1,0 +1,1 @@
+"""Whether events changed between two periods, or differ between a model and observations."""

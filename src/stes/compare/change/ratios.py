@@ -1,0 +1,137 @@
+"""Tests and intervals for a change in a ratio of yearly totals, such as steps for each event.
+
+`totals` holds the numerators and then the denominators, by site and year. The years before the
+change come first. A year with a denominator of 0 is unknown at that site.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from stes.chance import permutation_p
+from stes.compare.change.years import FEWEST_YEARS
+from stes.runtime import Bools, Client, Floats, Ints, parallel_map, slices
+
+RESAMPLES = 999
+_BATCH, _ENOUGH_MATCHES = 1_000, 30
+_SITES_PER_TASK = 500
+
+
+def compare_ratios(
+    totals: Floats, before: int, inflation: float, permutations: int, seed: int, client: Client
+) -> pd.DataFrame:
+    """Tabulate each site's ratio `before` and `after`, their `ratio` with its interval, and `p`.
+
+    `inflation` is the factor by which persistence from year to year raises the variance.
+    """
+    tasks = [totals[:, rows] for rows in slices(totals.shape[1], _SITES_PER_TASK)]
+    shared = before, inflation, permutations, seed
+    parts = parallel_map(_compared, tasks, *shared, label="Permuting years", client=client)
+    columns = ["before", "after", "ratio", "low", "high", "p"]
+    return pd.DataFrame(np.vstack(list(parts)), columns=columns)
+
+
+def variance_inflation(totals: Floats, before: int) -> float:
+    """Estimate how much the sites' mean lag-one autocorrelation raises the variance of a mean."""
+    residuals = np.hstack([_residuals(side) for side in np.split(totals, [before], axis=2)])
+    squares, years = (residuals**2).sum(axis=1), (totals[1] > 0).sum(axis=1)
+    varies = (squares > 1e-18) & (years > 2 * FEWEST_YEARS)
+    if not varies.any():
+        return 1
+    products = (residuals[:, 1:] * residuals[:, :-1]).sum(axis=1)
+    # Taking out the two sides' means lowers the autocorrelation by about this much.
+    memory = np.clip(np.mean(products[varies] / squares[varies] + 2 / years[varies]), 0, 0.8)
+    return float((1 + memory) / (1 - memory))
+
+
+def quotient(totals: Floats) -> Floats:
+    """Divide numerators by denominators, with NaN where the denominator is not positive."""
+    return np.asarray(totals[0] / np.where(totals[1] > 0, totals[1], np.nan))
+
+
+def pooled(totals: Floats, is_tested: Bools) -> Floats:
+    """Pool the tested sites into one, so that it does not matter which of them report in a year.
+
+    Each site's denominator is weighted by its own ratio over the whole record, as in indirect
+    standardisation.
+    """
+    totals = totals[:, is_tested]
+    own, overall = quotient(totals.sum(axis=2)), quotient(totals.sum(axis=(1, 2)))
+    if (own >= 0).all() and overall > 0:
+        totals = np.array([totals[0], totals[1] * own[:, None] / overall])
+    else:
+        totals = np.array([totals[0] - totals[1] * (own[:, None] - overall), totals[1]])
+    return np.asarray(totals.sum(axis=1, keepdims=True))
+
+
+def _compared(
+    totals: Floats, before: int, inflation: float, permutations: int, seed: int
+) -> Floats:
+    sides = np.split(totals, [before], axis=2)
+    means = np.array([quotient(side.sum(axis=2)) for side in sides])
+    rng = np.random.default_rng([seed, 0])
+    resampled = np.array([quotient(side @ _draws(side.shape[2], rng)) for side in sides])
+    ratio, ratios = _ratio(*means), np.sort(_ratio(*resampled), axis=1)
+    last = np.maximum((~np.isnan(ratios)).sum(axis=1, keepdims=True) - 1, 0)
+    bounds = np.take_along_axis(ratios, np.rint(last * [0.025, 0.975]).astype(np.int64), axis=1)
+    years = np.column_stack([(side[1] > 0).sum(axis=1) for side in sides])
+    p = np.full(len(years), np.nan)
+    for sizes in np.unique(years[years.min(axis=1) >= FEWEST_YEARS], axis=0):
+        rows = (years == sizes).all(axis=1)
+        known = totals[:, rows][:, totals[1, rows] > 0].reshape(2, -1, sizes.sum())
+        p[rows] = _permutation_p(known, sizes, inflation, permutations, seed)
+    bounds[np.isnan(p)] = np.nan
+    return np.column_stack([*means, ratio, bounds, p])
+
+
+def _draws(years: int, rng: np.random.Generator) -> Floats:
+    """Count how often each year is drawn, in each bootstrap resample."""
+    return rng.multinomial(years, np.full(years, 1 / years), RESAMPLES).T.astype(np.float64)
+
+
+def _ratio(before: Floats, after: Floats) -> Floats:
+    """Divide after by before, with NaN where their signs differ or both are 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.where(before * after < 0, np.nan, np.abs(after / before)))
+
+
+def _residuals(totals: Floats) -> Floats:
+    """Return by how much each year's numerator exceeds what the site's overall ratio gives."""
+    return np.asarray(totals[0] - np.nan_to_num(quotient(totals.sum(axis=2)))[:, None] * totals[1])
+
+
+def _permutation_p(totals: Floats, sizes: Ints, inflation: float, most: int, seed: int) -> Floats:
+    """Test sites with the same numbers of known years on each side, by permuting those years.
+
+    A site stops once enough permutations have matched it (Besag and Clifford 1991).
+    """
+    residuals = _residuals(totals)
+    residuals[np.abs(residuals) <= 1e-9 * np.abs(totals[0])] = 0
+    terms = np.array([residuals, residuals**2, totals[1] / totals[1].sum(axis=1, keepdims=True)])
+    is_after = np.repeat([0.0, 1.0], sizes)
+    real = _studentized(terms, is_after[:, None]) / inflation * (1 - 1e-9)
+    rng = np.random.default_rng([seed, *sizes.tolist()])
+    matches, drawn = np.zeros((2, len(real)))
+    for batch in slices(most, _BATCH):
+        if not (going := matches < _ENOUGH_MATCHES).any():
+            break
+        labels = rng.permuted(np.tile(is_after, (batch.stop - batch.start, 1)), axis=1)
+        matches[going] += (_studentized(terms[:, going], labels.T) >= real[going]).sum(axis=1)
+        drawn[going] = batch.stop
+    return np.asarray(np.maximum(permutation_p(matches, drawn), least_p(*sizes)))
+
+
+def least_p(before: int, after: int) -> float:
+    """Return the smallest two-sided p-value that permuting so many years can give."""
+    return (1 + (before == after)) / math.comb(before + after, before)
+
+
+def _studentized(terms: Floats, is_after: Floats) -> Floats:
+    """Return the squared sum of the later years' residuals over its variance, for each labelling.
+
+    Each side has its own variance, as in Welch's test.
+    """
+    sums, squares, share = terms @ is_after
+    others = terms[1].sum(axis=1, keepdims=True) - squares
+    return np.asarray(sums**2 / ((1 - share) ** 2 * squares + share**2 * others + 1e-300))
