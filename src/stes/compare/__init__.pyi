@@ -1,4 +1,6 @@
 from . import network as network
+from .change.table import Change as Change
+from .change.table import compare_sides as compare_sides
 from .clustering.clusters import LINKAGES as LINKAGES
 from .clustering.clusters import Clusters as Clusters
 from .clustering.clusters import Grouping as Grouping
@@ -12,6 +14,12 @@ from .inference.distance_decay import Mantel as Mantel
 from .neighbors.hubs import hub_degrees as hub_degrees
 from .network import link_ends as link_ends
 from .places import Places as Places
+from .quality.faults import faults_of as faults_of
+from .quality.faults import realigned_readings as realigned_readings
+from .readings import Readings as Readings
+from .selection.choice import SiteSelection as SiteSelection
+from .selection.choice import Wishes as Wishes
+from .selection.choice import choose as choose
 from .square import both_ways as both_ways
 from .square import sample as sample
 from .square import select as select
