@@ -28,6 +28,10 @@ def preceded(leader, follower, within):
     return hits([t for t, cell in enumerate(follower) if is_event(cell)], leader, range(-within, 0))
 
 
+def reversed_(leader, follower, within):
+    return preceded(leader[::-1], follower[::-1], within)[0]
+
+
 def followed(leader, follower, lead, *, with_leader):
     steps = [t for t, c in enumerate(leader) if c is not MISSING and is_event(c) == with_leader]
     return hits(steps, follower, range(1, lead + 1))

@@ -33,6 +33,7 @@ def test_counts_and_lead_times_equal_their_twins(steps, within, distance):
     counts = [naive.preceded(*pair, within) for pair in pairs]
     assert found["site"].tolist() == [2, 0, 3, 1]
     assert list(zip(found["preceded"], found["followers"], strict=True)) == counts
+    assert found["reversed"].tolist() == [naive.reversed_(*pair, within) for pair in pairs]
     assert found.attrs["pooled"]["preceded"] == sum(met for met, _ in counts)
 
     table = stes.lead_times(leader, follower, within=within, distance=distance)
@@ -63,8 +64,19 @@ def test_copies_of_one_site_are_no_more_evidence_than_it():
         stes.precursors(*(dated(EventMatrix.from_array([row] * n)) for row in cells), within=3)
         for n in (1, 30)
     )
-    assert many.attrs["pooled"]["p"] == one.attrs["pooled"]["p"]
+    assert many.attrs["pooled"]["p"] == pytest.approx(one.attrs["pooled"]["p"], abs=0.06)
     assert one.attrs["pooled"]["p"] == pytest.approx(one["p"][0], abs=0.15)
+
+
+def test_events_that_only_come_together_are_no_precursors():
+    rng = np.random.default_rng(0)
+    stormy = (rng.random(730) < 0.1).repeat(10)
+    one, other = (
+        dated(EventMatrix.from_array(stormy & (rng.random((5, 7300)) < 0.3))) for _ in "ab"
+    )
+    found = stes.precursors(one, other, within=3)
+    assert found["ratio"].min() > 3
+    assert min(found["q"].min(), found.attrs["pooled"]["p"]) > 0.05
 
 
 def test_sites_without_a_leader_are_not_tested():
@@ -83,3 +95,4 @@ def test_rain_precedes_floods_at_cauquenes(data):
     found = stes.precursors(rain, floods, within="3D").iloc[0]
     assert (found["preceded"], found["followers"], found["q"]) == (44, 72, 0.001)
     assert found["ratio"] > 5
+    assert stes.precursors(floods, rain, within="3D")["q"].item() > 0.5

@@ -94,6 +94,12 @@ class Layout:
         )
         return cls(cuts, strata, description + ", keeping the weekday" * weekly)
 
+    def count(self, words: Words) -> Ints:
+        """Count the set bits of each packed row in each piece."""
+        word = np.minimum(self.cuts >> 6, words.shape[1] - 1)
+        later = np.bitwise_count(words[:, word] >> (self.cuts - 64 * word).astype(np.uint64))
+        return np.diff(np.bitwise_count(words).cumsum(axis=1, dtype=np.int32)[:, word] - later)
+
 
 def _sample(record: Record, steps: int, reach: int) -> Array:
     """Unpack some sites with events, those with the longest runs among them; NaN is missing.

@@ -9,7 +9,7 @@ import numpy as np
 
 from stes.chance.blocks.layout import MOST_NEIGHBORS, Layout, Record
 from stes.chance.blocks.permutation_kernels import permute
-from stes.runtime import Bools, Ints, Words
+from stes.runtime import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class BlockPermutation:
         for record in records:
             observed += np.diff(layout.cuts)
             if record.missing is not None:
-                observed -= np.diff(_set_before(record.missing, layout.cuts))
+                observed -= layout.count(record.missing)
         in_strata = observed[:, layout.strata] * (layout.strata >= 0)
         movable = (2 * in_strata >= in_strata.max(axis=2, keepdims=True)) & (in_strata > 0)
         return cls(layout, np.ascontiguousarray(movable))
@@ -60,10 +60,3 @@ class BlockPermutation:
         pieces = np.empty((len(orders), len(self.layout.cuts) - 1, 2), np.int64)
         permute(self.layout.cuts, self.layout.strata, self.movable, orders, deranged, pieces)
         return pieces
-
-
-def _set_before(words: Words, steps: Ints) -> Ints:
-    """Count each packed row's set bits before each of the given steps."""
-    word = np.minimum(steps >> 6, words.shape[1] - 1)
-    later = np.bitwise_count(words[:, word] >> (steps - 64 * word).astype(np.uint64))
-    return np.asarray(np.bitwise_count(words).cumsum(axis=1, dtype=np.int32)[:, word] - later)

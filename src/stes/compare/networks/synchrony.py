@@ -15,7 +15,7 @@ from stes.model.matrix import bits, locate
 from stes.runtime import Array, Ints, slices
 
 _TILE_CELLS, _MOST_ROWS, _MOST_COLUMNS = 2**23, 256, 2048
-_UNPACKED_CELLS = 2**24
+_CACHED_COLUMNS, _UNPACKED_CELLS = 64, 2**24
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ class Synchrony:
         tabulate_delays(self.onsets, rows.start, delays)
         usable = np.ascontiguousarray(self.model.movable[rows].transpose(1, 2, 0), np.float32)
         out = np.zeros((columns.stop - columns.start, len(SUMS), height), np.float32)
-        sum_pairs(delays, usable, self.onsets, columns.start, layout.cuts, layout.strata, out)
+        for some in slices(len(out), _CACHED_COLUMNS):
+            first = columns.start + some.start
+            sum_pairs(delays, usable, self.onsets, first, layout.cuts, layout.strata, out[some])
         return dict(zip(SUMS, out.swapaxes(0, 1), strict=True))
 
     def event_counts(self, tile: Tile, at: tuple[Ints, ...]) -> Array:

@@ -52,34 +52,32 @@ def sum_pairs(
 ) -> None:
     """Add the `SUMS` to `out[column, sum, row]`, for the column sites from `first` on.
 
-    `delays` describes the row sites, and `usable` is their `movable`, with the sites last.
+    `delays` describes the row sites, and `usable` is their `movable`, with the sites last. Time
+    is the outer loop, so that one part of `delays` stays in the cache for all the columns.
     """
-    rows, most = delays.shape[1], strata.shape[1]
-    counts, work = np.zeros((most, most, rows), np.float32), np.zeros((6, rows), np.float32)
+    rows, most, (bounds, steps, reach, movable) = delays.shape[1], strata.shape[1], onsets
+    counts, work = np.zeros((most, most, rows), np.float32), np.zeros((7, rows), np.float32)
     margins, blocks = np.zeros((2, most, rows), np.float32), np.zeros(most, np.int64)
-    for column in range(len(out)):
-        bounds, sums = onsets.bounds[first + column], out[column]
-        for event in range(bounds[0], bounds[-1]):
-            _add_synchronous(delays[onsets.steps[event]], onsets.reach[event], sums[0])
-            _add_lead(delays[onsets.steps[event]], onsets.reach[event], sums[1])
-        for stratum in range(len(strata)):
-            size = events = 0
+    for piece in range(len(cuts) - 1):
+        for column in range(len(out)):
+            for event in range(bounds[first + column, piece], bounds[first + column, piece + 1]):
+                _add_both_ways(delays[steps[event]], reach[event], out[column, 0], out[column, 1])
+    for stratum in range(len(strata)):
+        pieces = strata[stratum]
+        for column in range(len(out)):
+            site, size = first + column, 0
             for block in range(most):
-                if onsets.movable[first + column, stratum, block]:
-                    piece = strata[stratum, block]
-                    blocks[size], size = block, size + 1
-                    events += bounds[piece + 1] - bounds[piece]
-            if size < 2 or not events:
-                continue
+                blocks[size] = block
+                size += movable[site, stratum, block]
             for z in range(size):
-                piece = strata[stratum, blocks[z]]
+                piece = pieces[blocks[z]]
                 for y in range(size):
-                    shift = cuts[strata[stratum, blocks[y]]] - cuts[piece]
+                    shift = cuts[pieces[blocks[y]]] - cuts[piece]
                     _clear(counts[y, z])
-                    for event in range(bounds[piece], bounds[piece + 1]):
-                        at = delays[onsets.steps[event] + shift]
-                        _add_synchronous(at, onsets.reach[event], counts[y, z])
-            _add_moments(counts, usable[stratum], blocks[:size], margins, work, sums)
+                    for event in range(bounds[site, piece], bounds[site, piece + 1]):
+                        _add_synchronous(delays[steps[event] + shift], reach[event], counts[y, z])
+            if size > 1:
+                _add_moments(counts, usable[stratum], blocks[:size], margins, work, out[column])
 
 
 @inlined
@@ -95,59 +93,71 @@ def _add_synchronous(delays: Array, reach: int, counts: Array) -> None:
 
 
 @inlined
-def _add_lead(delays: Array, reach: int, leads: Array) -> None:
+def _add_both_ways(delays: Array, reach: int, together: Array, leads: Array) -> None:
     for row in range(len(delays)):
         delay = delays[row]
-        sign = np.float32(delay > 0) - np.float32(delay < 0)
-        leads[row] += sign * np.float32(np.int16(abs(delay)) <= reach)
+        met = np.float32(np.int16(abs(delay)) <= reach)
+        together[row] += met
+        leads[row] += met * (np.float32(delay > 0) - np.float32(delay < 0))
 
 
 @inlined
 def _add_moments(
     counts: Array, usable: Array, blocks: Ints, margins: Array, work: Array, sums: Array
 ) -> None:
-    """Add one stratum's part of the `SUMS`. Of the column site's `blocks`, a row uses its own."""
+    """Add one stratum's part of the `SUMS`. Of the column site's `blocks`, a row uses its own.
+
+    For each row, `size` is g, `mean` the mean of C, and `others` its sum off the diagonal. `weight`
+    holds each formula's factor in turn, and is 0 where g is under 2.
+    """
     rows, zero, one = counts.shape[2], np.float32(0), np.float32(1)
-    size, share, total = work[0], work[1], work[2]
-    trace, squares, cubes = work[3], work[4], work[5]
+    size, weight, mean = work[0], work[1], work[2]
+    trace, others, squares, cubes = work[3], work[4], work[5], work[6]
     for line in range(len(work)):
         _clear(work[line])
     for y in range(len(blocks)):
         _clear(margins[0, y])
         _clear(margins[1, y])
-        for row in range(rows):
-            size[row] += usable[blocks[y], row]
+        _add_product(usable[blocks[y]], usable[blocks[y]], size)
+        _add_product(usable[blocks[y]], counts[y, y], trace)
     for row in range(rows):
-        share[row] = one / size[row] if size[row] > one else zero
+        weight[row] = one / size[row] if size[row] > one else zero
 
     for y in range(len(blocks)):
         for z in range(len(blocks)):
             ours, theirs, cell = usable[blocks[y]], usable[blocks[z]], counts[y, z]
             across, down = margins[0, y], margins[1, z]
             for row in range(rows):
-                part = cell[row] * ours[row] * theirs[row] * share[row]
+                part = cell[row] * ours[row] * theirs[row] * weight[row]
                 across[row] += part
                 down[row] += part
-        for row in range(rows):
-            total[row] += margins[0, y, row]
+        _add_product(margins[0, y], weight, mean)
     for y in range(len(blocks)):
         for z in range(len(blocks)):
             ours, theirs, cell = usable[blocks[y]], usable[blocks[z]], counts[y, z]
             across, down = margins[0, y], margins[1, z]
             for row in range(rows):
-                centred = cell[row] - across[row] - down[row] + total[row] * share[row]
-                centred *= ours[row] * theirs[row]
+                centred = (
+                    (cell[row] - across[row] - down[row] + mean[row]) * ours[row] * theirs[row]
+                )
                 squares[row] += centred * centred
                 cubes[row] += centred * centred * centred
 
-    for y in range(len(blocks)):
-        for row in range(rows):
-            trace[row] += counts[y, y, row] * usable[blocks[y], row]
+    _add_product(mean, size, sums[3])
     for row in range(rows):
-        g = size[row]
-        each = one / (g - one) if g > one else zero
-        sums[2, row] += trace[row] if g > one else zero
-        sums[3, row] += total[row]
-        sums[4, row] += (total[row] * g - trace[row]) * each
-        sums[5, row] += squares[row] * each
-        sums[6, row] += cubes[row] * each * g / max(g - one - one, one)
+        weight[row] = one if size[row] > one else zero
+    _add_product(trace, weight, sums[2])
+    for row in range(rows):
+        others[row] = mean[row] * size[row] * size[row] - trace[row]
+        weight[row] /= max(size[row] - one, one)
+    _add_product(others, weight, sums[4])
+    _add_product(squares, weight, sums[5])
+    for row in range(rows):
+        weight[row] *= size[row] / max(size[row] - one - one, one)
+    _add_product(cubes, weight, sums[6])
+
+
+@inlined
+def _add_product(values: Array, weights: Array, sums: Array) -> None:
+    for row in range(len(sums)):
+        sums[row] += values[row] * weights[row]

@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
+from scipy.special import ndtr
 
-from stes.chance import permutation_p
+from stes.chance import benjamini_hochberg, permutation_p
 from stes.compare.engine.cells import Cells
 from stes.compare.engine.comparison import Comparison
 from stes.compare.engine.overlaps import overlaps
@@ -49,6 +50,10 @@ def precursors(
     window has a step that was not observed are left out. Chance is the null model of
     `stes.significance`, which keeps the seasons, trends and persistence of both.
 
+    Events come in clusters, so rain is also more common than chance after a flood. A precursor must
+    therefore pass a second test: that it comes before the follower more often than after it. `p` is
+    the larger of the two.
+
     Parameters
     ----------
     leader, follower
@@ -67,8 +72,9 @@ def precursors(
 
     Returns
     -------
-    A row for each `site` of the follower: its `followers`, how many were `preceded`, how many would
-    be `expected` by chance, their `ratio`, `p`, and the false discovery rate `q` over the sites.
+    A row for each `site` of the follower: its `followers`, how many were `preceded`, how many had
+    a leader as soon after them (`reversed`), how many were `expected` to be preceded by chance,
+    the `ratio` of preceded to expected, `p`, and the false discovery rate `q` over the sites.
     `attrs["pooled"]` has the same for all sites together, without q. Its surrogates move all sites
     alike, so that one storm at many sites is one piece of evidence. `attrs["surrogates"]`
     describes the null model.
@@ -94,14 +100,22 @@ def precursors(
     followers, preceded = (bits.count(variable.columns.events & each) for each in (known, met))
     own = np.arange(len(followers))
     tests = rounds.test(null, (own, own), _divided(preceded, followers), client)
-    counts = {"followers": followers, "preceded": preceded}
-    table = pd.DataFrame({**counts, "expected": tests["expected"] * followers})
-    table = table.assign(ratio=table["preceded"] / table["expected"], p=tests["p"], q=tests["q"])
+    after, known_after = _windows(variable.rows, -reach, -1)
+    events, layout = variable.columns.events & known & known_after, null.models[1].layout
+    surplus = layout.count(events & met) - layout.count(events & after)
 
-    sums = table[["followers", "preceded", "expected"]].sum()
+    counts = {"followers": followers, "preceded": preceded}
+    counts["reversed"] = bits.count(variable.columns.events & after)
+    table = pd.DataFrame({**counts, "expected": tests["expected"] * followers})
+    table["ratio"] = table["preceded"] / table["expected"]
+    table["p"] = np.maximum(tests["p"], _direction_p(surplus))
+    table["q"] = benjamini_hochberg(table["p"])
+
+    sums = table[[*counts, "expected"]].sum()
     pooled = {name: int(sums[name]) for name in counts} | {"expected": float(sums["expected"])}
     pooled["ratio"] = float((sums[["preceded"]] / sums["expected"]).iloc[0])
-    pooled["p"] = _pooled_p(null, rounds.surrogates, client) if followers.any() else np.nan
+    p = _pooled_p(null, rounds.surrogates, client) if followers.any() else np.nan
+    pooled["p"] = float(np.maximum(p, _direction_p(surplus.sum(axis=0))))
     table = table.iloc[np.argsort(null.positions[1])].reset_index(drop=True)
     table.insert(0, "site", follower.sites)
     table.attrs = {"pooled": pooled, "surrogates": str(null)}
@@ -240,6 +254,16 @@ def _counts(comparison: Comparison, reach: int, joined: int = 1) -> Ints:
 
 def _share_preceded(reach: int, comparison: Comparison) -> Floats:
     return _divided(*_counts(comparison, reach))
+
+
+def _direction_p(surplus: Ints) -> Floats:
+    """Test that leaders come before followers more often than after, by a sign-flip test.
+
+    The last axis of `surplus` has the difference in each block. Blocks are independent, and without
+    an order each is as likely to have either sign. The sum is then about normal.
+    """
+    deviation = np.maximum(np.linalg.norm(surplus, axis=-1), 1)
+    return np.asarray(ndtr((1 - surplus.sum(axis=-1)) / deviation))
 
 
 def _pooled_p(null: NullDistribution, surrogates: int, client: Client) -> float:
