@@ -32,7 +32,7 @@ class Simulation:
     name: str
     table: Callable[[int], pd.DataFrame]
     distance: float | str = 500
-    within: str = "3D"
+    within: float | str = "3D"
     is_real: Callable[[str, str], bool] = lambda leader, follower: False
     """Whether a link between two types is truly more common than chance."""
 

@@ -1,6 +1,5 @@
 """Each option of the sequence miners, chance, chains and saved graphs, on points in bursts."""
 
-from functools import partial
 from itertools import product
 from types import SimpleNamespace
 
@@ -50,9 +49,9 @@ def mean_indices(tables):
 
 
 def surrogates(given):
-    random, starts = np.random.default_rng(0), given.table.groupby("type")["start"]
-    shuffled = (starts.transform(lambda own: random.permutation(own)) for _ in range(19))
-    return mean_indices(given.table.assign(start=start) for start in shuffled)
+    random, table = np.random.default_rng(0), given.table
+    shifts = (random.integers(1, 9) * NEAR["within"] * (table["type"] == "A") for _ in range(19))
+    return mean_indices(table.assign(start=table["start"] + shift) for shift in shifts)
 
 
 def worlds(given):
@@ -84,9 +83,9 @@ def bench_miners():
             floor("one exact run", lambda given: stes.mine_sequences(given.graph)),
         ),
         Feature(
-            "sequence_chance, 19 surrogates",
-            lambda given: stes.sequence_chance(given.graph, PLANNED, surrogates=19, planned=True),
-            Peer(SCIPY, surrogates, partial(by_sequence, column="expected"), tolerance=0.01),
+            "sequence_chance, 999 surrogates",
+            lambda given: stes.sequence_chance(given.graph, PLANNED, planned=True),
+            floor(f"19 surrogates by {SCIPY}", surrogates),
         ),
         Feature(
             "expected_sequences, 20 worlds",

@@ -114,10 +114,10 @@ def bench_more_regions():
 def chance(table):
     """From the table, since a graph keeps the windows that its first surrogate builds."""
     graph = stes.follow_regions(table, **SOLAR)
-    return stes.sequence_chance(graph, [("emergence", "spot")], surrogates=9, planned=True)
+    return stes.sequence_chance(graph, [("emergence", "spot")], planned=True)
 
 
 def bench_chance():
     once = floor("linking once", partial(stes.follow_regions, **SOLAR))
-    feature = Feature("sequence_chance, 9 surrogates", chance, once)
+    feature = Feature("sequence_chance, 999 surrogates", chance, once)
     yield from tenfold("regions of about 66 outlines", regions, 60, feature)

@@ -138,3 +138,20 @@ def bench_ten_million_points():
         most_seconds=60,
         most_gb=6,
     )
+
+
+def bench_chance():
+    table, near = city(1_000_000), {"distance": "500m", "within": "1D"}
+    minutes = table["start"] / 5  # five years, so that each event has about three followers
+    graph = stes.follow_points(table.assign(start=pd.to_datetime(minutes, unit="m")), **near)
+    found = stes.mine_sequences(graph, top=500)
+    once = timed(partial(graph.linker.links, graph.instances.start))
+    yield Row(
+        "sequence_chance, 999 surrogates",
+        f"1,000,000 points of 10 types, {len(graph.arrays.leaders):,} links",
+        measure(partial(stes.sequence_chance, graph, found), repeats=1),
+        "floor: 999 times the time of linking once",
+        999 * once,
+        most_seconds=60,
+        most_gb=4,
+    )

@@ -185,7 +185,7 @@ def test_linking_again_equals_moving_the_regions(monkeypatch, kept_corners):
     ids, start = graph.instances.ids, graph.instances.start
     moves = [random.permutation(start) for _ in range(6)]
     with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(pickle.loads(pickle.dumps(graph.linker)).links, moves))
+        results = list(pool.map(pickle.loads(pickle.dumps(graph.linker)).between, moves, moves))
     for moved, (leaders, followers, values) in zip(moves, results, strict=True):
         shift = table["id"].map(pd.Series(moved - start, ids))
         expected = table.assign(start=table["start"] + shift, end=table["end"] + shift)

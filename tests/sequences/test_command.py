@@ -8,7 +8,8 @@ from browser import open_report
 from sequence_cases import district, random_points
 
 import stes
-from stes.analyze._sequences import steps as sequence_steps
+from calibration import event_data
+from stes.analyze._sequences import outputs
 from stes.cli.demos import sequences as demo
 
 NEAR = "--distance", 0.05, "--within", 0.01
@@ -16,7 +17,7 @@ NEAR = "--distance", 0.05, "--within", 0.01
 
 @pytest.fixture(scope="module")
 def table():
-    return district(0, planted=50).instances.rows.table
+    return district(0, planted=80).instances.rows.table
 
 
 @pytest.fixture
@@ -41,19 +42,21 @@ def mine(run, tmp_path):
 
 def test_with_no_threshold_it_resamples_and_reports(mine, events, tmp_path):
     found = mine(events, *NEAR)
-    expected = stes.resample_sequences(district(0, planted=50))
+    expected = stes.resample_sequences(district(0, planted=80))
     assert found.index.tolist() == [" -> ".join(s) for s in expected["sequence"]]
-    values = np.array([text.split() for text in found["values"]], float)
+    values = pd.read_csv(tmp_path / "out" / "trials.csv", index_col="sequence")
+    assert "values" not in found
+    assert values.index.equals(found.index)
     np.testing.assert_allclose(values, np.stack(expected["values"]), rtol=1e-6)
     assert found.loc["A -> B -> C", "q"] <= 0.05
-    assert len(pd.read_csv(tmp_path / "out" / "links.csv")) == len(district(0, planted=50).links)
+    assert len(pd.read_csv(tmp_path / "out" / "links.csv")) == len(district(0, planted=80).links)
     settings = json.loads((tmp_path / "out" / "run.json").read_text())["settings"]
-    assert (settings["trials"], settings["surrogates"]) == (100, 199)
+    assert (settings["trials"], settings["surrogates"]) == (100, 999)
     page = open_report(tmp_path / "out" / "report.html")
-    assert f"{found.index[0].replace('->', '→')} is the most prevalent" in page.text
-    assert page.headings[:6] == [
+    assert "The longest to beat its shorter parts is A → B → C" in page.text
+    assert page.headings[:5] == [
         "Which type follows which?",
-        *(f"Sequences of {length}" for length in (2, 3, 4)),
+        *(f"Sequences of {length}" for length in (2, 3)),
         "How soon?",
         "Where?",
     ]
@@ -63,7 +66,7 @@ def test_with_no_threshold_it_resamples_and_reports(mine, events, tmp_path):
 def test_several_files_and_a_saved_graph_give_the_same(mine, table, events, tmp_path):
     search = "--top", 8, "--end-with", "c", "--surrogates", 19
     whole = mine(events, *NEAR, *search, "--save-graph")
-    assert list(whole) == ["length", "participation", "expected", "lift", "p", "q"]
+    assert list(whole)[:6] == ["length", "participation", "expected", "lift", "p", "q"]
     assert whole.index.str.endswith("C").all()
     saved = (tmp_path / "out" / "graph.parquet").rename(tmp_path / "graph.parquet")
     pd.testing.assert_frame_equal(mine(saved, *search), whole)
@@ -88,21 +91,76 @@ def test_uncertain_events_are_sampled_unasked(mine, table, events, tmp_path):
     for option, worlds in [((), None), (("--worlds", 10), 10)]:
         found = mine(events, *NEAR, "--top", 5, *option)
         expected = stes.expected_sequences(
-            uncertain, distance=0.05, within=0.01, top=5, worlds=worlds, surrogates=199
+            uncertain, distance=0.05, within=0.01, top=5, worlds=worlds, surrogates=999
         )
-        np.testing.assert_allclose(found[expected.columns[2:]], expected.iloc[:, 2:])
+        np.testing.assert_allclose(found[expected.columns[2:-1]], expected.iloc[:, 2:-1])
     assert pd.read_csv(tmp_path / "out" / "links.csv")["probability"].between(0.1, 1).all()
     assert "two standard errors" in open_report(tmp_path / "out" / "report.html").figures[1]
 
 
-def test_chance_gives_way_by_default_but_not_when_asked_for(mine, events, monkeypatch):
-    monkeypatch.setattr(sequence_steps, "_MOST_CANDIDATES", 25)
-    found = mine(events, *NEAR, "--min-participation", 0.1)
-    assert found["q"].notna().equals(found["length"] == 2)
-    assert "Only pairs were compared" in found.attrs["talk"]
-    monkeypatch.setattr(sequence_steps, "_SURROGATES_BY_SIZE", {})
-    assert "q" not in mine(events, *NEAR, "--top", 3)
-    assert mine(events, *NEAR, "--top", 30, "--surrogates", 9)["q"].notna().all()
+def test_uncertain_events_get_a_map_and_files_for_gis(tmp_path):
+    reports = stes.datasets.hazard_reports(cascades=40, others=100)
+    result = stes.analyze.sequences(
+        reports, distance="3km", within="6h", worlds=20, chains="rain -> landslide"
+    )
+    result.write(tmp_path)
+    assert "Where?" in open_report(tmp_path / "report.html").headings
+    lines, links = gpd.read_file(tmp_path / "chain_lines.gpkg"), result.tables["links"]
+    probability = links.set_index(
+        links["leader"].astype(str) + " -> " + links["follower"].astype(str)
+    )
+    assert len(lines) > 30
+    np.testing.assert_allclose(lines["strength"], probability.loc[lines["ids"], "probability"])
+    np.testing.assert_allclose(lines["distance_km"], probability.loc[lines["ids"], "distance_km"])
+
+
+def test_data_with_nothing_to_find_is_said_to_have_nothing():
+    table = event_data.with_rate(event_data.season)(0)
+    result = stes.analyze.sequences(table, distance=500, within="3D")
+    assert result.summary.endswith("No sequence is more common than chance would make it.")
+    assert result.tables["sequences"]["q"].notna().all()
+
+
+@pytest.mark.parametrize("uncertain", [{}, {"position_error": 20}])
+def test_confirming_tests_only_on_the_later_events(uncertain):
+    real, nothing = event_data.caused(0, 0.5), event_data.with_rate(None)(1)
+    cut, options = "2018-07-01", {"distance": 500, "within": "3D", "max_length": 2}
+    fading = pd.concat(
+        [real[real["start"] < cut], nothing[nothing["start"] >= cut]], ignore_index=True
+    )
+    for table, lasts in [(real, True), (fading, False)]:
+        result = stes.analyze.sequences(table.assign(**uncertain), **options, confirm_after=cut)
+        pair = result.tables["sequences"].set_index("sequence").loc["A -> B"]
+        assert pair["earlier_participation"] > 0.45
+        assert (pair["participation"] > 0.45) == (pair["q"] <= 0.05) == lasts
+
+
+def test_many_links_are_written_only_on_request_and_in_pieces(mine, events, tmp_path, monkeypatch):
+    options, path = (*NEAR, "--top", 1, "--surrogates", 0), tmp_path / "out" / "links.csv"
+    mine(events, *options)
+    whole, points = pd.read_csv(path), pd.read_csv(events)
+    ends = (points.loc[whole[end], ["x", "y"]].to_numpy() for end in ("leader", "follower"))
+    np.testing.assert_allclose(whole["distance"], np.hypot(*np.subtract(*ends).T), atol=1e-12)
+    monkeypatch.setattr(outputs, "MOST_LINKS", 100)
+    assert "links.csv was left out. For it, give --links" in mine(events, *options).attrs["talk"]
+    assert not path.exists()
+    mine(events, *options, "--links")
+    pieces = pd.read_csv(path)
+    assert len(pieces) == len(whole) == len(pieces.merge(whole)) > 300
+
+
+def test_a_type_that_holds_an_arrow_is_quoted(mine, tmp_path):
+    names = ["a", "a -> b", "b -> c", "c", '"c']
+    random_points(0, events=80, kinds=names).to_csv(tmp_path / "odd.csv", index=False)
+    chains = "--chains", '"a -> b" -> c', "--chains", 'a -> "b -> c"', "--chains", '"""c" -> a'
+    options = "--distance", 2, "--within", 3, "--surrogates", 0, "--min-participation", 0.1
+    assert mine(tmp_path / "odd.csv", *options, *chains).index.is_unique
+    written = pd.read_csv(tmp_path / "out" / "chains.csv").groupby("sequence")["type"].unique()
+    assert {text: list(types) for text, types in written.items()} == {
+        '"a -> b" -> c': ["a -> b", "c"],
+        'a -> "b -> c"': ["a", "b -> c"],
+        '"""c" -> a': ['"c', "a"],
+    }
 
 
 @pytest.mark.parametrize(
@@ -133,7 +191,8 @@ def test_names_stay_text(mine, tmp_path):
         (["--buffer", 1], "must be. For regions, give both --buffer"),
         (["--buffer", 1, *NEAR], "--distance, --within cannot be used with links between regions"),
         ([*NEAR, "--chains", "A -> Z"], "the types in use are A, B, C, D, E"),
-        ([*NEAR, "--worlds", 5, "--chains", 1], "--chains cannot be used with uncertain"),
+        ([*NEAR, "--worlds", 5, "--trials", 9], "--trials cannot be used with uncertain"),
+        ([*NEAR, "--confirm-after", 7], "Give a --confirm-after between those"),
         ([*NEAR, "--max-sequences", 9], "lower --max-length"),
     ],
 )
@@ -176,3 +235,27 @@ def test_wind_reports_precede_tornadoes(mine, data):
     path = data / "points" / "noaa_storm_events_2019q1.csv"
     found = mine(path, "--distance", "30km", "--within", "1h", "--end-with", "Tornado")
     assert found.loc["Thunderstorm Wind -> Tornado", "lift"] > 5
+
+
+def test_floods_follow_rain_at_one_place(data):
+    days = pd.read_csv(data / "stations" / "cauquenes_rain_flow.csv.gz", parse_dates=["date"])
+    high = days[["P_mm", "Qobs_m3s"]] > days[["P_mm", "Qobs_m3s"]].quantile(0.99)
+    onsets = high & ~high.shift(fill_value=False)
+    table = pd.concat(days[onsets[name]].assign(type=name) for name in onsets).rename(
+        columns={"date": "start"}
+    )
+    graph = stes.follow_points(table.reset_index(drop=True), distance="1km", within="3D")
+    pair = stes.sequence_chance(graph, ["P_mm -> Qobs_m3s"]).iloc[0]
+    assert pair["q"] <= 0.01
+    assert min(pair["ratio"], pair["lift"]) >= 5
+
+
+def test_repeated_rows_of_burglaries_hide_no_near_repeats(data):
+    rows = (
+        stes.read_events(data / "points" / "cincinnati_burglary.csv.gz").assign(type="A").dropna()
+    )
+    tables = rows, rows.drop_duplicates("incident_no")
+    graphs = (stes.follow_points(table, distance="200m", within="14D") for table in tables)
+    every, once = (stes.sequence_chance(graph, ["A -> A"]).iloc[0] for graph in graphs)
+    assert every["ratio"] == pytest.approx(once["ratio"], abs=0.03)
+    assert max(every["q"], once["q"]) <= 0.01

@@ -51,8 +51,7 @@ def test_each_link_has_its_probability():
     table, expected = uncertain_points(0), Counter()
     for probability, _, links in listed_worlds(table):
         expected.update(dict.fromkeys(links, probability))
-    rows = Located.of(table, 3)
-    links = LinkedWorlds.of(rows, Worlds.of(rows, **NEAR).ensemble(None, 0)).links()
+    links = stes.analyze.sequences(table, **NEAR, surrogates=0).tables["links"]
     assert dict(links.set_index(["leader", "follower"])["probability"]) == pytest.approx(expected)
     assert links["probability"].is_monotonic_decreasing
 

@@ -26,7 +26,7 @@ def test_bars_are_the_indices_of_one_length():
 
 def test_only_arrows_that_chance_could_give_are_dashed():
     found = pd.DataFrame({"sequence": [("A", "B"), ("B", "B")], "length": 2, "q": [0.01, 0.5]})
-    ax = stes.plot.follow_diagram(found.assign(participation=[0.8, 0.2], lift=[np.inf, 1]))
+    ax = stes.plot.follow_diagram(found.assign(participation=[0.8, 0.2], ratio=[np.inf, 1]))
     thin, thick = sorted(ax.findobj(PathPatch), key=PathPatch.get_linewidth)
     assert thick.get_linestyle() == "-" != thin.get_linestyle()
 

@@ -46,7 +46,7 @@ def benjamini_hochberg(p: ArrayLike) -> Floats:
     return q
 
 
-def westfall_young(counts: Array | Iterable[Array]) -> tuple[Floats, Floats]:
+def westfall_young(counts: Array | Iterable[Array], *, ties: int = 1) -> tuple[Floats, Floats]:
     """Return p-values, and q-values that allow for a whole search, from surrogates of each test.
 
     `counts` is by (test, data and then surrogates), or is an iterable of such chunks of tests,
@@ -56,7 +56,8 @@ def westfall_young(counts: Array | Iterable[Array]) -> tuple[Floats, Floats]:
     q is the chance that the search would give any result as strong if there were nothing to find
     (the family-wise error rate), by the step-down minimum-p method. Ranks make sparse and dense
     counts comparable. Equal ranks are ordered by the excess on a square-root scale, so q can be as
-    low as p however many tests there are.
+    low as p however many tests there are. If some tests have each surrogate `ties` times over, that
+    many best ranks count as equal in all, so that the other tests do not crowd those out.
 
     >>> counts = np.random.default_rng(0).poisson(5, (3, 1000))
     >>> counts[0, 0] = 30
@@ -71,7 +72,7 @@ def westfall_young(counts: Array | Iterable[Array]) -> tuple[Floats, Floats]:
     p, observed, promising, rest = [np.empty(0)], [np.empty(0)], [], np.array(-np.inf)
     for chunk in [counts] if isinstance(counts, np.ndarray) else counts:
         for rows in slices(len(chunk), 1 + 1_000_000 // chunk.shape[1]):
-            as_high, scores = _scores(chunk[rows])
+            as_high, scores = _scores(chunk[rows], ties)
             p.append(as_high[:, 0] / chunk.shape[1])
             observed.append(scores[:, 0].copy())
             # The others cannot be findings, so it is enough to keep their best in each surrogate.
@@ -94,7 +95,7 @@ def westfall_young(counts: Array | Iterable[Array]) -> tuple[Floats, Floats]:
     return all_p, np.maximum(all_p, q.round(12))
 
 
-def _scores(counts: Array) -> tuple[Array, Floats]:
+def _scores(counts: Array, ties: int) -> tuple[Array, Floats]:
     """Count the columns at least as high as each, and turn that into a score with few ties."""
     order = np.argsort(counts, axis=1)
     ordered = np.take_along_axis(counts, order, axis=1)
@@ -105,7 +106,7 @@ def _scores(counts: Array) -> tuple[Array, Floats]:
     np.put_along_axis(as_high, order, width - lower, axis=1)
     roots = np.sqrt(np.maximum(counts, 0) + 0.375, dtype=np.float64)
     excess = (roots - roots.mean(axis=1, keepdims=True)).round(9)
-    return as_high, 0.5 * excess / (1 + np.abs(excess)) - as_high
+    return as_high, 0.5 * excess / (1 + np.abs(excess)) - np.maximum(as_high, ties)
 
 
 def floor_of_p(surrogates: int, *, asked: int | None = None, tests: int = 1) -> str | None:

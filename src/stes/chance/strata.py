@@ -8,20 +8,21 @@ day, and its weekday if weekdays matter. A *surrogate* gives each stratum a rand
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from stes.chance.strata_design import FEWEST_SLOTS, Design
+from stes.chance.strata_design import Design
+from stes.chance.strata_records import cut_at_edges, cut_at_gaps, extents
 from stes.chance.strata_rhythms import districts_of, even_calendar
 from stes.model.time import Clock
 from stes.runtime import Floats, Ints, fits_in_memory
 
 _FEWEST_STRATA = 4
-_FEWEST_ARRANGEMENTS = 1_000
-_GAP = 5
-"""A record has a gap where a pause is this many times longer than nine pauses in ten."""
+_FEWEST_TO_KEEP_UNIT, _FEWEST_TO_KEEP_WHOLE = 50, 1_000
+"""With fewer distinct surrogates, the unit is halved, and strata are split by their phase."""
+_MOST_HALVINGS = 2
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Strata:
         durations: Floats | None = None,
         records: Ints | None = None,
         places: Floats | None = None,
+        types: Ints | None = None,
     ) -> Self:
         """Choose strata and a shift unit that suit some events.
 
@@ -83,6 +85,9 @@ class Strata:
             event leaves the span of its record, nor moves into a gap in it.
         places
             The events' coordinates, by (event, axis), to find rhythms that differ by district.
+        types
+            The events' types as numbers. A stratum ends where a steady type or district starts or
+            stops being recorded.
 
         Returns
         -------
@@ -96,40 +101,28 @@ class Strata:
         times = start if calendar is None else np.interp(start, *calendar[:2]).round()
         record = nothing if records is None else pd.factorize(records, sort=True)[0]
         reach = within + (0.0 if durations is None else float(np.quantile(durations, 0.75)))
-        span = float(np.median(_extents(times, record, 0.0)[1][record]))
+        span = float(np.median(extents(times, record, 0.0)[1][record]))
         districts = nothing if places is None else districts_of(places)
         design = Design.of(times, clock, reach, span, districts, bool(calendar and calendar[2]))
 
-        record = _cut_at_gaps(times, record, max(design.finest, design.unit / 7))
-        first, lengths = _extents(times, record, design.resolution)
-        units = design.units(lengths)
-        counts = np.floor(lengths / units + 1e-9).astype(np.int64)
-        parts = np.minimum(counts // FEWEST_SLOTS, _FEWEST_STRATA).clip(1)
-        parts = np.maximum(parts, np.round(counts / design.slots).astype(np.int64))
-
-        position = (times - first[record]) / units[record] + 1e-9
-        slot, count, part = position.astype(np.int64), counts[record].clip(1), parts[record]
-        stays = slot >= counts[record]
-        number = np.where(stays, part, slot * part // count)
-        begin, end = -(-number * count // part), -(-(number + 1) * count // part)
-        keys = (np.cumsum(parts + 1) - parts - 1)[record] + number
-        slots = np.where(stays, 1, end - begin)
-        # Few strata allow too few surrogates. Then each day of the week, say, has its own shift.
-        if np.log(slots[np.unique(keys, return_index=True)[1]]).sum() < np.log(
-            _FEWEST_ARRANGEMENTS
-        ):
+        if records is None:
+            record = cut_at_edges(
+                times, [districts] if types is None else [districts, types], design.unit
+            )
+        record = cut_at_gaps(times, record, max(design.finest, design.unit / 7))
+        cutting = _Cutting.of(times, record, design)
+        # A short record allows too few surrogates. Then it takes finer shifts, and where the unit
+        # is long beside the effect, each day of the week, say, takes a shift of its own.
+        for _ in range(_MOST_HALVINGS):
+            if cutting.arrangements < _FEWEST_TO_KEEP_UNIT:
+                cutting = _Cutting.of(times, record, design := design.halved())
+        keys = cutting.keys
+        if cutting.arrangements < _FEWEST_TO_KEEP_WHOLE:
             pieces = int(np.clip(design.unit // (4 * reach or np.inf), 1, 7))
-            keys = keys * pieces + (position % 1 * pieces).astype(np.int64)
+            keys = keys * pieces + (cutting.phase * pieces).astype(np.int64)
         _, member, of_event = np.unique(keys, return_index=True, return_inverse=True)
-        strata = cls(
-            start,
-            of_event,
-            np.where(stays, 0, slot - begin),
-            slots[member],
-            units[record[member]],
-            calendar and calendar[:2],
-            "",
-        )
+        sizes = cutting.slots[member], cutting.units[member]
+        strata = cls(start, of_event, cutting.slot, *sizes, calendar and calendar[:2], "")
         return replace(strata, sentence=_sentence(strata, clock, design.rhythm))
 
     def __len__(self) -> int:
@@ -139,6 +132,11 @@ class Strata:
     def width(self) -> int:
         """The most shifts of any stratum. The shifts from 0 to `width` - 1 cover all there are."""
         return int(self.slots.max(initial=1))
+
+    @property
+    def usual_slots(self) -> int:
+        """The number of slots in the stratum of the median event."""
+        return int(np.median(self.slots[self.of_event])) if len(self) else 1
 
     def moved(self, shift: int | Ints) -> Floats:
         """Return the events' starts after one shift for all, or a shift for each event.
@@ -176,24 +174,40 @@ class Strata:
         return np.asarray(numbers[:, None] // strides % self.slots, np.int16)
 
 
-def _extents(times: Floats, record: Ints, resolution: float) -> tuple[Floats, Floats]:
-    """Return each record's first time and length. It ends one usual pause after its last event."""
-    groups = pd.Series(times).groupby(record)
-    first, last = groups.min().to_numpy(), groups.max().to_numpy()
-    pause = (last - first) / (groups.size().to_numpy() - 1).clip(1)
-    return first, np.maximum(last - first + np.maximum(pause, resolution), 1e-300)
+class _Cutting(NamedTuple):
+    """For each event, a key of its stratum, its slot, and that stratum's slots and unit."""
 
+    keys: Ints
+    slot: Ints
+    slots: Ints
+    units: Floats
+    phase: Floats
+    """The share of its slot that had passed when the event began."""
 
-def _cut_at_gaps(times: Floats, record: Ints, step: float) -> Ints:
-    """Renumber records so that a new one begins after each gap, such as an outage."""
-    order = np.lexsort([times, record]) if record.any() else np.argsort(times)
-    is_new = np.diff(record[order], prepend=-1) > 0
-    pauses = np.where(is_new, 0, np.diff((times[order] - times.min()) // step, prepend=0))
-    if pauses.any():
-        is_new |= pauses >= _GAP * np.quantile(pauses[pauses > 0], 0.9, method="higher")
-    cut = np.empty_like(record)
-    cut[order] = np.cumsum(is_new) - 1
-    return cut
+    @classmethod
+    def of(cls, times: Floats, record: Ints, design: Design) -> Self:
+        """Cut each record into strata of nearly equal length."""
+        first, lengths = extents(times, record, design.resolution)
+        units = design.units(lengths)
+        counts = np.floor(lengths / units + 1e-9).astype(np.int64)
+        parts = np.minimum(counts // design.fewest_slots, _FEWEST_STRATA).clip(1)
+        parts = np.maximum(parts, np.round(counts / design.slots).astype(np.int64))
+
+        position = (times - first[record]) / units[record] + 1e-9
+        slot, count, part = position.astype(np.int64), counts[record].clip(1), parts[record]
+        stays = slot >= counts[record]
+        number = np.where(stays, part, slot * part // count)
+        begin, end = -(-number * count // part), -(-(number + 1) * count // part)
+        keys = (np.cumsum(parts + 1) - parts - 1)[record] + number
+        slots = np.where(stays, 1, end - begin)
+        return cls(keys, np.where(stays, 0, slot - begin), slots, units[record], position % 1)
+
+    @property
+    def arrangements(self) -> float:
+        """The number of distinct ways to shift the strata, up to a very large one."""
+        slots = np.ones(self.keys.max() + 1)
+        slots[self.keys] = self.slots
+        return float(2 ** min(np.log2(slots).sum(), 60))
 
 
 def _sentence(strata: Strata, clock: Clock, rhythm: str) -> str:

@@ -1,7 +1,7 @@
 """The choice of a shift unit and a stratum length, for the case-crossover design of `Strata`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -32,11 +32,12 @@ class Design:
     resolution: float
     rhythm: str
     """The rhythm that was found and is kept, in words, or nothing."""
+    fewest_slots: int = FEWEST_SLOTS
 
     @classmethod
     def of(
         cls, times: Floats, clock: Clock, reach: float, span: float, districts: Ints, monthly: bool
-    ) -> Self:
+    ) -> "Design":
         """Choose the design for records `span` long, in which an effect lasts for `reach`.
 
         The unit is at least `reach`, so that a shift undoes the effect.
@@ -45,10 +46,10 @@ class Design:
         reach = min(reach, span) or span / 365 or 1.0
 
         def repeats(period: float, bins: int) -> bool:
-            is_possible = resolution < period <= np.ptp(times) / 2
+            is_possible = resolution < period <= float(np.ptp(times)) / 2
             return is_possible and has_rhythm(times, period, bins, districts)
 
-        def design(step: float, slots: float, rhythm: str = "") -> Self:
+        def design(step: float, slots: float, rhythm: str = "") -> "Design":
             unit = step * math.ceil(reach / step - 1e-9) if step else reach
             slots = max(FEWEST_SLOTS, round(slots or _STRATUM / unit))
             return cls(unit, slots, step if rhythm else resolution, resolution, rhythm)
@@ -73,6 +74,16 @@ class Design:
         if span >= _SHORT_RECORD:
             return design(DAY, 0)
         return design(resolution, _SLOTS_WITHOUT_CALENDAR)
+
+    def halved(self) -> Self:
+        """Return the design with the same strata, and half the unit if `finest` allows."""
+        unit = (
+            self.finest * math.ceil(self.unit / 2 / self.finest) if self.finest else self.unit / 2
+        )
+        slots, fewest = (
+            round(count * self.unit / unit) for count in (self.slots, self.fewest_slots)
+        )
+        return replace(self, unit=unit, slots=slots, fewest_slots=fewest)
 
     def units(self, lengths: Floats) -> Floats:
         """Return the shift unit of each record. One that is too short for `unit` gets a finer."""

@@ -48,10 +48,11 @@ def expected_total(table: Floats, slots: Ints) -> Floats:
     return np.asarray(expected + share * staying)
 
 
-def less_residual_season(totals: Floats) -> Floats:
+def less_residual_season(totals: Floats, undone: float = 1.0) -> Floats:
     """Discount the data's column of `surrogate_totals` by what a season can add within strata.
 
-    In dense data that small excess would otherwise be significant.
+    In dense data that small excess would otherwise be significant. `undone` is the share of an
+    excess that the surrogates lack, since some of their shifts are zero.
     """
-    allowance = np.floor(RESIDUAL_SEASON * np.median(totals, axis=1, keepdims=True))
+    allowance = np.floor(undone * RESIDUAL_SEASON * np.median(totals, axis=1, keepdims=True))
     return np.hstack([totals[:, :1] - allowance, totals[:, 1:]])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
 from stes.follow.links import Linker, Links
@@ -50,23 +49,10 @@ class FollowGraph:
         """A table with a row for each link, strongest and then earliest first.
 
         `leader` and `follower` are the events' ids, or else their row labels. The other columns
-        are `strength`, `leader_type`, `follower_type` and `delay`, the time from start to start.
+        are `strength`, `leader_type`, `follower_type`, `delay` (from start to start) and `distance`
+        (in kilometres on lon/lat data, and for regions between the centres of their first slices).
         """
-        leaders, followers, strengths = self.arrays
-        order = np.lexsort([followers, leaders, -strengths])
-        leaders, followers, instances = leaders[order], followers[order], self.instances
-        names = pd.array(instances.rows.type_names, dtype="str")
-        delays = instances.start[followers] - instances.start[leaders]
-        return pd.DataFrame(
-            {
-                "leader": instances.ids[leaders],
-                "follower": instances.ids[followers],
-                "strength": strengths[order],
-                "leader_type": names[instances.types[leaders]],
-                "follower_type": names[instances.types[followers]],
-                "delay": instances.rows.clock.spans(delays),
-            }
-        )
+        return link_table(self.instances, self.arrays.strongest_first())
 
     @property
     def crs(self) -> str | None:
@@ -145,3 +131,23 @@ class FollowGraph:
             f"<FollowGraph of {self.kind}: {len(self.instances):,} instances of "
             f"{len(self.instances.rows.type_names):,} types, {len(self.arrays.leaders):,} links>"
         )
+
+
+def link_table(instances: Instances, links: Links) -> pd.DataFrame:
+    """Tabulate some links in the order given, with the columns of `FollowGraph.links`."""
+    (leaders, followers, strengths), rows = links, instances.rows
+    names = pd.array(rows.type_names, dtype="str")
+    first, second = instances.first_row[leaders], instances.first_row[followers]
+    return pd.DataFrame(
+        {
+            "leader": instances.ids[leaders],
+            "follower": instances.ids[followers],
+            "strength": strengths,
+            "leader_type": names[instances.types[leaders]],
+            "follower_type": names[instances.types[followers]],
+            "delay": rows.clock.spans(instances.start[followers] - instances.start[leaders]),
+            "distance": rows.space.between(
+                rows.x[first], rows.y[first], rows.x[second], rows.y[second]
+            ),
+        }
+    )

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
-from stes.runtime import Client, Floats, Ints
+import numpy as np
+
+from stes.runtime import Bools, Client, Floats, Ints
 
 
 class Links(NamedTuple):
@@ -15,9 +17,23 @@ class Links(NamedTuple):
     followers: Ints
     strengths: Floats
 
+    def take(self, rows: Bools | Ints | slice) -> "Links":
+        """Select links by a Boolean mask or by their positions."""
+        return Links(self.leaders[rows], self.followers[rows], self.strengths[rows])
+
+    def strongest_first(self) -> "Links":
+        """Sort the links by falling strength, and then by leader and follower."""
+        return self.take(np.lexsort([self.followers, self.leaders, -self.strengths]))
+
 
 class Linker(Protocol):
     """An object that stores the instances' geometry and finds their links for any start times."""
 
     def links(self, start: Floats, client: Client = None) -> Links:
         """Find the links if each instance began at its time in `start` and kept its duration."""
+
+    def between(self, leader_start: Floats, follower_start: Floats) -> Links:
+        """Find the links if each instance began at one time as a leader, and another as a follower.
+
+        The links are in no particular order, and may join an instance to itself.
+        """

@@ -3,8 +3,9 @@ from .evidence.features import footprints as footprints
 from .evidence.features import places as places
 from .evidence.features import with_units as with_units
 from .evidence.tables import sequence_chains as sequence_chains
-from .expected import LinkedWorlds as LinkedWorlds
-from .inference.sequence_tests import SURROGATES as SURROGATES
+from .inference.columns import ChanceTest as ChanceTest
+from .inference.findings import findings as findings
+from .inference.findings import strongest_first as strongest_first
 from .options import Strength as Strength
 from .options import query_of as query_of
 from .resampling import RATIO as RATIO
@@ -12,3 +13,4 @@ from .resampling import TRIALS as TRIALS
 from .results import spell as spell
 from .search.focus import Codes as Codes
 from .search.focus import sequence_list as sequence_list
+from .worlds import LinkedWorlds as LinkedWorlds

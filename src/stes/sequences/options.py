@@ -9,7 +9,7 @@ import numpy as np
 
 from stes.follow import FollowGraph, Links
 from stes.model import NEARLY, Types, choice, least_count, share, whole_or_none
-from stes.runtime import Bools, InputError, Ints, warn
+from stes.runtime import InputError, warn
 from stes.sequences.search.focus import Focus
 from stes.sequences.search.levelwise import Query
 from stes.sequences.search.versions import Population
@@ -37,20 +37,18 @@ class Strength:
             warn("Links between points are all equally strong, so `strongest=` keeps them all.")
         return rule
 
-    def kept(self, links: Links) -> Links:
-        """Return the links that pass the filter. Ties at the cut-off are all kept."""
+    def least(self, links: Links) -> float:
+        """Return the strength that a link needs, given all of a graph's links."""
         least, total = self.min_strength * NEARLY, len(links.strengths)
         if self.strongest < 1 and total:
             weaker = total - least_count(self.strongest, total)
             least = max(least, np.partition(links.strengths, weaker)[weaker])
-        if least == 0:
-            return links
-        return some_links(links, links.strengths >= least)
+        return least
 
-
-def some_links(links: Links, rows: Bools | Ints) -> Links:
-    """Select links by a Boolean mask or by their positions."""
-    return Links(links.leaders[rows], links.followers[rows], links.strengths[rows])
+    def kept(self, links: Links) -> Links:
+        """Return the links that pass the filter. Ties at the cut-off are all kept."""
+        least = self.least(links)
+        return links.take(links.strengths >= least) if least else links
 
 
 def population_of(graph: FollowGraph) -> Population:
@@ -81,7 +79,7 @@ def query_of(
     return Query(
         exact=is_exact(participation),
         max_length=whole_or_none("max_length", max_length, least=2),
-        thresholds=(least * NEARLY,),
+        threshold=least * NEARLY,
         top=whole_or_none("top", top),
         focus=Focus.of(type_names, start_with=start_with, end_with=end_with, contain=contain),
         closed=bool(closed),

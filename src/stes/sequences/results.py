@@ -1,6 +1,7 @@
 """Conversion of the sequences that a search found to a DataFrame and to text."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -44,10 +45,18 @@ def to_frame(
 def spell(sequence: Sequence[str], arrow: str = "→") -> str:
     """Write a sequence as text, with arrows between its event types.
 
-    >>> spell(("Hail", "Tornado"))
-    'Hail → Tornado'
+    A type that itself holds an arrow, or begins with a quotation mark, is quoted as in CSV.
+
+    >>> spell(("Hail", "Tornado")), spell(("wet->dry", "dry"), "->")
+    ('Hail → Tornado', '"wet->dry" -> dry')
     """
-    return f" {arrow} ".join(sequence)
+    return f" {arrow} ".join(map(_quoted, sequence))
+
+
+@cache
+def _quoted(name: str) -> str:
+    is_plain = "->" not in name and "→" not in name and not name.startswith('"')
+    return name if is_plain else '"' + name.replace('"', '""') + '"'
 
 
 def _tuples(names: Array, sequences: Ints) -> Iterator[tuple[str, ...]]:

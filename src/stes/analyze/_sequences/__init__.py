@@ -43,7 +43,8 @@ def sequences(
 
     Returns
     -------
-    A `Result` with the tables `sequences` and `links`, and the chains of events if asked.
+    A `Result` with the tables `sequences`, `trials` and `links` (up to a million), and the chains
+    of events if asked.
 
     References
     ----------

@@ -1,7 +1,8 @@
-"""The first step of `stes sequences`: from files to links."""
+"""This module reads events and links them, which is the first step of `stes sequences`."""
 
+import warnings
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,17 @@ from stes.analyze.options.reading import EventOptions
 from stes.follow import (
     FollowGraph,
     Worlds,
+    earlier_rows,
     follow_points,
     follow_regions,
     holds_graph,
     is_uncertain,
 )
 from stes.model.table import Located, clock_of
-from stes.runtime import InputError, listing
+from stes.runtime import InputError, StesWarning, listing
 from stes.sequences import LinkedWorlds
+
+Linked: TypeAlias = FollowGraph | LinkedWorlds
 
 
 def link(
@@ -30,7 +34,7 @@ def link(
     regions: RegionOptions,
     worlds: int | None,
     run: Run,
-) -> FollowGraph | LinkedWorlds:
+) -> Linked:
     """Return the follow graph of certain events, or the linked worlds of uncertain ones."""
     sampling = [] if worlds is None else ["worlds"]
     files, client = files_of(data), run.client
@@ -52,9 +56,31 @@ def link(
     if worlds is None and not is_uncertain(table):
         return follow_points(table, **given(points), client=client)
     refuse(given(points).keys() & {"max_links"}, "uncertain events")
-    rows = Located.of(table, points.distance)
-    possible = Worlds.of(rows, distance=points.distance, within=points.within)
-    return LinkedWorlds.of(rows, possible.ensemble(worlds, run.seed), client)
+    return _linked_worlds(table, run)
+
+
+def periods(linked: Linked, confirm_after: Any, run: Run) -> tuple[Linked, Linked]:
+    """Link the events before `confirm_after` and the later ones, each period on its own."""
+    rows = linked.instances.rows if isinstance(linked, FollowGraph) else linked.rows
+    is_earlier = earlier_rows(rows, confirm_after)
+
+    def relinked(table: pd.DataFrame) -> Linked:
+        if isinstance(linked, LinkedWorlds):
+            return _linked_worlds(table, run)
+        follow: Any = follow_points if linked.kind == "points" else follow_regions
+        graph: FollowGraph = follow(table, **linked.settings, client=run.client)
+        return graph
+
+    # Linking the whole table has already told of whatever is odd in it.
+    with warnings.catch_warnings(action="ignore", category=StesWarning):
+        return relinked(rows.table[is_earlier]), relinked(rows.table[~is_earlier])
+
+
+def _linked_worlds(table: pd.DataFrame, run: Run) -> LinkedWorlds:
+    distance, within, worlds = (run.settings[name] for name in ("distance", "within", "worlds"))
+    rows = Located.of(table, distance)
+    possible = Worlds.of(rows, distance=distance, within=within)
+    return LinkedWorlds.of(rows, possible.ensemble(worlds, run.seed), run.client)
 
 
 def _what_follows(table: pd.DataFrame, named: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""The methods paragraph of `sequences`."""
+"""This module writes the methods paragraph of `stes sequences`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from stes.report import Methods
 
 
-def methods(settings: Mapping[str, Any]) -> Methods:
-    """Describe the analysis, from the settings that it used."""
+def methods(settings: Mapping[str, Any], null_model: str) -> Methods:
+    """Describe the analysis, from its settings and the sentence on the strata that it used."""
     sentences = [
         _linking(settings),
         f"Sequences of event types were scored by the {settings['participation']} participation "
@@ -23,11 +23,20 @@ def methods(settings: Mapping[str, Any]) -> Methods:
             f"They were found without thresholds, in {settings['trials']:,} random subsamples of "
             f"{settings['ratio']:.0%} of the links."
         )
-    if settings["surrogates"]:
+    if settings["confirm_after"] is not None:
         sentences.append(
-            f"Each was compared with {settings['surrogates']:,} surrogates in which start times "
-            "were permuted within types, with an empirical false discovery rate over the search."
+            f"They were found in the events before {settings['confirm_after']}. All that is "
+            "reported of them comes from the later events."
         )
+    if null_model:
+        sentences += [
+            f"They were tested on {settings['surrogates']:,} surrogates of a time-stratified "
+            "case-crossover design (Janes et al. 2005).",
+            null_model,
+            "One type was shifted at a time, and the largest p was taken. Pairs were judged by "
+            "their links, and longer sequences by their chains if their shorter parts passed. q "
+            "is the family-wise error rate over the search (Westfall and Young 1993).",
+        ]
     return Methods(sentences)
 
 

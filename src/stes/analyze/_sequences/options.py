@@ -1,7 +1,7 @@
-"""The options of `stes sequences`."""
+"""This module declares the options of `stes sequences`."""
 
 import dataclasses
-from typing import Annotated
+from typing import Annotated, Any
 
 from stes.analyze.core.declaration import limit, option
 
@@ -11,7 +11,7 @@ _SEARCH, _FURTHER = "Search", "Trials, chance and evidence"
 
 @dataclasses.dataclass(frozen=True)
 class PointOptions:
-    """The options of `follow_points`."""
+    """These options link point events, as in `follow_points`."""
 
     distance: Annotated[
         str | None, option(_POINTS, "DISTANCE", "A follower is at most this far, such as 30km.")
@@ -26,7 +26,7 @@ class PointOptions:
 
 @dataclasses.dataclass(frozen=True)
 class RegionOptions:
-    """The options of `follow_regions`."""
+    """These options link evolving regions, as in `follow_regions`."""
 
     buffer: Annotated[
         str | None, option(_REGIONS, "DISTANCE", "Grow each region by this, such as 10km.")
@@ -50,7 +50,7 @@ class RegionOptions:
 
 @dataclasses.dataclass(frozen=True)
 class WorldOptions:
-    """The option that applies only to events whose place or time is uncertain."""
+    """This option applies only to events whose place or time is uncertain."""
 
     worlds: Annotated[
         int | None,
@@ -64,7 +64,7 @@ class WorldOptions:
 
 @dataclasses.dataclass(frozen=True)
 class StrengthOptions:
-    """Which links count."""
+    """These options say which links are strong enough to count."""
 
     min_strength: Annotated[
         float | None, option(_REGIONS, "SHARE", "Use only links at least this strong.")
@@ -76,7 +76,7 @@ class StrengthOptions:
 
 @dataclasses.dataclass(frozen=True)
 class SearchOptions:
-    """The options that all sequence miners take."""
+    """Every sequence miner takes these options."""
 
     min_participation: Annotated[
         float | None, option(_SEARCH, "SHARE", "Find every sequence with at least this index.")
@@ -115,7 +115,7 @@ class SearchOptions:
 
 @dataclasses.dataclass(frozen=True)
 class TrialOptions:
-    """The options of `resample_sequences`."""
+    """These options thin the links at random, as in `resample_sequences`."""
 
     trials: Annotated[
         int | None,
@@ -130,18 +130,25 @@ class TrialOptions:
 
 @dataclasses.dataclass(frozen=True)
 class FurtherOptions:
-    """What else to work out and write."""
+    """These options set the test against chance, and ask for further files."""
 
     surrogates: Annotated[
         int | None,
         option(
             _FURTHER,
             "N",
-            "Permute the times this often, to tell what chance gives. By default 199, and fewer "
-            "on large data; 0 for none.",
+            "Shift the events in time this often, to tell what chance gives. By default 999; 0 "
+            "for no test.",
             min=0,
         ),
     ] = None
+    confirm_after: Annotated[
+        str | Any | None,
+        option(_FURTHER, "DATE", "Search the events before this time, and test on the later ones."),
+    ] = None
+    links: Annotated[
+        bool, option(_FURTHER, None, "Write links.csv even if there are over a million links.")
+    ] = False
     chains: Annotated[
         list[str] | None,
         option(

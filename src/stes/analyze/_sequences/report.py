@@ -1,6 +1,5 @@
-"""The report of `stes sequences`."""
+"""This module builds the report of `stes sequences`."""
 
-import math
 import shlex
 import warnings
 
@@ -8,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stes import plot
+from stes.analyze._sequences.wording import finding, score
+from stes.chance import ALPHA
 from stes.follow import FollowGraph
-from stes.plot.patterns.following import SIGNIFICANT
 from stes.report import Page, Section, picture
 from stes.runtime import Ints, StesWarning, counted
 from stes.sequences import (
@@ -17,10 +17,12 @@ from stes.sequences import (
     Codes,
     LinkedWorlds,
     Strength,
+    findings,
     places,
     sequence_chains,
     sequence_list,
     spell,
+    strongest_first,
 )
 
 TITLE = "What follows what"
@@ -33,11 +35,19 @@ _CLOSE_UP = 5
 _HEADINGS = {
     "participation": "Index",
     "error": "Standard error",
-    "expected": "By chance",
+    "expected": "Index by chance",
     "lift": "Lift",
     "q": "q",
     "found": "Share of trials",
     "events": "Events at each position",
+}
+_PAIR_HEADINGS = {
+    "links": "Links",
+    "expected_links": "By chance",
+    "ratio": "Ratio",
+    "q": "q",
+    "reverse_links": "Reverse links",
+    "direction_p": "p of the direction",
 }
 _INDEX = (
     "A chain is a run of events in which each follows the one before. At each position of a "
@@ -48,7 +58,7 @@ _KINDS = {"exact": "complete chain", "forward": "chain from the first position"}
 
 
 def page(graph: FollowGraph, found: pd.DataFrame, strength: Strength, participation: str) -> Page:
-    """The report on certain events, from a miner's result with or without chance."""
+    """Build the report on certain events, from a miner's result with or without a test."""
     instances = graph.instances
     facts: dict[str, object] = {
         graph.kind.capitalize(): len(instances),
@@ -56,25 +66,18 @@ def page(graph: FollowGraph, found: pd.DataFrame, strength: Strength, participat
         "Links": len(graph.arrays.leaders),
         **_found_facts(found),
     }
-    if found.empty:
-        return Page(TITLE, finding(found, len(graph.arrays.leaders)), facts)
-    shown = _best_of_each_length(found)
+    shown = _shown(found)
     if participation == "exact":
         shown = shown.assign(events=_participants(graph, shown, strength))
-    sections = [
-        *_diagram(found, participation),
-        *(_length_section(rows) for _, rows in shown.groupby("length")),
-        _delay_section(graph, shown, strength),
-        _map_section(graph, shown, strength),
-    ]
+    sections = [*_tables(found, shown, participation), *_evidence(graph, shown, strength, "")]
     return Page(TITLE, finding(found, len(graph.arrays.leaders)), facts, sections)
 
 
 def uncertain_page(
-    worlds: LinkedWorlds, found: pd.DataFrame, links: int, participation: str
+    worlds: LinkedWorlds, likeliest: FollowGraph, found: pd.DataFrame, participation: str
 ) -> Page:
-    """The report on uncertain events, which have `links` in any of their worlds."""
-    ensemble = worlds.ensemble
+    """Build the report on uncertain events, with maps of their `likeliest` places and times."""
+    ensemble, links = worlds.ensemble, len(worlds.links.leaders)
     facts = {
         "Points": len(worlds.population.types),
         "Types": len(worlds.rows.type_names),
@@ -82,63 +85,61 @@ def uncertain_page(
         "Links in any world": links,
         **_found_facts(found),
     }
-    shown = _best_of_each_length(found)
-    lengths = shown.assign(events=_expected_participants(worlds, shown)).groupby("length")
-    sections = [*_diagram(found, participation), *(_length_section(rows) for _, rows in lengths)]
+    shown = _shown(found)
+    shown = shown.assign(events=_expected_participants(worlds, shown))
+    caveat = " Each event stands at its likeliest place, in the middle of its window of time."
+    sections = [
+        *_tables(found, shown, participation),
+        *_evidence(likeliest, shown, Strength(0, 1), caveat),
+    ]
     return Page(f"{TITLE}, among uncertain events", finding(found, links), facts, sections)
-
-
-def finding(found: pd.DataFrame, links: int) -> str:
-    """The best sequence and, if it is another, the most telling one."""
-    if found.empty:
-        return "No sequence meets the settings." if links else "No event follows another."
-    best, telling = found.iloc[0], _telling_first(found.head(1000)).iloc[0]
-    text = f"{spell(best['sequence'])} is the most prevalent sequence ({_score(best)})."
-    if telling["sequence"] != best["sequence"]:
-        among = "Between types" if len(set(telling["sequence"])) > 1 else "Within a type"
-        if telling.get("q", 1) <= SIGNIFICANT:
-            among += " and beyond chance"
-        text += f" {among}, {spell(telling['sequence'])} leads ({_score(telling)})."
-    return text
 
 
 def _found_facts(found: pd.DataFrame) -> dict[str, object]:
     facts: dict[str, object] = {"Sequences": len(found)}
     if "q" in found:
-        significant = (found["q"] <= SIGNIFICANT).sum()
-        facts["More than chance"] = f"{significant:,} of {found['q'].count():,}"
+        facts["More than chance"] = (found["q"] <= ALPHA).sum()
     return facts
 
 
-def _score(row: pd.Series) -> str:
-    index = f"index {row['participation']:#.2g}"
-    if "error" in row:
-        shows = row["error"] >= 0.01 * row["participation"]
-        index = f"expected {index}" + (f" ± {row['error']:.1g}" if shows else "")
-    if math.isnan(row.get("q", math.nan)):
-        return index if "error" in row else f"participation {index}"
-    if row["q"] > SIGNIFICANT:
-        return f"{index}, which chance could give"
-    if math.isinf(row["lift"]):
-        return f"{index}, where chance gives 0"
-    decimals = 2 if row["lift"] < 1.2 else 1 if row["lift"] < 10 else 0
-    return f"{index}, {row['lift']:,.{decimals}f} times chance"
-
-
-def _telling_first(found: pd.DataFrame) -> pd.DataFrame:
-    """First those that are more than chance, and within that, those of more than one type."""
-    only_repeats = [len(set(sequence)) == 1 for sequence in found["sequence"]]
-    is_significant = found.get("q", pd.Series(1, found.index)) <= SIGNIFICANT
-    return found.iloc[np.lexsort([only_repeats, ~is_significant])]
-
-
-def _best_of_each_length(found: pd.DataFrame) -> pd.DataFrame:
+def _shown(found: pd.DataFrame) -> pd.DataFrame:
+    """Select the best findings of each length, or without any, the most prevalent sequences."""
+    if "q" in found:
+        passed = findings(found)
+        found = passed if len(passed) else found[found["length"] == found["length"].min()]
     lengths = np.unique(found["length"])[:_LENGTHS]
     return found[found["length"].isin(lengths)].groupby("length").head(_ROWS)
 
 
+def _tables(found: pd.DataFrame, shown: pd.DataFrame, participation: str) -> list[Section]:
+    if found.empty:
+        return []
+    first = int(shown["length"].min())
+    definitions = [_INDEX.format(kind=_KINDS[participation])]
+    if "error" in found:
+        definitions.append(
+            "A world gives each event one of its possible places and times. The index here is the "
+            "mean over the worlds."
+        )
+    lengths = shown.groupby("length")
+    sections = (_length_section(rows, definitions * (length == first)) for length, rows in lengths)
+    return [_pair_section(found, shown), *sections]
+
+
+def _evidence(
+    graph: FollowGraph, shown: pd.DataFrame, strength: Strength, caveat: str
+) -> list[Section]:
+    """Show the delays and places of the chains, unless chance could give them all."""
+    links, types = strength.kept(graph.arrays), graph.instances.types
+    codes = sequence_list(shown, graph.instances.rows.type_names)
+    shown = shown.loc[[Chains.of(links, types, sequence).count > 0 for sequence in codes]]
+    if shown.empty or ("q" in shown and shown["q"].min() > ALPHA):
+        return []
+    return [_delay_section(graph, shown, strength), _map_section(graph, shown, strength, caveat)]
+
+
 def _participants(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> list[str]:
-    """For each sequence, how many events stand at each position, of how many."""
+    """Say for each sequence how many events stand at each position, and of how many."""
     links, types = strength.kept(graph.arrays), graph.instances.types
     sizes, texts = np.bincount(types), []
     for codes in sequence_list(shown, graph.instances.rows.type_names):
@@ -148,7 +149,7 @@ def _participants(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -
 
 
 def _expected_participants(worlds: LinkedWorlds, shown: pd.DataFrame) -> list[str | None]:
-    """The same over the worlds, for pairs alone."""
+    """Say for each pair how many events stand at each end, on average over the worlds."""
     versions, weights = worlds.versions, worlds.ensemble.weights()
 
     def of_pair(pair: Codes) -> str:
@@ -166,34 +167,42 @@ def _shares(counts: list[str], sizes: Ints) -> str:
     )
 
 
-def _diagram(found: pd.DataFrame, participation: str) -> list[Section]:
-    text = [_INDEX.format(kind=_KINDS[participation])]
-    if "error" in found:
-        text.append(
-            "A world gives each event one of its possible places and times. The index here is the "
-            "mean over the worlds."
-        )
+def _pair_section(found: pd.DataFrame, shown: pd.DataFrame) -> Section:
+    pairs, table = found[found["length"] == 2], None
+    text = ["Nothing here was compared with chance: common types follow each other anyway."]
     if "q" in found:
-        text.append(
-            "Types that merely share a district or a season follow each other too. So the start "
-            "times were permuted within each type, and the events linked again. Lift is the index "
-            "over its mean in those surrogates. q is the false discovery rate, which allows for "
-            "the many sequences that were searched."
-        )
-    else:
-        text.append("Nothing here was compared with chance: common types follow each other anyway.")
-    caption = (
-        "The most prevalent pairs. An arrow points to the follower, and its width is the index."
-    )
-    has_pairs = (found["length"] == 2).any()
-    pictures = [picture(caption, plot.follow_diagram, found)] if has_pairs else []
-    return [Section("Which type follows which?", text, pictures)] if len(found) else []
+        pairs = strongest_first(pairs)
+        text = [
+            "Types that merely share a district, a season or a rhythm follow each other too. So "
+            "one type at a time was shifted in time, and the events were linked again. "
+            + found.attrs["null_model"],
+            "The ratio is a pair’s links over their mean after such shifts. q is the chance that "
+            "this whole search would give as strong a result if there were nothing to find. A "
+            "small q shows that two types come together, not that one causes the other.",
+        ]
+        if hidden := int(found["redundant"].sum()):
+            text.append(
+                f"This page leaves out {counted(hidden, 'finding')} with the same types as a "
+                "shorter or stronger one. sequences.csv has them all."
+            )
+        table = _table(shown[shown["length"] == 2], _PAIR_HEADINGS) if len(pairs) else None
+    caption = "An arrow points to the follower, and its width is the participation index."
+    pictures = [picture(caption, plot.follow_diagram, pairs)] if len(pairs) else []
+    return Section("Which type follows which?", text, pictures, table)
 
 
-def _length_section(rows: pd.DataFrame) -> Section:
+def _table(rows: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
+    known = rows.dropna(axis=1, how="all")
+    columns = {heading: known[name] for name, heading in headings.items() if name in known}
+    return pd.DataFrame({"Sequence": rows["sequence"].map(spell), **columns})
+
+
+def _length_section(rows: pd.DataFrame, definitions: list[str]) -> Section:
     length, best = int(rows["length"].iloc[0]), rows.iloc[0]
-    text = [f"{spell(best['sequence'])} leads ({_score(best)})."]
+    text = [f"{spell(best['sequence'])} leads ({score(best)}).", *definitions]
     caption = f"The most prevalent sequences of {length} types."
+    if best.get("q", 1) <= ALPHA:
+        caption = f"The sequences of {length} types with the strongest evidence."
     if "values" in rows:
         caption += " Boxes hold half of the trials, and whiskers 95%."
     if "values" in rows and length == 2:
@@ -202,11 +211,8 @@ def _length_section(rows: pd.DataFrame) -> Section:
             "does not hang on a few links. Thinning lowers the index, so the boxes have a scale of "
             "their own, and are no confidence interval."
         )
-    table = {"Sequence": rows["sequence"].map(spell)}
-    rows = rows.dropna(axis=1, how="all")
-    table |= {heading: rows[name] for name, heading in _HEADINGS.items() if name in rows}
     pictures = [picture(caption, plot.top_sequences, rows, top=_ROWS)]
-    return Section(f"Sequences of {length}", text, pictures, pd.DataFrame(table))
+    return Section(f"Sequences of {length}", text, pictures, _table(rows, _HEADINGS))
 
 
 def _delay_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> Section:
@@ -221,9 +227,13 @@ def _delay_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) 
     return Section("How soon?", text, [drawn])
 
 
-def _map_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) -> Section:
+def _map_section(
+    graph: FollowGraph, shown: pd.DataFrame, strength: Strength, caveat: str
+) -> Section:
     maps: list[tuple[str, pd.DataFrame]] = []
-    sequences = _telling_first(shown).groupby("length").head(1)["sequence"].head(_MAPS)
+    only_repeats = [len(set(sequence)) == 1 for sequence in shown["sequence"]]
+    shown = shown.iloc[np.argsort(only_repeats, kind="stable")]
+    sequences = shown.groupby("length").head(1)["sequence"].head(_MAPS)
     for sequence in sequences:
         with warnings.catch_warnings(action="ignore", category=StesWarning):
             chains = sequence_chains(graph, [sequence], max_chains=_MAPPED_CHAINS, **vars(strength))
@@ -234,7 +244,8 @@ def _map_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) ->
             maps.append((f"{spell(sequence)}, where the chains are densest.", close))
     pictures = [picture(caption, plot.chain_map, graph, chains) for caption, chains in maps[:_MAPS]]
     text = [
-        "The chains behind the leading sequences. An arrow points from an event to its follower.",
+        "The chains behind the leading sequences. An arrow points from an event to its follower."
+        + caveat,
         "To have any sequence’s chains as a table and as GIS files, add its name to the command:",
     ]
     example = shlex.join(["--chains", spell(sequences.iloc[0], "->")])
@@ -242,7 +253,7 @@ def _map_section(graph: FollowGraph, shown: pd.DataFrame, strength: Strength) ->
 
 
 def _close_up(graph: FollowGraph, chains: pd.DataFrame) -> pd.DataFrame | None:
-    """The chains of the busiest district, if the arrows are too short to see on a map of all."""
+    """Select the busiest district's chains, if the arrows are too short to see on a map of all."""
     firsts = chains[chains["position"] == 1]
     x, y = places(firsts)
     apart = graph.instances.rows.space.between(x[:, None], y[:, None], x, y)

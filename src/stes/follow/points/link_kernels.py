@@ -22,6 +22,8 @@ def bucket_of(x: int, y: int, z: int, buckets: int) -> int:
 
 @kernel
 def sweep(
+    leader_points: Floats,
+    leader_times: Floats,
     points: Floats,
     times: Floats,
     radius: float,
@@ -30,7 +32,7 @@ def sweep(
     counts: Ints,
     followers: Ints,
 ) -> int:
-    """Find the followers of the first `len(counts)` points, which are in time order.
+    """Find each leader's followers among some points. Both sets are in time order.
 
     The sweep goes back in time and pushes each point on the front of its grid cell's linked
     list. Each list is thus in time order, and a leader reads it only as far as `within`. Cells
@@ -46,15 +48,15 @@ def sweep(
     behind = np.empty(len(times), np.int32)
     chained, free = len(times), len(followers)
     for leader in range(len(counts) - 1, -1, -1):
-        time = times[leader]
-        while times[chained - 1] > time:
+        time = leader_times[leader]
+        while chained > 0 and times[chained - 1] > time:
             chained -= 1
             x, y, z = points[chained, 0], points[chained, 1], points[chained, 2]
             bucket = bucket_of(cell_of(x, width), cell_of(y, width), cell_of(z, width), buckets)
             behind[chained] = front[bucket]
             front[bucket] = chained
 
-        x, y, z = points[leader, 0], points[leader, 1], points[leader, 2]
+        x, y, z = leader_points[leader, 0], leader_points[leader, 1], leader_points[leader, 2]
         was_free = free
         for column in range(cell_of(x - radius, width), cell_of(x + radius, width) + 1):
             for row in range(cell_of(y - radius, width), cell_of(y + radius, width) + 1):

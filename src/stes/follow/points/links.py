@@ -1,14 +1,14 @@
 """The search for links between point events, split into parallel tasks by time."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from stes.follow.links import Links
 from stes.follow.points.link_kernels import sweep
 from stes.follow.points.reach import grid_reach
-from stes.model import whole_or_none
+from stes.model import inclusive, whole_or_none
 from stes.model.space import Distance
 from stes.model.table import Instances
 from stes.model.time import Duration
@@ -17,6 +17,12 @@ from stes.runtime import Client, Floats, Ints, LimitError, parallel_map, slices
 MAX_LINKS = 200_000_000
 
 _LEADERS_PER_TASK = 16_384
+
+
+def points_of(instances: Instances) -> Floats:
+    """Return each instance's place in three dimensions: for a region, that of its first slice."""
+    rows, first = instances.rows, instances.first_row
+    return rows.space.cartesian(rows.x[first], rows.y[first])
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,9 @@ class PointLinker:
         cls, instances: Instances, *, distance: Distance, within: Duration, max_links: int | None
     ) -> Self:
         """Validate the options of `follow_points` and build a linker for the instances."""
-        rows, first = instances.rows, instances.first_row
+        rows = instances.rows
         return cls(
-            rows.space.cartesian(rows.x[first], rows.y[first]),
+            points_of(instances),
             rows.space.chord(rows.space.distance("distance", distance)),
             rows.clock.duration("within", within),
             whole_or_none("max_links", max_links),
@@ -45,28 +51,34 @@ class PointLinker:
 
     def links(self, start: Floats, client: Client = None) -> Links:
         """Find the links if each point happened at its time in `start`, in clock ticks."""
-        if (start[1:] >= start[:-1]).all():
-            leaders, followers = self._in_time_order(self.points, start, client)
-        else:
-            order = np.argsort(start, kind="stable").astype(np.int32)
-            leaders, followers = self._in_time_order(self.points[order], start[order], client)
-            leaders, followers = order[leaders], order[followers]
-            by_leader = np.argsort(leaders, kind="stable")
-            leaders, followers = leaders[by_leader], followers[by_leader]
-        return Links(leaders, followers, np.broadcast_to(1.0, len(leaders)))
+        timeline = _Timeline.of(self.points, start)
+        links = self._among(timeline, timeline, client)
+        if timeline.order is None:
+            return links
+        by_leader = np.argsort(links.leaders, kind="stable")
+        return Links(links.leaders[by_leader], links.followers[by_leader], links.strengths)
 
-    def _in_time_order(self, points: Floats, times: Floats, client: Client) -> tuple[Ints, Ints]:
+    def between(self, leader_start: Floats, follower_start: Floats) -> Links:
+        """Find the links if each point had one time as a leader, and another as a follower."""
+        # Rounding error in a shifted time must not turn a tie into a delay.
+        slack = inclusive(0, np.abs(leader_start).max(initial=0))
+        leaders = _Timeline.of(self.points, leader_start + slack)
+        return self._among(leaders, _Timeline.of(self.points, follower_start), None)
+
+    def _among(self, earlier: "_Timeline", later: "_Timeline", client: Client) -> Links:
+        times = earlier.times
         if not len(times):
-            return np.empty(0, np.int32), np.empty(0, np.int32)
-        radius, within, width = grid_reach(points, times, self.radius, self.within)
+            return Links(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+        radius, within, width = grid_reach(self.points, times, self.radius, self.within)
 
         # Tasks are spans of time. Each overlaps the next by `within`, so must not be much shorter.
         overlap = np.searchsorted(times, times[len(times) // 2] + within) - len(times) // 2
-        spans = slices(len(times), max(_LEADERS_PER_TASK, int(overlap) // 8))
         tasks = []
-        for span in spans:
-            stop = np.searchsorted(times, times[span.stop - 1] + 1.001 * within, side="right")
-            tasks.append((span, points[span.start : stop], times[span.start : stop]))
+        for span in slices(len(times), max(_LEADERS_PER_TASK, int(overlap) // 8)):
+            ends = times[span.start], times[span.stop - 1] + 1.001 * within
+            reached = slice(*later.times.searchsorted(ends, side="right"))
+            arrays = earlier.points[span], times[span], later.points[reached], later.times[reached]
+            tasks.append((reached.start, arrays))
 
         counts, followers, total = [], [], 0
         shared = radius, within, width, self.max_links
@@ -76,24 +88,44 @@ class PointLinker:
             total += len(part[1])
             _check_size(total, self.max_links)
         leaders = np.repeat(np.arange(len(times), dtype=np.int32), np.concatenate(counts))
-        return leaders, np.concatenate(followers)
+        ends = earlier.numbers(leaders), later.numbers(np.concatenate(followers))
+        return Links(*ends, np.broadcast_to(1.0, total))
+
+
+class _Timeline(NamedTuple):
+    """Points in order of time, with the order that sorted them, or None if they were sorted."""
+
+    points: Floats
+    times: Floats
+    order: Ints | None
+
+    @classmethod
+    def of(cls, points: Floats, times: Floats) -> Self:
+        if (times[1:] >= times[:-1]).all():
+            return cls(points, times, None)
+        order = np.argsort(times, kind="stable").astype(np.int32)
+        return cls(points.take(order, axis=0), times[order], order)
+
+    def numbers(self, positions: Ints) -> Ints:
+        """Convert positions in order of time back to instance numbers."""
+        return positions if self.order is None else self.order.take(positions)
 
 
 def _link_span(
-    task: tuple[slice, Floats, Floats],
+    task: tuple[int, tuple[Floats, Floats, Floats, Floats]],
     radius: float,
     within: float,
     width: float,
     max_links: int | None,
 ) -> tuple[Ints, Ints]:
-    span, points, times = task
-    counts = np.empty(span.stop - span.start, np.int32)
+    offset, arrays = task
+    counts = np.empty(len(arrays[0]), np.int32)
     room = 64 * len(counts)
     while True:
         followers = np.empty(room, np.int32)
-        first = sweep(points, times, radius, within, width, counts, followers)
+        first = sweep(*arrays, radius, within, width, counts, followers)
         if first >= 0:
-            return counts, followers[first:] + np.int32(span.start)
+            return counts, followers[first:] + np.int32(offset)
         _check_size(room, max_links)
         room = 8 * room if max_links is None else min(8 * room, max_links + 1)
 

@@ -22,18 +22,21 @@ OPENS, CLOSES = 4, 5
 
 
 @kernel
-def candidates(tails: Floats, heads: Floats, start: Floats, lonlat: bool, time_tol: float) -> Ints:
+def candidates(
+    tails: Floats, tail_start: Floats, heads: Floats, start: Floats, lonlat: bool, time_tol: float
+) -> Ints:
     """Find the tail and head windows whose space-time bounding boxes intersect.
 
-    The rows of `tails` and `heads` are the boxes, in order of `start`, and a head's region must
-    start after the tail's. Returns the row numbers of the pairs, with shape (2, pairs).
+    The rows of `tails` and `heads` are the boxes, in order of their regions' starts, `tail_start`
+    and `start`. A head's region must start after the tail's. Returns the row numbers of the pairs,
+    with shape (2, pairs).
     """
     found, later = [0][:0], 0
     for tail in range(len(tails)):
-        while later < len(heads) and start[later] <= start[tail]:
+        while later < len(heads) and start[later] <= tail_start[tail]:
             later += 1
         for head in range(later, len(heads)):
-            delay = start[head] - start[tail]
+            delay = start[head] - tail_start[tail]
             if delay + heads[head, OPENS] + time_tol >= tails[tail, CLOSES]:  # all open as early
                 break
             west = heads[head, WEST] - tails[tail, EAST]

@@ -58,7 +58,6 @@ class RegionLinker:
     tails: Side
     heads: Side
     options: _StrengthOptions
-    own_start: Floats
     cache: _WindowCache = field(default_factory=_WindowCache)
 
     @classmethod
@@ -84,37 +83,38 @@ class RegionLinker:
             Side.of(lives.tails(tail, after), outlines, boxes),
             Side.of(lives.heads(head, before), outlines, boxes),
             _StrengthOptions(code, outlines.lonlat, outlines.xy_tol, lives.time_tol),
-            instances.start,
         )
 
     def links(self, start: Floats, client: Client = None) -> Links:
-        """Find the links if each region began at its time in `start` and kept its duration.
+        """Find the links if each region began at its time in `start` and kept its duration."""
+        return self._measured(*self._pairs(start, start), client)
 
-        For the observed start times, only the windows of candidate pairs are built. Other start
-        times are surrogates, which come by the hundred, so all windows are then built once and
-        cached.
+    def between(self, leader_start: Floats, follower_start: Floats) -> Links:
+        """Find the links if each region had one start as a leader, and another as a follower.
+
+        A null model asks this many times over, so all windows are built once and cached.
         """
-        leaders, followers = self._pairs(start)
-        delays = start[followers] - start[leaders]
-        fits = self.tails.corners.sum() + self.heads.corners.sum() <= _MOST_KEPT_CORNERS
-        if fits and not np.array_equal(start, self.own_start):
-            tails, heads = self._whole_windows()
-            values = strengths(tails, leaders, heads, followers, delays, *self.options)
-        else:
-            tasks = self._tasks(leaders, followers, delays)
-            parts = parallel_map(_measure, tasks, self.options, label="Linking", client=client)
-            values = np.concatenate([np.empty(0), *parts])
-        linked = np.flatnonzero(values > 0)
-        linked = linked[np.argsort(leaders[linked], kind="stable")]
-        return Links(
-            leaders[linked].astype(np.int32), followers[linked].astype(np.int32), values[linked]
-        )
+        leaders, followers, delays = self._pairs(leader_start, follower_start)
+        if self.tails.corners.sum() + self.heads.corners.sum() > _MOST_KEPT_CORNERS:
+            return self._measured(leaders, followers, delays, None)
+        tails, heads = self._whole_windows()
+        values = strengths(tails, leaders, heads, followers, delays, *self.options)
+        return _linked(leaders, followers, values)
 
-    def _pairs(self, start: Floats) -> tuple[Ints, Ints]:
-        """Find the leaders and followers whose windows' space-time bounding boxes intersect."""
-        order = np.argsort(start, kind="stable")
-        shared = self.tails.extents[order], self.heads.extents[order], start[order], self.options
-        spans = slices(len(start), _LEADERS_PER_SEARCH)
+    def _measured(self, leaders: Ints, followers: Ints, delays: Floats, client: Client) -> Links:
+        """Link candidate pairs, building only the windows that they need."""
+        tasks = self._tasks(leaders, followers, delays)
+        parts = parallel_map(_measure, tasks, self.options, label="Linking", client=client)
+        return _linked(leaders, followers, np.concatenate([np.empty(0), *parts]))
+
+    def _pairs(self, leader_start: Floats, follower_start: Floats) -> tuple[Ints, Ints, Floats]:
+        """Find the leaders and followers whose windows' bounding boxes meet, and their delays."""
+        earlier, later = (
+            np.argsort(start, kind="stable") for start in (leader_start, follower_start)
+        )
+        tails = self.tails.extents[earlier], leader_start[earlier]
+        shared = *tails, self.heads.extents[later], follower_start[later], self.options
+        spans = slices(len(earlier), _LEADERS_PER_SEARCH)
         found, count = [np.empty((2, 0), np.int64)], 0
         for pairs in parallel_map(_search, spans, *shared, label="Searching"):
             found.append(pairs)
@@ -124,8 +124,9 @@ class RegionLinker:
                 f"The first {count:,} pairs of regions that might be linked",
                 "Lower `buffer=` or `tail_validity=`.",
             )
-        leaders, followers = order[np.concatenate(found, axis=1)]
-        return leaders, followers
+        pairs = np.concatenate(found, axis=1)
+        leaders, followers = earlier[pairs[0]], later[pairs[1]]
+        return leaders, followers, follower_start[followers] - leader_start[leaders]
 
     def _tasks(
         self, leaders: Ints, followers: Ints, delays: Floats
@@ -163,12 +164,24 @@ class RegionLinker:
 
 
 def _search(
-    span: slice, tails: Floats, heads: Floats, start: Floats, options: _StrengthOptions
+    span: slice,
+    tails: Floats,
+    tail_start: Floats,
+    heads: Floats,
+    start: Floats,
+    options: _StrengthOptions,
 ) -> Ints:
-    pairs = candidates(
-        tails[span], heads[span.start :], start[span.start :], options.lonlat, options.time_tol
-    )
-    return np.asarray(pairs + span.start)
+    first = start.searchsorted(tail_start[span.start])
+    boxes = tails[span], tail_start[span], heads[first:], start[first:]
+    pairs = candidates(*boxes, options.lonlat, options.time_tol)
+    return np.asarray(pairs + np.array([[span.start], [first]]))
+
+
+def _linked(leaders: Ints, followers: Ints, values: Floats) -> Links:
+    """Keep the candidate pairs that have some strength, in order of their leaders."""
+    kept = np.flatnonzero(values > 0)
+    kept = kept[np.argsort(leaders[kept], kind="stable")]
+    return Links(leaders[kept].astype(np.int32), followers[kept].astype(np.int32), values[kept])
 
 
 def _measure(task: tuple[Part, Part, Floats], options: _StrengthOptions) -> Floats:

@@ -13,16 +13,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch, Polygon
 from matplotlib.path import Path
 
+from stes.chance import ALPHA
 from stes.plot.base import style
-
-SIGNIFICANT = 0.05
-"""A sequence is significant if its q-value (false discovery rate) is at most this."""
 
 _MOST_TYPES, _MOST_ARROWS = 8, 20
 _DASHES = 0, (2, 1.2)
-# Grey in the middle, since an arrow with a lift of 1 must still show on white.
-_LIFT_COLORS = LinearSegmentedColormap.from_list(
-    "lift", ["#08457e", "#4393c3", "#b9bcc0", "#e0762c", "#8c1d04"]
+# Grey in the middle, since an arrow with a ratio of 1 must still show on white.
+_RATIO_COLORS = LinearSegmentedColormap.from_list(
+    "ratio", ["#08457e", "#4393c3", "#b9bcc0", "#e0762c", "#8c1d04"]
 )
 
 
@@ -31,8 +29,8 @@ def follow_diagram(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw a directed graph of event types, with an arrow for each sequence of length 2.
 
     An arrow's width shows the participation index. For a result of `stes.sequence_chance`, its
-    colour shows the lift, and it is dashed unless q is at most 0.05. The first 20 pairs are drawn,
-    among at most 8 types.
+    colour shows the ratio of its links to chance, and it is dashed unless q is at most 0.05. The
+    first 20 pairs are drawn, among at most 8 types.
 
     Parameters
     ----------
@@ -54,7 +52,7 @@ def follow_diagram(found: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-2.15, 2.15), ylim=(-1.75, 1.7), aspect=1)
     ax.set_axis_off()
     styles: list[dict[str, Any]] = [{"color": style.color(0)}] * len(pairs)
-    if "lift" in pairs and pairs["lift"].notna().any():
+    if "ratio" in pairs and pairs["ratio"].notna().any():
         styles = _significance_styles(ax, pairs)
     shares = pairs["participation"] / pairs["participation"].max()
     for (leader, follower), share, look in reversed(
@@ -77,19 +75,19 @@ def _shown(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _significance_styles(ax: Axes, pairs: pd.DataFrame) -> list[dict[str, Any]]:
-    """Return each arrow's colour (lift) and dashes (significance), and draw their legends."""
-    log_lifts = np.log2(pairs["lift"].fillna(1).clip(2.0**-6, 2.0**6).to_numpy())
-    reach = 2 * max(1, math.ceil(np.abs(log_lifts).max() / 2))
-    scale = ScalarMappable(Normalize(-reach, reach), _LIFT_COLORS)
+    """Return each arrow's colour (ratio) and dashes (significance), and draw their legends."""
+    log_ratios = np.log2(pairs["ratio"].fillna(1).clip(2.0**-6, 2.0**6).to_numpy())
+    reach = 2 * max(1, math.ceil(np.abs(log_ratios).max() / 2))
+    scale = ScalarMappable(Normalize(-reach, reach), _RATIO_COLORS)
     bar = ax.figure.colorbar(scale, ax=ax, location="bottom", shrink=0.6, pad=0.01, extend="both")
     ticks = np.linspace(-reach, reach, 5).tolist()
     bar.set_ticks(ticks, labels=[f"{2**t:g}×" if t >= 0 else f"1/{2**-t:g}×" for t in ticks])
-    bar.set_label("Lift (observed / expected participation index)")
+    bar.set_label("Links, as a multiple of chance")
     lines = [Line2D([], [], color=style.GREY, linestyle=kind) for kind in ("-", _DASHES)]
-    style.legend(ax, lines, [f"significant (q ≤ {SIGNIFICANT})", "not significant"])
+    style.legend(ax, lines, [f"significant (q ≤ {ALPHA})", "not significant"])
     return [
-        {"color": scale.to_rgba(log_lift), "is_dashed": not q <= SIGNIFICANT}
-        for log_lift, q in zip(log_lifts, pairs["q"], strict=True)
+        {"color": scale.to_rgba(log_ratio), "is_dashed": not q <= ALPHA}
+        for log_ratio, q in zip(log_ratios, pairs["q"], strict=True)
     ]
 
 

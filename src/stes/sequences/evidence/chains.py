@@ -7,7 +7,6 @@ import numpy as np
 
 from stes.follow import Links
 from stes.runtime import Array, Floats, Ints
-from stes.sequences.options import some_links
 from stes.sequences.search.focus import Codes
 
 
@@ -38,7 +37,7 @@ class Chains:
             steps[step] = kept = steps[step][ways[links.followers[steps[step]]] > 0]
             onward.append(ways[links.followers[kept]])
             ways = np.bincount(links.leaders[kept], onward[-1], len(types))
-        return cls([some_links(links, kept) for kept in steps], onward[::-1])
+        return cls([links.take(kept) for kept in steps], onward[::-1])
 
     @property
     def count(self) -> float:

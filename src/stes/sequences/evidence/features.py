@@ -8,6 +8,7 @@ import pandas as pd
 
 from stes.follow import FollowGraph
 from stes.model.space import place_columns
+from stes.model.table import Located
 from stes.runtime import Array, Floats, InputError, Ints, StesWarning
 
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ def chain_lines(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
     if "lon" in chains:  # A chain across the date line must not circle the world.
         x = x - 360 * np.round((x - by_chain["lon"].transform("first").to_numpy()) / 360)
     shapes = shapely.linestrings(x, y, indices=by_chain.ngroup()) if len(lines) else []
-    return gpd.GeoDataFrame(with_units(graph, lines.reset_index()), geometry=shapes, crs=graph.crs)
+    return gpd.GeoDataFrame(
+        with_units(graph.instances.rows, lines.reset_index()), geometry=shapes, crs=graph.crs
+    )
 
 
 def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame":
@@ -98,7 +101,9 @@ def chain_events(graph: FollowGraph, chains: pd.DataFrame) -> "gpd.GeoDataFrame"
 
     _check(graph, chains)
     instances, table = chains["instance"].to_numpy(), graph.instances.rows.table
-    features = with_units(graph, chains.drop(columns="instance")).reset_index(drop=True)
+    features = with_units(graph.instances.rows, chains.drop(columns="instance")).reset_index(
+        drop=True
+    )
     # GIS formats ignore letter case, and keep these two names for themselves.
     taken = {"fid", "geom", "geometry", *(str(name).lower() for name in features)}
     for name, column in table.items():
@@ -133,11 +138,11 @@ def footprints(graph: FollowGraph, instances: Ints) -> Array:
     return np.asarray(united.loc[instances], object)
 
 
-def with_units(graph: FollowGraph, table: pd.DataFrame) -> pd.DataFrame:
+def with_units(rows: Located, table: pd.DataFrame) -> pd.DataFrame:
     """Put units in column names for export: `delay_minutes` and, on lon/lat, `distance_km`."""
-    if graph.instances.rows.space.lonlat:
+    if rows.space.lonlat:
         table = table.rename(columns={"distance": "distance_km"})
-    if graph.instances.rows.clock.numeric:
+    if rows.clock.numeric:
         return table
     minutes = table["delay"] / pd.Timedelta(minutes=1)
     return table.assign(delay=minutes).rename(columns={"delay": "delay_minutes"})

@@ -1,7 +1,7 @@
 """Which sequences are wanted, by the types that they start with, end with or contain."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -15,6 +15,8 @@ Codes: TypeAlias = tuple[int, ...]
 """A tuple of event types, each given by its position among the sorted type names."""
 
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
+_TYPE = re.compile(rf'(?:"((?:[^"]|"")*)"|(.*?))(?:{_ARROW.pattern}|(\Z))', re.DOTALL)
+"""One type of a sequence in text, quoted or bare, and then an arrow or the end."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def sequence_list(
 ) -> list[Codes]:
     """Convert a miner's result, a list of sequences or a single sequence to type codes.
 
-    A sequence is a tuple of types, or text such as "Hail -> Tornado".
+    A sequence is a tuple of types, or text such as "Hail -> Tornado", as `spell` writes it.
 
     >>> sequence_list(("A", "B"), ("A", "B")), sequence_list(["B -> A -> A"], ("A", "B"))
     ([(0, 1)], [(1, 0, 0)])
@@ -74,17 +76,30 @@ def sequence_list(
         isinstance(item, str) and not _is_spelled(item, type_names) for item in listed
     ):
         listed = [listed]
-    return [_sequence_codes(sequence, type_names) for sequence in listed]
+    known = {name: code for code, name in enumerate(type_names)}
+    return [_sequence_codes(sequence, known) for sequence in listed]
 
 
 def _is_spelled(text: str, type_names: tuple[str, ...]) -> bool:
     return text not in type_names and _ARROW.search(text) is not None
 
 
-def _sequence_codes(sequence: Types, type_names: tuple[str, ...]) -> Codes:
-    types = _ARROW.split(sequence) if isinstance(sequence, str) else list(sequence)
+def _split(text: str) -> Iterator[str]:
+    for part in _TYPE.finditer(text):
+        yield part[2] if part[1] is None else part[1].replace('""', '"')
+        if part[3] is not None:
+            return
+
+
+def _sequence_codes(sequence: Types, known: dict[str, int]) -> Codes:
+    types = list(_split(sequence)) if isinstance(sequence, str) else list(sequence)
     if len(types) < 2:
         raise InputError(
             f'A sequence has two or more types, as in "Hail -> Tornado", not {sequence!r}.'
         )
-    return type_codes("The sequence", types, type_names)
+    if all(isinstance(name, str) and name in known for name in types):
+        return tuple(known[name] for name in types)
+    subject = "The sequence"
+    if isinstance(sequence, str) and any(map(_ARROW.search, known)):
+        subject += ', in which a type with an arrow needs quotes as in "a->b" -> c,'
+    return type_codes(subject, types, tuple(known))

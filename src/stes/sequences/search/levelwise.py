@@ -57,8 +57,8 @@ class Query:
 
     exact: bool
     max_length: int | None
-    thresholds: tuple[float, ...] = (0.0,)
-    """The least prevalence at length 2, 3 and so on, never falling. The last applies beyond."""
+    threshold: float = 0.0
+    """The least prevalence."""
     top: int | None = None
     focus: Focus = field(default_factory=Focus)
     closed: bool = False
@@ -102,13 +102,13 @@ class Search:
         With `top`, the levels may have more than that many, and the caller keeps the best.
         """
         query, everything = self.query, self.versions.pairs()
-        pairs = self._scored(everything, query.thresholds[0], 0, client)
+        pairs = self._scored(everything, query.threshold, 0, client)
         level = pairs.where(query.focus.can_grow(pairs.sequences))
         wanted = [level.where(query.focus.matches(level.sequences))]
         stored, is_forecast = len(level.prevalence), query.top is not None
         while len(level.prevalence) and level.sequences.shape[1] != query.max_length:
             length = level.sequences.shape[1] + 1
-            threshold = self._threshold(length, wanted)
+            threshold = self._threshold(wanted)
             kept_pairs = pairs.sequences[pairs.prevalence >= threshold]
             candidates = self._grown(level.sequences[level.prevalence >= threshold], kept_pairs)
             if not is_forecast and len(candidates) * self._cost(length) > _LINKS_BEFORE_FORECAST:
@@ -123,13 +123,11 @@ class Search:
 
     def scores(self, sequences: Collection[Codes], client: Client = None) -> list[Level]:
         """Score only the given sequences. As in a search, those with no chain are left out."""
-        by_length = groupby(sorted(set(sequences), key=lambda codes: (len(codes), codes)), len)
-        return [self._scored(np.array([*rows], np.int32), 0.0, 0, client) for _, rows in by_length]
+        return [self._scored(rows, 0.0, 0, client) for rows in levels_of(sequences)]
 
-    def _threshold(self, length: int, shorter: list[Level]) -> float:
-        """Return the least prevalence needed at a length, raised once `top` shorter ones exist."""
-        query = self.query
-        threshold = query.thresholds[min(length - 2, len(query.thresholds) - 1)]
+    def _threshold(self, shorter: list[Level]) -> float:
+        """Return the least prevalence of the next length, raised once `top` shorter ones exist."""
+        query, threshold = self.query, self.query.threshold
         # Whether the longest so far are closed is not yet known.
         sure = shorter[:-1] if query.closed else shorter
         if query.top is None or sum(len(level.prevalence) for level in sure) < query.top:
@@ -190,7 +188,7 @@ class Search:
             size = min(len(candidates), int(affordable))
             sample = candidates.rows(np.sort(random.choice(len(candidates), size, replace=False)))
             weight *= len(candidates) / size
-            kept = self._scored(sample, self._threshold(length, []), 0, client).sequences
+            kept = self._scored(sample, query.threshold, 0, client).sequences
             # Less two standard errors, so that a few lucky draws refuse nothing.
             stored += weight * max(0, len(kept) - 2 * math.sqrt(len(kept) * (1 - len(kept) / size)))
             if stored > _FORECAST_MARGIN * query.max_sequences:
@@ -201,6 +199,12 @@ class Search:
                 )
             grows_back = query.focus.end_with and not query.focus.start_with
             candidates = Join.of(pairs, kept) if grows_back else Join.of(kept, pairs)
+
+
+def levels_of(sequences: Collection[Codes]) -> list[Ints]:
+    """Sort the distinct sequences into an array for each length, the shortest first."""
+    by_length = groupby(sorted(set(sequences), key=lambda codes: (len(codes), codes)), len)
+    return [np.array([*rows], np.int32) for _, rows in by_length]
 
 
 def columns_of(sequences: list[Codes], levels: list[Level], width: int) -> Floats:

@@ -89,13 +89,17 @@ class Layer:
         leaders, followers = np.divmod(keys[firsts] >> 6, max(count, 1))
         return cls.of(population, Links(leaders, followers, np.empty(0)), masks, len(versions))
 
+    def blocks(self, sequences: Ints, types: int) -> tuple[Ints, Ints]:
+        """Find where the links of each step begin and end, both by (sequence, step)."""
+        pairs = sequences[:, :-1].astype(np.int64) * types + sequences[:, 1:]
+        firsts = self.bounds[self.pairs.searchsorted(pairs, side="left")]
+        return firsts, self.bounds[self.pairs.searchsorted(pairs, side="right")]
+
     def score(self, sequences: Ints, sizes: Ints, exact: bool, threshold: float) -> Floats:
         """Compute the participation index, by (sequence, version), of sequences of one length."""
-        pairs = sequences[:, :-1].astype(np.int64) * len(sizes) + sequences[:, 1:]
-        firsts = self.bounds[self.pairs.searchsorted(pairs, side="left")]
-        stops = self.bounds[self.pairs.searchsorted(pairs, side="right")]
+        firsts, stops = self.blocks(sequences, len(sizes))
         widest, largest = (stops - firsts).max(initial=0), sizes[sequences].max(initial=0)
-        forward = _forward_pass(pairs.shape[1], widest, largest, self.versions)
+        forward = _forward_pass(firsts.shape[1], widest, largest, self.versions)
         index = np.empty((len(sequences), self.versions))
         links = self.leaders, self.followers, self.masks
         index_kernels.participation(
