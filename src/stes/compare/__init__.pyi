@@ -13,6 +13,7 @@ from .clustering.trees import MOST_CLUSTERS as MOST_CLUSTERS
 from .inference.distance_decay import Mantel as Mantel
 from .neighbors.hubs import hub_degrees as hub_degrees
 from .network import link_ends as link_ends
+from .networks.event_network import EventNetwork as EventNetwork
 from .places import Places as Places
 from .quality.faults import faults_of as faults_of
 from .quality.faults import realigned_readings as realigned_readings
