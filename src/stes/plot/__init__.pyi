@@ -23,6 +23,8 @@ from .places.sites import cluster_map as cluster_map
 from .places.sites import label_map as label_map
 from .places.sites import network as network
 from .places.sites import site_map as site_map
+from .places.timing import lead_times as lead_times
+from .places.timing import link_lengths as link_lengths
 from .thresholds import threshold_curve as threshold_curve
 from .tracks import track_durations as track_durations
 from .tracks import track_map as track_map
