@@ -24,5 +24,6 @@ from .series.rows import RowReader as RowReader
 from .series.rows import arrivals as arrivals
 from .series.sites import with_sites as with_sites
 from .tables.table import Spelling as Spelling
+from .thresholds import read_thresholds as read_thresholds
 from .write import check_table_path as check_table_path
 from .write import write_table as write_table
