@@ -4,6 +4,8 @@ from ._detect import detect as detect
 from ._graphs import graphs as graphs
 from ._inspect import inspect as inspect
 from ._neighbors import neighbors as neighbors
+from ._network import network as network
+from ._precursors import precursors as precursors
 from ._rules import rules as rules
 from ._sequences import sequences as sequences
 from ._track import track as track
