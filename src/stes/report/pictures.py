@@ -32,7 +32,7 @@ class Picture:
 
     @cached_property
     def source(self) -> str:
-        """This is the figure as an SVG data URL, from which a reader can also save it for a paper."""
+        """This is the figure as an SVG data URL, from which a reader can save it for a paper."""
         svg = io.StringIO()
         with style.offscreen(), mpl.rc_context(_SVG), warnings.catch_warnings():
             # The browser sets the text, and has fonts for scripts that Matplotlib lacks.
