@@ -8,7 +8,6 @@ from .highlights import leading_rules as leading_rules
 from .inference.rule_tests import RuleTest as RuleTest
 from .inference.rule_tests import Search as Search
 from .inference.rule_tests import Tested as Tested
-from .inference.shift_tests import has_too_many_pairs as has_too_many_pairs
 from .mining.associations import rule_frame as rule_frame
 from .mining.associations import wanted_rules as wanted_rules
 from .mining.frequent import Frequent as Frequent
