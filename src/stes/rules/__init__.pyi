@@ -8,11 +8,13 @@ from .highlights import leading_rules as leading_rules
 from .inference.rule_tests import RuleTest as RuleTest
 from .inference.rule_tests import Search as Search
 from .inference.rule_tests import Tested as Tested
+from .inference.shift_tests import ungapped_pairs as ungapped_pairs
 from .mining.associations import rule_frame as rule_frame
 from .mining.associations import wanted_rules as wanted_rules
 from .mining.frequent import Frequent as Frequent
 from .mining.patterns import pattern_frame as pattern_frame
 from .mining.search import search as search
+from .mining.splits import RuleFilter as RuleFilter
 from .wording import Event as Event
 from .wording import describe_rules as describe_rules
 from .written import spelled as spelled
