@@ -16,23 +16,24 @@ from stes.analyze.core.run import Run
 from stes.rules import (
     Cases,
     Frequent,
+    RuleFilter,
     RuleTest,
     Search,
     Tested,
-    has_too_many_pairs,
     pattern_frame,
     rule_frame,
     search,
     spelled,
+    ungapped_pairs,
     wanted_rules,
 )
 from stes.runtime import InputError, LimitError, counted, warn
 
 _FIRST_LOOKS = ((0.1, 3), (0.2, 3), (0.1, 2), (0.2, 2), (0.5, 2), (0.8, 2))
 """Without `min_support=`: the supports and sizes to try, until one gives few enough patterns."""
-_FEW_PATTERNS, _FEWEST_PATTERNS = 50_000, 2_000
-_PATTERNS_TIMES_EVENTS = 600_000_000
-"""A first look has fewer patterns in more data, so that measuring their rules stays quick."""
+_FEW_PATTERNS = 50_000
+_WORK, _WORK_PER_PAIR = 600_000_000, 20
+"""A first look at size 3 keeps its patterns, times the events and pairs of events, this low."""
 _LEAST_CASES = 3
 
 
@@ -54,7 +55,7 @@ def mine(table: pd.DataFrame, asked: MiningOptions, run: Run) -> Findings:
         asked.closed,
         asked.max_rules,
     )
-    frequent, min_support, max_size = _search(cases, asked, run)
+    frequent, min_support, max_size = _search(cases, asked, wanted, run)
     asked = replace(asked, min_support=min_support, max_size=max_size)
     tested = Tested(rule_frame(frequent, cases, wanted, run.client))
     searched = Search(min_support, max_size, asked.concludes)
@@ -94,22 +95,24 @@ def _say_what_was_read(cases: Cases, events: int, rows: int, run: Run) -> None:
         )
 
 
-def _search(cases: Cases, asked: MiningOptions, run: Run) -> tuple[Frequent, float, int | None]:
+def _search(
+    cases: Cases, asked: MiningOptions, wanted: RuleFilter, run: Run
+) -> tuple[Frequent, float, int | None]:
     """Return the frequent patterns, with the support and the size that they were found at."""
     find = partial(search, cases, client=run.client)
     if asked.min_support is not None:
         frequent = find(asked.min_support, asked.max_size, asked.max_patterns)
         return frequent, asked.min_support, asked.max_size
     least = min(1, math.floor(1000 * _LEAST_CASES / max(1, len(cases))) / 1000)
-    largest = 2 if has_too_many_pairs(cases) else 3
-    looks = [
-        (max(share, least), asked.max_size or min(size, largest)) for share, size in _FIRST_LOOKS
-    ]
-    affordable = max(_PATTERNS_TIMES_EVENTS // max(1, len(cases.events)), _FEWEST_PATTERNS)
-    few = min(affordable, _FEW_PATTERNS, asked.max_patterns or _FEW_PATTERNS)
+    looks = [(max(support, least), asked.max_size or size) for support, size in _FIRST_LOOKS]
+    # Rules that conclude only items take little work to measure and test.
+    concludes_events = wanted.concluded is None or wanted.concluded[cases.items :].any()
+    work = concludes_events * (len(cases.events) + _WORK_PER_PAIR * ungapped_pairs(cases))
+    affordable = math.ceil(_WORK / max(1, work))
+    few = min(_FEW_PATTERNS, asked.max_patterns or _FEW_PATTERNS)
     for support, size in dict.fromkeys(looks):
         with suppress(LimitError):
-            frequent = find(support, size, few)
+            frequent = find(support, size, min(few, affordable) if size > 2 else few)
             break
     else:
         frequent = find(support, size, asked.max_patterns)

@@ -9,19 +9,22 @@ import numpy as np
 
 from stes.model import ragged
 from stes.rules.cases.arrays import Cases
-from stes.rules.coded import BEGIN, TYPE, Patterns, Rules
+from stes.rules.coded import BEGIN, END, TYPE, Patterns, Rules
 from stes.rules.inference.layout import Layout
 from stes.rules.inference.shift_kernels import (
+    BY_CHANCE,
     COLUMNS,
     EVENTS,
     LEAST_P,
+    MOVING,
     RESTS,
+    STAYING,
     P,
     compare_shifts,
 )
 from stes.rules.matching.lookup import lookup_of, patterns_per_task, totals
 from stes.rules.matching.pattern_kernels import Lookup, list_occurrences
-from stes.runtime import Client, Floats, Ints, parallel_map, slices
+from stes.runtime import Bools, Client, Floats, Ints, parallel_map, slices
 
 RESTS_PER_EVENT, LEAST_RESTS = 20, 200_000
 """A test lists the occurrences of a pattern's other events: at most so many for each event of the
@@ -68,16 +71,20 @@ def _observed_and_expected(results: Floats, first: int) -> tuple[Floats, Floats]
     return staying + moving, by_chance + share * staying
 
 
-def has_too_many_pairs(cases: Cases) -> bool:
-    """Tell whether, for want of a `max_gap`, rules of three events may have to go untested."""
+def _lie_apart(patterns: Patterns, events: Ints) -> Bools:
+    """Mark those of some events that lie before, or after, all others of their patterns."""
+    whole, kept = patterns.others(events)
+    others, (begin, end) = whole.where(kept & whole.timed), patterns.parts[events, BEGIN:].T
+    first, last = others.parts[others.bounds[:-1], BEGIN], others.parts[:, END]
+    return np.asarray((end < first) | (begin > np.maximum.reduceat(last, others.bounds[:-1])))
+
+
+def ungapped_pairs(cases: Cases) -> float:
+    """Estimate the pairs of events that testing a rule of three lists for want of a `max_gap`."""
     keys = cases.events["case"].astype(np.int64) << 32 | cases.events["type"]
     keys, counts = np.unique(keys, return_counts=True)
-    pairs = np.bincount(keys & 0xFFFFFFFF, counts**2.0).max(initial=0)
-    return bool(cases.gap == np.inf and pairs > _most_rests(cases))
-
-
-def _most_rests(cases: Cases) -> int:
-    return max(LEAST_RESTS, RESTS_PER_EVENT * len(cases.events))
+    pairs = np.bincount(keys & 0xFFFFFFFF, counts * (counts - 1) / 2).max(initial=0)
+    return 0.0 if cases.gap < np.inf else float(pairs)
 
 
 def _pattern_tests(
@@ -90,6 +97,13 @@ def _pattern_tests(
     events = np.flatnonzero(patterns.timed)
     results = np.zeros((len(patterns.parts), COLUMNS))
     results[events] = _event_tests(patterns, events, cases, layout, client)
+    if cases.gap == np.inf:
+        # A case's first event precedes the others by chance too, so it shares in no excess.
+        apart = events[_lie_apart(patterns, events), None]
+        columns = np.array([EVENTS, RESTS])
+        results[apart, columns + MOVING] += results[apart, columns + STAYING]
+        results[apart, columns + BY_CHANCE] += results[apart, columns + STAYING]
+        results[apart, columns + STAYING] = 0
     largest = np.maximum.reduceat(results[:, [P, LEAST_P]], patterns.bounds[:-1])
 
     # In "a a b b", each type's own clusters would pass for a link. So must a shorter form pass.
@@ -115,10 +129,11 @@ def _event_tests(
     occurrences = totals(rests, cases, client)[1]
     order = np.argsort(rest_of, kind="stable")
     groups = np.split(order, np.cumsum(np.bincount(rest_of))[:-1])
+    most = max(LEAST_RESTS, RESTS_PER_EVENT * len(cases.events))
     step = max(1, patterns_per_task(cases) // 4)
     work = [
         (rest, int(occurrences[rest]), groups[rest][some])
-        for rest in np.flatnonzero(occurrences <= _most_rests(cases))
+        for rest in np.flatnonzero(occurrences <= most)
         for some in slices(len(groups[rest]), step)
     ]
     tasks = [work[some] for some in slices(len(work), max(1, step * len(work) // len(events)))]

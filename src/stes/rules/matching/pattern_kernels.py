@@ -34,7 +34,7 @@ class Lookup(NamedTuple):
     ticks: Floats
     gapped: bool
     most_steps: int = 10**12
-    """The most candidate events to try in measuring a rule in a case, on average."""
+    """The most candidate events to try in measuring one pattern's rules in one case."""
 
 
 @kernel
@@ -124,7 +124,7 @@ def _extend(
     kept = supporting = 0
     for row in range(len(runs)):
         enter_case(plain, runs[row], type_runs)
-        times[STEPS_LEFT] = lookup.most_steps * len(sides)
+        times[STEPS_LEFT] = lookup.most_steps
         found = seek(plain, 0, size, times, listed, latest, few, False)
         if found < _FEW:
             supporting += found > 0

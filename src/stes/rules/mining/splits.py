@@ -31,8 +31,8 @@ MAX_PARTS_TO_SPLIT = 22
 SPLITS_PER_RULE = 100
 """The number of candidate rules that may be tried for each rule that `max_rules` allows."""
 
-STEPS_PER_RULE, STEPS_PER_EVENT = 10, 100
-"""Measuring a rule in one case may try so many events for each rule that `max_rules` allows, and
+STEPS_PER_RULE, STEPS_PER_EVENT = 20, 300
+"""Measuring a pattern in one case may try so many events for each rule that `max_rules` allows, and
 so many more for each event of the commonest type in a case."""
 
 _SPLITS_PER_TASK = 50_000
