@@ -19,4 +19,6 @@ from .precision import narrowed as narrowed
 from .precision import packed_decimals as packed_decimals
 from .sentinels import LARGE_CODES as LARGE_CODES
 from .sentinels import far as far
+from .sentinels import nines as nines
+from .sentinels import placeholders as placeholders
 from .sentinels import set_aside as set_aside
