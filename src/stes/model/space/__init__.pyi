@@ -8,5 +8,6 @@ from .distances import wrapped as wrapped
 from .grids import Grid as Grid
 from .projections import in_degrees as in_degrees
 from .projections import in_true_space as in_true_space
+from .shapes import cut_at_antimeridian as cut_at_antimeridian
 from .shapes import mended as mended
 from .shapes import shifted as shifted
