@@ -15,6 +15,8 @@ from .paths import expand as expand
 from .paths import is_zarr as is_zarr
 from .paths import matches as matches
 from .paths import suffix as suffix
+from .plans.series_plan import Choices as Choices
+from .plans.showing import plan_in_words as plan_in_words
 from .series.duplicates import DuplicatesError as DuplicatesError
 from .series.labels import read_labels as read_labels
 from .series.reader import read_series as read_series
