@@ -4,7 +4,6 @@ from .arff.reader import read_arff as read_arff
 from .events.intervals import holds_intervals as holds_intervals
 from .events.intervals import read_intervals as read_intervals
 from .events.reader import read_events as read_events
-from .file_kinds import kind_of as kind_of
 from .markup import well_formed as well_formed
 from .markup import write_graphml as write_graphml
 from .netcdf.grid import read_grid as read_grid
