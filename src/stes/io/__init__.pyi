@@ -14,6 +14,7 @@ from .paths import expand as expand
 from .paths import is_zarr as is_zarr
 from .paths import matches as matches
 from .paths import suffix as suffix
+from .plans.kinds import kind_of as kind_of
 from .plans.series_plan import Choices as Choices
 from .plans.showing import plan_in_words as plan_in_words
 from .series.duplicates import DuplicatesError as DuplicatesError
