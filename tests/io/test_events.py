@@ -58,7 +58,7 @@ def test_named_columns(save):
         ({"columns": {"lon": "latitude", "lat": "longitude"}}, "swapped"),
         ({"columns": {"start": None}}, "Name the column of times"),
         ({"bins": [1, 2]}, "must hold numbers"),
-        ({"bins": [2, 1]}, "rising"),
+        ({"bins": [2, 1]}, "increasing"),
         ({"types": "flood"}, "there are blast, quake"),
         ({"bbox": [1, 2, 3]}, "west, south"),
         ({"bbox": [0, 0, 1, 1]}, "No event is left"),

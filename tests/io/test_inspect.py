@@ -1,5 +1,6 @@
 """`stes inspect`, and the reading options of the command."""
 
+import re
 import shlex
 
 import numpy as np
@@ -24,7 +25,8 @@ FILES = {
 
 def facts(result):
     assert result.code == 0, result.err
-    return {line[:11].strip(): line[11:] for line in result.out.splitlines()}
+    headed = re.findall(r"(?ms)^(\w+) +(.*?)\n(?! )", result.out)
+    return {heading: text.replace("\n" + " " * 11, "; ") for heading, text in headed}
 
 
 def test_series(run, save):
@@ -43,7 +45,9 @@ def test_series(run, save):
         "Span": "2020-01-01 to 2020-01-03",
         "Step": "3 steps of 1 day",
         "Variables": "rain (mm): 4 to 4 mm, 1 bound such as <1, 66.7% missing",
-        "Try": f"stes compare {path} --when '> p90' -o out",
+        "Plan": "as: series, in long layout; header: line 1; time: date; site: site; "
+        "variables: rain (mm); site attributes: lon, lat",
+        "Try": f"stes compare {path} --when '>= 4' -o out",
     }
     assert "'Eqp' (1)" in result.err
 

@@ -64,7 +64,7 @@ def test_many_rows_keep_their_order(tmp_path, monkeypatch):
     monkeypatch.setattr("stes.io.write._CELLS_AT_ONCE", 100)
     frame = pd.DataFrame(np.random.default_rng(0).random((500, 3)), columns=list("abc"))
     write_table(frame, tmp_path / "a.csv")
-    assert pd.read_csv(tmp_path / "a.csv", float_precision="round_trip").equals(frame)
+    assert pd.read_csv(tmp_path / "a.csv", engine="pyarrow").equals(frame)
     write_table(frame[:0], tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text() == "a,b,c\n"
 

@@ -8,17 +8,20 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import pyarrow as pa
 
-from stes.runtime import InputError, PathLike, listing
+from stes.runtime import InputError, PathLike, fits_in_memory, listing
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 _COMPRESSED = (*_CODECS, ".xz", ".zip")
+_BLOCK = 2**24
+_PEAK_PER_BYTE = 4
+"""Reading a table takes about this many bytes of memory for each byte of its text."""
 
 
 def expand(paths: Paths, suffixes: Collection[str]) -> list[Path]:
@@ -113,17 +116,37 @@ def title(path: Path) -> str:
 
 
 def opener(path: Path) -> Callable[[], pa.NativeFile]:
-    """Return a function that opens a new stream of the file's decompressed bytes."""
+    """Return a function that opens a new stream of the file's decompressed bytes.
+
+    A file too large to parse within the memory budget is refused. A compressed one is unpacked
+    only that far, since its size on disk says nothing of its contents.
+    """
+    if path.is_file() and path.suffix.lower() not in _COMPRESSED:
+        check_size(path, _PEAK_PER_BYTE * path.stat().st_size)
+        return lambda: pa.OSFile(str(path))
+    content = bytearray()
+    with unpacked(path) as stream:
+        while block := stream.read(_BLOCK):
+            content += block
+            check_size(path, _PEAK_PER_BYTE * len(content))
+    return lambda: pa.BufferReader(content)
+
+
+def unpacked(path: Path) -> IO[bytes]:
+    """Open a file or a pipe as a stream of its decompressed bytes."""
     packing = path.suffix.lower()
     if packing == ".zip":
-        content = _only_member(path)
-    elif packing == ".xz":
-        content = lzma.decompress(path.read_bytes())
-    elif not path.is_file():  # a pipe can be read only once
-        content = path.read_bytes()
-    else:
-        return lambda: pa.input_stream(str(path), compression=_CODECS.get(packing))
-    return lambda: pa.BufferReader(content)
+        return _only_member(path)
+    if packing == ".xz":
+        return lzma.open(path)
+    stream: IO[bytes] = path.open("rb")
+    return pa.CompressedInputStream(stream, _CODECS[packing]) if packing in _CODECS else stream
+
+
+def check_size(path: Path, peak: float) -> None:
+    """Raise `LimitError` if reading a file, which takes `peak` bytes, exceeds the budget."""
+    advice = "Split it, leave out columns, or store its series as NetCDF or Zarr."
+    fits_in_memory(peak, f"Reading {path}", advice)
 
 
 def members(path: Path) -> list[str]:
@@ -134,14 +157,20 @@ def members(path: Path) -> list[str]:
         ]
 
 
-def _only_member(path: Path) -> bytes:
+def is_shapefile(path: Path) -> bool:
+    """Return whether a file is a zip archive that holds a shapefile."""
+    is_zip = path.suffix.lower() == ".zip"
+    return is_zip and any(name.lower().endswith(".shp") for name in members(path))
+
+
+def _only_member(path: Path) -> IO[bytes]:
     inside = members(path)
     if len(inside) != 1:
         raise InputError(
             f"{path} holds {listing(inside) or 'nothing'}. Unpack it, and name a file."
         )
     with zipfile.ZipFile(path) as archive:
-        return archive.read(inside[0])
+        return archive.open(inside[0])
 
 
 @contextmanager

@@ -161,13 +161,16 @@ def _as_features(frame: pd.DataFrame, suffix: str) -> Any:
         zoned = features.select_dtypes("datetimetz")
         return features.assign(**{name: zoned[name].dt.tz_convert("UTC") for name in zoned})
     if features.crs is not None:
-        return features.to_crs("EPSG:4326")
-    if (np.abs(features.total_bounds) > [360, 90, 360, 90]).any():
+        features = features.to_crs("EPSG:4326")
+    elif (np.abs(features.total_bounds) > [360, 90, 360, 90]).any():
         raise InputError(
             "GeoJSON holds longitudes and latitudes, but these places are planar. "
             "Write them as .gpkg, .parquet or .csv."
         )
-    return features
+    from stes.model.space import cut_at_antimeridian
+
+    shapes = cut_at_antimeridian(features.geometry.to_numpy())
+    return features.set_geometry(gpd.array.from_shapely(shapes, crs=features.crs))
 
 
 def _write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str) -> None:

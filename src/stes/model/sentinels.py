@@ -20,6 +20,7 @@ _LIKELY = np.array([*LARGE_CODES, -99, -99.9, -99.99, -777, -888, -998, 32767, 6
 _FILL = 1e19
 """Magnitudes from this one up are fill values, such as 1e20 in models and 9.97e36 in NetCDF."""
 _RARE = 0.01
+_RUNS = np.array([99, 99.9, 99.99, 99.999, 999, 999.999, *_NINES])
 
 
 def set_aside(values: Array, *, sure: bool = False) -> tuple[Array, float, float]:
@@ -36,7 +37,9 @@ def set_aside(values: Array, *, sure: bool = False) -> tuple[Array, float, float
     coded = _is_code(values, sure)
     codes, repeats = np.unique(values[coded], return_counts=True)
     others = values[~coded & ~np.isnan(values)]
-    doubtful = (repeats > 1) & ~np.isin(codes, far(codes, *_range(others)))
+    doubtful = ((repeats > 1) | (codes <= _CERTAIN.max())) & ~np.isin(
+        codes, far(codes, *_range(others))
+    )
     for code, count in zip(codes[doubtful], repeats[doubtful], strict=True):
         others = _without_outliers(others, float(code), int(count))
     return codes, *_range(others)
@@ -56,15 +59,55 @@ def far(codes: Array, lowest: float, highest: float) -> Array:
     return np.asarray(codes[(codes / 2 < min(lowest, 0)) | (codes / 10 > max(highest, 0))])
 
 
-def _without_outliers(others: Array, code: float, repeats: int) -> Array:
-    """Drop the values near a repeated sentinel, if they are too few to show that it is real data.
+def nines(values: Array) -> Array:
+    """Return the runs of nines, such as 99.0, 99.99 and 999, that stand apart above a whole record.
 
-    They are too few if both the code and the remaining values outnumber them, or if they are rare
-    and all smaller than the code in magnitude.
+    A run stands apart if it is over twice the highest of at least three other values. A lone 99 or
+    99.9 is more easily real, so it must be over ten times as high.
+
+    >>> nines(np.array([5.1, 99, 30, 999, 99, 4.4]))
+    array([ 99., 999.])
+    >>> len(nines(np.array([5.1, 99, 30, 4.4])))
+    0
+    """
+    runs = _RUNS[np.finfo(values.dtype).max >= _RUNS].astype(values.dtype)
+    if np.fmax.reduce(values, axis=None, initial=-np.inf) not in runs:
+        return runs[:0]
+    is_run = np.isin(values, runs)
+    codes, repeats = np.unique(values[is_run], return_counts=True)
+    others = values[~is_run & ~np.isnan(values)]
+    factors = np.where((repeats == 1) & (codes < 99.95), 10, 2)
+    return codes[codes > factors * np.abs(others).max()] if len(others) >= 3 else runs[:0]
+
+
+def placeholders(coordinates: Array, *, degrees: bool) -> Bools:
+    """Return which values of one coordinate, such as a longitude of 0, stand for an unknown place.
+
+    The suspects are 0, -1 and the large sentinels. One counts if three or more other values, which
+    outnumber it, all lie to one side: further off than their own range, and than 10° or 50 km.
+
+    >>> placeholders(np.array([-87.6, 0, -87.7, -87.5]), degrees=True).tolist()
+    [False, True, False, False]
+    """
+    suspect = np.isin(coordinates, [0, -1] if degrees else [0, -1, *LARGE_CODES])
+    others = coordinates[~suspect & ~np.isnan(coordinates)] if suspect.any() else coordinates[:0]
+    if len(others) < max(3, suspect.sum()):
+        return np.zeros(len(coordinates), bool)
+    lowest, highest = _range(others)
+    gaps = np.maximum(lowest - coordinates, coordinates - highest)
+    least = 10 if degrees else np.where(np.abs(coordinates) > 1, np.abs(coordinates) / 2, 50_000)
+    return np.asarray(suspect & (gaps > np.maximum(highest - lowest, least)))
+
+
+def _without_outliers(others: Array, code: float, repeats: int) -> Array:
+    """Drop the values near a sentinel, if they are too few to show that it is real data.
+
+    They are too few if the code is as frequent and the remaining values outnumber them, or if they
+    are rare and all smaller than the code in magnitude.
     """
     is_near = (others <= code / 2 if code < 0 else others >= code / 10) & np.isfinite(others)
     near = others[is_near]
-    is_outnumbered = len(near) < min(repeats, len(others) - len(near))
+    is_outnumbered = len(near) <= repeats and 2 * len(near) < len(others)
     is_rare = len(near) <= _RARE * len(others) and (np.abs(near) < abs(code)).all()
     return others[~is_near] if len(near) and (is_outnumbered or is_rare) else others
 

@@ -1,6 +1,8 @@
-"""What `stes inspect` says of each kind of data: some facts, and a command to try next."""
+"""Describe series and event tables for `stes inspect`, and choose a command to try next."""
 
+import keyword
 import math
+import re
 import shlex
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +13,26 @@ import xarray as xr
 
 from stes.model.space import place_columns
 from stes.model.table import TIME_COLUMNS, clock_of, instance_numbers
-from stes.model.time import Clock, infer_axis, time_text
+from stes.model.time import DAY, Clock, infer_axis, time_text
 from stes.runtime import counted, listing
 
 _MOST_LISTED = 12
 _MOST_COMPARED = 20_000
 """Beyond this many sites, neighbours serve better than a square matrix."""
+_FEWEST_FOR_PERCENTILE = 100
+"""With fewer values than this at the average site, a fixed threshold is proposed."""
+_SUBJECTS = (
+    "discharge flow streamflow qobs",
+    "prcp precip precipitation rain rainfall pr rr tp",
+    "tmax tasmax tx",
+    "temp temperature tas tair ta t atmp level stage",
+)
+"""A variable with one of these words in its name is asked about first, the earlier the better."""
 
 
 @dataclass(frozen=True)
 class Description:
-    """Facts by their heading, and the command and options to try, which go around the files."""
+    """This holds facts by their heading, and the command and options that go around the files."""
 
     facts: dict[str, str]
     command: str = ""
@@ -29,7 +40,7 @@ class Description:
 
 
 def describe_series(series: xr.Dataset) -> Description:
-    """Of the result of `read_series`."""
+    """Describe what `read_series` gave, and propose a rule on its most telling variable."""
     times, sites = series.indexes["time"], series.sizes["site"]
     axis = infer_axis(times)
     step = f"{counted(axis.steps, 'step')} of {axis.time_grid}" if axis else "irregular"
@@ -45,9 +56,9 @@ def describe_series(series: xr.Dataset) -> Description:
         "Places": _extent({name: series[name].to_numpy() for name in place_columns(series.coords)}),
         "Span": _span(times[0], times[-1]) + (f" ({clock})" if clock else ""),
         "Step": step,
-        "Variables": "\n".join(f"{name}: {text}" for name, (text, _) in variables.items()),
+        "Variables": "\n".join(f"{name}: {text}" for name, text in variables.items()),
     }
-    name = max(variables, key=lambda name: variables[name][1])
+    name = max(variables, key=lambda name: _interest(series[name]))
     options = f"--when {shlex.quote(_rule(series, name))}"
     if axis is None:
         gap = np.median(np.diff(Clock.of(times).ticks(times)))
@@ -71,8 +82,8 @@ def _first_values(array: xr.DataArray) -> np.ndarray:
     return np.asarray(array.data.blocks[0, 0] if array.chunks else array.data)
 
 
-def _variable(series: xr.Dataset, name: str, cells: int | None) -> tuple[str, int]:
-    """A variable in words, and how many values it has."""
+def _variable(series: xr.Dataset, name: str, cells: int | None) -> str:
+    """Describe a variable's range, unit and gaps."""
     array = series[name]
     values = _first_values(array)
     known = values[pd.notna(values)]
@@ -89,19 +100,51 @@ def _variable(series: xr.Dataset, name: str, cells: int | None) -> tuple[str, in
         words.append(f"{1 - (len(known) + censored) / cells:.1%} missing")
     else:
         words.append(counted(len(known) + censored, "value"))
-    return ", ".join(words), len(known)
+    return ", ".join(words)
+
+
+def _interest(array: xr.DataArray) -> tuple[bool, bool, int, int]:
+    """Rank a variable as the subject of a first question: numbers that vary, of a usual hazard."""
+    values = _first_values(array)
+    known = values[pd.notna(values)]
+    varies = len(known) > 0 and bool((known != known[0]).any())
+    words = re.findall("[a-z]+", str(array.name).lower())
+    ranks = (-rank for rank, usual in enumerate(_SUBJECTS) if set(usual.split()) & set(words))
+    is_filled = 20 * len(known) >= values.size
+    rank = max(ranks, default=-len(_SUBJECTS)) if is_filled else -len(_SUBJECTS)
+    return values.dtype != object and len(known) > 0, varies, rank, len(known)
 
 
 def _rule(series: xr.Dataset, name: str) -> str:
-    subject = "" if len(series) == 1 else f"{name} " if name.isidentifier() else f"`{name}` "
-    if series[name].dtype != object:
+    """Return a rule that picks out a variable's highest tenth, or its rarest label."""
+    is_plain = name.isidentifier() and not keyword.iskeyword(name)
+    subject = "" if len(series) == 1 else f"{name} " if is_plain else f"`{name}` "
+    values = _first_values(series[name])
+    known = values[pd.notna(values)]
+    if values.dtype == object and len(known):
+        return f"{subject}== {pd.Series(known).value_counts().index[-1]!r}"
+    if not len(known):
+        return f"{subject}> 0"
+    threshold = np.percentile(known, 90, method="higher")
+    is_long = len(known) >= _FEWEST_FOR_PERCENTILE * len(values)
+    if is_long and threshold < known.max() and not _lack_seasons(values, series.indexes["time"]):
         return f"{subject}> p90"
-    rarest = pd.Series(_first_values(series[name]).ravel()).value_counts().index[-1]
-    return f"{subject}== {rarest!r}"
+    sign = ">" if known.min() == threshold < known.max() else ">="
+    return f"{subject}{sign} {np.format_float_positional(threshold, trim='-')}"
+
+
+def _lack_seasons(values: np.ndarray, times: pd.Index) -> bool:
+    """Return whether many sites nearly lack some month, so that their percentiles are unlike."""
+    if len(values) == 1 or Clock.of(times).numeric:
+        return False
+    months, is_known = np.asarray(times.month)[: values.shape[1]], pd.notna(values)
+    shares = np.array([is_known[:, months == month].mean(axis=1) for month in set(months)])
+    is_lacking = shares.min(axis=0) < shares.mean(axis=0) / 3
+    return bool(is_lacking.sum() > 0.1 * is_known.any(axis=1).sum())
 
 
 def describe_events(events: pd.DataFrame) -> Description:
-    """Of an event table."""
+    """Describe an event table, and propose an analysis at the scale of its events."""
     instances = len(np.unique(instance_numbers(events)))
     types = events["type"].value_counts()
     clock = clock_of(events)
@@ -124,7 +167,7 @@ def describe_events(events: pd.DataFrame) -> Description:
         "Uncertain": listing(uncertain),
         "Columns": listing(events.columns, _MOST_LISTED),
     }
-    if not _places(events) or not len(ticks):
+    if facts["Places"] == "none" or not len(ticks):
         cases = "" if "case" in events else f"--period {_length(clock, np.ptp(ticks) / 50)} "
         return Description(facts, "rules", f"{cases}--min-support 0.5 --max-size 3 -o out")
     if has_areas and "end" not in events:
@@ -151,7 +194,7 @@ def _durations(events: pd.DataFrame, clock: Clock) -> str:
 
 
 def _places(events: pd.DataFrame) -> dict[str, np.ndarray]:
-    """A point for each row. Shapes with no CRS count as lon/lat where they can be."""
+    """Return a point for each row. Shapes with no CRS count as lon/lat where they can be."""
     if "geometry" not in events:
         return {name: events[name].to_numpy() for name in place_columns(events)}
     west, south, east, north = events.bounds.to_numpy().T
@@ -181,7 +224,7 @@ def _usual_gap(ticks: np.ndarray) -> float:
 
 
 def _nearby(events: pd.DataFrame, ticks: np.ndarray, clock: Clock) -> tuple[str, str]:
-    """A distance and a delay to start from, on the scale of the events' spread and pace."""
+    """Return a distance and a delay to start from, on the scale of the events' spread and pace."""
     places = _places(events)
     spread = max(
         np.nan_to_num(np.subtract(*np.nanpercentile(axis, [75, 25]))) for axis in places.values()
@@ -189,7 +232,10 @@ def _nearby(events: pd.DataFrame, ticks: np.ndarray, clock: Clock) -> tuple[str,
     reach = (spread or 1.0) / math.sqrt(len(events)) * (111 if "lon" in places else 1)
     unit = "km" if "lon" in places else ""
     reach, unit = (reach * 1000, "m") if unit and reach < 1 else (reach, unit)
-    return f"{_round(reach)}{unit}", _length(clock, 20 * _usual_gap(ticks))
+    delay = min(20 * _usual_gap(ticks), np.ptp(ticks) or np.inf)
+    return f"{_round(reach)}{unit}", _length(
+        clock, delay if clock.numeric else min(delay, 365 * DAY)
+    )
 
 
 def _length(clock: Clock, ticks: float) -> str:

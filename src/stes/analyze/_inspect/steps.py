@@ -2,22 +2,37 @@
 
 import dataclasses
 import shlex
+import warnings
 from pathlib import Path
+from typing import Any
 
 from stes.analyze._inspect.describing import Description, describe_events, describe_series
-from stes.analyze.core.declaration import given
+from stes.analyze.core.declaration import given, listed
 from stes.analyze.core.shell import typed_options
-from stes.analyze.options.reading import AnyOptions, EventOptions, SeriesOptions
-from stes.io import DuplicatesError, Spelling, kind_of, read_arff, read_intervals, site_tables
+from stes.analyze.options.reading import AnyOptions, EventOptions, SeriesOptions, pairs
+from stes.io import (
+    Choices,
+    DuplicatesError,
+    Spelling,
+    kind_of,
+    plan_in_words,
+    read_arff,
+    read_intervals,
+    site_tables,
+)
 from stes.model import choice
 from stes.model.matrix import EventMatrix, stored_fields
-from stes.runtime import InputError, counted, listing, warn
+from stes.runtime import InputError, StesWarning, counted, listing, warn
 
 
 def facts(files: list[Path], reading: AnyOptions, kind: str | None) -> dict[str, str]:
     """Return what is understood of the files under its headings, the last of which is "Try"."""
-    found, used = _describe(files, reading, _kind(files, reading, kind))
+    with warnings.catch_warnings(action="ignore", category=StesWarning):  # the reader repeats them
+        taken, plan = _plan(files, reading, _named_kind(reading, kind))
+    found, used = _describe(files, reading, taken)
     known = {heading: text for heading, text in found.facts.items() if text}
+    if plan:
+        known["Plan"] = "\n".join(plan)
     if found.command:
         typed = typed_options(used) if used else None
         arguments = shlex.join([*map(str, files), *(typed or ())])
@@ -25,8 +40,8 @@ def facts(files: list[Path], reading: AnyOptions, kind: str | None) -> dict[str,
     return known
 
 
-def _kind(files: list[Path], reading: AnyOptions, named: str | None) -> str:
-
+def _named_kind(reading: AnyOptions, named: str | None) -> Any:
+    """Return the kind of data that the options imply, or None if they leave it open."""
     shared = set(vars(SeriesOptions())) & set(vars(EventOptions()))
     groups = {"series": reading.series, "events": reading.events}
     kinds = {name for name, group in groups.items() if given(group).keys() - shared}
@@ -35,23 +50,43 @@ def _kind(files: list[Path], reading: AnyOptions, named: str | None) -> str:
         raise InputError(
             "Some of these options are for series and others for events. Give one kind."
         )
-    if kinds:
-        return kinds.pop()
-    return kind_of(files, Spelling(encoding=reading.encoding, sheet=reading.sheet))
+    return next(iter(kinds), None)
+
+
+def _plan(files: list[Path], reading: AnyOptions, named: Any) -> tuple[str, list[str]]:
+    """Return the kind of data in the files and, if they hold tables, the first one's plan."""
+    options = {field.name: getattr(reading, field.name) for field in dataclasses.fields(Spelling)}
+    options["na_values"] = tuple(listed(*reading.na_values or ()) or ())
+    kind, table = kind_of(files, Spelling(**options), named)
+    if table is None:
+        return kind, []
+    choices = Choices(
+        site=reading.site,
+        time=reading.time,
+        layout=reading.layout and reading.layout.lower(),
+        variables=reading.variables or (),
+        parameter=reading.parameter,
+        value=reading.value,
+        is_whole=True,
+    )
+    columns = pairs("columns", reading.columns, "ROLE=COLUMN")
+    try:
+        return kind, plan_in_words(table, choices if kind == "series" else columns)
+    except InputError:  # The reader reports it too, unless `where` leaves out the rows at fault.
+        return kind, []
 
 
 def _describe(
     files: list[Path], reading: AnyOptions, kind: str
 ) -> tuple[Description, SeriesOptions | EventOptions | None]:
-    """A description, and the options with which the files could be read."""
-
+    """Describe the files, and return the options with which they could be read."""
     if kind == "series":
         options = reading.series
         try:
             return describe_series(options.read(files)), options
         except DuplicatesError as error:
             warn(str(error))
-            options = dataclasses.replace(options, duplicates="first")
+            options = dataclasses.replace(options, duplicates="missing")
             return describe_series(options.read(files)), options
     if kind == "events":
         try:
@@ -67,7 +102,7 @@ def _describe(
 
 
 def _describe_other(path: Path, reading: AnyOptions, kind: str) -> Description:
-
+    """Describe a file that holds neither series nor an event table."""
     if kind == "intervals":
         events = read_intervals(path, skip_invalid=True)
         events.attrs["layout"] = "intervals by case"

@@ -42,6 +42,12 @@ Time = Annotated[
     str | None,
     option("Reading", "COLUMN", "The column of times, or several, such as year,month,day."),
 ]
+Header = Annotated[
+    str | None,
+    option(
+        "Reading", "LINE|NAMES", "The header's line; or names, such as site,date,flow, if none."
+    ),
+]
 KeepSentinels = Annotated[
     bool,
     option(
@@ -104,6 +110,11 @@ class SeriesOptions(FileOptions):
     ] = None
     site: Site = None
     time: Time = None
+    parameter: Annotated[
+        str | None, option("Reading", "COLUMN", "The column that names each row's variable.")
+    ] = None
+    value: Annotated[str | None, option("Reading", "COLUMN", "The column of its values.")] = None
+    header: Header = None
     variables: Annotated[
         list[str] | None, option("Reading", "NAME", "Read only this variable. Repeatable.")
     ] = None
@@ -165,6 +176,7 @@ class EventOptions(FileOptions):
             "Reading", "ROLE=COLUMN", "The column for a role, such as type=OFFENSE. Repeatable."
         ),
     ] = None
+    header: Header = None
     bins: Annotated[
         str | Sequence[float] | None,
         option("Reading", "EDGES", "Cut a numeric type column into classes, such as 2,3,4."),
@@ -205,10 +217,10 @@ class AnyOptions(EventOptions, SeriesOptions):
 
     @property
     def series(self) -> SeriesOptions:
-        """Those of `read_series`."""
+        """These are the options that `read_series` takes."""
         return SeriesOptions(**self._of(SeriesOptions))
 
     @property
     def events(self) -> EventOptions:
-        """Those of `read_events`."""
+        """These are the options that `read_events` takes."""
         return EventOptions(**self._of(EventOptions))

@@ -80,7 +80,10 @@ def holds_intervals(path: Path) -> bool:
     if paths.suffix(path) not in (".txt", ".csv", ".tsv", ".dat", "") or not path.is_file():
         return False
     with paths.reading(path):
-        first = paths.opener(path)().read(4096).decode("utf-8-sig", "replace").strip()
+        if paths.is_shapefile(path):
+            return False
+        with paths.unpacked(path) as stream:
+            first = stream.read(4096).decode("utf-8-sig", "replace").strip()
     first = first.partition("\n")[0].strip()
     # A wide table's header may be numbers too, but it begins with the name of its time column.
     is_row = first.lstrip('"')[:1].isdigit() and pc.match_substring_regex(first, _ROW).as_py()

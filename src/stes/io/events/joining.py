@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stes.io.events import places
-from stes.io.events.roles import ROLES
+from stes.io.plans.events import ROLES
 from stes.io.tables.table import Table
 from stes.io.times.zones import align_times
 from stes.model.table import TIME_COLUMNS, clock_of, instance_numbers

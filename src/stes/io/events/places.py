@@ -44,6 +44,20 @@ def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, A
     return shapes, crs
 
 
+def check_projected(coordinates: Array, crs: Any, source: str) -> None:
+    """Refuse coordinates that look like degrees, if their coordinate system is projected."""
+    import pyproj
+
+    known = coordinates[~np.isnan(coordinates).any(axis=1)]
+    if crs is None or not (known % 1).any() or (np.abs(known) > [360, 90]).any():
+        return
+    if (system := pyproj.CRS(crs)).is_projected:
+        raise InputError(
+            f"The coordinates in {source} look like degrees, but {system.name} is projected. If "
+            'they are longitudes and latitudes, give `crs="EPSG:4326"`; if not, `crs="planar"`.'
+        )
+
+
 def with_shapes(events: pd.DataFrame, shapes: Array, crs: Any) -> pd.DataFrame:
     """Return the events as a GeoDataFrame with the given geometries and CRS."""
     import geopandas as gpd
@@ -65,6 +79,8 @@ def in_crs(events: pd.DataFrame, crs: Any) -> pd.DataFrame:
         return events.set_crs(system, allow_override=True)
     if system and system.is_geographic:
         return events.rename(columns={"x": "lon", "y": "lat"})
+    if "lon" in events:
+        check_projected(events[["lon", "lat"]].to_numpy(), system, "lon and lat")
     events = events.rename(columns={"lon": "x", "lat": "y"})
     if system is None or "x" not in events:
         return events

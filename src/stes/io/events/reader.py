@@ -9,21 +9,23 @@ import pyarrow as pa
 
 from stes.io.events import kinds, places
 from stes.io.events.joining import joined
-from stes.io.events.roles import HEADER_NAMES, ROLES, Roles, check_roles, find_roles
+from stes.io.events.lifecycles import paired
 from stes.io.paths import Paths, expand
-from stes.io.providers.catalogues import recognise
+from stes.io.plans.events import ROLES, EventPlan, check_roles, plan_events
+from stes.io.plans.kinds import tables_in
+from stes.io.providers.adapting import adapted, recognised
 from stes.io.series.sites import coordinates
-from stes.io.tables import names
-from stes.io.tables.files import SUFFIXES, from_frame, read_tables
+from stes.io.tables.columns import NO_TIME
+from stes.io.tables.files import SUFFIXES, from_frame
 from stes.io.tables.header import UNNAMED
 from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import blanks, keep_rows
 from stes.io.times.reading import read_times
-from stes.io.times.zones import zone_option
+from stes.io.times.zones import find_zone, zone_option
 from stes.model import one_spelling, rising
 from stes.model.table import NUMBER_COLUMNS, event_table
-from stes.runtime import InputError, listing, warn
+from stes.runtime import InputError, counted, listing, warn
 
 
 def read_events(
@@ -43,6 +45,7 @@ def read_events(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: int | str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Read an event table from CSV, TSV, Excel, Parquet, JSON, GeoJSON, GeoPackage or shapefiles.
 
@@ -76,7 +79,7 @@ def read_events(
     timezone
         Times that state a zone are given in UTC, or else in this zone. Times that state none are
         left as they are, unless mixed with zoned ones: then they are taken to be in this zone.
-    na_values, date_format, calendar, decimal, encoding, sheet
+    na_values, date_format, calendar, decimal, encoding, sheet, header
         As in `read_series`. `sheet` also names a layer.
 
     Returns
@@ -95,6 +98,7 @@ def read_events(
     spelling = Spelling(
         encoding=encoding,
         sheet=sheet,
+        header=header,
         decimal=decimal,
         date_format=date_format,
         timezone=timezone,
@@ -108,17 +112,19 @@ def read_events(
 
     tables, parts, layouts = [], [], []
     for found in _tables(paths, spelling, given):
-        table, catalogue = recognise(found)
-        roles = find_roles(table, given, catalogue.columns)
+        table = adapted(found)
+        roles = plan_events(table, given)
         _check(table, roles, is_binned=edges is not None)
-        tables.append(keep_rows(table, where or {}))
+        tables.append(_in_known_zones(keep_rows(table, where or {}), roles, skip_invalid))
         if where and edges is None and "type" in roles.plain:
             _note_lost_types(table, tables[-1], roles.plain["type"], where)
         part = _events(tables[-1], roles, edges is not None, skip_invalid)
+        if crs is None and "geometry" in part:
+            places.check_projected(part.total_bounds.reshape(2, 2), part.crs, table.source)
         parts.append(part if crs is None else places.in_crs(part, crs))
-        layouts.append(catalogue.name)
+        layouts.append(table.provider.name or "event table")
 
-    events = joined(parts, tables, timezone)
+    events = paired(joined(parts, tables, timezone))
     if box is not None:
         events = events[places.inside(events, box)]
     if edges is not None:
@@ -140,19 +146,19 @@ def _tables(
 ) -> list[Table]:
     """Read the non-empty tables, skipping a workbook's sheets that have no time column."""
     if isinstance(paths, pd.DataFrame):
-        found = [from_frame(paths, spelling)]
+        found = [recognised(from_frame(paths, spelling))]
     else:
         named = [name for value in given.values() for name in as_texts(value)]
-        expected = HEADER_NAMES | set(map(names.stem, named))
-        found = [
-            t for path in expand(paths, SUFFIXES) for t in read_tables(path, spelling, expected)
-        ]
+        files = expand(paths, SUFFIXES)
+        found = [table for path in files for table in tables_in(path, spelling, "events", named)]
+        if not found:
+            raise InputError(f"{files[0]} holds series or a grid. `detect` finds their events.")
 
     def has_events(table: Table) -> bool:
         if not len(table) or not table.is_sheet:
             return len(table) > 0
         start = as_texts(given.get("start") or given.get("earliest"))
-        return bool(table.get(start[0].split(",")[0]) if start else find_roles(table, {}, {}).times)
+        return bool(table.get(start[0].split(",")[0]) if start else plan_events(table, {}).times)
 
     tables = [table for table in found if has_events(table)] or [t for t in found if len(t)][:1]
     if not tables:
@@ -162,26 +168,51 @@ def _tables(
     return tables
 
 
-def _check(table: Table, roles: Roles, is_binned: bool) -> None:
+def _check(table: Table, roles: EventPlan, is_binned: bool) -> None:
     if not ({"start", "earliest"} & roles.times.keys() or "case" in roles.plain):
+        if not table.has_header:
+            raise table.no_header()
         raise InputError(
             f'Name the column of times, as in `columns={{"start": "NAME"}}`. {table.contents()}'
         )
     for role, time in roles.times.items():
+        time.check_rivals(f'`columns={{"{role}": "NAME"}}`')
         if time.ambiguous:
             doubt = time.doubt(f'`columns={{"{role}": "NAME"}}`')
             if not time.clock:
                 raise InputError(doubt)
             warn(doubt)
+    if is_binned and ("type" not in roles.plain or roles.is_type_guessed):
+        raise InputError('`bins=` needs a column to cut, as in `columns={"type": "mag"}`.')
+    if roles.is_type_guessed:
+        warn(
+            f"Took {roles.plain['type']} as the events' types. Name another column with "
+            '`columns={"type": "NAME"}`.'
+        )
     if "type" in roles.plain:
         return
-    if is_binned:
-        raise InputError('`bins=` needs a column to cut, as in `columns={"type": "mag"}`.')
     if table.has_header and set(table.columns) - roles.columns:
         warn(
             "No column is known to hold the events' types, so they take the name of their file or "
             'sheet. Name one with `columns={"type": "NAME"}`.'
         )
+
+
+def _in_known_zones(table: Table, roles: EventPlan, skip_invalid: bool) -> Table:
+    """Refuse or drop the rows whose column of time zones has an unknown one, such as UNK."""
+    for column in {time.zone for time in roles.times.values() if time.zone}:
+        zones = table.unique_texts(column).difference([*NO_TIME, *table.spelling.na_values])
+        unknown = [zone for zone in zones if zone.isalpha() and not find_zone(zone)]
+        if len(rows := np.flatnonzero(table.text(column).isin(unknown))):
+            found = f"{counted(len(rows), 'row')} in the unknown time zone {listing(unknown)}"
+            if not skip_invalid:
+                raise InputError(
+                    f"Found {found}, at {table.at(rows)}. Write it as an offset, such as +05:30, "
+                    "or leave such rows out with `skip_invalid=True`."
+                )
+            warn(f"Left out {found}, at {table.at(rows)}.")
+            table = table.take(np.delete(np.arange(len(table)), rows))
+    return table
 
 
 def _note_lost_types(table: Table, kept: Table, column: str, where: Mapping[str, Any]) -> None:
@@ -199,7 +230,7 @@ def _note_lost_types(table: Table, kept: Table, column: str, where: Mapping[str,
             )
 
 
-def _events(table: Table, roles: Roles, is_binned: bool, skip_invalid: bool) -> pd.DataFrame:
+def _events(table: Table, roles: EventPlan, is_binned: bool, skip_invalid: bool) -> pd.DataFrame:
     """Build the event table of one input table, leaving a type that will be binned numeric."""
     found: dict[str, Any] = {}
     plain = dict(roles.plain)

@@ -1,27 +1,32 @@
 """Identify the CF time and space coordinates of a NetCDF file or Zarr store."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import cf_xarray  # noqa: F401, since it adds the accessor `cf`
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from stes.io.netcdf import model_grids
 from stes.io.tables import names
 from stes.io.tables.files import from_frame
+from stes.io.tables.header import COMPACT_DATE, DATE_LIKE
 from stes.io.tables.table import Spelling
 from stes.io.tables.where import keep_rows
+from stes.io.times.date_texts import DateTexts
+from stes.io.times.dates import read_dates
 from stes.model.space import place_columns
 from stes.runtime import InputError, listing, warn
 
 _AXES = {
-    "lon": ((*names.LON, "navlon", "xlong"), "longitude", r"degrees?_?e(ast)?"),
-    "lat": ((*names.LAT, "navlat", "xlat"), "latitude", r"degrees?_?n(orth)?"),
-    "x": ((*names.X, "rlon"), "projection_x_coordinate", None),
-    "y": ((*names.Y, "rlat"), "projection_y_coordinate", None),
+    "lon": ((*names.LON, "navlon", "xlong"), "longitude"),
+    "lat": ((*names.LAT, "navlat", "xlat"), "latitude"),
+    "x": ((*names.X, "rlon"), "projection_x_coordinate"),
+    "y": ((*names.Y, "rlat"), "projection_y_coordinate"),
 }
+"""These are each coordinate's usual names, and its name in the CF conventions."""
 
 
 def standardise(
@@ -35,42 +40,40 @@ def standardise(
 ) -> xr.Dataset:
     """Rename a Dataset's dimensions to standard names, and keep only its data variables.
 
-    A grid gets time, y and x, stations get site and time, and a CF ragged array gets `obs`. The
-    dimensions keep their order on disk, since reading a transposed view is very slow.
+    A grid gets time, y and x, and stations get site and time. The dimensions keep their order on
+    disk, since reading a transposed view is very slow.
     """
-    data = _select(data, where or {}, source)
-    data = _with_time(data, source, time)
-    data = _with_positions(data)
+    data = model_grids.with_one_version(_select(data, where or {}, source))
+    data = _with_time(model_grids.destaggered(data, variables or ()), source, time)
+    data = _with_fixed_positions(with_positions(data), source)
     space = _space(data, source, site)
     if len(space) == 2:
-        data = _as_grid(data, *space)
+        data = model_grids.with_projection(_as_grid(data, *space))
         dims: tuple[str, ...] = ("time", "y", "x")
     else:
-        data = _as_stations(data, space, source, site)
-        dims = ("obs",) if "obs" in data["time"].dims else ("site", "time")
+        data, dims = _as_stations(data, space, source, site), ("site", "time")
     for array in data.data_vars.values():
         on_disk = array.encoding.get("chunksizes") or array.encoding.get("chunks") or ()
         array.encoding["stored"] = dict(zip(array.dims[::-1], on_disk[::-1], strict=False))
-    single = [dim for dim, size in data.sizes.items() if size == 1 and dim not in (*dims, "site")]
+    single = [dim for dim, size in data.sizes.items() if size == 1 and dim not in dims]
     data = data.squeeze(single, drop=True)
     real = _data_variables(data, dims, source, variables or ())
-    kept = [
-        name for name in data.coords if data[name].dims and {*data[name].dims} <= {*dims, "site"}
-    ]
-    return data.drop_vars({*data.variables} - {*real, *kept})
+    spatial = set(dims) - {"time"}
+    kept = [name for name in data.coords if data[name].dims and {*data[name].dims} <= spatial]
+    return data.drop_vars({*data.variables} - {*real, *kept, "time"})
 
 
 def _data_variables(
     data: xr.Dataset, dims: tuple[str, ...], source: str, wanted: Sequence[str]
 ) -> list[str]:
     timed = [str(name) for name in data.data_vars if set(dims) <= set(data[name].dims)]
-    timed = [name for name in timed if name in wanted or not _is_flag(data, name)]
+    timed = [name for name in timed if name in wanted or not is_flag(data, name)]
     fitting = [name for name in timed if data[name].ndim == len(dims)]
     layered = [name for name in timed if name not in fitting]
-    if layered and (not fitting or set(layered) & set(wanted)):
-        extra = next(dim for dim in data[layered[0]].dims if dim not in dims)
+    if chosen := [name for name in layered if name in wanted or not fitting]:
+        extra = next(dim for dim in data[chosen[0]].dims if dim not in dims)
         raise InputError(
-            f"{layered[0]} in {source} also varies by {extra}. "
+            f"{chosen[0]} in {source} also varies by {extra}. "
             f'Choose one, as in `where={{"{extra}": "{data[extra].to_numpy()[0]}"}}`.'
         )
     if not fitting:
@@ -95,15 +98,22 @@ def _select(data: xr.Dataset, where: Mapping[str, Any], source: str) -> xr.Datas
     return data
 
 
-def _with_time(data: xr.Dataset, source: str, time: str | None) -> xr.Dataset:
-    def is_dated(name: Any) -> bool:
-        return data[name].dtype.kind == "M" or "calendar" in data[name].encoding
+def time_names(data: xr.Dataset) -> list[str]:
+    """Return the variables that may hold the time: decoded dates first, and then usual names."""
+    every = list(map(str, data.variables))
+    usual = [
+        name for key in ("time", *names.TIME, "times") for name in every if names.key(name) == key
+    ]
+    decoded = (
+        n for n in usual + every if data[n].dtype.kind == "M" or "calendar" in data[n].encoding
+    )
+    return list(dict.fromkeys(decoded)) or usual
 
-    lines = [str(name) for name in data.variables if data[name].ndim <= 1]
-    usual = [name for key in ("time", *names.TIME) for name in lines if names.key(name) == key]
-    found = [time] if time else [*filter(is_dated, usual + lines), *usual]
-    found = [name for name in found if name in lines] or [
-        dim for dim in data.dims if dim == (time or "time")
+
+def _with_time(data: xr.Dataset, source: str, time: str | None) -> xr.Dataset:
+    found = [name for name in ([time] if time else time_names(data)) if name in data.variables]
+    found = [name for name in found if data[name].ndim <= 1] or [
+        str(dim) for dim in data.dims if dim == (time or "time")
     ]
     if not found:
         raise InputError(
@@ -114,40 +124,55 @@ def _with_time(data: xr.Dataset, source: str, time: str | None) -> xr.Dataset:
         data = data.assign_coords({name: np.arange(data.sizes[name])})
     if data[name].ndim == 0:
         data = data.set_coords(name).expand_dims(name)
-    times, dim = data[name].variable, data[name].dims[0]
-    if times.dtype.kind == "M":
-        # Times that were stored as fractions of a day or an hour carry rounding error.
-        is_coarse = str(times.encoding.get("units")).startswith(("day", "hour"))
-        exact = pd.DatetimeIndex(times.to_numpy()).round("s" if is_coarse else "us")
-        times = xr.Variable(dim, exact.as_unit("us").to_numpy())
+    times, dim = _times(data[name], source), data[name].dims[0]
     data = data.drop_vars({name, dim, "time"}, errors="ignore")
-    target = "time" if _ragged(data) is None else "obs"
-    data = data.rename_dims({dim: target}) if dim != target and dim in data.dims else data
-    data = data.assign_coords(time=(target, times.to_numpy()))
+    data = data.rename_dims({dim: "time"}) if dim != "time" and dim in data.dims else data
+    data = data.assign_coords(time=times)
     known = data["time"].notnull().to_numpy()
-    return data if known.all() else data.isel({target: known})
+    return data if known.all() else data.isel(time=known)
 
 
-def _ragged(data: xr.Dataset) -> xr.DataArray | None:
-    """Return the count or index variable of a CF ragged array, or None if there is none."""
-    marks = {"sample_dimension", "instance_dimension"}
-    return next((data[name] for name in data.variables if marks & set(data[name].attrs)), None)
+def _times(stored: xr.DataArray, source: str) -> np.ndarray:
+    """Return a time variable's values, parsing dates that are stored as text or as digits."""
+    values = stored.to_numpy()
+    if values.dtype.kind == "M":
+        # Times that were stored as fractions of a day or an hour carry rounding error.
+        is_coarse = str(stored.encoding.get("units")).startswith(("day", "hour"))
+        return np.asarray(pd.DatetimeIndex(values).round("s" if is_coarse else "us").as_unit("us"))
+    if "calendar" in stored.encoding:
+        return values
+    written = pd.Series(texts(values), dtype="str")
+    if not written.str.match(DATE_LIKE if values.dtype.kind in "SUO" else COMPACT_DATE).all():
+        return values
+    dates = read_dates(DateTexts(written, Spelling(), lambda _: f"{stored.name} of {source}"))
+    return np.asarray(dates.tz_localize(None))
 
 
-def _with_positions(data: xr.Dataset) -> xr.Dataset:
-    for role, (keys, standard, units) in _AXES.items():
-        for name, variable in data.variables.items():
-            is_role = (
-                names.key(name) in keys
-                or variable.attrs.get("standard_name") == standard
-                or (units and re.fullmatch(units, str(variable.attrs.get("units")).lower()))
-            )
-            if is_role and variable.ndim <= 2 and not {"time", "obs"} & set(variable.dims):
-                if name != role and role not in data.variables and role not in data.dims:
-                    data = data.rename({name: role})
-                if role in data.variables:
-                    data = data.set_coords(role)
-                break
+def with_positions(data: xr.Dataset) -> xr.Dataset:
+    """Name the coordinates lon, lat, x and y, knowing them by usual names or CF attributes."""
+    everything = data.set_coords(list(data.data_vars)).cf
+    stated = everything.standard_names | everything.coordinates
+    for role, (keys, standard) in _AXES.items():
+        usual = [name for name in data.variables if names.key(name) in keys]
+        found = [name for name in (*usual, *stated.get(standard, ())) if data[name].ndim <= 3]
+        if found and role not in data.variables and role not in data.dims:
+            data = data.rename({found[0]: role})
+        if found and role in data.variables:
+            data = data.set_coords(role)
+    return data
+
+
+def _with_fixed_positions(data: xr.Dataset, source: str) -> xr.Dataset:
+    """Take the time out of coordinates that repeat at each time, as those of WRF do."""
+    for role in _AXES:
+        if role in data.coords and "time" in data[role].dims:
+            first, last = (data[role].isel(time=step, drop=True).variable for step in (0, -1))
+            if np.array_equal(first, last, equal_nan=True):
+                data = data.assign_coords({role: first})
+            elif first.ndim == 2:
+                raise InputError(f"The grid of {source} moves. Put it on a fixed grid first.")
+            else:
+                data = data.reset_coords(role).rename({role: f"moving_{role}"})
     return data
 
 
@@ -163,43 +188,45 @@ def _space(data: xr.Dataset, source: str, site: str | None) -> tuple[Any, ...]:
         across, along = places
         return tuple(dict.fromkeys(data[along].dims + data[across].dims))
     timed = [array.dims for array in data.data_vars.values() if "time" in array.dims]
-    if (ragged := _ragged(data)) is not None:
-        return (ragged.attrs.get("instance_dimension", ragged.dims[0]),)
     dims = [dim for dim in max(timed, key=len, default=()) if dim != "time"]
     return ("y", "x") if {"x", "y"} <= set(dims) else tuple(dims[-2:])
 
 
 def _as_grid(data: xr.Dataset, y: Any, x: Any) -> xr.Dataset:
     data = data.drop_indexes([dim for dim in (y, x) if dim in data.indexes])
-    data = data.rename_dims({dim: role for dim, role in ((y, "y"), (x, "x")) if dim != role})
-    systems = [array.attrs["crs_wkt"] for array in data.coords.values() if "crs_wkt" in array.attrs]
-    return data.assign_attrs(crs=systems[0]) if systems and "lon" not in data.coords else data
+    return data.rename_dims({dim: role for dim, role in ((y, "y"), (x, "x")) if dim != role})
+
+
+def roles(data: xr.Dataset) -> dict[str, list[Any]]:
+    """Return the variables that fill each CF role, such as `timeseries_id`."""
+    return dict(data.cf.cf_roles)
+
+
+def id_name(data: xr.Dataset, space: tuple[Any, ...], site: str | None) -> str | None:
+    """Return the variable that identifies the stations along the dimensions `space`, or None."""
+    own = [str(name) for name in data.variables if data[name].dims == space]
+    marked = [name for role, found in roles(data).items() if role.endswith("_id") for name in found]
+    usual = [name for key in (*names.SITE, "id") for name in own if names.key(name) == key]
+    titles = [name for name in own if names.key(name) in names.NAME]
+    return next((name for name in (site, *marked, *space, *usual, *titles) if name in own), None)
 
 
 def _as_stations(
     data: xr.Dataset, space: tuple[Any, ...], source: str, site: str | None
 ) -> xr.Dataset:
     own = {str(name): data[name] for name in data.variables if data[name].dims == space}
-    marked = [name for name in own if own[name].attrs.get("cf_role") == "timeseries_id"]
-    usual = [name for key in (*names.SITE, "id") for name in own if names.key(name) == key]
     titles = [name for name in own if names.key(name) in names.NAME]
-    named = next((name for name in (site, *marked, *space, *usual, *titles) if name in own), None)
-    if named:
-        ids = _texts(own.pop(named).to_numpy().reshape(-1))
+    if named := id_name(data, space, site):
+        ids = texts(own.pop(named).to_numpy().reshape(-1))
     else:
         ids = [str(n) for n in range(data.sizes[space[0]])] if space else [Path(source).stem]
 
     metadata = {}
     for name, array in own.items():
-        values = array.to_numpy().reshape(-1)
-        if name in space or name == "site" or "sample_dimension" in array.attrs:
-            continue
-        texts = np.array(_texts(values), object) if values.dtype.kind in "SUO" else values
-        metadata["name" if name in titles[:1] else name] = ("site", texts)
-    if (ragged := _ragged(data)) is not None:
-        counts = ragged.to_numpy().astype(int)
-        station = np.repeat(np.arange(len(ids)), counts) if ragged.dims == space else counts
-        data, metadata["station"] = data.drop_vars([ragged.name]), ("obs", station)
+        if name not in (*space, "site"):
+            values = array.to_numpy().reshape(-1)
+            values = np.array(texts(values), object) if values.dtype.kind in "SUO" else values
+            metadata["name" if name in titles[:1] else name] = ("site", values)
 
     data = data.drop_vars({*own, named} & set(data.variables))
     if not space:
@@ -209,7 +236,8 @@ def _as_stations(
     return data.assign_coords({"site": np.array(ids, object), **metadata})
 
 
-def _texts(values: np.ndarray) -> list[str]:
+def texts(values: np.ndarray) -> list[str]:
+    """Convert stored ids or labels to text, with no padding and no ".0" after whole numbers."""
     if values.dtype.kind == "f" and (values == values.round()).all():
         values = values.astype(np.int64)
     return [
@@ -218,7 +246,8 @@ def _texts(values: np.ndarray) -> list[str]:
     ]
 
 
-def _is_flag(data: xr.Dataset, name: str) -> bool:
+def is_flag(data: xr.Dataset, name: str) -> bool:
+    """Return whether a variable holds quality flags or cell bounds, rather than observations."""
     ancillary = " ".join(
         str(v.attrs.get("ancillary_variables", "")) for v in data.variables.values()
     )

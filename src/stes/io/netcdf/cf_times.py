@@ -1,4 +1,4 @@
-"""Convert NetCDF time units that xarray cannot decode to units that it can."""
+"""Prepare NetCDF times for decoding: apply their bounds, and restate units that xarray lacks."""
 
 import datetime
 import re
@@ -17,8 +17,34 @@ _SINCE = re.compile(
 )
 _ABSOLUTE = re.compile(r"(?:calendar_)?(day|month|year) as %Y(?:%m)?(?:%d)?(?:\.%f)?")
 """This matches CDO's absolute time units, in which 20200131.5 is noon on 31 January."""
+_ZERO_PART = re.compile(r"-0+\b")
+"""Some models count from 0000-00-00, by which they mean 1 January of the year 0."""
 _MONTHS_IN = {"month": 1, "year": 12}
 _RESTATED = "days since 1970-01-01"
+
+
+def at_starts(raw: xr.Dataset) -> xr.Dataset:
+    """Replace each time that has CF bounds by the start of its cell, before decoding.
+
+    Files stamp a day's or a month's value at its middle or its end, but a time step begins at its
+    time. Cells that overlap, such as totals since a forecast began, keep their stamps.
+    """
+    for name, times in list(raw.variables.items()):
+        bounds = raw.variables.get(times.attrs.get("bounds"))
+        if bounds is None or times.ndim != 1 or bounds.shape != (times.size, 2):
+            continue
+        units = str(times.attrs.get("units"))
+        if not _SINCE.fullmatch(units) or bounds.attrs.get("units", units) != units:
+            continue
+        stamps, (starts, ends) = times.to_numpy(), np.sort(bounds.to_numpy()).T
+        is_instant = any(
+            f"{name}: point" in str(other.attrs.get("cell_methods")) for other in raw.values()
+        )
+        fits = ((starts <= stamps) & (stamps <= ends)).all() and len(set(starts)) == len(starts)
+        attrs = {key: value for key, value in times.attrs.items() if key != "bounds"}
+        raw = raw.drop_vars(times.attrs["bounds"])
+        raw[name] = (times.dims, starts if fits and not is_instant else stamps, attrs)
+    return raw
 
 
 def decodable(variable: xr.Variable, source: str) -> xr.Variable:
@@ -30,7 +56,7 @@ def decodable(variable: xr.Variable, source: str) -> xr.Variable:
     units = str(variable.attrs.get("units", "")).strip()
     since, absolute = _SINCE.fullmatch(units), _ABSOLUTE.fullmatch(units)
     calendar = str(variable.attrs.get("calendar", "standard")).lower()
-    calendar += "_day" if calendar.isdigit() else ""
+    calendar = re.sub(r"^(\d+).*", r"\1_day", calendar.replace("no_leap", "noleap"))
     if absolute:
         return _restated(variable, calendar, partial(_absolute, absolute[1], calendar))
     if not since:
@@ -40,7 +66,8 @@ def decodable(variable: xr.Variable, source: str) -> xr.Variable:
 
         origin = cftime.num2date(0, f"days since {_origin(since, source)}", calendar)
         return _restated(variable, calendar, lambda count: _months_after(origin, count * months))
-    if since["zone"][:1].isalpha() and since["zone"].upper() not in ("AM", "PM"):
+    has_zone = since["zone"][:1].isalpha() and since["zone"].upper() not in ("AM", "PM")
+    if has_zone or _ZERO_PART.search(since["date"]):
         variable.attrs["units"] = f"{since['unit']} since {_origin(since, source)}"
     if "calendar" in variable.attrs:
         variable.attrs["calendar"] = calendar
@@ -49,7 +76,7 @@ def decodable(variable: xr.Variable, source: str) -> xr.Variable:
 
 def _origin(since: re.Match[str], source: str) -> str:
     """Return the reference time of "units since" in full, with its zone as a UTC offset."""
-    date = since["date"] + "-01" * (2 - since["date"].count("-"))
+    date = _ZERO_PART.sub("-01", since["date"]) + "-01" * (2 - since["date"].count("-"))
     origin = date + (since["clock"] or " 00:00")
     zone = find_zone(since["zone"] or "UTC")
     if offset := zone and datetime.time(tzinfo=zone).isoformat("minutes")[len("00:00") :]:

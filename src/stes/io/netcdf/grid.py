@@ -114,7 +114,9 @@ def join(
     arrays = []
     for name in chosen:
         pieces = [
-            _cleaned(_chunked(data[name]) if is_lazy else data[name], na_values, keep_sentinels)
+            cleaned(
+                _chunked(data[name]) if is_lazy else data[name].compute(), na_values, keep_sentinels
+            )
             for data in parts.values()
             if name in data
         ]
@@ -161,7 +163,8 @@ def _chunked(array: xr.DataArray) -> xr.DataArray:
     return array.chunk(sizes)
 
 
-def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool) -> xr.DataArray:
+def cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool) -> xr.DataArray:
+    """Return a variable as floats or labels, with invalid values missing, and time after site."""
     kind = array.dtype if array.dtype == np.float32 else np.dtype(np.float64)
     kind = kind if array.dtype.kind in "biuf" else np.dtype(object)
     options = (
@@ -177,9 +180,9 @@ def _cleaned(array: xr.DataArray, na_values: Sequence[str], keep_sentinels: bool
         values = array.data.map_blocks(_clean, *options, meta=meta)
     else:
         values = _clean(array.to_numpy(), *options)
-    cleaned = array.copy(data=values).drop_encoding()
-    cleaned.attrs = {key: array.attrs[key] for key in ("units", "long_name") if key in array.attrs}
-    return cleaned.transpose("site", "time", "y", "x", ..., missing_dims="ignore")
+    result = array.copy(data=values).drop_encoding()
+    result.attrs = {key: array.attrs[key] for key in ("units", "long_name") if key in array.attrs}
+    return result.transpose("site", "time", "y", "x", ..., missing_dims="ignore")
 
 
 def _clean(
@@ -263,18 +266,15 @@ def _tiles(array: xr.DataArray) -> list[tuple[slice, ...]]:
 
 def observe_stations(data: xr.Dataset, source: str, na_values: Sequence[str]) -> Observations:
     """Load a small NetCDF station file as observations, to merge with other formats."""
-    if "obs" in data.dims:
-        site, (time, times) = data["station"].to_numpy(), pd.factorize(data["time"].to_numpy())
-    else:
-        times = data["time"].to_numpy()
-        site, time = np.arange(data.sizes["site"])[:, None], np.arange(len(times))[None]
+    times = data["time"].to_numpy()
+    site, time = np.arange(data.sizes["site"])[:, None], np.arange(len(times))[None]
     pieces = [
         ValueBlock(
             name=str(name),
             unit=str(array.attrs.get("units", "")),
             site=site,
             time=time,
-            values=_cleaned(array, na_values, keep_sentinels=True).to_numpy(),
+            values=cleaned(array, na_values, keep_sentinels=True).to_numpy(),
             place=lambda _: Path(source).name,
         )
         for name, array in data.items()

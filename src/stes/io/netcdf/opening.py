@@ -1,12 +1,13 @@
 """Open NetCDF files and Zarr stores lazily, applying the CF conventions."""
 
+import re
 import warnings
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from stes.io.netcdf.cf_times import decodable
+from stes.io.netcdf.cf_times import at_starts, decodable
 from stes.io.paths import is_zarr, reading
 from stes.model.time import as_number
 from stes.runtime import InputError, StesWarning
@@ -34,17 +35,41 @@ def open_netcdf(path: Path, keep_sentinels: bool) -> xr.Dataset:
             warnings.simplefilter("always", StesWarning)
             engine = "zarr" if path.is_dir() else "netcdf4"
             raw = xr.open_dataset(path, engine=engine, decode_cf=False, cache=False)
+            raw = at_starts(raw)
             for name, variable in list(raw.variables.items()):
                 _parse_missing_value(variable)
+                _declare_default_fill(variable)
                 limits = _valid_range(variable)
                 variable.attrs.pop("valid_range", None)
                 if limits and not keep_sentinels:
                     variable.attrs["valid_range"] = limits
                 if (restated := decodable(variable, str(path))) is not variable:
                     raw[name] = restated
-            return xr.decode_cf(raw, decode_timedelta=False, decode_coords="all")
+            return _decoded(raw, path)
     except ImportError:
         raise InputError(f'{path} is a Zarr store: install the extra "stes[zarr]".') from None
+
+
+def _decoded(raw: xr.Dataset, path: Path) -> xr.Dataset:
+    try:
+        return xr.decode_cf(raw, decode_timedelta=False, decode_coords="all")
+    except ValueError as error:
+        if stated := re.search("unable to decode time units (.*?)\\. Try", str(error)):
+            raise InputError(
+                f"The times of {path} are no dates in the units {stated[1]}. Correct the units or "
+                "the calendar of the file's time variable."
+            ) from None
+        raise
+
+
+def _declare_default_fill(variable: xr.Variable) -> None:
+    """Declare NetCDF's default fill value for packed integers, which unpacking would disguise."""
+    attrs, kind = variable.attrs, variable.dtype
+    is_packed = {"scale_factor", "add_offset"} & set(attrs) and kind.kind in "iu"
+    if is_packed and kind.itemsize > 1 and not {"_FillValue", "_Unsigned"} & set(attrs):
+        from netCDF4 import default_fillvals
+
+        attrs["_FillValue"] = kind.type(default_fillvals[f"{kind.kind}{kind.itemsize}"])
 
 
 def _parse_missing_value(variable: xr.Variable) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from stes.io.paths import opener, reading
-from stes.io.providers.agencies import report_flagged
+from stes.io.providers.adapting import report_flagged
+from stes.io.providers.entries import providers
 from stes.io.series.observations import Observations, ValueBlock
+from stes.io.series.variables import unpacked
 from stes.io.tables.files import from_frame
 from stes.io.tables.table import Spelling, Table
 from stes.runtime import Array, InputError
@@ -20,15 +22,6 @@ _LINE = np.dtype(
 )
 _WELL_FORMED = re.compile(rb"[!-~]{11}\d{4}(?:0[1-9]|1[0-2])\w{4}(?:[ \d-]{4}\d...){31}")
 _MISSING = -9999
-
-_UNITS = {
-    r"PRCP|EVAP|MDEV|MDPR|THIC|WESD|WESF": ("mm", 10),
-    r"SNOW|SNWD|MDSF": ("mm", 1),
-    r"TMAX|TMIN|TAVG|TAXN|TOBS|ADPT|AWBT|MDTN|MDTX|MNPN|MXPN|S[NX]\d\d": ("degC", 10),
-    r"AWND|WSF.": ("m/s", 10),
-    r"ASLP|ASTP": ("hPa", 10),
-}
-"""This maps patterns of element codes to their unit and the divisor that converts to it."""
 
 _STATION_FIELDS = {
     "station": (0, 11),
@@ -63,17 +56,11 @@ def read_dly(path: Path, keep_flagged: bool) -> Observations:
     pieces = []
     elements, element = np.unique(lines["element"], return_inverse=True)
     for number, name in enumerate(elements.astype(str).tolist()):
-        unit, scale = next((u for form, u in _UNITS.items() if re.fullmatch(form, name)), ("", 1))
         own = element[line] == number
-        pieces.append(
-            ValueBlock(
-                name=name,
-                unit=unit,
-                site=site[line[own]],
-                time=steps[own],
-                values=values[own] / scale,
-            )
+        stored = ValueBlock(
+            name=name, unit="", site=site[line[own]], time=steps[own], values=values[own]
         )
+        pieces.append(unpacked(stored, providers()["ghcn"]))
     return Observations(
         source=str(path),
         sites=pd.DataFrame(index=pd.Index(ids.astype(str), dtype="str")),

@@ -46,7 +46,7 @@ class IndexedValues:
 
 
 def resolve_duplicates(
-    parts: Sequence[IndexedValues], how: str | None, describe: Callable[[int], str], doubt: str
+    parts: Sequence[IndexedValues], how: str | None, describe: Callable[[int], str]
 ) -> list[IndexedValues]:
     """Reduce the values to one per site and time, combining conflicts by the rule `how`.
 
@@ -63,7 +63,7 @@ def resolve_duplicates(
     if in_conflict.any():
         conflicts = shared[in_conflict]
         if how is None:
-            raise DuplicatesError(_conflict_message(conflicts, parts, describe) + doubt)
+            raise DuplicatesError(_conflict_message(conflicts, parts, describe))
         settled.append(_combine(conflicts, how))
         warn(
             f"Settled {counted(conflicts['cell'].nunique(), 'case')} of several values for a site "
@@ -90,10 +90,7 @@ def _conflict_message(
         )
     others = conflicts["cell"].nunique() - 1
     more = f"; and {counted(others, 'more such case')}" if others else ""
-    return (
-        f"There are different values of {describe(cell)}: {listing(found)}{more}. "
-        f'Settle them with `duplicates="mean"`, or with {", ".join(DUPLICATE_RULES[1:])}.'
-    )
+    return f"There are different values of {describe(cell)}: {listing(found)}{more}."
 
 
 def _combine(conflicts: pd.DataFrame, how: str) -> pd.DataFrame:

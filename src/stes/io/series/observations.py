@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.io.series.duplicates import IndexedValues, resolve_duplicates
+from stes.io.series.duplicates import (
+    DUPLICATE_RULES,
+    DuplicatesError,
+    IndexedValues,
+    resolve_duplicates,
+)
 from stes.io.series.sentinels import kept_sentinels, without_sentinels
 from stes.io.series.units import SharedUnit, check_shared, unit_key
 from stes.io.tables import names
@@ -53,6 +58,8 @@ class Observations:
     """If true, the sites keep their order, as a wide table's do, and are not sorted."""
     doubt: str = ""
     """This advice is added to the error raised for duplicate values at a site and time."""
+    unread: Callable[[], str] = str
+    """This function names a column that explains such duplicates, with the remedy, if one does."""
     shared_unit: SharedUnit | None = None
 
 
@@ -74,8 +81,12 @@ def assemble(
     duplicates: str | None,
     timezone: str | None,
     keep_sentinels: bool,
+    is_whole: bool = False,
 ) -> xr.Dataset:
-    """Merge sources into one (site, time) Dataset, with a variable per quantity and unit."""
+    """Merge sources into one (site, time) Dataset, with a variable per quantity and unit.
+
+    `is_whole` says that the sources are a whole record, and not one batch of a stream.
+    """
     check_shared([source.shared_unit for source in sources if source.shared_unit])
     sites = _all_sites(sources)
     clocks = align_times([s.times for s in sources], [s.source for s in sources], timezone)
@@ -93,14 +104,16 @@ def assemble(
         f"{counted(len(chosen), 'variable')} at {len(sites):,} sites by {len(times):,} times",
         "Read fewer with `variables=` or `where=`. If each row is an event, read it as events.",
     )
-    doubt = next((source.doubt for source in sources if source.doubt), "")
     data: dict[str, Any] = {}
     coords: dict[str, Any] = {"site": sites.index.astype(object).rename("site"), "time": times}
     for variable in chosen:
         name = variable.name
-        values, low, high = _fill(variable, sites.index, times, duplicates, doubt)
+        try:
+            values, low, high = _fill(variable, sites.index, times, duplicates)
+        except DuplicatesError as error:
+            raise _explained(error, sources) from None
         if values.dtype.kind == "f" and not keep_sentinels:
-            values = without_sentinels(values, name)
+            values = without_sentinels(values, name, is_whole=is_whole)
         data[name] = wrap(_DIMS, values, {"units": variable.unit} if variable.unit else {})
         if low is not None and high is not None:
             coords[f"{name}_low"] = wrap(_DIMS, low)
@@ -113,6 +126,15 @@ def assemble(
     if any(getattr(source.times, "tz", None) for source in sources):
         attrs["timezone"] = timezone or "UTC"
     return xr.Dataset(data, coords, attrs | kept_sentinels(keep_sentinels))
+
+
+def _explained(error: DuplicatesError, sources: Sequence[Observations]) -> InputError:
+    """Add the remedy to a report of conflicting values, which may not be duplicates at all."""
+    if unread := next(filter(None, (source.unread() for source in sources)), ""):
+        return InputError(f"{error}{unread}")
+    doubt = next((source.doubt for source in sources if source.doubt), "")
+    rules = ", ".join(DUPLICATE_RULES[1:])
+    return DuplicatesError(f'{error} Settle them with `duplicates="mean"`, or with {rules}.{doubt}')
 
 
 def wrap(dims: Any, values: Array, attrs: dict[str, str] | None = None) -> xr.Variable:
@@ -196,7 +218,7 @@ def _by_name_and_unit(placed: Sequence[tuple[ValueBlock, IndexedValues]]) -> dic
 
 
 def _fill(
-    variable: _Variable, sites: pd.Index, times: pd.Index, duplicates: str | None, doubt: str
+    variable: _Variable, sites: pd.Index, times: pd.Index, duplicates: str | None
 ) -> tuple[Array, Floats | None, Floats | None]:
     """Build a variable's site-by-time array, and the bounds of any censored values."""
     parts = [part for part in variable.parts if part.has_values] or variable.parts[:1]
@@ -218,7 +240,7 @@ def _fill(
     for part in parts:
         seen[part.cells] = True
     if np.count_nonzero(seen) < sum(len(part.cells) for part in parts):
-        parts = resolve_duplicates(parts, duplicates, describe, doubt)
+        parts = resolve_duplicates(parts, duplicates, describe)
     values = np.full(shape, None if kind.hasobject else np.nan, kind)
     for part in parts:
         values.reshape(-1)[part.cells] = part.values

@@ -8,27 +8,27 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from stes.io.netcdf import grid, opening
+from stes.io.netcdf import grid, opening, sampling
 from stes.io.netcdf.axes import standardise
 from stes.io.paths import Paths, expand, suffix
+from stes.io.plans.kinds import lists_sites, tables_in
+from stes.io.plans.series import plan_series
+from stes.io.plans.series_plan import LAYOUTS, Choices
 from stes.io.providers import ghcn
-from stes.io.providers.agencies import recognise
+from stes.io.providers.adapting import recognised
 from stes.io.series.duplicates import DUPLICATE_RULES
-from stes.io.series.layouts import LAYOUTS, LayoutOptions, observe
+from stes.io.series.layouts import observe
 from stes.io.series.observations import Observations, assemble
 from stes.io.series.sites import HEADER_NAMES as SITE_HEADER_NAMES
-from stes.io.series.sites import is_site_table, with_point_coordinates, with_sites
+from stes.io.series.sites import is_site_table, with_positions, with_sites
 from stes.io.series.titles import site_titles
 from stes.io.tables import names
 from stes.io.tables.files import SUFFIXES, from_frame, from_site_frame, read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import keep_rows
-from stes.io.times.columns import TimeColumns
 from stes.io.times.zones import zone_option
 from stes.model import choice
 from stes.runtime import InputError, listing, warn
-
-HEADER_NAMES = SITE_HEADER_NAMES | {*names.TIME, *names.YEAR, *names.MONTH, *names.VALUE}
 
 
 def read_series(
@@ -37,6 +37,8 @@ def read_series(
     sites: Paths | pd.DataFrame | None = None,
     site: str | None = None,
     time: str | Sequence[str] | None = None,
+    parameter: str | None = None,
+    value: str | None = None,
     variables: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
     layout: str | None = None,
@@ -50,6 +52,7 @@ def read_series(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: int | str | Sequence[str] | None = None,
 ) -> xr.Dataset:
     """Read observations at sites: tables, agency downloads, and NetCDF or Zarr stations or grids.
 
@@ -59,10 +62,13 @@ def read_series(
         A file, a folder, a pattern such as "rain/*.csv", several of these, or a DataFrame.
     sites
         A file or DataFrame with one row per site: its id, `lon` and `lat` or `x` and `y`, and any
-        other metadata. The points of a GeoDataFrame can take the place of coordinate columns.
+        other metadata. Shapes can take the place of coordinates, and count by their centroids.
     site, time
         The columns of site ids and of times, where their names are not usual ones. A time may be
         several columns: a date and a time of day, or year, month, day, hour and minute.
+    parameter, value
+        In a table with a row for each measurement, the column that says which variable it is of,
+        and the column of its value.
     variables
         The variables to read. The default is all of them.
     where
@@ -70,7 +76,7 @@ def read_series(
     layout
         "long" (a column names the sites), "wide" (a column for each site), "per-file" (each file
         or sheet is one site) or "transposed" (a column for each time). By default the columns'
-        names decide.
+        names and contents decide.
     na_values
         Missing-value codes, as numbers or words, in addition to blanks, NA and the like.
     duplicates
@@ -96,6 +102,8 @@ def read_series(
         The encoding of text files that are not UTF-8, such as "cp1252".
     sheet
         Read only this sheet of a workbook.
+    header
+        The line number of the header, or the names of the columns in a file that has none.
 
     Returns
     -------
@@ -115,6 +123,7 @@ def read_series(
     spelling = Spelling(
         encoding=encoding,
         sheet=sheet,
+        header=header,
         decimal=decimal,
         date_format=date_format,
         timezone=timezone,
@@ -122,13 +131,20 @@ def read_series(
         na_values=as_texts(na_values),
     )
     zone_option(timezone)
-    plan = LayoutOptions(
-        site, time, layout and choice("layout", layout, LAYOUTS), as_texts(variables)
+    choices = Choices(
+        site=site,
+        time=time,
+        layout=layout and choice("layout", layout, LAYOUTS),
+        variables=as_texts(variables),
+        parameter=parameter,
+        value=value,
+        keep_flagged=keep_flagged,
+        is_whole=True,
     )
     duplicates = duplicates and choice("duplicates", duplicates, DUPLICATE_RULES)
-    found = _Inputs(plan, spelling, where or {}, keep_flagged, keep_sentinels)
+    found = _Inputs(choices, spelling, where or {}, keep_sentinels)
     if isinstance(paths, pd.DataFrame):
-        found.tables.append(from_frame(paths, spelling))
+        found.tables.append(recognised(from_frame(paths, spelling)))
     else:
         for path in expand(paths, (*SUFFIXES, *opening.SUFFIXES, ".dly")):
             found.add(path)
@@ -137,17 +153,18 @@ def read_series(
     listed = found.site_tables if sites is None else site_tables(sites, spelling)
 
     if found.stays_in_arrays():
-        series = grid.join(found.arrays, plan.variables, spelling.na_values, keep_sentinels)
+        series = grid.join(found.arrays, choices.variables, spelling.na_values, keep_sentinels)
         return with_sites(grid.stack(series) if grid.is_grid(series) else series, listed)
     stations = [
         grid.observe_stations(data, name, spelling.na_values) for name, data in found.arrays.items()
     ]
     series = assemble(
         found.sources + stations,
-        variables=plan.variables,
+        variables=choices.variables,
         duplicates=duplicates,
         timezone=timezone,
         keep_sentinels=keep_sentinels,
+        is_whole=True,
     )
     return with_sites(series, listed)
 
@@ -156,10 +173,9 @@ def read_series(
 class _Inputs:
     """This collects the input files' tables, site tables and arrays while they are read."""
 
-    plan: LayoutOptions
+    choices: Choices
     spelling: Spelling
     where: Mapping[str, Any]
-    keep_flagged: bool
     keep_sentinels: bool
     tables: list[Table] = field(default_factory=list)
     site_tables: list[Table] = field(default_factory=list)
@@ -167,36 +183,39 @@ class _Inputs:
     sources: list[Observations] = field(default_factory=list)
 
     def add(self, path: Path) -> None:
-        site, time = self.plan.site, as_texts(self.plan.time)
+        site, time = self.choices.site, as_texts(self.choices.time)
         if opening.is_netcdf(path):
+            data = opening.open_netcdf(path, self.keep_sentinels)
+            if sampling.is_table(data):
+                self.tables.append(sampling.as_table(data, path, self.spelling))
+                return
             self.arrays[str(path)] = standardise(
-                opening.open_netcdf(path, self.keep_sentinels),
+                data,
                 str(path),
                 site=site,
                 time=next(iter(time), None),
-                variables=self.plan.variables,
+                variables=self.choices.variables,
                 where=self.where,
             )
         elif suffix(path) == ".dly":
             if self.where:
                 raise InputError(f"`where=` picks rows of a table, and {path} is no table.")
-            self.sources.append(ghcn.read_dly(path, self.keep_flagged))
+            self.sources.append(ghcn.read_dly(path, self.choices.keep_flagged))
         elif _is_station_list(path):
             self.site_tables += site_tables(path, self.spelling)
         else:
-            expected = HEADER_NAMES | set(map(names.stem, (*as_texts(site), *time)))
-            self.tables += read_tables(path, self.spelling, expected)
+            self.tables += tables_in(path, self.spelling, "series", [*as_texts(site), *time])
 
     def observe_tables(self) -> None:
-        timed, times, skipped = [], [], []
+        timed, skipped = [], []
+        is_beside = len(self.tables) + len(self.arrays) + len(self.sources) > 1
         for table in self.tables:
-            is_transposed = len(table) and self.plan.is_transposed(table)
-            time = self.plan.time_of(table) if len(table) and not is_transposed else None
-            if time or is_transposed:
+            if is_beside and not self.choices.time and lists_sites(table, is_beside=True):
+                self.site_tables.append(with_positions(table))
+            elif len(table) and (self.choices.is_transposed(table) or self.choices.time_of(table)):
                 timed.append(table)
-                times.append(time)
             elif is_site_table(table):
-                self.site_tables.append(table)
+                self.site_tables.append(with_positions(table))
             elif table.is_sheet or not len(table):
                 skipped.append(table.source)
             else:
@@ -205,16 +224,10 @@ class _Inputs:
             raise _no_time([*self.tables, *self.site_tables][0])
         if skipped:
             warn(f"Found no observations in {listing(skipped)}.")
-        self._observe(timed, times)
-
-    def _observe(self, timed: Sequence[Table], times: Sequence[TimeColumns | None]) -> None:
         titles = site_titles({table.source: table.title for table in timed})
-        for whole, time, variable in zip(timed, times, _variable_names(timed), strict=True):
-            table = keep_rows(replace(whole, title=titles[whole.source]), self.where)
-            table, agency = recognise(table, self.keep_flagged)
-            if len(table):
-                observed = observe(table, time, self.plan, variable)
-                self.sources.append(replace(observed, layout=agency or observed.layout))
+        for whole, variable in zip(timed, _variable_names(timed), strict=True):
+            if len(table := keep_rows(replace(whole, title=titles[whole.source]), self.where)):
+                self.sources.append(observe(plan_series(table, self.choices), variable))
         if not (self.sources or self.arrays):
             raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
 
@@ -235,8 +248,7 @@ class _Inputs:
             if self.sources or not all(map(grid.is_grid, arrays)):
                 raise InputError("A grid cannot be read together with stations. Read them apart.")
             return True
-        is_ragged = any("obs" in data.dims for data in arrays)
-        return grid.is_large(arrays) and not (self.sources or is_ragged)
+        return grid.is_large(arrays) and not self.sources
 
 
 def _is_station_list(path: Path) -> bool:
@@ -258,14 +270,16 @@ def site_tables(sites: Paths | pd.DataFrame, spelling: Spelling) -> list[Table]:
     One table for each file or sheet that lists sites.
     """
     if isinstance(sites, pd.DataFrame):
-        return [with_point_coordinates(from_site_frame(sites, spelling, "the site table"), sites)]
+        return [with_positions(from_site_frame(sites, spelling, "the site table"))]
     found = []
     for path in expand(sites, SUFFIXES):
         if _is_station_list(path):
             found.append(ghcn.read_station_list(path, spelling))
         else:
-            tables = read_tables(path, replace(spelling, sheet=None), SITE_HEADER_NAMES)
-            found += [table for table in tables if is_site_table(table)] or tables[:1]
+            tables = read_tables(
+                path, replace(spelling, sheet=None, header=None), SITE_HEADER_NAMES
+            )
+            found += map(with_positions, list(filter(is_site_table, tables)) or tables[:1])
     return found
 
 

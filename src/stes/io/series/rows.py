@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from stes.io.series.layouts import LayoutOptions, observe
+from stes.io.plans.kinds import HEADER_NAMES
+from stes.io.plans.series import plan_series
+from stes.io.plans.series_plan import Choices
+from stes.io.series.layouts import observe
 from stes.io.series.observations import assemble
-from stes.io.series.reader import HEADER_NAMES
 from stes.io.tables.files import read_tables
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import keep_rows
@@ -36,7 +38,7 @@ _NUMBER = re.compile(rb'(^|[,;\t|])[ "]*-?\d')
 _SEPARATOR = re.compile(rb"[,;\t|]")
 _DATE = re.compile(rb'(^|[,;\t|])[ "]*\d{1,4}[-/.]\d\d?[-/.]\d')
 _SOURCE = "the input"
-_LAYOUTS = {"wide table": "wide", "long table": "long", "a file per site": "per-file"}
+_LAYOUTS = ("wide", "long", "per-file")
 
 
 def arrivals(descriptor: int, patience: float, *, final: bool) -> Iterator[list[Line]]:
@@ -98,7 +100,6 @@ class Batch:
     """A batch holds some rows of a stream as a table, with the time of each."""
 
     table: Table
-    time: TimeColumns
     times: pd.Index
 
 
@@ -108,7 +109,7 @@ class RowReader:
 
     scratch: Path
     """Each batch of rows is written to this temporary file to be parsed."""
-    plan: LayoutOptions
+    choices: Choices
     spelling: Spelling
     where: Mapping[str, Any]
     keep_sentinels: bool
@@ -132,9 +133,9 @@ class RowReader:
         **spelling: str | None,
     ) -> Self:
         """Create a reader from options of `read_series`, with its temporary file in `folder`."""
-        plan = LayoutOptions(site, time, layout and choice("layout", layout, _LAYOUTS.values()), ())
+        choices = Choices(site, time, layout and choice("layout", layout, _LAYOUTS))
         spelled = Spelling(na_values=as_texts(na_values), **spelling)
-        return cls(folder / "input.csv", plan, spelled, where, keep_sentinels)
+        return cls(folder / "input.csv", choices, spelled, where, keep_sentinels)
 
     def rows(self, lines: Sequence[Line]) -> list[Line]:
         """Return the data lines, which start at the first line after the top that has a number."""
@@ -172,16 +173,17 @@ class RowReader:
         table = keep_rows(table, self.where)
         if not len(table):
             return None
-        time = self.plan.time_of(table)
+        time = self.choices.time_of(table)
         if time is None:
             raise InputError(f"Name the column of times with `time=`. {table.contents()}")
-        return Batch(table, time, self._times(table, time))
+        return Batch(table, self._times(table, time))
 
     def series(self, batch: Batch, chosen: Bools) -> xr.Dataset:
         """Read the values in some rows of a batch."""
-        found = observe(batch.table.take(chosen), batch.time, self.plan, "value")
+        plan = plan_series(batch.table.take(chosen), self.choices)
+        found = observe(plan, "value")
         # A few rows show less than a whole file, so later ones must not be taken another way.
-        self.plan = replace(self.plan, layout=_LAYOUTS[found.layout])
+        self.choices = replace(self.choices, layout=plan.layout)
         series = assemble(
             [found],
             variables=None,
@@ -196,7 +198,7 @@ class RowReader:
     def _table(self, rows: Sequence[Line]) -> Table:
         self.scratch.write_bytes(b"\n".join([*self.head, *(text for _, text in rows), b""]))
         try:
-            table = read_tables(self.scratch, self.spelling, HEADER_NAMES)[0]
+            table = read_tables(self.scratch, self.spelling, HEADER_NAMES["series"])[0]
         except InputError as error:
             raise InputError(str(error).replace(str(self.scratch), _SOURCE)) from None
 

@@ -2,30 +2,34 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 import xarray as xr
 
+from stes.io.events.places import read_shapes
 from stes.io.series.observations import wrap
 from stes.io.tables import names
 from stes.io.tables.columns import BLANKS, Column, extract, may_hold
-from stes.io.tables.header import UNNAMED
+from stes.io.tables.header import UNNAMED, WKT
 from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.table import Table
-from stes.model import far, set_aside
-from stes.model.space import PLACE_COLUMNS, check_lonlat
+from stes.model import far, placeholders, set_aside
+from stes.model.space import PLACE_COLUMNS, check_lonlat, place_columns
 from stes.runtime import Floats, InputError, counted, listing, warn
 
 HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
 _PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
-_ANGLE_SIGN = r"(?i)[°º]|[\d'\"] ?[NSEW] *$|^ *[NSEW] ?\d"
+_ANGLE_SIGN = r"(?i)[°º:]|[\d'\"] ?[NSEW] *$|^ *[NSEW] ?\d"
 _DEGREES = (
-    r"(?i)^(?P<before>[-−+NSEW]?) *(?P<degrees>\d+\.?\d*)[°º ]*"
-    r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’ ]*"
+    r"(?i)^(?P<before>[-−+NSEW]?) *(?P<degrees>\d+\.?\d*)[°º: ]*"
+    r"(?:(?P<minutes>\d+\.?\d*)['\x{2032}’: ]*"
     r"(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
 )
+_STATED = r"(?:g|g?itude)?[ :=]+([-+]?\d+\.\d+(?: ?°? ?[NSEW]\b)?)"
 _SIDES = {"lon": ("east", "west"), "lat": ("north", "south")}
 _HEMISPHERE = re.compile(r"ns|ew|.*hemi.*|(lat|lon).*(ns|ew|hem|dir|direction|ref)")
 
@@ -36,6 +40,12 @@ def position_columns(table: Table) -> dict[str, str]:
         found = {role: column for role, keys in pair.items() if (column := table.find(keys))}
         if len(found) == 2:
             return found
+    # Such as Location_Latitude beside Location_Longitude.
+    for lat in table.matching(r"\w*lat\w*"):
+        if {"lat", "latitude"} & names.tokens(lat):
+            forms = (re.sub("lat(itude)?", word, names.key(lat)) for word in names.LON[:4])
+            if lon := table.find(forms):
+                return {"lon": lon, "lat": lat}
     return {}
 
 
@@ -51,7 +61,7 @@ def coordinates(table: Table, role: str, column: str) -> Floats:
 
 
 def _has_angles(cells: Column) -> bool:
-    if not may_hold(cells, "°ºNSEWnsew"):
+    if not may_hold(cells, "°º:NSEWnsew"):
         return False
     return bool(pc.any(pc.match_substring_regex(cells, _ANGLE_SIGN)).as_py())
 
@@ -101,20 +111,45 @@ def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(found, index=range(len(table))).dropna(axis=1, how="all")
 
 
-def with_point_coordinates(table: Table, frame: pd.DataFrame) -> Table:
-    """Add coordinate columns from a GeoDataFrame's points, if its site table has none."""
-    if not getattr(frame, "active_geometry_name", None) or position_columns(table):
-        return table
-    points = frame.geometry
-    if not (points.geom_type.dropna() == "Point").all():
-        return table
-    x, y = ("lon", "lat") if points.crs and points.crs.is_geographic else ("x", "y")
-    return table.assign({x: points.x, y: points.y})
+def with_positions(table: Table) -> Table:
+    """Replace a column of shapes by the coordinates of their centroids.
+
+    A table with no shapes and no coordinates takes a position that is stated above its header.
+    """
+    column = table.find(("geometry", "wkt", "geom", "thegeom"))
+    if column and not (table.is_binary(column) or table.mostly(column, WKT)):
+        column = None
+    if position_columns(table):
+        return table.drop(column)
+    if column is None:
+        stated = _stated_position(table)
+        return table.assign({role: pa.repeat(stated[role], len(table)) for role in stated})
+    import pyproj
+    import shapely
+
+    shapes, crs = read_shapes(table, column, skip_invalid=False)
+    centroids = shapely.centroid(shapes)
+    x, y = shapely.bounds(centroids).T[:2]
+    is_lonlat = pyproj.CRS(crs).is_geographic if crs else not (np.abs([x, 4 * y]) > 360).any()
+    return table.drop(column).assign({"lon": x, "lat": y} if is_lonlat else {"x": x, "y": y})
+
+
+def _stated_position(table: Table) -> dict[str, str]:
+    """Find one longitude and latitude above the header, as "Lat 51.7" or in a one-row table."""
+    lines = table.comments
+    for labels, cells in pairwise(table.above):
+        if len(labels) == len(cells) > 2 and len(table.above) == 2:
+            lines += map(" ".join, zip(labels, cells, strict=True))
+    text = "\n".join(lines)
+    found = {role: set(re.findall(rf"(?im)\b{role}{_STATED}", text)) for role in _SIDES}
+    is_plain = all(len(values) == 1 for values in found.values())
+    return {role: values.pop() for role, values in found.items()} if is_plain else {}
 
 
 def is_site_table(table: Table) -> bool:
-    """Return whether a table has both site identifiers and coordinates."""
-    return bool(position_columns(table) and table.find(names.SITE + names.NAME + names.AREA))
+    """Return whether a table has both site identifiers and positions."""
+    is_placed = position_columns(table) or table.find(["geometry"])
+    return bool(is_placed and table.find(names.SITE + names.NAME + names.AREA))
 
 
 def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
@@ -139,9 +174,25 @@ def with_sites(series: xr.Dataset, tables: Sequence[Table]) -> xr.Dataset:
             if name in series.coords and series[name].dims == ("site",):
                 values = values.where(values.notna(), series[name].values)
             series = series.assign_coords({name: wrap("site", values.to_numpy())})
+    series = _without_placeholders(series)
     if "lon" in series.coords and "lat" in series.coords:
         check_lonlat(series["lon"].values, series["lat"].values)
     return series
+
+
+def _without_placeholders(series: xr.Dataset) -> xr.Dataset:
+    """Blank the position of each site that has a placeholder, such as 0, for a coordinate."""
+    axes = {name: series[name].to_numpy() for name in place_columns(series.coords)}
+    if "row" in series.coords or not all(axis.ndim == 1 for axis in axes.values()):
+        return series
+    found = [placeholders(axis.astype(float), degrees="lon" in axes) for axis in axes.values()]
+    if not (unknown := np.any(found, axis=0)).any():
+        return series
+    sites = listing(series.indexes["site"][unknown])
+    warn(f"Took the position of {sites} as unknown: a coordinate is a placeholder, such as 0.")
+    return series.assign_coords(
+        {name: wrap("site", np.where(unknown, np.nan, axis)) for name, axis in axes.items()}
+    )
 
 
 def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:

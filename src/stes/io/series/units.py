@@ -31,15 +31,18 @@ def unit_key(unit: str) -> str:
 
 
 def unit_of(table: Table, name: str) -> str:
-    """Return a column's unit, from the units row or from brackets after its name."""
-    bracketed = names.bracketed(name)
-    return table.units.get(name) or (bracketed if _UNIT.fullmatch(bracketed) else "")
+    """Return a column's unit, from the units row or from brackets or a comma after its name."""
+    stated = names.bracketed(name), *re.findall(r", ([^,(]+?) *(?:\(|$)", name)[:1]
+    return table.units.get(name) or next(filter(_UNIT.fullmatch, stated), "")
 
 
-def unit_columns(table: Table, columns: Sequence[str]) -> tuple[dict[str, str], SharedUnit | None]:
+def unit_columns(
+    table: Table, columns: Sequence[str], value: str | None
+) -> tuple[dict[str, str], SharedUnit | None]:
     """Map each value column to the column that gives its unit in each row.
 
-    The second result is a unit that the table states without saying which column it applies to.
+    A column named just `unit` belongs to `value`, the main column of values, if there is one. The
+    second result is a unit that the table states without saying which column it applies to.
     """
     stems = {name: names.stem(name) for name in columns}
     found = {
@@ -47,7 +50,7 @@ def unit_columns(table: Table, columns: Sequence[str]) -> tuple[dict[str, str], 
         for name, stem in stems.items()
         if (unit := table.find([f"{stem}unit", f"{stem}units", f"{stem}uom", f"unit{stem}"]))
     }
-    shared, value = table.find(names.UNIT), table.find(names.VALUE)
+    shared = table.find(names.UNIT)
     if shared is None or shared in found.values():
         return found, None
     if value:

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from stes.io.providers.entries import Provider
 from stes.io.series.observations import ValueBlock
 from stes.io.series.units import unit_of
 from stes.io.tables import names
 from stes.io.tables.columns import encode
 from stes.io.tables.numbers import NOT_DETECTED, read_numbers, report_codes, stacked
 from stes.io.tables.table import Table
-from stes.runtime import Ints
+from stes.runtime import Ints, listing, warn
 
 _NO_LABEL = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A")
+_BELOW = rf"(?i)(?:{NOT_DETECTED})|.*\b(?:below|less than|not detected|non-?detect)\b.*"
+_ABOVE = r"(?i).*\b(?:above|greater than|too numerous)\b.*|tntc"
 
 
 def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -> ValueBlock:
@@ -40,22 +43,18 @@ def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -
     )
 
 
-def read_column(table: Table, name: str, site: Ints, time: Ints) -> ValueBlock:
-    """Parse one value column of a long table as a variable, with its unit."""
-    piece = read_columns(_with_bounds(table, name), [name], site, time)
-    return replace(piece, unit=unit_of(table, name) or piece.unit or names.bracketed(name))
-
-
-def by_parameter(
-    table: Table, value: str, variable: str | None, unit: str | None, site: Ints, time: Ints
+def read_variables(
+    table: Table, value: str, parameter: Sequence[str], unit: str | None, site: Ints, time: Ints
 ) -> list[ValueBlock]:
-    """Split a value column into variables by each row's parameter name, unit or both."""
-    table = _with_limits(_with_bounds(table, value), value)
-    codes, texts = table.distinct(*filter(None, (variable, unit)))
-    kinds = pd.DataFrame(
-        {"name": texts[variable] if variable else value, "unit": texts[unit] if unit else ""}
-    )
-    kinds = kinds.fillna({"name": value, "unit": ""})
+    """Parse a value column of a long table, as a variable for each parameter and unit in it."""
+    table = _with_bounds(table, value, unit)
+    if not (parameter or unit):
+        piece = read_columns(table, [value], site, time)
+        return [replace(piece, unit=unit_of(table, value) or piece.unit or names.bracketed(value))]
+    codes, texts = table.distinct(*parameter, *filter(None, [unit]))
+    labels = zip(*(texts[name].fillna("") for name in parameter), strict=True)
+    called = [", ".join(filter(None, parts)) or value for parts in labels] if parameter else value
+    kinds = pd.DataFrame({"name": called, "unit": texts[unit].fillna("") if unit else ""})
     groups = kinds.groupby(["name", "unit"])
     rows_of = pd.Series(codes).groupby(groups.ngroup().to_numpy()[codes]).indices
     values = table.drop(*(name for name in table.columns if name != value))
@@ -67,33 +66,64 @@ def by_parameter(
     return pieces
 
 
-def flag_of(table: Table, name: str) -> str | None:
-    """Find the qualifier column of a value column, such as "Rain Flag" for "Rain (mm)"."""
+def unpacked(piece: ValueBlock, provider: Provider) -> ValueBlock:
+    """Convert a variable's numbers from the form in which their provider stores them."""
+    storage = provider.storage(piece.name)
+    if storage is None or piece.values.dtype.kind != "f":
+        return piece
+    values, low, high = piece.values, piece.low, piece.high
+    if (is_missing := np.isin(values, storage.missing)).any():
+        codes = listing([f"{code:g}" for code in np.unique(values[is_missing])])
+        warn(f"In {piece.name}, {codes} is the code of {provider.name} for a missing value.")
+        values = np.where(is_missing, np.nan, values)
+    if (is_trace := values == storage.trace).any():
+        values = np.where(is_trace, np.nan, values)
+        low, high = np.where(is_trace, 0.0, np.nan), np.where(is_trace, 0.5, np.nan)
+    if low is not None and high is not None:
+        low, high = low / storage.per, high / storage.per
+    return replace(
+        piece, values=values / storage.per, low=low, high=high, unit=storage.unit or piece.unit
+    )
+
+
+def _with_bounds(table: Table, name: str, unit: str | None) -> Table:
+    """Rewrite each censored value as a bound, such as "<0.5", from the other cells of its row.
+
+    A < or > in a qualifier column applies to the value. Words such as "Not Detected", there or in
+    the value's place, apply to the row's detection limit if it has one.
+    """
     endings = ("flag", "cd", "attributes", "remark", "qualifier", "qualifiers", "symbol")
-    return table.find(names.stem(name) + ending for ending in endings)
-
-
-def _with_bounds(table: Table, name: str) -> Table:
-    """Prefix each censored value with the < or > sign from its qualifier column."""
-    flag = flag_of(table, name)
-    if name == table.find(names.VALUE):
-        flag = flag or table.find(("remark", "remarkcd", "qualifier", "flag"))
-    if flag is None:
-        return table
-    codes, texts = encode(table.cells[flag])
-    signs = texts.str.extract("([<>]=?)", expand=False)
-    if signs.isna().all():
+    flag, limit = table.find(names.stem(name) + ending for ending in endings), None
+    if name == table.find(names.VALUE) or table.find(names.PARAMETER):
+        flag, limit = flag or table.find(names.REMARK), table.find(names.LIMIT)
+    symbols, words = _signs(table, flag) if flag else (None, None)
+    if limit and (own := _signs(table, name)[1]) is not None:
+        words = own if words is None else own.fillna(words)
+    if symbols is None and words is None:
         return table
     values = table.text(name)
-    signs = pd.Series(signs.array[codes]).mask(values.str.match("[<>]"))
-    return table.assign({name: pa.array(signs.fillna("") + values, pa.string())})
+    if symbols is not None:
+        values = values.mask(symbols.notna() & ~values.str.match("[<>]"), symbols + values)
+    if words is None:
+        return table.assign({name: pa.array(values, pa.string())})
+    bounds = values.where(values.str.fullmatch(r"[\d.,]*[1-9][\d.,]*"))
+    if limit:
+        limits = table.text(limit).where(words.notna())
+        bounds = limits.fillna(bounds)
+        if unit and (limit_unit := table.find(names.LIMIT_UNIT)):
+            units = table.text(limit_unit).where(limits.notna()).fillna(table.text(unit))
+            table = table.assign({unit: units})
+    unknown = values.fillna(words.map({"<": "not detected", ">": "above limit"}))
+    return table.assign({name: pa.array((words + bounds).fillna(unknown), pa.string())})
 
 
-def _with_limits(table: Table, name: str) -> Table:
-    """Rewrite each non-detect as "<limit", where its row gives a detection limit."""
-    limit = table.find(names.LIMIT)
-    if limit is None:
-        return table
-    values, limits = table.text(name), table.text(limit)
-    below = values.str.fullmatch(NOT_DETECTED) & limits.notna()
-    return table.assign({name: pa.array(values.mask(below, "<" + limits), pa.string())})
+def _signs(table: Table, column: str) -> tuple[pd.Series | None, pd.Series | None]:
+    """Return the < or > that each cell has as a symbol, and in words. Each is None if none has."""
+    codes, texts = encode(table.cells[column])
+    symbols = texts.str.extract("([<>]=?)", expand=False)
+    words = pd.Series(index=texts.index, dtype="str")
+    words[texts.str.fullmatch(_BELOW)], words[texts.str.fullmatch(_ABOVE)] = "<", ">"
+    by_symbol, by_words = (
+        pd.Series(signs.array[codes]) if signs.notna().any() else None for signs in (symbols, words)
+    )
+    return by_symbol, by_words

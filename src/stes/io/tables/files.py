@@ -1,40 +1,36 @@
 """Read tables from text, spreadsheet, Parquet, JSON and vector GIS files."""
 
-import datetime
 import json
 import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from stes.io.paths import members, opener, reading, suffix, title
-from stes.io.tables import names
-from stes.io.tables.header import HEAD, find_header
+from stes.io.paths import check_size, is_shapefile, opener, reading, suffix, title
+from stes.io.tables import workbooks
 from stes.io.tables.table import Spelling, Table
-from stes.io.tables.text import from_records, read_text
-from stes.model.time import Clock, time_text
-from stes.runtime import InputError, listing
+from stes.io.tables.text import read_text
+from stes.model.time import Clock
+from stes.runtime import InputError
 
 _TEXT = (".csv", ".tsv", ".txt", ".tab", ".rdb", ".dat")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".geoparquet", ".pq")
 _FEATURES = (".geojson", ".gpkg", ".shp", ".fgb")
-SUFFIXES = (*_TEXT, *_WORKBOOKS, *_PARQUET, *_FEATURES, ".json")
+SUFFIXES = (*_TEXT, *workbooks.SUFFIXES, *_PARQUET, *_FEATURES, ".json")
 
 
 def read_tables(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
     """Read all tables in a file, locating each header by the `expected` column names."""
     kind = suffix(path)
     with reading(path, pa.ArrowException):
-        if kind in _WORKBOOKS:
-            return _read_workbook(path, spelling, expected)
+        if kind in workbooks.SUFFIXES:
+            return workbooks.read_workbook(path, spelling, expected)
         if kind in _PARQUET:
             return [_read_parquet(path, spelling)]
-        if kind in _FEATURES or (path.suffix.lower() == ".zip" and _has_shapefile(path)):
+        if kind in _FEATURES or is_shapefile(path):
             return _read_features(path, spelling)
         if kind == ".json":
             return _read_json(path, spelling)
@@ -71,63 +67,23 @@ def _as_arrow(column: pd.Series) -> pa.Array:
     return cells
 
 
-def _chosen(path: Path, available: list[str], wanted: str | None) -> list[str]:
-    chosen = [name for name in available if wanted is None or names.key(name) == names.key(wanted)]
-    if not chosen:
-        raise InputError(f"`sheet=` names {wanted!r}, but {path} has {listing(available, 20)}.")
-    return chosen
-
-
-def _read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    with reading(path, CalamineError), CalamineWorkbook.from_path(path) as book:
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in _chosen(path, book.sheet_names, spelling.sheet)
-        }
-    sheets = {name: sheet for name, sheet in sheets.items() if sheet}
-    tables = []
-    for name, sheet in sheets.items():
-        rows = [[_format_cell(cell) for cell in row] for row in sheet]
-        blank = Table(
-            source=f"{path}, sheet {name}",
-            title=name if len(sheets) > 1 else title(path),
-            cells=pa.table({}),
-            spelling=spelling,
-            is_sheet=len(sheets) > 1,
-        )
-        if header := find_header(rows[:HEAD], expected):
-            tables.append(from_records(blank, list(enumerate(rows, 1)), header))
-    if not tables:
-        raise InputError(f"{path} is empty.")
-    return tables
-
-
-def _format_cell(cell: Any) -> str:
-    if isinstance(cell, datetime.datetime):
-        # A spreadsheet keeps times as fractions of a day, which adds rounding error.
-        return time_text(pd.Timestamp(cell).round("10ms") if cell.microsecond else cell)
-    if isinstance(cell, float):
-        return f"{cell:.15g}"
-    if isinstance(cell, datetime.timedelta):  # a time of day formatted as [h]:mm
-        return f"{datetime.datetime.min + cell:%H:%M:%S}" if cell.days == 0 else str(cell)
-    return str(cell)
-
-
 def _read_parquet(path: Path, spelling: Spelling) -> Table:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
+        check_size(path, 16 * file.metadata.num_rows * file.metadata.num_columns)
         cells = file.read()
     metadata = cells.schema.metadata or {}
     crs, renamed = None, {}
     if b"geo" in metadata:
         geo = json.loads(metadata[b"geo"])
-        crs = geo["columns"][geo["primary_column"]].get("crs", "EPSG:4326")
-        renamed[geo["primary_column"]] = "geometry"
+        name = geo["primary_column"]
+        crs, renamed[name] = geo["columns"][name].get("crs", "EPSG:4326"), "geometry"
+        if geo["columns"][name].get("encoding", "WKB") != "WKB":  # one of GeoArrow's layouts
+            import geopandas
+
+            shapes = _as_arrow(geopandas.read_parquet(path, columns=[name])[name])
+            cells = cells.set_column(cells.column_names.index(name), name, shapes)
     if "__index_level_0__" in cells.column_names:
         if (
             pa.types.is_temporal(cells["__index_level_0__"].type)
@@ -143,10 +99,6 @@ def _read_parquet(path: Path, spelling: Spelling) -> Table:
     return table.rename(renamed)
 
 
-def _has_shapefile(path: Path) -> bool:
-    return any(name.lower().endswith(".shp") for name in members(path))
-
-
 def _read_features(path: Path, spelling: Spelling) -> list[Table]:
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -154,7 +106,7 @@ def _read_features(path: Path, spelling: Spelling) -> list[Table]:
     tables = []
     with reading(path, DataSourceError, DataLayerError), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Several features with id")  # slices share their id
-        layers = _chosen(path, list(pyogrio.list_layers(path)[:, 0]), spelling.sheet)
+        layers = spelling.chosen_sheets(path, list(pyogrio.list_layers(path)[:, 0]))
         for layer in layers:
             frame = pyogrio.read_dataframe(
                 path, layer=layer, encoding=spelling.encoding, datetime_as_string=True

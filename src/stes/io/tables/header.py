@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from operator import countOf
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +15,18 @@ import pyarrow.compute as pc
 from stes.io.formulas import unescape_formulas
 from stes.io.tables import names
 from stes.io.tables.columns import BLANKS, clean
-from stes.io.tables.table import Table
+from stes.io.tables.table import Table, as_texts
 from stes.runtime import InputError, counted, warn
 
 HEAD = 200
 """The header is searched for in this many leading records, not counting comments."""
 
+Record: TypeAlias = tuple[int, list[str]]
+"""A record is a pair of the line number on which a row begins and the row's cells."""
+
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 DATE_LIKE = rf"\d{{1,4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?"
+COMPACT_DATE = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}$"
 WKT = r"(?i)(SRID=\d+;)?(MULTI)?(POINT|POLYGON|LINESTRING|GEOMETRYCOLLECTION)\s*[ZM]*\s*(\(|EMPTY)"
 UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 
@@ -40,7 +46,8 @@ class Header:
     """This is the index of the first data record."""
     above: Sequence[Sequence[str]]
     units: dict[str, str]
-    found: bool = True
+    line: int | None
+    """This is the header's line number, or None if the file has no header."""
 
 
 def is_comment(record: Sequence[str]) -> bool:
@@ -59,13 +66,27 @@ def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
     return max(widths.items(), key=lambda pair: pair[0] * pair[1], default=(0, 0))
 
 
-def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> Header | None:
-    """Find the header: the filled row with most `expected` names, or else the first one."""
+def find_header(
+    numbered: Sequence[Record], expected: Collection[str], given: int | str | Sequence[str] | None
+) -> Header | None:
+    """Find the header: the filled row with most `expected` names, or else the first one.
+
+    `given` is the `header` option: the header's line, or the names for a table that has none.
+    """
+    stated = as_texts(given.split(",") if isinstance(given, str) else given)
+    if len(stated) == 1 and stated[0].strip().isdigit():
+        lines = [line for line, _ in numbered]
+        if int(stated[0]) not in lines:
+            raise InputError(f"`header=` names line {stated[0]}, which is empty.")
+        row = lines.index(int(stated[0]))
+        return _header_at(numbered, row, usual_width(r for _, r in numbered[row:][:HEAD])[0])
+    records = [cells for _, cells in _searched(numbered)]
     filled = [len(record) - countOf(map(str.strip, record), "") for record in records]
     data = [row for row, record in enumerate(records) if filled[row] and not is_comment(record)]
     if not data:
         return None
-    width = usual_width(records[row] for row in data)[0]
+    # The later rows, since a small table of metadata may stand above the real one.
+    width = usual_width(records[row] for row in data[len(data) // 3 :])[0]
     most = max(filled[row] for row in data if len(records[row]) == width)
     full = [
         row
@@ -73,28 +94,55 @@ def find_header(records: Sequence[Sequence[str]], expected: Collection[str]) -> 
         if (2 * filled[row] > most or (filled[row] == most - 1 and not record[0].strip()))
         and (not is_comment(record) or width <= len(record) <= width + 1)
     ]
-    first = next(row for row in full if row in data)
+    fitting = [row for row in full if len(records[row]) >= width]
+    first = next(row for row in fitting if row in data)
     # A header is never far below the first full row, and wide tables are slow to search.
     scores = {row: _score(records[row], expected) for row in full[: 3 + 2000 // most]}
-    best = max(scores, key=lambda row: (scores[row], len(records[row]) == width))
+    best = max(scores, key=lambda row: (scores[row] and len(records[row]) == width, scores[row]))
     row = best if scores[best] else first
 
     below = [records[other] for other in data if other > row]
-    if not scores.get(row) and below and _both_data(records[row], below[0]):
-        if row - 1 not in full or records[row - 1][0] != "#":
-            return Header(_column_names([""] * width), row, records[:row], {}, found=False)
-        row -= 1  # no comment, but a header whose first column numbers the rows
+    if not scores.get(row) and _both_data(records[row], (below or [records[row]])[0]):
+        if row - 1 not in full or not _is_marked_header(records[row - 1], records[row]):
+            if stated and len(stated) != width:
+                raise InputError(f"`header=` names {len(stated)} columns, but there are {width}.")
+            return Header(column_names(stated or [""] * width), row, records[:row], {}, None)
+        row -= 1
+    if stated:
+        raise InputError(
+            f"`header=` names the columns, but line {numbered[row][0]} is a header already."
+        )
+    return _header_at(numbered, row, width)
+
+
+def _searched(numbered: Sequence[Record]) -> Sequence[Record]:
+    """Return the leading records, down to the last that may be the header."""
+    uncommented = (row for row, (_, cells) in enumerate(numbered) if not is_comment(cells))
+    return numbered[: next(islice(uncommented, HEAD, None), None)]
+
+
+def _is_marked_header(record: Sequence[str], first: Sequence[str]) -> bool:
+    """Return whether a comment right above the data is a header, with a name for each column."""
+    return record[0] == "#" or not (len(record) != len(first) or any(map(_is_value, record)))
+
+
+def _header_at(numbered: Sequence[Record], row: int, width: int) -> Header:
+    records = [cells for _, cells in numbered[: row + 20]]
     cells = list(records[row])
     if is_comment(cells):
         cells[0] = cells[0].lstrip("# ")
         cells = cells[1:] if len(cells) > width and not cells[0] else cells
-    columns = _column_names(cells)
-    extra = _rows_of_units(records[row + 1 : row + 20])
+    columns = column_names(cells)
+    below = records[row + 1 :]
+    if below and 1 < len(below[0]) < len(columns) and all(below[0]) and not is_comment(below[0]):
+        # Where spaces separate the cells, the leading columns of times leave no empty ones.
+        below[0] = [""] * (len(columns) - len(below[0])) + below[0]
+    extra = _rows_of_units(below)
     units = {}
-    if extra and not is_format_row(records[row + 1]):
-        pairs = zip(columns, records[row + 1], strict=False)
+    if extra and not is_format_row(below[0]):
+        pairs = zip(columns, below[0], strict=False)
         units = {name: unit.strip(" #()[]") for name, unit in pairs if unit.strip(" #()[]-")}
-    return Header(columns, row + 1 + extra, records[:row], units)
+    return Header(columns, row + 1 + extra, records[:row], units, numbered[row][0])
 
 
 def _score(record: Sequence[str], expected: Collection[str]) -> int:
@@ -108,14 +156,19 @@ def _score(record: Sequence[str], expected: Collection[str]) -> int:
 
 
 def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
-    return any(
-        pattern.match(cell.strip()) and pattern.match(below.strip())
-        for pattern in (_DATUM, re.compile(WKT))
-        for cell, below in zip(record, following, strict=False)
+    """Return whether two records are alike: dates or shapes above their like, or numbers."""
+    pairs = [(cell.strip(), below.strip()) for cell, below in zip(record, following, strict=False)]
+    for pattern in (_DATUM, re.compile(WKT), re.compile(COMPACT_DATE)):
+        if any(pattern.match(cell) and pattern.match(below) for cell, below in pairs):
+            return True
+    numbers = [tuple(bool(_NUMBER.fullmatch(cell)) for cell in pair) for pair in pairs if any(pair)]
+    return all(cell == below for cell, below in numbers) and 2 * numbers.count((True, True)) > len(
+        numbers
     )
 
 
-def _column_names(cells: Sequence[str]) -> list[str]:
+def column_names(cells: Sequence[str]) -> list[str]:
+    """Clean a header's cells, and call each blank one by its place, as in "column 3"."""
     texts = clean(unescape_formulas(pa.array(cells, pa.string()))).to_numpy(object, na_value="")
     return [" ".join(text.split()) or f"column {place}" for place, text in enumerate(texts, 1)]
 
@@ -124,7 +177,7 @@ def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
     """Count the rows of units under the header: text-only rows above numeric columns."""
     if records and is_format_row(records[0]):
         return 1
-    count = next((n for n, record in enumerate(records[:3]) if any(map(_is_value, record))), 0)
+    count = next((n for n, record in enumerate(records[:3]) if _has_values(record, records)), 0)
     below = [record for record in records[count:] if len(record) > 1]
     for unit, *cells in zip(records[0], *below, strict=False) if count else ():
         filled = [cell for cell in cells if cell.strip() not in ("", *BLANKS)]
@@ -132,6 +185,12 @@ def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
         if is_unit and filled and all(map(_is_value, filled)):
             return count
     return 0
+
+
+def _has_values(record: Sequence[str], records: Sequence[Sequence[str]]) -> bool:
+    """Return whether a record is data. Above dates, a 1 is the unit of a pure number."""
+    values = {cell.strip() for cell in record if _is_value(cell)}
+    return bool(values - {"1"} if any(map(_DATUM.match, records[-1])) else values)
 
 
 def _is_value(cell: str) -> bool:
@@ -156,9 +215,10 @@ def tidy(table: Table, header: Header) -> Table:
     table = replace(
         table,
         cells=pa.table(columns),
-        has_header=header.found,
+        has_header=not all(map(UNNAMED.fullmatch, header.columns)) or header.line is not None,
+        header_line=header.line,
         units=header.units,
-        comments=[" ".join(record) for record in header.above],
+        above=header.above,
     )
     return _without_footer(_without_filler(table))
 
@@ -197,6 +257,8 @@ def _is_footer(table: Table, row: int) -> bool:
     if _TOTAL.fullmatch(filled[0]):
         place = [cell.strip() for cell in record].index(filled[0])
         return bool(pc.sum(pc.equal(table.cells.column(place), record[place])).as_py() == 1)
+    if table.separator == " ":  # which splits a sentence into cells
+        return _is_value(table.cells.column(0)[0].as_py() or "") and filled[0].isalpha()
     is_sentence = len(filled) == 1 < len(record) and " " in filled[0]
     # A row with nothing but a case declares that case.
     return is_sentence and not _is_value(filled[0][:12]) and not table.find(["case"])

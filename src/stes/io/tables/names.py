@@ -42,6 +42,16 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", name.casefold())
 
 
+@lru_cache(2**16)
+def tokens(name: str) -> frozenset[str]:
+    """Split a name at punctuation and at changes of case, without a trailing part in brackets.
+
+    >>> sorted(tokens("Max_TemperatureC (2 m)")), sorted(tokens("PM2.5"))
+    (['c', 'max', 'temperature'], ['5', 'pm2'])
+    """
+    return frozenset(re.findall(r"[^\W_]+", _spaced(name)))
+
+
 def subject(name: str) -> str:
     """Normalize a column name without its date and time words, to pair dates with times.
 
@@ -56,6 +66,11 @@ def says_time(name: str) -> bool:
     return bool(re.search(_TIME_WORD, _spaced(name)))
 
 
+def says_site(name: str) -> bool:
+    """Return whether a name consists of words for a site and its id, as STATIONS_ID does."""
+    return bool(tokens(name) & SITE_WORDS) and tokens(name) <= SITE_WORDS | ID_WORDS
+
+
 def _spaced(name: str) -> str:
     return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", _BRACKETS.sub("", name)).casefold()
 
@@ -67,7 +82,8 @@ def keys(text: str) -> tuple[str, ...]:
 
 DATE = keys(
     "datetime timestamp date_time_utc datetime_utc date date_utc activity_start_date sample_date "
-    "sample_dt obs_date observation_date local_date peak_dt lev_dt measurement_dt datum fecha"
+    "sample_dt obs_date observation_date local_date peak_dt lev_dt measurement_dt datum fecha "
+    "yyyymmdd"
 )
 TIME = DATE + keys("time time_utc valid valid_time observation_time time_step step t period")
 CLOCK = keys(
@@ -94,18 +110,20 @@ SITE = keys(
     "site site_id site_no site_number site_code station_id station station_no station_number "
     "station_code climate_id monitoring_location_identifier monitoring_location_id "
     "location_identifier location_id gauge_id gauge gage_id gage stn stn_id stid sensor_id sensor "
-    "well_id well location"
+    "staid well_id well location"
 )
-NAME = keys("name site_name station_name station_nm monitoring_location_name location_name")
+SITE_WORDS = frozenset(keys("site sites station stations gauge gage stn estacion poste monitor"))
+ID_WORDS = frozenset(keys("id no nr num number code key identifier name"))
+NAME = keys("name site_name station_name station_nm staname monitoring_location_name location_name")
 AREA = keys("id code city district county region state province country")
 """Columns with these names are site metadata, or the site id if there is no better one."""
 LON = keys(
     "lon longitude long lng dec_long_va longitude_measure monitoring_location_longitude "
-    "decimal_longitude lon_dd longitude_dd station_longitude"
+    "decimal_longitude lon_dd longitude_dd station_longitude longitud"
 )
 LAT = keys(
     "lat latitude dec_lat_va latitude_measure monitoring_location_latitude "
-    "decimal_latitude lat_dd latitude_dd station_latitude"
+    "decimal_latitude lat_dd latitude_dd station_latitude latitud"
 )
 X = keys("x easting x_coord x_coordinate")
 Y = keys("y northing y_coord y_coordinate")
@@ -113,12 +131,34 @@ SITE_METADATA = keys(
     "elevation elevation_m elev altitude alt agency network basin river drainage_area huc"
 )
 
-VARIABLE = keys("variable parameter parameter_name characteristic_name element analyte pollutant")
-VALUE = keys("value result result_value result_measure_value data_value measurement")
-UNIT = keys("unit units result_unit result_measure_measure_unit_code unit_of_measure uom")
+PARAMETER = keys(
+    "variable parameter parameter_name characteristic_name result_characteristic element analyte "
+    "pollutant parameter_code parm_cd param"
+)
+PARAMETER_WORDS = frozenset(
+    keys(
+        "variable parameter param parm analyte pollutant substance determinand constituent "
+        "compound component contaminant chemical species indicator metric measurand"
+    )
+)
+VALUE = keys(
+    "value result result_value result_measure_value result_measure result_va data_value measurement"
+)
+UNIT = keys(
+    "unit units result_unit result_measure_measure_unit_code result_measure_unit unit_of_measure "
+    "units_of_measure uom"
+)
+REMARK = keys(
+    "result_detection_condition_text result_result_detection_condition detection_condition remark "
+    "remark_cd remark_code qualifier result_qualifier sign operator flag"
+)
+"""A column with one of these names may say that a row's value is only a bound."""
 LIMIT = keys(
     "detection_limit quantitation_limit reporting_limit "
-    "detection_quantitation_limit_measure_measure_value"
+    "detection_quantitation_limit_measure_measure_value detection_limit_measure_a"
+)
+LIMIT_UNIT = keys(
+    "detection_quantitation_limit_measure_measure_unit_code detection_limit_measure_unit_a"
 )
 
 FLAG_WORDS = frozenset(
@@ -131,9 +171,12 @@ QUANTITY_WORDS = frozenset(
     keys(
         "value prcp precip precipitation pr ppt rain rainfall snow snwd tmax tmin tavg tmean tas "
         "tasmax tasmin temp temperature flow streamflow discharge stage level humidity rh wind "
-        "pressure weather cases count concentration turbidity ozone"
+        "pressure weather cases count concentration turbidity ozone tair tsoil dewpoint dewp vpd "
+        "nee gpp ppfd radiation irradiance ghi dni dhi evap evaporation runoff salinity oxygen "
+        "conductivity nitrate co2 no2 so2 o3 pm10 pm25 pm2 swe sst moisture gust sunshine deaths"
     )
 )
+STATISTIC_WORDS = frozenset(keys("min max mean avg minimum maximum average sum total std adjusted"))
 
 
 def is_flag(name: str) -> bool:
@@ -150,4 +193,5 @@ def is_flag(name: str) -> bool:
 
 def quantity(name: str) -> str | None:
     """Return the word in a name that is a common measured quantity, such as "rain", or None."""
-    return next((word for word in words(name) if word in QUANTITY_WORDS), None)
+    found = (*words(name), *sorted(tokens(name)))
+    return next((word for word in found if word in QUANTITY_WORDS), None)

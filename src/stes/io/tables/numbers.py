@@ -11,17 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.io.tables.columns import BLANKS, Column, clean, encode, extract, try_cast
+from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.table import Table
 from stes.model.time import as_number
 from stes.runtime import Array, Bools, Floats, InputError, listing, warn
 
 NOT_DETECTED = r"(?i)bdl|<?(mdl|lod|loq|dl|rl)|nd|n\.d\.|not detected|non-?detect"
 _TRACE = r"(?i)t|tr|trace"
-_CODES = rf"{NOT_DETECTED}|m|eqp|ice|ssn|bkw|dis|mnt|rat|none|missing|aql|#.*|\*+|\?"
+_CODES = rf"{NOT_DETECTED}|m|eqp|ice|ssn|bkw|dis|mnt|rat|none|missing|aql|above limit|#.*|\*+|-+|\?"
 
 _NUMBER = (
     r"^(?P<bound>[<>]=?)? *(?P<sign>[-+(])? *(?P<digits>[\d.,' ]*\d[.,]?)"
-    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])? *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*)"
+    r" *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
 _NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
 _WITH_MARK = {
@@ -182,6 +184,8 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
     units = parts["unit"].dropna().unique()
     unit = units[0] if len(units) == 1 else ""
     balanced = (parts["sign"] == "(") == (parts["after"] == ")")
+    if unit:  # 3-Mar-21 is no number of the unit Mar-21
+        balanced &= (parts["after"] != "-") & ~texts.str.match(DATE_LIKE)
     digits = parts["digits"].where((parts["unit"] == unit) & balanced)
 
     readable = _readable(digits)

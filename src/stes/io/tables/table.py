@@ -1,21 +1,25 @@
 """Define `Table`, which holds the raw cells of a file or sheet and their line numbers."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from stes.io.providers.entries import Provider
 from stes.io.tables import names
 from stes.io.tables.columns import NO_TIME, Column, clean, encode, tidied
 from stes.runtime import Bools, InputError, Ints, listing
 
 _LINES_NAMED = 5
 _SAMPLED = 200
+_EXCERPTED = 2500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +31,7 @@ class Spelling:
 
     encoding: str | None = None
     sheet: str | None = None
+    header: int | str | Sequence[str] | None = None
     decimal: str | None = None
     date_format: str | None = None
     timezone: str | None = None
@@ -36,6 +41,13 @@ class Spelling:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f'`decimal=` must be "." or ",", not {self.decimal!r}.')
+
+    def chosen_sheets(self, path: Path, available: list[str]) -> list[str]:
+        """Return those of a file's sheets or layers that are to be read."""
+        wanted = self.sheet and names.key(self.sheet)
+        if chosen := [name for name in available if wanted in (None, names.key(name))]:
+            return chosen
+        raise InputError(f"`sheet=` names {self.sheet!r}, but {path} has {listing(available, 20)}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +64,12 @@ class Table:
     is_sheet: bool = False
     """This is true for one of several sheets or layers, some of which may hold no data."""
     has_header: bool = True
-    comments: Sequence[str] = ()
-    """These are the lines above the header, where some agencies put metadata."""
+    above: Sequence[Sequence[str]] = ()
+    """These are the records above the header, where some providers put metadata."""
+    header_line: int | None = None
+    provider: Provider = field(default_factory=Provider)
+    site_columns: Sequence[str] = ()
+    """The file itself says that these columns describe the sites."""
     units: Mapping[str, str] = field(default_factory=dict)
     crs: Any = None
     origins: Ints | None = None
@@ -69,6 +85,11 @@ class Table:
         """Return the column names in order."""
         return list(self.cells.column_names)
 
+    @property
+    def comments(self) -> list[str]:
+        """Return each record above the header as one text."""
+        return [" ".join(record) for record in self.above]
+
     @cached_property
     def _by_key(self) -> dict[str, str]:
         backward = self.columns[::-1]
@@ -77,6 +98,10 @@ class Table:
     def find(self, keys: Iterable[str]) -> str | None:
         """Return the column that matches the earliest of these normalized names, or None."""
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
+
+    def matching(self, pattern: str) -> list[str]:
+        """Return the columns whose normalized names match a regular expression in full."""
+        return [name for name in self.columns if re.fullmatch(pattern, names.key(name))]
 
     def get(self, name: str) -> str | None:
         """Return the column called `name`, ignoring case and punctuation, or None."""
@@ -88,9 +113,29 @@ class Table:
             raise InputError(f"`{option}=` names {name!r}, which is no column. {self.contents()}")
         return column
 
+    def known(self, role: str, taken: Collection[str] = ()) -> str | None:
+        """Return the column, or the list of columns, that the provider's entry gives a role."""
+        for option in self.provider.roles.get(role, ()):
+            columns = [self.get(name) for name in option.split(",") if name]
+            if all(column and column not in taken for column in columns):
+                return option
+        return None
+
+    def no_header(self) -> InputError:
+        """Build the error for a table that has no header, and whose provider is unknown."""
+        first = listing([cells[0].as_py() or "" for cells in self.cells.columns], 12)
+        return InputError(
+            f"{self.source} has no header: its first row is {first}. Name its {len(self.columns)} "
+            'columns in order, as in `header="site,date,flow"`.'
+        )
+
     def contents(self) -> str:
         """Return a sentence that lists the table's columns, for use in error messages."""
-        return f"The columns of {self.source} are {listing(self.columns, most=30)}."
+        listed = f"The columns of {self.source} are {listing(self.columns, most=30)}."
+        unnamed = sum(name.startswith("column ") for name in self.columns)
+        if self.has_header and 2 * unnamed >= len(self.columns):
+            return f"{listed} If the header is further down, give its line with `header=`."
+        return listed
 
     def following(self, name: str, count: int = 1) -> list[str]:
         """Return the names of the `count` columns to the right of a column."""
@@ -133,20 +178,30 @@ class Table:
     def sample(self, name: str) -> list[str]:
         """Return a cached list of a column's first non-empty cells, for inferring its type."""
         if name not in self._samples:
-            column = self.cells[name]
+            column = pa.nulls(0) if self.is_binary(name) else self.cells[name]
             first = column[: _SAMPLED * 50].drop_null()
             cells = (first if len(first) else column.drop_null())[:_SAMPLED]
             self._samples[name] = list(filter(None, tidied(cells).to_pylist()))
         return self._samples[name]
 
+    def excerpt(self) -> Self:
+        """Return the first and last rows, which are enough to judge what the columns hold."""
+        if len(self) <= 2 * _EXCERPTED:
+            return self
+        ends = self.cells[:_EXCERPTED], self.cells[-_EXCERPTED:]
+        return replace(self, cells=pa.concat_tables(ends))
+
     def shows(self, name: str, pattern: str) -> bool:
         """Return whether any of a column's first cells contains a regular expression."""
         return any(map(re.compile(pattern, re.ASCII).search, self.sample(name)))
 
+    def holds(self, name: str, pattern: str) -> bool:
+        """Return whether any cell of a text column, untrimmed, contains a regular expression."""
+        found = self.is_text(name) and pc.any(pc.match_substring_regex(self.cells[name], pattern))
+        return bool(found and found.as_py())
+
     def mostly(self, name: str, pattern: str) -> bool:
         """Return whether at least half of a column's first cells start with a pattern."""
-        if self.is_binary(name):
-            return False
         cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
         found = list(filter(re.compile(pattern, re.ASCII).match, cells))
         return 2 * len(found) >= len(cells) > 0
@@ -167,6 +222,14 @@ class Table:
             found = {other: pd.Series(known.array[earlier]) for other, known in found.items()}
             found[name] = pd.Series(texts.array[latest])
         return codes, found
+
+    def count(self, *columns: str) -> int:
+        """Return the number of distinct rows that some columns have."""
+        return len(self.distinct(*columns)[1][columns[0]])
+
+    def is_numeric(self, name: str) -> bool:
+        """Return whether any of a column's first cells is a number or a bound, such as <1."""
+        return self.shows(name, r"^[-+−<>=( ]*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\W?( \S+)?$")
 
     def unique_texts(self, name: str) -> pd.Index:
         """Return the distinct non-blank texts in a column."""

@@ -15,11 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from stes.io.paths import opener, title
+from stes.io.paths import check_size, opener, title
 from stes.io.tables.columns import may_hold
 from stes.io.tables.header import (
     HEAD,
     Header,
+    Record,
+    column_names,
     find_header,
     is_comment,
     is_format_row,
@@ -27,6 +29,7 @@ from stes.io.tables.header import (
     usual_width,
 )
 from stes.io.tables.table import Spelling, Table
+from stes.model.time import as_number
 from stes.runtime import InputError, warn
 
 _SEPARATORS = "\t;|,"
@@ -35,8 +38,9 @@ _LONGEST_CELL = 2**31 - 1
 _FIELD_LIMIT_LOCK = threading.Lock()
 _DATE_AND_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\w+[-/.]\d+ +\d\d?:\d\d\S*( [AP]M\b)?")
 
-Record = tuple[int, list[str]]
-"""A record is a pair of the line number on which a row begins and the row's cells."""
+_REMARK = re.compile(r"[^\W\d]+")
+_PEAK_PER_RAGGED_BYTE = 25
+"""Python's lists of cells take about this many bytes for each byte of text."""
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,15 @@ def _quote_times(line: str) -> str:
 def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
     """Read the table in a delimited text file, or every table in a USGS RDB file."""
     text = _Text(path, opener(path), spelling.encoding)
-    lines = _head(text.lines())
-    separator = _separator(lines)
+    above = int(str(spelling.header)) - 1 if str(spelling.header).isdigit() else 0
+    lines = _head(text.lines(), above)
+    separator = _separator(lines[above:])
     if separator != " " and not any(separator in line for line in lines[-1:]):
         quoted = list(map(_quote_times, lines))
-        if _separator(quoted) == " ":
+        if _separator(quoted[above:]) == " ":
             text, lines, separator = replace(text, quotes_times=True), quoted, " "
     head = _records(lines, separator)
-    header = find_header([cells for _, cells in head], expected)
+    header = find_header(head, expected, spelling.header)
     if header is None:
         raise InputError(f"{path} is empty.")
     blank = Table(
@@ -88,6 +93,7 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
         cells = _read_rectangular(text, lines, separator, len(header.columns), head[header.body][0])
         if cells is not None:
             return [tidy(replace(blank, cells=cells, number=number), header)]
+    check_size(path, _PEAK_PER_RAGGED_BYTE * text.open().size())
     try:
         records = _records(text.lines(), separator, strict=True)
     except csv.Error as error:
@@ -97,8 +103,8 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
     return [from_records(blank, block, _rdb_header(block)) for block in _rdb_blocks(records)]
 
 
-def _head(lines: Iterable[str]) -> list[str]:
-    head: list[str] = []
+def _head(lines: Iterator[str], above: int) -> list[str]:
+    head = list(islice(lines, max(0, above)))
     rows = size = 0
     for line in lines:
         head.append(line)
@@ -119,7 +125,15 @@ def _separator(lines: Sequence[str]) -> str:
     rows = {mark: even_rows(mark) if mark in text else 0 for mark in _SEPARATORS}
     best = max(rows, key=rows.__getitem__)
     data = [line for line in lines if line.strip() and not is_comment([line])]
-    is_spaced = rows[best] < len(data) and even_rows(" ") == len(data)
+    if rows[best] == len(data):
+        return best if rows[best] else ","
+    # Below title lines, only rows that are mostly numbers show that spaces separate them.
+    words = " ".join(data[-3:]).split()
+    is_numeric = 2 * sum(
+        as_number(word.replace(",", ".", best != ",")) is not None for word in words
+    ) > len(words)
+    spaced = even_rows(" ")
+    is_spaced = spaced == len(data) or (spaced > rows[best] and is_numeric)
     return " " if is_spaced else best if rows[best] else ","
 
 
@@ -223,12 +237,9 @@ def from_records(blank: Table, records: Sequence[Record], header: Header) -> Tab
         for line, cells in records[header.body :]
         if "".join(cells).strip() and not (is_comment(cells) and len(cells) != width)
     ]
-    for line, cells in body:
-        if "".join(cells[width:]).strip():
-            raise InputError(
-                f"Line {line} of {blank.source} has {len(cells)} cells, but the header has "
-                f"{width}. Put quotation marks around a cell that contains {blank.separator!r}."
-            )
+    long = [(line, cells) for line, cells in body if "".join(cells[width:]).strip()]
+    if long:
+        _check_remarks(blank, long, len(body), width)
     rows = [cells[:width] + [""] * (width - len(cells)) for _, cells in body]
     columns = zip(*rows, strict=True) if rows else [()] * width
     arrays = [pa.array([cell or None for cell in column], pa.string()) for column in columns]
@@ -244,6 +255,20 @@ def from_records(blank: Table, records: Sequence[Record], header: Header) -> Tab
     return tidy(table, header)
 
 
+def _check_remarks(blank: Table, long: Sequence[Record], rows: int, width: int) -> None:
+    """Refuse records that are longer than the header, unless a remark ends a row of numbers."""
+    line, cells = long[0]
+    extra = (cell for _, cells in long for cell in cells[width:])
+    if blank.separator == " " and all(map(_REMARK.fullmatch, extra)):
+        warn(f"Skipped remarks at the ends of rows, as on line {line} of {blank.source}.")
+        return
+    advice = f"Put quotation marks around a cell that contains {blank.separator!r}."
+    if len(long) > 1 and (line > HEAD or 2 * len(long) > rows):
+        advice = f"If the table's header is on that line, give `header={line}`."
+    found = f"Line {line} of {blank.source} has {len(cells)} cells, but the header has {width}."
+    raise InputError(f"{found} {advice}")
+
+
 def _rdb_blocks(records: Sequence[Record]) -> Iterator[list[Record]]:
     """Split a USGS RDB file into one block per site, each with all the file's comments."""
     comments = [record for record in records if is_comment(record[1])]
@@ -255,5 +280,5 @@ def _rdb_blocks(records: Sequence[Record]) -> Iterator[list[Record]]:
 
 def _rdb_header(block: Sequence[Record]) -> Header:
     row = next(row for row, (_, cells) in enumerate(block) if not is_comment(cells))
-    columns = [name.strip() for name in block[row][1]]
-    return Header(columns, row + 2, [cells for _, cells in block[:row]], {})
+    columns = column_names(block[row][1])
+    return Header(columns, row + 2, [cells for _, cells in block[:row]], {}, block[row][0])

@@ -95,7 +95,16 @@ def _bare(clock: pd.Series) -> pd.Series:
     return whole(clock).where(clock.str.fullmatch(r"\d{1,6}([.,]0*)?"))
 
 
+def _are_decimal_hours(clock: pd.Series) -> bool:
+    """Return whether times of day are whole, half and quarter hours, as in 0.5, 1 and 1.75."""
+    are_quarters = clock.str.fullmatch(r"\d\d?([.,](0|25|5|75)0*)?").all()
+    return bool(are_quarters and clock.str.contains(r"[.,](?:5|75)$").any())
+
+
 def _with_colons(clock: pd.Series) -> pd.Series:
+    if _are_decimal_hours(clock.dropna()):
+        minutes = (clock.str.replace(",", ".").astype(float) * 60).astype("Int64")
+        return (minutes // 60).astype("str") + ":" + (minutes % 60).astype("str").str.zfill(2)
     bare = _bare(clock)
     clock = (
         clock.str.replace(r"^[-/.\d]{8,10}[ T]", "", regex=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from stes.io.tables import names
-from stes.io.tables.header import DATE_LIKE
+from stes.io.tables.header import COMPACT_DATE, DATE_LIKE
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import CLOCK_LIKE, MIDNIGHT
@@ -16,11 +16,24 @@ DAY_NUMBER = r"[1-7]\d{4}$"
 _YEAR_LIKE = r"\d{1,4}(\.0)?$"
 _COUNTS = names.keys("month week day hour minute second frame")
 """A first column with one of these names is taken as a count of time steps."""
+_SAYS_DATE = re.compile(r"(?i)dat[eau]|time|fecha|zeit|dt\b|_(at|on)$|when|day|yyyy|period")
+_FULL_DATE = r"\d{4}([-/])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{4}\b"
+_SEARCHED_COLUMNS = 60
+_RANKS = (
+    (3, r"updat|modif|edit|load|enter|entry|birth|dob|due|clos|clear|resol|publish|expir"),
+    (2, r"end$|ended|stop|finish|complet|to$|until|report|rpt|creat|receiv|filed"),
+    (0, r"occ|incident|event|start|begin|from|fr$|onset|obs|sampl|offen|crime|death"),
+)
+"""These rank a date by the words in its name: when it happened (0), was over or was recorded (2),
+or was merely filed away (3), which is never the time of a row. Any other name ranks 1."""
 
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """This names the columns that together give one time. Either `date` or `year` is set."""
+    """This names the columns that together give one time.
+
+    Either `date` or `year` is set, unless days and hours together count the hours of a record.
+    """
 
     date: str | None = None
     year: str | None = None
@@ -31,16 +44,28 @@ class TimeColumns:
     clock: str | None = None
     """This column holds the time of day, or the hour if `minute` is set."""
     minute: str | None = None
+    second: str | None = None
     half: str | None = None
     """This column says whether the time of day is AM or PM."""
     zone: str | None = None
     ambiguous: tuple[str, ...] = ()
     """These columns might hold the time of day. If any is listed, `clock` is a guess."""
+    rivals: tuple[str, ...] = ()
+    """These columns of dates could as well be the time as `date` is."""
+    blank_day: int = 0
+    """This day, 1 or 31, stands in for a blank one. With 0, such a row has no time."""
 
     @property
     def columns(self) -> list[str]:
         """Return the names of all the columns that make up the time."""
         return [name for name in vars(self).values() if isinstance(name, str)]
+
+    def check_rivals(self, option: str) -> None:
+        """Raise an error if several columns could be the time. `option` is as for `doubt`."""
+        if self.rivals:
+            dates = str(self.date), *self.rivals
+            choices = " or ".join(option.replace("NAME", name) for name in dates)
+            raise InputError(f"The time could be {' or '.join(dates)}. Give {choices}.")
 
     def doubt(self, option: str) -> str:
         """Return a message that the time-of-day column is ambiguous, with the remedy.
@@ -70,42 +95,119 @@ def find_named(
 
 
 def find_time(table: Table) -> TimeColumns | None:
-    """Find a table's time by a conventional name, year/month/day columns or date-like cells."""
-    named, parts = find_named(table, names.TIME), _in_parts(table)
-    if named and named.date and parts and table.mostly(named.date, r"-?[\d.]{1,5}$"):
+    """Find a table's time, by what its columns hold as well as by their names.
+
+    Dates win over plain numbers, whatever these are called, and a finer time over a coarser one.
+    """
+    named = find_named(table, names.TIME)
+    if named and named.date and _holds_dates(table, named.date):
+        return _finest(table, named)
+    dated, parts = _find_dates(table), _find_parts(table)
+    is_daily = parts and (parts.day or parts.day_of_year)
+    if dated and not (is_daily and not _has_clock(table, str(dated.date))):
+        return dated
+    if parts and not (named and not table.mostly(str(named.date), r"-?[\d.]{1,5}$")):
         return parts  # "date" is then the day of the month, or "time" the hour
-    return (
-        named
-        or parts
-        or _find_dates(table)
-        or find_named(table.drop(*table.columns[1:]), _COUNTS, ())
-    )
+    return named or _find_count(table)
+
+
+def _holds_dates(table: Table, name: str) -> bool:
+    return table.mostly(name, COMPACT_DATE) or not table.mostly(name, r"[-+]?\d*[.,]?\d+$")
+
+
+def _has_clock(table: Table, name: str) -> bool:
+    return any(":" in cell and not re.search(MIDNIGHT, cell) for cell in table.sample(name))
+
+
+def _rank(name: str) -> int:
+    words = names.tokens(name)
+    return next((rank for rank, form in _RANKS if any(re.match(form, word) for word in words)), 1)
+
+
+def _finest(table: Table, time: TimeColumns) -> TimeColumns:
+    """Replace a date by a column that has the same dates with their times of day."""
+    if time.clock or _has_clock(table, str(time.date)):
+        return time
+    days = table.sample(str(time.date))
+    for name in filter(_SAYS_DATE.search, table.columns[:_SEARCHED_COLUMNS]):
+        same = map(str.startswith, table.sample(name), days)
+        if _rank(name) < 2 and _has_clock(table, name) and all(same):
+            return with_clock(table, name)
+    return time
 
 
 def _find_dates(table: Table) -> TimeColumns | None:
-    """Find the time in the only leading column whose cells look like dates."""
-    dated = [name for name in table.columns[:5] if table.mostly(name, DATE_LIKE)]
-    return with_clock(table, dated[0]) if len(dated) == 1 else None
+    """Find the time among the columns whose cells look like dates."""
 
+    def is_dated(place: int, name: str) -> bool:
+        if place < 5 or _SAYS_DATE.search(name):
+            may_be_digits = place < 2 or _SAYS_DATE.search(name)
+            return table.mostly(name, DATE_LIKE + (f"|{COMPACT_DATE}" if may_be_digits else ""))
+        return table.mostly(name, _FULL_DATE)
 
-def _in_parts(table: Table) -> TimeColumns | None:
-    year = table.find(names.YEAR)
-    if year is None or not table.mostly(year, _YEAR_LIKE):
+    columns = enumerate(table.columns[:_SEARCHED_COLUMNS])
+    ranks = {name: _rank(name) for place, name in columns if is_dated(place, name)}
+    best = [name for name, rank in ranks.items() if rank == min(*ranks.values(), 2)]
+    if not best:
         return None
-    month = table.find(names.MONTH)
-    if month == "mm" and not table.find(names.DAY):  # more likely millimetres
+    date = max(best, key=lambda name: _has_clock(table, name))
+    day = table.sample(date)[0]
+    rivals = [name for name in best if not day.startswith(table.sample(name)[0][:10])]
+    rivals = [name for name in rivals if names.subject(name) != names.subject(date)]
+    return replace(with_clock(table, date), rivals=tuple(rivals))
+
+
+def _find_parts(table: Table) -> TimeColumns | None:
+    """Find the fullest time in columns such as year, month and day, or Start Year and so on."""
+    prefixed = sorted(table.matching(r"\w*year\w*"), key=_rank)
+    found = [in_parts(table, year) for year in filter(None, (table.find(names.YEAR), *prefixed))]
+    found = [
+        parts
+        for parts in found
+        if parts and (names.stem(str(parts.year)) in names.YEAR or parts.month)
+    ]
+    return max(filter(None, found), key=lambda parts: len(parts.columns[:3]), default=None)
+
+
+def in_parts(table: Table, year: str) -> TimeColumns | None:
+    """Find the month, day and time of day that are named like a column of years."""
+    if not table.mostly(year, _YEAR_LIKE):
+        return None
+    stem = names.stem(year)
+    form = "{}" if stem in names.YEAR else stem.replace("year", "{}", 1)
+
+    def find(*keys: str) -> str | None:
+        return table.find(map(form.format, keys))
+
+    month = find(*names.MONTH)
+    if month == "mm" and not table.mostly(month, r"(0?[1-9]|1[0-2])$"):  # millimetres
         month = None
-    day = table.find((*names.DAY, "date")) if month else None
-    day_of_year = None if day else table.find(names.DAY_OF_YEAR + names.DAY)
+    day = find(*names.DAY, "date") if month else None
+    day_of_year = None if day else find(*names.DAY_OF_YEAR, *names.DAY)
     parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
     if not (day or day_of_year):
-        week = table.find(names.WEEK)
+        week = find(*names.WEEK)
         return TimeColumns(year=year, week=week) if week else parts
-    clock = table.find(names.CLOCK)
-    minute = clock and (
-        "mm" if month == "MM" and "mm" in table.columns else table.find(names.MINUTE)
-    )
-    return at_clock(table, replace(parts, minute=minute), clock) if clock else parts
+    if (clock := find(*names.CLOCK)) is None:
+        return parts
+    beside = [name for name in table.following(clock) if names.key(name) in ("mm", "mn", "min")]
+    minute = find(*names.MINUTE) or next(iter(beside), None)
+    second = minute and find("second", "sec", "ss")
+    return at_clock(table, replace(parts, minute=minute, second=second), clock)
+
+
+def _find_count(table: Table) -> TimeColumns | None:
+    """Find a count of time steps in the first column, or of days and hours with no year."""
+    day, hour = table.find(names.DAY_OF_YEAR + names.DAY), table.find(("hour", "hr"))
+    if day and table.find(names.MONTH):
+        raise InputError(
+            f"{table.source} has months and days but no year. Add a column for the year, or name "
+            f"the time with `time=`. {table.contents()}"
+        )
+    if day and hour and table.is_numeric(day) and table.is_numeric(hour):
+        return TimeColumns(day_of_year=day, clock=hour)
+    first = table.drop(*table.columns[1:])
+    return find_named(first, _COUNTS + names.DAY_OF_YEAR, ())
 
 
 def at_clock(table: Table, time: TimeColumns, clock: str) -> TimeColumns:
@@ -151,7 +253,7 @@ def named_time(
     parts = ["date", "clock", "zone"]
     if len(columns) > 1 and table.mostly(columns[0], _YEAR_LIKE):
         days = ["day_of_year"] if names.stem(columns[1]) in names.DAY_OF_YEAR else ["month", "day"]
-        parts = ["year", *days, "clock", "minute"]
+        parts = ["year", *days, "clock", "minute", "second"]
     if len(columns) > len(parts):
         raise InputError(f"`{option}=` takes at most the columns for {', '.join(parts)}.")
     named: dict[str, Any] = dict(zip(parts, columns, strict=False))

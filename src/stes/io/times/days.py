@@ -82,9 +82,11 @@ def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> pd.Series:
     days = by_month if only_month.any() else by_day
     by_year = _first_fit(rest, ("%y-%m-%d",))
     if by_year.count() == days.count() and by_year.max() - by_year.min() < days.max() - days.min():
+        mark = re.findall(r"\D+", dates[days.notna()].iloc[0])[0]
+        last = ("%m", "%d", "%y") if only_month.any() else ("%d", "%m", "%y")
         raise InputError(
             f"{written.quote(days.notna().to_numpy()[codes])} may have the year first or last. "
-            'Give the dates\' form, as in `date_format="%y-%m-%d"`.'
+            f'Give `date_format="%y{mark}%m{mark}%d"` or `date_format="{mark.join(last)}"`.'
         )
     return plain.fillna(days)
 

@@ -1,5 +1,6 @@
 """Combine a table's date, time-of-day and time zone columns, and parse them as times."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC
@@ -16,8 +17,11 @@ from stes.io.times.columns import DAY_NUMBER, TimeColumns
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
 from stes.io.times.numeric_times import SPREADSHEET_EPOCH
-from stes.io.times.zones import align_times, to_utc, zone_in
+from stes.io.times.zones import align_times, find_zone, to_utc, zone_in
 from stes.runtime import InputError, Ints, warn
+
+_STATED_ORDER = re.compile(r"(?i)\b[dm]([dm])([-/.])[dm]([dm])\2yyyy")
+"""A column's name may state the order of day and month, as "Date (MM/DD/YYYY)" does."""
 
 
 def distinct_times(table: Table, time: TimeColumns) -> tuple[Ints, pd.Index]:
@@ -57,21 +61,29 @@ def _read(
     if (calendar := table.find(["calendar"])) and not spelling.calendar:
         spelling = replace(spelling, calendar=_calendar(table, calendar))
     name = time.date or ""
+    if (stated := _STATED_ORDER.search(name)) and not spelling.date_format:
+        first, mark, second = stated.groups()
+        if table.mostly(name, rf"\d\d?[{mark}]\d\d?[{mark}]\d{{4}}"):
+            spelling = replace(
+                spelling, date_format=f"%{first}{mark}%{second}{mark}".lower() + "%Y"
+            )
     return read_dates(
         DateTexts(texts, spelling, lambda position: table.at([row_of(position)]), name)
     )
 
 
 def _in_named_zone(table: Table, time: TimeColumns, found: pd.Index) -> pd.Index:
-    """Convert naive times to UTC if their column's name states a time zone.
+    """Convert naive times to UTC if their column's name, or their provider, states a time zone.
 
     Dates without a time of day are not shifted.
     """
-    zone = zone_in(time.clock or "") or zone_in(time.date or "")
-    if zone is None or found.dtype.kind != "M" or found.tz is not None:
+    if found.dtype.kind != "M" or found.tz is not None:
         return found
+    zone = zone_in(time.clock or "") or zone_in(time.date or "")
     has_hours = time.clock or table.shows(time.columns[0], r":|\d{10}|^\d+\.\d+$")
-    return to_utc(found, zone) if has_hours or zone == UTC else found
+    if has_hours and table.provider.zone:
+        zone = zone or find_zone(table.provider.zone)
+    return to_utc(found, zone) if zone and (has_hours or zone == UTC) else found
 
 
 def _calendar(table: Table, column: str) -> str | None:
@@ -88,11 +100,21 @@ def _blanks(table: Table) -> list[str]:
 
 def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table) -> pd.Series:
     """Join the date, time-of-day, AM/PM and zone columns into one text per time."""
-    texts = parts[time.date] if time.date else _join_date_parts(parts, time)
+    if not (time.date or time.year):
+        days, hours = (
+            pd.to_numeric(parts[name].str.replace(",", "."), errors="coerce")
+            for name in time.columns
+        )
+        warn(f"{table.source} states no year, so times are hours from the start of day 1.")
+        return (24 * (days - 1) + hours).astype("str")
+    texts = parts[time.date] if time.date else _join_date_parts(parts, time, table)
     if time.clock:
         clock = clocks.format_time_of_day(
             parts[time.clock], parts[time.minute] if time.minute else None
         )
+        if time.second:
+            seconds = parts[time.second].str.replace(r"^(\d)\b", r"0\1", regex=True)
+            clock += (":" + seconds).fillna("")
         if (clock.isna() & texts.notna()).any():
             warn(f"Where {time.clock} of {table.source} is blank, the time is taken as midnight.")
         texts = _as_days(texts).str.replace(MIDNIGHT, "", regex=True) + (" " + clock).fillna("")
@@ -116,7 +138,7 @@ def _as_days(texts: pd.Series) -> pd.Series:
     return days.dt.strftime("%Y-%m-%d").astype("str")
 
 
-def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns) -> pd.Series:
+def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table) -> pd.Series:
     year = whole(parts[str(time.year)])
     if time.day_of_year:
         spelled = year + "-" + whole(parts[time.day_of_year])
@@ -127,5 +149,15 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns) -> pd.Se
         return year + "-W" + whole(parts[time.week]).str.zfill(2)
     if not time.month:
         return year
-    day = whole(parts[time.day]).str.zfill(2) if time.day else "01"
-    return year.str.zfill(4) + "-" + whole(parts[time.month]).str.zfill(2) + "-" + day
+    month = year.str.zfill(4) + "-" + whole(parts[time.month]).str.zfill(2)
+    if not time.day:
+        return month + "-01"
+    day = whole(parts[time.day]).str.zfill(2)
+    if time.blank_day and (unknown := (day.fillna("00") == "00") & month.notna()).any():
+        side = "first" if time.blank_day == 1 else "last"
+        rows = table.at(np.flatnonzero(unknown))
+        warn(f"Took the {side} of the month for no {time.day}, at {rows}.")
+        lengths = pd.to_datetime(month, format="%Y-%m", errors="coerce").dt.days_in_month
+        stand_in = lengths.fillna(28).clip(upper=time.blank_day).astype(int).astype("str")
+        day = day.mask(unknown, stand_in.str.zfill(2))
+    return month + "-" + day

@@ -41,6 +41,23 @@ def shifted(shapes: Any, degrees: float) -> Any:
     return shapely.transform(shapes, lambda points: points + np.array([degrees, 0]))
 
 
+def cut_at_antimeridian(shapes: Array) -> Array:
+    """Return a copy of the geometries with longitudes from -180 to 180, as GeoJSON requires.
+
+    >>> cut_at_antimeridian(np.array([shapely.box(175, 0, 185, 1)]))[0].bounds
+    (-180.0, 0.0, 180.0, 1.0)
+    """
+    shapes = shapes.copy()
+    west, _, east, _ = shapely.bounds(shapes).T
+    for row in np.flatnonzero((west < -180) | (east > 180)):
+        whole = shapely.make_valid(shapes[row], method="structure")
+        turns = (shifted(whole, degrees) for degrees in (-360, 0, 360))
+        parts = shapely.get_parts([turn & shapely.box(-180, -90, 180, 90) for turn in turns])
+        is_alike = shapely.get_dimensions(parts) == shapely.get_dimensions(whole)
+        shapes[row] = shapely.union_all(parts[is_alike])
+    return shapes
+
+
 def _is_invalid(shapes: Array) -> Bools:
     return np.asarray(~shapely.is_valid(shapes))
 

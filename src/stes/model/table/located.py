@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stes.model import LARGE_CODES
+from stes.model import LARGE_CODES, placeholders
 from stes.model.space import Distance, Space, check_lonlat, in_degrees, in_true_space, wrapped
 from stes.model.table.schema import clock_of, event_table
 from stes.model.time import Clock, as_number
@@ -60,7 +60,13 @@ class Located:
             check_lonlat(rows.x, rows.y)
         for value in _placeholders(rows):
             place = f"{'/'.join(space.columns)} ({value:.10g}, {value:.10g})"
-            rows = rows.without(_points_at(rows, value), f"{place}, far from all the rest")
+            rows = rows.without(
+                _points(rows, (rows.x == value) & (rows.y == value)),
+                f"{place}, far from all the rest",
+            )
+        for axis, name in enumerate(space.columns):
+            unknown = placeholders((rows.x, rows.y)[axis], degrees=space.lonlat)
+            rows = rows.without(_points(rows, unknown), f"a placeholder such as 0 for its {name}")
         timeless = np.isnan(rows.ticks("start")) & np.isnan(rows.ticks("earliest"))
         return rows.without(timeless, "no start")
 
@@ -127,8 +133,8 @@ def _centres(shapes: Array, space: Space) -> tuple[Floats, Floats]:
     return x, (south + north) / 2
 
 
-def _points_at(rows: Located, value: float) -> Bools:
-    found: Bools = (rows.x == value) & (rows.y == value)
+def _points(rows: Located, found: Bools) -> Bools:
+    """Narrow a mask of rows to those that are points, and not lines or regions."""
     if found.any() and rows.shapes is not None:
         found[found] = [shape.length == 0 for shape in rows.shapes[found]]
     return found

@@ -1,9 +1,11 @@
-"""Map a file's columns to roles: the event table's standard columns, such as `type`."""
+"""Plan how a table is read as events: the column for each role, such as `type` and `start`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from stes.io.series.sites import position_columns
 from stes.io.tables import names
 from stes.io.tables.header import DATE_LIKE, WKT
 from stes.io.tables.table import Table
@@ -13,6 +15,7 @@ from stes.io.times.columns import (
     at_clock,
     find_named,
     find_time,
+    in_parts,
     named_time,
     with_clock,
 )
@@ -55,6 +58,29 @@ _SUBJECTS = {
     "latest": names.ENDS,
 }
 _PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
+_TYPE_WORDS = [
+    "offense",
+    "offence",
+    "crime",
+    "incident",
+    "event",
+    "complaint",
+    "disaster",
+    "hazard",
+    "type",
+    "tipo",
+    "category",
+    "classification",
+    "class",
+    "description",
+    "desc",
+    "cause",
+]
+"""A column of recurring labels with one of these words, the earlier the better, holds types."""
+_NOT_OF_THE_EVENT = re.compile(
+    "location|premis|address|place|facility|geo|mag|victim|suspect|road|track|source|report|status"
+)
+_MOST_TYPES = 1000
 
 HEADER_NAMES = frozenset(
     key
@@ -64,13 +90,21 @@ HEADER_NAMES = frozenset(
 
 
 @dataclass(frozen=True)
-class Roles:
-    """This records which columns of a file supply each standard column of an event table."""
+class EventPlan:
+    """This says which columns of a file supply each standard column of an event table."""
 
     plain: dict[str, str]
     """This maps each role that is not a time, such as "type" or "lon", to its column."""
     times: dict[str, TimeColumns]
     """This maps each time role, such as "start", to the columns that make up that time."""
+    is_type_guessed: bool = False
+    """If true, the type was chosen for its recurring labels, and has no usual name."""
+
+    def roles(self) -> dict[str, Sequence[str]]:
+        """Return the columns that fill each role, named as in the option `columns`."""
+        found = {role: time.columns for role, time in self.times.items()}
+        found |= {role: [name] for role, name in self.plain.items()}
+        return {role: found[role] for role in ROLES if role in found}
 
     @property
     def columns(self) -> set[str]:
@@ -90,26 +124,26 @@ def check_roles(columns: Any) -> dict[str, Any]:
     return {known[names.key(role)]: name for role, name in columns.items()}
 
 
-def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str | None]) -> Roles:
+def plan_events(table: Table, given: Mapping[str, Any]) -> EventPlan:
     """Assign a table's columns to the roles of an event table, such as type and start.
 
-    The user's choices (`given`) come first, then the provider's (`known`), then conventional column
-    names.
+    The user's choices (`given`) come first, then the provider's, then usual names and contents.
     """
-    roles = _named(table, given)
-    taken = roles.columns
-    known = {
-        role: name
-        for role, name in known.items()
-        if role not in given
-        and (name is None or (table.get(name) and table.get(name) not in taken))
-    }
+    taken = _named(table, given).columns
+    known: dict[str, str | None] = {}
+    for role, options in table.provider.roles.items():
+        if role in ROLES and role not in given:
+            if name := table.known(role, taken):
+                known[role], taken = name, {*taken, table.named("columns", name)}
+            elif not options:
+                known[role] = None
     stated = {**known, **given}
     roles = _named(table, stated)
     zone = table.find(names.ZONE)
     free = table.drop(*(roles.columns - {zone}))
 
     plain = {role: name for role, keys in _USUAL.items() if (name := free.find(keys))}
+    plain = position_columns(free) | plain
     if shapes := _shapes_column(free, plain.pop("geometry", None)):
         plain["geometry"] = shapes
     placed = [place for place in _PLACES if any(given.get(role) for role in place)]
@@ -126,11 +160,31 @@ def find_roles(table: Table, given: Mapping[str, Any], known: Mapping[str, str |
                 )
             del plain[lone.pop()]
     times = _with_end_clock(table, _find_times(free, roles.times, stated), stated)
-    return Roles(plain, _resolve_ambiguous_clocks(table, times))
+    times = {
+        role: replace(time, blank_day=31 if role in ("end", "latest") else 1)
+        for role, time in _resolve_ambiguous_clocks(table, times).items()
+    }
+    plan = EventPlan(plain, times)
+    if "type" in {*plain, *stated} or not (guess := _guess_type(table.drop(*plan.columns))):
+        return plan
+    return EventPlan(plain | {"type": guess}, times, is_type_guessed=True)
 
 
-def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
-    roles = Roles({}, {})
+def _guess_type(table: Table) -> str | None:
+    """Find a column that is named like a classification of events, and has recurring labels."""
+    rows = table.excerpt()
+    for word in _TYPE_WORDS:
+        for name in table.columns[:200]:
+            if word not in names.tokens(name) or _NOT_OF_THE_EVENT.search(names.key(name)):
+                continue
+            is_filled = not table.cells[name].null_count and table.mostly(name, r"[^\d]{2}")
+            if is_filled and rows.count(name) <= min(max(len(rows) / 3, 8), _MOST_TYPES):
+                return name
+    return None
+
+
+def _named(table: Table, columns: Mapping[str, Any]) -> EventPlan:
+    roles = EventPlan({}, {})
     for role, name in columns.items():
         if name and role in TIME_COLUMNS:
             roles.times[role] = named_time(table, "columns", name, _SUBJECTS[role])
@@ -142,7 +196,7 @@ def _named(table: Table, columns: Mapping[str, Any]) -> Roles:
 def _shapes_column(table: Table, usual: str | None) -> str | None:
     if usual:
         return usual
-    texts = filter(table.is_text, table.columns)
+    texts = filter(table.is_text, table.columns[:200])
     return next((name for name in texts if table.mostly(name, WKT)), None)
 
 
@@ -165,9 +219,21 @@ def _find_times(
             is_open = not {"end", "latest"} & {*times, *stated}
             if is_open and (end := _find_dated(rest, "to", names.ENDS)):
                 times["end"] = end
-        elif time := find_named(rest, names.DATE) or find_time(rest):
+        elif time := find_time(rest):
             times["start"] = time
+    if "start" in times and not {"end", "latest"} & {*times, *stated}:
+        times |= _find_end(table, times["start"])
     return times
+
+
+def _find_end(table: Table, start: TimeColumns) -> dict[str, TimeColumns]:
+    """Find the end that is named like the start, as End Year is like Start Year."""
+    key = names.key(start.columns[0])
+    twins = (re.sub("start|begin", word, key) for word in ("end", "stop", "finish", "complete"))
+    if not (column := table.find(twin for twin in twins if twin != key)):
+        return {}
+    end = with_clock(table, column, names.ENDS) if start.date else in_parts(table, column)
+    return {"end": end} if end else {}
 
 
 def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColumns | None:

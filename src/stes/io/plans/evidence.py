@@ -1,0 +1,104 @@
+"""Test what a table's columns hold: row ids, keys, site attributes, or unlike quantities."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from stes.io.series.units import unit_of
+from stes.io.tables import names
+from stes.io.tables.table import Table
+from stes.io.times.clocks import CLOCK_LIKE
+from stes.model import set_aside
+from stes.runtime import Ints
+
+_MOST_WEIGHED = 40
+_ENOUGH_ROWS = 30
+_UNLIKE = 10
+"""Columns whose size, spread and relative spread all differ by this factor are not one quantity."""
+
+
+def is_row_id(table: Table, name: str) -> bool:
+    """Return whether a column counts the rows, or has another label in each."""
+    table = table.excerpt() if not table.is_numeric(name) else table
+    if len(table) < 3:
+        return False
+    if not table.is_numeric(name):
+        return table.count(name) == len(table)
+    numbers = pd.to_numeric(table.text(name), errors="coerce")
+    return bool((numbers.diff()[1:] == 1).all())
+
+
+def varies_within(table: Table, site: Sequence[str], name: str) -> bool:
+    """Return whether a column changes within sites more often than stations move or are renamed."""
+    rows = table.excerpt()
+    rows = rows.take(rows.cells[name].is_valid().to_numpy())
+    if not len(rows):
+        return False
+    sites = rows.count(*site)
+    changes = rows.count(*site, name) - sites
+    return changes > min(0.25 * (len(rows) - sites), 5 * sites)
+
+
+def separators(table: Table, keys: Ints, columns: Sequence[str]) -> list[str]:
+    """Return the columns that tell apart the rows with equal keys, as a site or a depth does.
+
+    Such a column holds labels, times of day, or a few numbers that recur. There is none unless a
+    good share of the keys repeat.
+    """
+    groups, distinct = pd.factorize(keys)
+    if len(distinct) > 0.75 * len(table):
+        return []
+    most = min(len(table) / 2, 2 * np.bincount(groups).max())
+    found = []
+    for name in columns[:_MOST_WEIGHED]:
+        codes, texts = table.distinct(name)
+        count = len(texts[name])
+        recurs = count <= (most if table.is_numeric(name) else len(table) / 2)
+        if recurs or table.mostly(name, CLOCK_LIKE):
+            pairs = pd.unique(groups.astype(np.int64) * count + codes)
+            found += [name] if len(pairs) >= 0.99 * len(table) else []
+    return found
+
+
+def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
+    """Return whether columns are named for variables of one site, rather than for sites."""
+    stated = {table.units[name] for name in columns if name in table.units}
+    units = {unit_of(table, name) for name in columns[:_MOST_WEIGHED]} - {""}
+    if len(stated) > 1 or len(units) > 2:  # gauges may report in mm and in inches
+        return True
+    quantities = [word for word in map(names.quantity, columns) if word]
+    if any(names.stem(name) in names.QUANTITY_WORDS for name in columns) and len(columns) <= 12:
+        return True
+    if len(quantities) > len(set(quantities)) == 1:  # rain_A and rain_B, or min_temp and max_temp
+        return len(units) > 1 or any(names.tokens(name) & names.STATISTIC_WORDS for name in columns)
+    are_several = len(set(quantities)) > 1 and 5 * len(quantities) >= len(columns)
+    return 2 * len(quantities) > len(columns) or are_several
+
+
+def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
+    """Judge from their numbers whether columns are variables (True) or sites. None is a doubt.
+
+    Sites of one quantity differ by a factor, as rivers do, or by a shift, as wells do. Names that
+    share a form, as station codes do, settle the matter for sites.
+    """
+    forms = pd.Series([re.sub(r"\d+", "0", name) for name in columns])
+    has_ids = forms.str.contains("0").mean() > 0.7 and forms.nunique() < len(forms)
+    if has_ids or not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3:
+        return False
+    rows, numbers = table.excerpt(), {}
+    for name in columns:
+        values = pd.to_numeric(rows.text(name).str.replace(",", "."), errors="coerce").astype(float)
+        numbers[name] = values.mask(values.isin(set_aside(values.to_numpy())[0]))
+    frame = pd.DataFrame(numbers)
+    frame = frame.loc[:, frame.std() > 0]
+    size, spread = frame.abs().mean(), frame.std()
+    variation = spread / size
+    if not all(each.max() > _UNLIKE * each.min() for each in (size, spread, variation)):
+        return False
+    # Names of places are capitalized words, and a few rows of rain can look like anything.
+    are_places = all(re.match(r"[^\W\d_]{3}", name) and name.istitle() for name in columns)
+    if len(table) < _ENOUGH_ROWS:
+        return not are_places and bool(variation.min() < 0.02)
+    return None if are_places else True

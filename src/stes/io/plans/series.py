@@ -1,0 +1,190 @@
+"""Plan how a table is read as series: its layout, its times and its sites."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from stes.io.plans import evidence
+from stes.io.plans.series_plan import Choices, SeriesPlan
+from stes.io.plans.variables import find_parameter, with_variables
+from stes.io.providers.adapting import adapted
+from stes.io.series.sites import position_columns, with_positions
+from stes.io.series.units import table_unit
+from stes.io.series.yearbooks import is_summary, melt_yearbook
+from stes.io.tables import names
+from stes.io.tables.header import DATE_LIKE, UNNAMED
+from stes.io.tables.numbers import read_numbers
+from stes.io.tables.table import Table
+from stes.io.times.columns import TimeColumns
+from stes.io.times.reading import distinct_times
+from stes.runtime import InputError, Ints, counted, listing, warn
+
+_TIME_NAMES = frozenset(
+    names.TIME + names.CLOCK + names.ZONE + names.YEAR + names.MONTH + names.DAY
+    + names.DAY_OF_YEAR + names.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
+) - {"step", "period", "valid"}  # fmt: skip
+_TIME_LIKE = re.compile(rf"{DATE_LIKE}|-?\d")
+
+
+def plan_series(table: Table, choices: Choices) -> SeriesPlan:
+    """Decide the layout of a table that has times, and the role of each of its columns."""
+    if choices.is_transposed(table):
+        return _transposed(table, choices)
+    table = with_positions(adapted(table, keep_flagged=choices.keep_flagged))
+    if (time := choices.time_of(table)) is None:
+        raise InputError(f"Name the column of times with `time=`. {table.contents()}")
+    time.check_rivals('`time="NAME"`')
+    layout = choices.layout or (None if choices.site else table.provider.layout)
+    choices = replace(choices, layout=layout, site=choices.site or table.known("site"))
+    table, time = melt_yearbook(table, time, is_wide=layout == "wide")
+    table, steps, times = without_blanks(table, *distinct_times(table, time), "time")
+    rest = _besides_time(table, time, is_one_time=len(times) == 1)
+    plan = SeriesPlan(table=table, layout="long", values=rest, time=time, steps=steps, times=times)
+    plan = replace(plan, parameter=find_parameter(table, rest, choices))
+    if site := _site(plan, choices):
+        return with_variables(replace(plan, site=site), choices)
+    positions = position_columns(table) if table.above else {}
+    rest = [name for name in rest if name not in positions.values()]
+    if not rest:
+        raise InputError(f"There is a time but no values. {table.contents()}")
+    rest = [name for name in rest if not names.is_flag(name) or name in choices.variables] or rest
+    if layout == "per-file" or (layout is None and _is_one_site(plan, rest, choices)):
+        if layout is None:
+            warn(
+                "No column names a site, so each file or sheet is taken as one. "
+                'If each column is a site, give `layout="wide"`.'
+            )
+        return with_variables(replace(plan, layout="per-file"), choices)
+    unit_column = table_unit(table)[0]
+    sites = _without_summaries(table, [name for name in rest if name != unit_column] or rest)
+    if layout is None and _has_labels_beside_numbers(table, sites[:10]):
+        raise _no_site(table)
+    return replace(plan, layout="wide", values=sites)
+
+
+def without_blanks(
+    table: Table, codes: Ints, labels: pd.Index, what: str
+) -> tuple[Table, Ints, pd.Index]:
+    """Drop the rows whose site or time is blank, and recode the rest to distinct labels."""
+    recoded, distinct = pd.factorize(labels)
+    if len(distinct) == len(labels):
+        return table, codes, labels
+    codes = recoded[codes]
+    if (codes < 0).all():
+        raise InputError(f"No row of {table.source} has a {what}.")
+    if len(blank := np.flatnonzero(codes < 0)):
+        warn(f"Left out {counted(len(blank), 'row')} with no {what}, at {table.at(blank)}.")
+    return table.take(codes >= 0), codes[codes >= 0], distinct
+
+
+def _transposed(table: Table, choices: Choices) -> SeriesPlan:
+    dated = list(filter(_TIME_LIKE.match, table.columns))
+    others = [name for name in table.columns if not _TIME_LIKE.match(name)]
+    if not (dated and others):
+        raise InputError(f"Expected site ids, then a column for each time. {table.contents()}")
+    site = table.named("site", choices.site or table.find(names.SITE) or others[0])
+    others.remove(site)
+    return SeriesPlan(
+        table=table, layout="transposed", values=dated, site=[site], attributes=others
+    )
+
+
+def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[str]:
+    """Return the columns that are neither parts of the time, nor row ids, nor to be ignored.
+
+    Short names such as T, MO and DD are kept, since they may also be variables or sites.
+    """
+    unwanted = set(table.matching(table.provider.ignore) if table.provider.ignore else ())
+    rest = [
+        name
+        for name in table.columns
+        if name not in time.columns and (names.stem(name) not in _TIME_NAMES or len(name) <= 2)
+    ]
+    unnamed = [name for name in rest if table.has_header and UNNAMED.fullmatch(name)]
+    if lost := [name for name in unnamed if name != table.columns[0]]:  # the first numbers the rows
+        warn(f"Left out {listing(lost)} of {table.source}, for having no column name.")
+    for name in table.matching(r"index|row|no|nr|(object|row|record|obs|f|uu)?id|record"):
+        if not is_one_time and evidence.is_row_id(table, name):
+            unwanted.add(name)
+    return [name for name in rest if name not in unwanted and name not in unnamed]
+
+
+def _site(plan: SeriesPlan, choices: Choices) -> list[str]:
+    """Return the column of site ids, or else the two coordinate columns, or an empty list."""
+    table, rest = plan.table, [name for name in plan.values if name not in plan.parameter]
+    if choices.site:
+        return [table.named("site", choices.site)]
+    if choices.layout in ("wide", "per-file"):
+        return []
+    times_repeat = len(plan.times) < len(table)
+    usual = [table.find([key]) for key in (*names.SITE, "id", "code", *names.NAME, *names.AREA)]
+    first, others = usual[: len(names.SITE)], usual[len(names.SITE) :]
+    first += [name for name in rest[:60] if names.says_site(name)]
+    # In a wide table, "Gauge" and "City" may themselves be sites, above their values.
+    for site in (name for name in (*first, *others) if name and name in rest):
+        sample = table.sample(site)
+        if not table.mostly(site, r"-?[\d.,]+$") or len(set(sample)) == 1:
+            return [site]
+        if times_repeat or (site in first and all(map(str.isdigit, sample))):
+            return [site]
+    positions = position_columns(table)
+    is_stated = bool(table.above and positions) and table.excerpt().count(*positions.values()) == 1
+    if positions and not is_stated and (times_repeat or "lon" in positions):
+        return list(positions.values())
+    keys = plan.steps.astype(np.int64)
+    if times_repeat and plan.parameter:
+        keys = keys + len(plan.times) * table.distinct(*plan.parameter)[0].astype(np.int64)
+    found = evidence.separators(table, keys, rest) if times_repeat else []
+    found = [name for name in found if not table.shows(name, r"^-?\d*[.,:]\d")]
+    if len({table.count(name) for name in found}) > 1:
+        options = " or ".join(f'`site="{name}"`' for name in found)
+        raise InputError(f"The sites of {table.source} could be {listing(found)}. Give {options}.")
+    if found:
+        warn(f"Took {found[0]} as the sites, since it tells apart the rows of each time.")
+    elif choices.layout == "long":
+        raise _no_site(table)
+    return found[:1]
+
+
+def _no_site(table: Table) -> InputError:
+    return InputError(
+        'Name the column of site ids with `site=`, or give `layout="wide"` if each column is a '
+        f'site, or `layout="per-file"` if all are of one site. {table.contents()}'
+    )
+
+
+def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> bool:
+    """Return whether the columns are variables of one site, rather than sites of one variable."""
+    table = plan.table
+    if plan.parameter or evidence.named_for_variables(table, columns):
+        return True
+    if not choices.is_whole or len(plan.times) < 0.75 * len(table):
+        return False
+    if (are_variables := evidence.hold_variables(table, columns)) is None:
+        raise InputError(
+            f"The columns of {table.source} are named like sites, but their numbers are too unlike "
+            'for one quantity. Give `layout="wide"` if each is a site, or `layout="per-file"` if '
+            f"each is a variable of one site. {table.contents()}"
+        )
+    return are_variables
+
+
+def _has_labels_beside_numbers(table: Table, columns: Sequence[str]) -> bool:
+    numeric = [name for name in columns if table.shows(name, r"^[-+−<>(.,]*\d")]
+    others = [name for name in columns if name not in numeric]
+    return bool(numeric) and any(read_numbers(table, [name]) is None for name in others)
+
+
+def _without_summaries(table: Table, columns: Sequence[str]) -> Sequence[str]:
+    """Drop a wide table's total and average columns, which are not sites."""
+    summaries = list(filter(is_summary, columns))
+    if not summaries or len(columns) - len(summaries) < 2:
+        return columns
+    warn(
+        f"Left out {listing(summaries)} of {table.source}, as summing up the other columns. "
+        "A site of such a name needs another."
+    )
+    return [name for name in columns if name not in summaries]
