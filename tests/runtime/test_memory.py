@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import stes
-from stes.runtime import cgroups, fits_in_memory, memory, spare_memory, threads
+from stes.runtime import cgroups, fits_in_memory, memory, parallel_map, spare_memory, threads
 
 
 def held():
@@ -20,6 +20,17 @@ def test_what_the_process_holds_counts_against_the_budget():
         ballast = np.ones(100_000_000, np.uint8)
         with pytest.raises(stes.LimitError, match=r"^The job would need 100 MB, .* Do less\.$"):
             fits_in_memory(ballast.nbytes, "The job", "Do less.")
+
+
+@pytest.mark.parametrize("brief", [False, True])
+def test_work_that_outgrows_the_budget_is_stopped(brief, monkeypatch):
+    monkeypatch.setattr(memory, "_CHECK_SECONDS", 0)
+    kept = []
+    with stes.set_memory_budget(held() + 100e6), pytest.raises(stes.LimitError, match=r"^Hoarding"):
+        kept.extend(
+            np.ones(5_000_000) for _ in parallel_map(abs, range(9), label="Hoarding", brief=brief)
+        )
+    assert len(kept) < 9
 
 
 def test_a_tiny_job_runs_in_a_full_process():

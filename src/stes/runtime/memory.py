@@ -4,8 +4,11 @@ The budget bounds the resident memory of the whole process, so what is already h
 """
 
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
+from math import inf
+from time import monotonic
 from typing import Any, NamedTuple
 
 import psutil
@@ -18,6 +21,8 @@ _DEFAULT_SHARE = 0.75
 
 _NEGLIGIBLE_SHARE = 0.01
 """A job within this fraction of the budget always runs, whatever else the process holds."""
+
+_CHECK_SECONDS = 0.02
 
 
 class _Budget(NamedTuple):
@@ -84,6 +89,29 @@ def fits_in_memory(size: float, what: str, advice: str) -> None:
         )
 
 
+def overrun_check(what: str) -> Callable[[], None]:
+    """Return a cheap function for the job `what` to call as it works, should its estimate be low.
+
+    The function raises `LimitError` once the process has grown past its budget. If the process
+    was past it before the job began, it does nothing.
+    """
+    budget = _budget()
+    due = monotonic() + _CHECK_SECONDS if _held() < budget.size else inf
+
+    def check() -> None:
+        nonlocal due
+        if monotonic() < due:
+            return
+        due = monotonic() + _CHECK_SECONDS
+        if _held() > budget.size:
+            raise LimitError(
+                f"{what} has used up the memory budget of {_shown(budget.size)} ({budget.source}). "
+                "Give less data, or ask for less."
+            )
+
+    return check
+
+
 def _budget() -> _Budget:
     return _chosen or _default_budget(os.environ.get("STES_MEMORY"))
 
@@ -101,7 +129,10 @@ def _default_budget(setting: str | None) -> _Budget:
 
 
 def _held() -> int:
-    return int(psutil.Process().memory_info().rss)
+    return int(_process(os.getpid()).memory_info().rss)
+
+
+_process = cache(psutil.Process)
 
 
 def _parsed(memory: str | float, name: str) -> float:

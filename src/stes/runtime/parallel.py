@@ -14,6 +14,7 @@ from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
 from stes.runtime.cgroups import cpu_quota
+from stes.runtime.memory import overrun_check
 from stes.runtime.progress import Progress
 
 Client: TypeAlias = Any
@@ -64,7 +65,8 @@ def parallel_map(
     cluster `function` must be importable and change nothing. Random work seeds itself from its
     task. Tasks should take under a second: an interrupt drops those that wait, but cannot stop one
     that has begun. A `parallel_map` inside a task runs in that task's thread, and `brief`
-    tasks, for which threads would only contend, run in the caller's.
+    tasks, for which threads would only contend, run in the caller's. A map that takes the process
+    past its memory budget stops with `LimitError`.
 
     >>> list(parallel_map(pow, [1, 2, 3], 2, label="Squaring"))
     [1, 4, 9]
@@ -72,11 +74,13 @@ def parallel_map(
     if getattr(_inside, "task", False):
         yield from (function(task, *shared) for task in tasks)
         return
+    check_memory = overrun_check(label)
     if brief:
         with Progress(label, len(tasks)) as progress:
             for task in tasks:
                 yield function(task, *shared)
                 progress.advance()
+                check_memory()
         return
     job = _Opaque((function, shared))
     waiting = iter(tasks)
@@ -87,6 +91,7 @@ def parallel_map(
             result = _wait(running.popleft(), progress)
             running.extend(map(submit, islice(waiting, 1)))
             yield result
+            check_memory()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""The commands that `benchmarks.memory` runs, each with an input that can grow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    line: str
+    """The command, in which `{}` stands for the size."""
+    unit: str
+    write: Callable[[int], object]
+    """Writes the input of a size to the working folder."""
+    size: int
+    """A size that takes about a third of a budget of 2 GB."""
+    power: int = 1
+    """Memory grows with this power of the size."""
+
+    @property
+    def name(self) -> str:
+        return f"stes {self.line.split()[0]}"
+
+
+# The runs import this module too, and must find stes unimported. So each writer imports for itself.
+def table(frame, path):
+    import stes
+
+    stes.write_table(frame, path)
+
+
+def gauges(sites, steps=730):
+    import numpy as np
+
+    from benchmarks.inputs import rain
+
+    series = rain(sites, steps).astype(np.float32).unstack().to_xarray().rename("rain")
+    places = {"lon": np.arange(sites) % 300 / 10, "lat": np.arange(sites) // 300 / 100}
+    about = places | {"group": np.arange(sites) % 3}
+    series.assign_coords({name: ("site", each) for name, each in about.items()}).to_netcdf("in.nc")
+
+
+def wide(sites, steps):
+    from benchmarks.inputs import rain
+
+    table(rain(sites, steps).reset_index(), "in.csv")
+
+
+def points(count):
+    from benchmarks.inputs import incidents
+
+    table(incidents(count), "in.parquet")
+
+
+def heap(count, **columns):
+    """Points at one place, all within one unit of time."""
+    from benchmarks.inputs import incidents
+
+    frame = incidents(count).assign(x=0.0, y=0.0, **columns)
+    table(frame.assign(start=frame["start"] / frame["start"].max()), "in.parquet")
+
+
+def cases(count):
+    from benchmarks.inputs import episodes
+
+    table(episodes(count), "in.parquet")
+
+
+def speckle(steps):
+    import numpy as np
+    import pandas as pd
+    import xarray as xr
+
+    field = np.random.default_rng(0).random((steps, 200, 200), np.float32)
+    axes = {"time": pd.date_range("2001", periods=steps), "y": range(200), "x": range(200)}
+    xr.DataArray(field, axes, name="rain").to_netcdf("in.nc")
+
+
+RAIN = "in.nc --when '>= 10'"
+NEAR = "in.parquet --distance 0.6 --within 1.5"
+
+CASES = [
+    Case("inspect in.csv", "days of 1,000 sites in CSV", lambda n: wide(1000, n), 15_000),
+    Case("detect in.nc --when '>= 2' -o out.parquet", "sites by 730 days", gauges, 15_000),
+    Case(f"compare {RAIN}", "sites", gauges, 3000, 2),
+    Case(f"compare {RAIN} --stability --trials {{}}", "trials", lambda _: gauges(50), 10**9),
+    Case(f"neighbors {RAIN} --k {{}}", "neighbours of 12,000 sites", lambda _: gauges(12_000), 400),
+    Case(f"classify {RAIN} --label group", "sites", gauges, 20_000, 2),
+    Case(f"network {RAIN} --within 1D", "sites", gauges, 3000, 2),
+    Case("watch in.csv --when '>= 10'", "sites", lambda n: wide(n, 20), 2200, 2),
+    Case("track in.nc --when '> 0.9' -o out.parquet", "steps of speckle", speckle, 100),
+    Case(f"sequences {NEAR}", "points", points, 1_000_000),
+    Case(f"sequences {NEAR}", "points at one place", heap, 5000, 2),
+    Case(f"graphs {NEAR} --min-support 0.01", "points", points, 600_000),
+    Case(f"graphs {NEAR} --min-support 0.5", "points at one place", heap, 3000, 2),
+    Case(
+        f"graphs {NEAR} --min-support 0.5 --worlds {{}}",
+        "worlds",
+        lambda _: heap(20, position_error=0.3),
+        10**9,
+    ),
+    Case("rules in.parquet --min-support 0.02", "cases of 8 intervals", cases, 200_000),
+]
