@@ -177,7 +177,7 @@ class DetectOptions:
         return [combine(text, matrices, name) for name, text in named_rules(self.combine).items()]
 
     def _simple(self, series: Any, client: Any) -> list["EventMatrix"]:
-        from stes.detection import check_percentile_options, detect
+        from stes.detection import Source, check_percentile_options, detect
 
         self.check()
         rules: dict[str, Any] = named_rules(self.when or ())
@@ -185,7 +185,9 @@ class DetectOptions:
         relative = [name for name in rules if check_percentile_options(rules[name])] or rules
         threshold = self.threshold
         if isinstance(threshold, Path):
-            threshold = _read_threshold(threshold, series)
+            from stes.io import read_thresholds
+
+            threshold = read_thresholds(threshold, Source.of(series).site_table.index)
         comparing = [name for name in rules if "threshold" in str(rules[name])] or rules
         percentiles: dict[str, Any] = {
             "baseline": period(self.baseline),
@@ -272,29 +274,6 @@ def read_matrices(
     loaded = [EventMatrix(**fields) for path in files_of(data) for fields in stored_fields(path)]
     found = [events.sel(season=detecting.season) for events in loaded or detected]
     return detecting.combined(found)
-
-
-def _read_threshold(path: Path, series: Any) -> Any:
-    """Read thresholds from saved events, from NetCDF, or from a table of sites and values."""
-    import pandas as pd
-    import xarray as xr
-
-    from stes.detection import Source
-    from stes.io import Spelling, is_netcdf, read_labels
-    from stes.model.matrix import EventMatrix
-
-    if is_detected(path):
-        return EventMatrix.load(path)
-    if is_netcdf(path):
-        return xr.load_dataset(path, decode_coords="all")
-    table = read_labels(path, Source.of(series).site_table.index, Spelling())
-    column = "threshold" if table.shape[1] != 1 else table.columns[0]
-    if column not in table or not pd.api.types.is_numeric_dtype(table[column]):
-        raise InputError(
-            f"`threshold=` needs a column of numbers beside the sites in {path.name}. Name it "
-            "threshold if there are others."
-        )
-    return table[column]
 
 
 def members_of(data: Any) -> list[Any]:

@@ -1,12 +1,14 @@
 """The calendar of a series' regular time steps, and sums of observations by month or by day."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from stes.model.time import DAY, Axis, days_of_year, years_and_months
+from stes.model.time import DAY, Axis, days_of_year, period_ends, years_and_months
 from stes.runtime import Array, Floats, Ints
 
 
@@ -82,3 +84,27 @@ class Timeline:
         """Return the duration of some consecutive steps in years, or 0 for numeric time."""
         year = 360 if self.axis.time_grid.clock.calendar == "360_day" else 365
         return self.length(steps) / DAY / year if self.is_dated else 0.0
+
+    def share_of(self, period: Any, steps: slice) -> float:
+        """Return the share of a period that the record spans, given the `steps` in it."""
+        if steps.start > 0 and steps.stop < self.axis.steps:
+            return 1.0
+        ends = zip(period_ends(period), self.axis.edges[[0, -2]], strict=True)
+        first, last = (own if end is None else end for end, own in ends)
+        if self.is_dated:
+            whole = (_second(last, "end") + 1 - _second(first, "start")) * DAY / 86_400
+        else:
+            whole = float(last) - float(first)
+        inside = self.length(steps)
+        return inside / max(whole, inside)
+
+
+def _second(time: Any, side: str) -> int:
+    """Return the first or last second of a year, month, day or finer time, counted from 1970."""
+    text = str(time).zfill(4)
+    try:
+        period = pd.Period(text)
+    except ValueError:  # a date that only a model's calendar has, such as 30 February or year 0
+        year, month = (int(number) for number in [*re.findall(r"\d+", text), 1][:2])
+        period = pd.Period(year=year, month=month, freq="M" if len(text) > 4 else "Y")
+    return int(period.asfreq("s", side).ordinal)

@@ -1,6 +1,5 @@
 """The baseline period of percentile thresholds, and the fitting of each site's thresholds to it."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import pandas as pd
 from stes.detection.series.timeline import Groups, Timeline
 from stes.detection.thresholds.percentiles import Windows, known_counts, sorted_percentile
 from stes.model import checks
-from stes.model.time import DAY, Duration, as_number, parse_duration, period_ends, period_steps
+from stes.model.time import Duration, as_number, parse_duration, period_steps
 from stes.runtime import Array, Bools, Floats, InputError, Ints
 
 IN_BASE = ("exclude", "keep")
@@ -69,7 +68,7 @@ class Baseline:
         steps, reach = slice(None), None
         if period is not None:
             steps = period_steps("baseline", timeline.axis.edges[:-1], period)
-            reach = min(1, timeline.length(steps) / _length(period, timeline, steps))
+            reach = timeline.share_of(period, steps)
         if smooth is not None and day_window is None:
             raise InputError("`smooth=` smooths day-of-year thresholds, which need `day_window=`.")
         widths = _days("day_window", day_window, timeline), _days("smooth", smooth, timeline)
@@ -241,28 +240,3 @@ def _days(option: str, value: Duration | None, timeline: Timeline) -> int | None
             f"{width // 2} days on each side."
         )
     return min(width, (timeline.days[1] - 1) | 1)
-
-
-def _length(period: Any, timeline: Timeline, steps: slice) -> float:
-    """Return the length in ticks of a whole period, including any part beyond the record."""
-    time = timeline.axis.edges[:-1]
-    ends = period_ends(period)
-    first, last = (
-        own if end is None else end for end, own in zip(ends, time[[0, -1]], strict=True)
-    )
-    if not timeline.is_dated:
-        return max(float(last) - float(first), timeline.length(steps))
-    if steps.start > 0 and steps.stop < len(time):
-        return timeline.length(steps)
-    return (_second(last, "end") + 1 - _second(first, "start")) * DAY / 86_400
-
-
-def _second(time: Any, side: str) -> int:
-    """Return the first or last second of a year, month, day or finer time, counted from 1970."""
-    text = str(time).zfill(4)
-    try:
-        period = pd.Period(text)
-    except ValueError:  # a date that only a model's calendar has, such as 30 February or year 0
-        year, month = (int(number) for number in [*re.findall(r"\d+", text), 1][:2])
-        period = pd.Period(year=year, month=month, freq="M" if len(text) > 4 else "Y")
-    return int(period.asfreq("s", side).ordinal)

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from stes.model.matrix import bits, runs
-from stes.model.matrix.packed import Matrix, PackedEvents, only
+from stes.model.matrix.packed import PackedEvents, only
+from stes.model.matrix.selection import SelectableEvents
 from stes.model.time import Clock, Duration
 from stes.runtime import Floats, InputError, Words
+
+Matrix = TypeVar("Matrix", bound=SelectableEvents)
 
 
 def both(a: Matrix, b: Matrix) -> Matrix:

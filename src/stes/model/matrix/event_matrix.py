@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from stes.model.matrix import algebra, bits, display, export, runs, storage
-from stes.model.matrix.packed import PackedEvents, only
+from stes.model.matrix.packed import only
+from stes.model.matrix.selection import SelectableEvents
 from stes.model.time import Duration
 from stes.runtime import Array, InputError, PathLike, listing
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class EventMatrix(PackedEvents):
+class EventMatrix(SelectableEvents):
     """An event matrix records, for each site and regular time step, whether an event occurred.
 
     Each cell is an event, no event, or missing. An event has a level, such as the rainfall that

@@ -41,7 +41,8 @@ def _tick(time: Any, clock: Clock) -> float:
         import cftime
 
         date = pd.Timestamp(time) if isinstance(time, str) else time
-        date = cftime.datetime(*date.timetuple()[:6], calendar=clock.calendar)
+        year, month, day, hour, minute, second = date.timetuple()[:6]
+        date = cftime.datetime(year, month, day, hour, minute, second, calendar=clock.calendar)
         return float(clock.ticks(pd.Index([date], dtype=object))[0])
     stamp = pd.Timestamp(time)
     if stamp.tz is not None and clock.zone is None:

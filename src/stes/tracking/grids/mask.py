@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import dask
 import dask.array
 import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
+from dask.delayed import delayed
 
 from stes.detection import Source
 from stes.model.space import Grid, mended, shifted, wrapped
@@ -61,7 +61,7 @@ def track_mask(tracks: pd.DataFrame, grid: Any) -> xr.DataArray:
         some = (first < times.stop) & (stop > times.start)
         shape = len(types), times.stop - times.start, *raster.shape
         extents = np.column_stack([ids, kinds, first - times.start, stop - times.start])[some]
-        chunk = dask.delayed(_painted)(shapes[some], extents, centres, shape, raster.lonlat)
+        chunk = delayed(_painted)(shapes[some], extents, centres, shape, raster.lonlat)
         chunks.append(dask.array.from_delayed(chunk, shape, np.int32))
     mask = raster.labelled(dask.array.concatenate(chunks, axis=1), "type", "time")
     return mask.assign_coords(type=types.to_numpy(object), time=source.times.rename("time")).rename(
