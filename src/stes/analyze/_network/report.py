@@ -99,8 +99,8 @@ def _direction_section(events: EventMatrix, network: EventNetwork) -> Section:
     text = [
         "A site’s divergence is the strength of its links in which it follows, less that in which "
         "it leads. Events tend to begin where it is negative, and to arrive where it is positive.",
-        "This describes the links, and is not itself tested. Sites that are read at different hours "
-        "also seem to lead and follow.",
+        "This describes the links, and is not itself tested. Sites that are read at different "
+        "hours also seem to lead and follow.",
     ]
     divergence, caption = network.nodes["divergence"], "Each site’s in minus out strength."
     drawn = site_picture(events, divergence, "Divergence (leads < 0 < follows)", caption, center=0)
@@ -126,12 +126,12 @@ def _methods(events: EventMatrix, network: EventNetwork, asked: NetworkOptions) 
         [
             methods.record([events]),
             "A run of event steps counted once, at its onset. Two onsets were synchronous if they "
-            f"were at most {within} apart, and closer than half the time from either to the next or "
-            "previous onset at its site (Quian Quiroga et al. 2002; Boers et al. 2019).",
+            f"were at most {within} apart, and closer than half the time from either to the next "
+            "or previous onset at its site (Quian Quiroga et al. 2002; Boers et al. 2019).",
             "Each pair’s number of synchronous onsets was tested against surrogates made of "
-            f"{network.surrogates}. Its p-value came from the Pearson type III distribution with the "
-            "exact first three moments of the permutation distribution.",
-            f"Pairs were linked at a false discovery rate of {asked.max_q:g} (Benjamini and Hochberg "
-            "1995), both among all pairs and within each doubling of distance.",
+            f"{network.surrogates}. Its p-value came from the Pearson type III distribution with "
+            "the exact first three moments of the permutation distribution.",
+            f"Pairs were linked at a false discovery rate of {asked.max_q:g} (Benjamini and "
+            "Hochberg 1995), both among all pairs and within each doubling of distance.",
         ]
     )

@@ -24,8 +24,9 @@ _MOST_CSV_ROWS = 1_000_000
 def study(matrices: list[EventMatrix], asked: NetworkOptions, run: Run) -> Page:
     """Build the network, add its tables, and return the report."""
     if len(matrices) > 1:
+        names = listing([matrix.name for matrix in matrices])
         raise InputError(
-            f"A network is of one kind of event, but there are {listing([m.name for m in matrices])}. "
+            f"A network is of one kind of event, but there are {names}. "
             "Give one `when=`, or join them with `combine=`."
         )
     (events,) = matrices

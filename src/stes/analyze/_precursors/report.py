@@ -98,8 +98,8 @@ def _counts(order: Order, within: str) -> str:
     """Say how many followers were preceded, against chance."""
     pooled, (leader, follower) = order.pooled, order.names
     return (
-        f"{pooled['preceded']:,} of {counted(pooled['followers'], 'onset')} of {follower} came within "
-        f"{within} after one of {leader}, against {pooled['expected']:,.1f} by chance"
+        f"{pooled['preceded']:,} of {counted(pooled['followers'], 'onset')} of {follower} came "
+        f"within {within} after one of {leader}, against {pooled['expected']:,.1f} by chance"
     )
 
 
@@ -112,7 +112,8 @@ def _finding(order: Order, within: str) -> str:
     if order.holds_overall:
         ratio = f"{pooled['ratio']:.1f} times as many, " * bool(np.isfinite(pooled["ratio"]))
         alone = f" Site by site, it holds {where}." if tested > 1 else ""
-        return f"{leader} precedes {follower}: {_counts(order, within)} ({ratio}p = {pooled['p']:.2g}).{alone}"
+        evidence = f"{_counts(order, within)} ({ratio}p = {pooled['p']:.2g})"
+        return f"{leader} precedes {follower}: {evidence}.{alone}"
     if order.is_found:
         ratio = f"{order.passing['ratio'].median():.1f} times as often as by chance"
         return f"{leader} precedes {follower} {where}, {ratio} (median), but not over all sites."
@@ -125,8 +126,8 @@ def _forecast_section(order: Order, lead_times: pd.DataFrame, within: str) -> Se
         f"After {leader} began, {follower} began within {within} in {last['with_leader']:.1%} of "
         f"{counted(int(last['leaders']), 'case')}. After any other step, it did in "
         f"{last['without_leader']:.1%}.",
-        "Part of such a gap comes from the season alone. After the same dates in neighbouring years, "
-        f"the share is {last['expected']:.1%}.",
+        "Part of such a gap comes from the season alone. After the same dates in neighbouring "
+        f"years, the share is {last['expected']:.1%}.",
     ]
     edges = order.follower.edges
     step = "steps" if Clock.of(edges).numeric else f"steps of {time_grid_of(edges)}"
@@ -162,13 +163,13 @@ def _methods(order: Order, asked: PrecursorOptions, within: str) -> Methods:
         [
             methods.record([order.leader]),
             methods.record([order.follower]),
-            f"A run of event steps counted once, at its onset. An onset of {follower} was preceded if "
-            f"{leader} began at {where} from one step to {within} earlier (Donges et al. 2016). "
+            f"A run of event steps counted once, at its onset. An onset of {follower} was preceded "
+            f"if {leader} began at {where} from one step to {within} earlier (Donges et al. 2016). "
             "Onsets whose window was not fully observed were left out.",
-            f"The share preceded was compared with at least {counted(asked.surrogates, 'surrogate')} "
-            f"made of {order.table.attrs['surrogates']}; for the pooled test, all sites moved alike.",
-            "A sign-flip test over the blocks compared the onsets with a leader before and after them, "
-            "and the larger of the two p-values was used. The false discovery rate was controlled "
-            "over the sites (Benjamini and Hochberg 1995).",
+            f"The share preceded was compared with at least {asked.surrogates:,} surrogates, made "
+            f"of {order.table.attrs['surrogates']}. For the pooled test, all sites moved alike.",
+            "A sign-flip test over the blocks compared the onsets with a leader before and after "
+            "them, and the larger of the two p-values was used. The false discovery rate was "
+            "controlled over the sites (Benjamini and Hochberg 1995).",
         ]
     )

@@ -42,8 +42,8 @@ def leader_and_follower(
     ]
     if len(matrices) != 2:
         raise InputError(
-            f"This needs a leader and a follower, but there {'is' if len(matrices) == 1 else 'are'} "
-            f"{counted(len(matrices), 'kind')} of event. Give `when=` twice, the leader first."
+            f"This needs a leader and a follower, but found {counted(len(matrices), 'kind')} of "
+            "event. Give `when=` twice, the leader first."
         )
     if matrices[0].name == matrices[1].name:
         roles = zip(matrices, ("leader", "follower"), strict=True)
