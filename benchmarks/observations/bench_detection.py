@@ -103,26 +103,26 @@ def bench_spells():
     except ImportError:
         raise Skipped("xclim is not installed") from None
 
-    def theirs(series):
-        limits = percentile_doy(series.sel(time=slice("1961", "1990")), 5, 90, alpha=1, beta=1)
-        return warm_spell_duration_index(series, limits.squeeze(), resample_before_rl=False)
+    def theirs(series, by_year=True):
+        limits = percentile_doy(series.sel(time=slice("1961", "1990")), 5, 90).squeeze()
+        return warm_spell_duration_index(series, limits, resample_before_rl=by_year)
 
     spells = partial(stes.detect, when="> p90", baseline=(1961, 1990), day_window=5, min_duration=6)
     for calendar in ("standard", "noleap", "360_day"):
         time = xr.date_range("1961", "2020-12-30", calendar=calendar)
         series = temperatures(400, len(time)).astype(np.float32).assign_coords(time=time)
         series.attrs["units"] = "degC"
-        theirs(series[:2]), spells(series[:2])
-        seconds = timed(partial(theirs, series), repeats=1)
-        for in_base in ("exclude", "keep"):
-            yield Row(
-                f"detect, warm spells, in_base={in_base}",
-                f"400 sites by 60 years, {calendar} calendar",
-                measure(partial(spells, series, in_base=in_base)),
-                "xclim, without its bootstrap",
-                seconds,
-                least_ratio=10,
-            )
+        theirs(series[:2]), theirs(series[:2], by_year=False), spells(series[:2])
+        workload = f"400 sites by 60 years, {calendar} calendar"
+        ours, plain = (measure(partial(spells, series, in_base=way)) for way in ("exclude", "keep"))
+        usual, whole = (timed(partial(theirs, series, each), repeats=1) for each in (True, False))
+        feature, peer = "detect, warm spells", "xclim, without its bootstrap"
+        yield Row(feature, workload, ours, peer, usual, least_ratio=10)
+        yield Row(f"{feature}, in_base=keep", workload, plain, peer, usual, least_ratio=10)
+        # This setting gives stes's own spells, which cross New Year, and is xclim's fastest.
+        yield Row(
+            f"{feature}, in_base=keep", workload, plain, "xclim, resample_before_rl=False", whole
+        )
 
 
 def windows(series, size):

@@ -20,8 +20,8 @@ def with_thresholds(
     given, timeline = evaluator.given, evaluator.baseline.timeline
     if given is not None:
         (observed,) = diagnostics.observed
-        blank = np.flatnonzero(np.isnan(given.table).all(axis=1))
-        if len(lacking := events.sites[np.intersect1d(blank, observed)]):
+        unset = np.flatnonzero(np.isnan(given.table).all(axis=1))
+        if len(lacking := events.sites[np.intersect1d(unset, observed)]):
             warn(f"`threshold=` has no value for {listing(lacking)}, whose cells are missing.")
         if given.climatology is not None or given.table.shape[1] == 1:
             events = replace(events, threshold=given.table, climatology=given.climatology)

@@ -17,19 +17,27 @@ def percentiles_without(
     days, sites = counts.shape
     result = np.empty((sites, len(firsts), days))
     for site in range(sites):
-        for day in range(days):
-            window = ordered[day, site]
-            for year in range(len(firsts)):
-                first, stop = firsts[year, day], stops[year, day]
-                last = counts[day, site] - 1 - _count_up_to(own, site, first, stop, np.inf)
+        for year in range(len(firsts)):
+            for day in range(days):
+                window, first, stop = ordered[day, site], firsts[year, day], stops[year, day]
+                size, highest = 0, -np.inf
+                for step in range(first, stop):
+                    value = own[site, np.uint64(step)]
+                    size += value == value
+                    highest = value if value > highest else highest
+                last = counts[day, site] - 1 - size
                 if last < 0:
                     result[site, year, day] = np.nan
                     continue
                 place = rank * last / 100
                 wanted = int(place)
-                lower = upper = _skipping(window, wanted, wanted, own, site, first, stop)
-                if place > wanted:
-                    upper = _skipping(window, wanted + 1, lower + 1, own, site, first, stop)
+                # Most years lie wholly below a high percentile, and only push it up the window.
+                lower = wanted + size
+                upper = lower + (place > wanted)
+                if highest > window[wanted]:
+                    lower = upper = _skipping(window, wanted, wanted, own, site, first, stop)
+                    if place > wanted:
+                        upper = _skipping(window, wanted + 1, lower + 1, own, site, first, stop)
                 below, above = np.float64(window[lower]), np.float64(window[upper])
                 result[site, year, day] = below + (above - below) * (place - wanted)
     return result
@@ -44,15 +52,9 @@ def _skipping(
     The search starts at `position`, and moves up by one for each own value that it has passed.
     """
     while True:
-        further = wanted + _count_up_to(own, site, first, stop, window[position])
+        further = wanted
+        for step in range(first, stop):
+            further += own[site, np.uint64(step)] <= window[position]
         if further <= position:
             return position
         position = further
-
-
-@inlined
-def _count_up_to(own: Array, site: int, first: int, stop: int, limit: float) -> int:
-    count = 0
-    for step in range(first, stop):
-        count += own[site, np.uint64(step)] <= limit
-    return count
