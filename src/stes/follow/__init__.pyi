@@ -1,10 +1,12 @@
 from .graph import FollowGraph as FollowGraph
 from .graph import link_table as link_table
+from .likeliest import likeliest_events as likeliest_events
 from .links import Linker as Linker
 from .links import Links as Links
 from .periods import earlier_rows as earlier_rows
 from .points.following import follow_points as follow_points
 from .points.following import is_uncertain as is_uncertain
+from .points.links import PointLinker as PointLinker
 from .points.links import points_of as points_of
 from .regions.following import follow_regions as follow_regions
 from .shifted.links import ShiftedLinks as ShiftedLinks
