@@ -1,3 +1,9 @@
 from .backtest import Backtest as Backtest
 from .model import ForecastModel as ForecastModel
 from .model import fit_forecast as fit_forecast
+from .scales.bands import Bands as Bands
+from .scales.reach import by_evidence as by_evidence
+from .scales.reach import excess_by_leader as excess_by_leader
+from .scales.skill import halfway as halfway
+from .scales.table import band_table as band_table
+from .scales.table import window_table as window_table
