@@ -44,6 +44,9 @@ from .follow.regions.following import follow_regions as follow_regions
 from .forecast.backtest import Backtest as Backtest
 from .forecast.model import ForecastModel as ForecastModel
 from .forecast.model import fit_forecast as fit_forecast
+from .forecast.scales.reach import scale_reach as scale_reach
+from .forecast.scales.skill import warning_skill as warning_skill
+from .forecast.scales.table import scales as scales
 from .graphs.evidence import graph_cascades as graph_cascades
 from .graphs.evidence import graph_events as graph_events
 from .graphs.export import describe_graph as describe_graph
