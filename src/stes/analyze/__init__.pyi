@@ -7,6 +7,7 @@ from ._neighbors import neighbors as neighbors
 from ._network import network as network
 from ._precursors import precursors as precursors
 from ._rules import rules as rules
+from ._scales import scales as scales
 from ._sequences import sequences as sequences
 from ._track import track as track
 from ._track.result import TracksResult as TracksResult
