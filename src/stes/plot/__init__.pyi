@@ -8,6 +8,8 @@ from .patterns.graphs import top_graphs as top_graphs
 from .patterns.rules import pattern_bars as pattern_bars
 from .patterns.rules import rule_bars as rule_bars
 from .patterns.rules import support_confidence as support_confidence
+from .patterns.scales import excess_map as excess_map
+from .patterns.scales import scale_heatmap as scale_heatmap
 from .patterns.sequences import follow_delays as follow_delays
 from .patterns.sequences import top_sequences as top_sequences
 from .places.curves import coverage as coverage
