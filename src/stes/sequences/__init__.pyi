@@ -5,6 +5,7 @@ from .evidence.features import with_units as with_units
 from .evidence.tables import sequence_chains as sequence_chains
 from .inference.columns import ChanceTest as ChanceTest
 from .inference.findings import findings as findings
+from .inference.findings import redundant as redundant
 from .inference.findings import strongest_first as strongest_first
 from .options import Strength as Strength
 from .options import query_of as query_of
