@@ -102,7 +102,7 @@ def test_sites_that_are_observed_in_different_seasons_are_not_compared():
     series = temperatures(sites=12)
     series.loc[~DAYS.month.isin([6, 7, 8]), 0] = np.nan
     with pytest.warns(StesWarning, match=r"1 of 12 sites \(0\)"):
-        assert detect(series, "> p90").coverage()["observed"][0] == 0
+        assert detect(series, "> p90", level="none").coverage()["observed"][0] == 0
     with pytest.raises(InputError, match='`season="JJA"`'):
         detect(series[[0, 1]], "> p90")
     summers = detect(series[[0, 1]], "> p90", season="JJA").thresholds()["threshold"]

@@ -59,6 +59,12 @@ def test_winters_are_seasonal_data_without_the_sea():
     assert "&lt;b&gt;" in events._repr_html_()
 
 
+def test_the_sea_is_left_out_without_levels_too():
+    events = stes.detect(winters(), "> p90", level="none")
+    assert events.levels is None
+    np.testing.assert_array_equal(events.is_event(), stes.detect(winters(), "> p90").is_event())
+
+
 def test_one_lost_month_is_no_season():
     time = pd.date_range("2001-01-01", "2002-01-31")
     series = pd.DataFrame({"a": 1.0}, time[time.month != 6])

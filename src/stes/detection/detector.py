@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from stes.detection.description import with_extent, with_thresholds
 from stes.detection.detectors.functions import FunctionEvaluator
 from stes.detection.detectors.learned import Detector, Learned
@@ -131,7 +129,7 @@ def detect(
 
     Examples
     --------
-    >>> rain = [[2, 1, 2, 0, 0], [0, 3, np.nan, 0, 4]]
+    >>> rain = [[2, 1, 2, 0, 0], [0, 3, float("nan"), 0, 4]]
     >>> detect(rain, ">= 1", min_duration=2).to_array()
     array([[ 2.,  1.,  2.,  0.,  0.],
            [ 0., nan, nan,  0.,  0.]])
@@ -164,6 +162,7 @@ def detect(
     for variable, summary in diagnostics.summaries.items():
         summary.report(variable, source.dataset)
     events = assemble(found, source.site_table, axis.edges, name or _name_of(when))
+    events = replace(events, levels=None) if leveller.level == "none" else events
     subject = Variable(diagnostics.subject)
     if isinstance(evaluator, RuleEvaluator):
         events, subject = with_thresholds(events, evaluator, diagnostics), evaluator.subject
@@ -172,7 +171,8 @@ def detect(
     _warn_of_few_events(events, diagnostics, lengths[0], relative=relative)
     if step is None:
         _warn_of_few_samples(events, axis.time_grid)
-    leveller.report(np.asarray(events.levels))
+    if events.levels is not None:
+        leveller.report(events.levels)
     return leveller.scaled(events, fields[diagnostics.subject].labels)
 
 
