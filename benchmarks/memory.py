@@ -33,6 +33,8 @@ LIBRARIES = [
 GROWTH, MOST_RUNS = 4, 4
 """Each input needs this many times the memory of the one before."""
 REFUSAL_SECONDS = 10
+REFUSED = 3
+"""The exit status of a run that ends in `LimitError`."""
 HEADER = "| Command | Input | Outcome | Estimate | Peak | Time | Target |\n" + "| --- " * 7 + "|"
 FLOOR, ESTIMATE, PEAK = range(3)
 
@@ -62,7 +64,7 @@ class Run:
 
 def command(line: str, budget: float, figures) -> None:
     """Run a command in this process, and note in `figures` what it announces and holds."""
-    from stes.runtime import memory
+    from stes.runtime import LimitError, memory
 
     guard, process = memory.fits_in_memory, psutil.Process()
 
@@ -78,6 +80,8 @@ def command(line: str, budget: float, figures) -> None:
     figures[FLOOR] = figures[ESTIMATE] = process.memory_info().rss
     try:
         main([*shlex.split(line), "--memory", str(budget)])
+    except SystemExit as ending:
+        sys.exit(REFUSED if isinstance(ending.__context__, LimitError) else ending.code)
     finally:
         figures[PEAK] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
@@ -101,8 +105,7 @@ def run(line: str, budget: float, patience: float, clock: str) -> Run:
     child.join()
     if child.exitcode and outcome != "stopped":
         message = (Path("messages").read_text().splitlines() or ["it was killed"])[-1]
-        is_refusal = child.exitcode == 2 and any(w in message for w in ("budget", "limit"))
-        outcome = "refused" if is_refusal else message[:200]
+        outcome = "refused" if child.exitcode == REFUSED else message[:200]
     return Run(outcome, figures[FLOOR], figures[ESTIMATE], max(peak, figures[PEAK]), seconds)
 
 
