@@ -34,12 +34,26 @@ def fit_mixture(
     while True:
         active = np.flatnonzero(counts)
         _, information = _derivatives(densities[:, active], kept[active], counts[active])
-        z = counts[active] / np.sqrt(np.diag(np.linalg.inv(information)))
-        z[kept[active]] = np.inf
-        if not z.min() < least_z:
+        pruned = _pruned(counts[active], np.linalg.inv(information), kept[active], least_z)
+        if pruned.all():
             return np.asarray(counts / counts.sum())
-        counts[active[z.argmin()]] = 0
+        counts[active] = pruned
         counts = _maximized(densities, kept, counts, counts > 0)
+
+
+def _pruned(counts: Floats, covariance: Floats, kept: Bools, least_z: float) -> Floats:
+    """Drop the weakest components in turn, refitting the rest on the quadratic approximation."""
+    is_open, is_dropped = ~kept, np.zeros(len(kept), bool)
+    while is_open.any():
+        z = np.where(is_open, counts / np.sqrt(np.diag(covariance).clip(1e-300)), np.inf)
+        weakest = z.argmin()
+        if not z[weakest] < least_z:
+            break
+        slopes = covariance[weakest] / covariance[weakest, weakest]
+        counts = counts - slopes * counts[weakest]
+        covariance = covariance - np.outer(slopes, covariance[weakest])
+        is_open[weakest], is_dropped[weakest] = False, True
+    return np.where(is_dropped, 0, np.maximum(counts, 1e-3))
 
 
 def thinned(rows: Ints) -> Ints:
