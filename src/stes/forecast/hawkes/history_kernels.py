@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stes.runtime import Floats, Ints, kernel
+from stes.runtime import Floats, Ints, inlined, kernel, unsigned
 
 
 class Sources(NamedTuple):
@@ -16,6 +16,22 @@ class Sources(NamedTuple):
     weights: Floats
     profiles: Floats
     """Each row holds the shares of an event that go to its own cell and to those either side."""
+
+
+@inlined
+def _spread(sources: Sources, event: int, window: int, older: Floats) -> None:
+    """Add an event's weights to the cells of its footprint that lie inside the grid."""
+    width = sources.profiles.shape[1]
+    south, west = sources.cells[event, 0] - width // 2, sources.cells[event, 1] - width // 2
+    along, across = sources.cells[event, 2], sources.cells[event, 3]
+    first, stop = max(-west, 0), min(width, older.shape[3] - west)
+    for part in range(sources.weights.shape[1]):
+        plane, weight = older[window, sources.channels[event] + part], sources.weights[event, part]
+        for row in range(max(-south, 0), min(width, older.shape[2] - south)):
+            line, share = plane[unsigned(south + row)], weight * sources.profiles[along, row]
+            profile = sources.profiles[across]
+            for column in range(first, stop):
+                line[unsigned(west + column)] += share * profile[unsigned(column)]
 
 
 @kernel
@@ -35,23 +51,14 @@ def sum_windows(
     `windows` begins with 0. `older[window, channel, row, column]` sums the sources that are more
     than a window old, and `heads[window]` counts them, so a further call can go on from here.
     """
-    _, channels, rows, columns = older.shape
-    reach = sources.profiles.shape[1] // 2
+    _, channels, _, columns = older.shape
     for query in range(len(times)):
         for window in range(len(windows)):
             event = heads[window]
             while (
                 event < len(sources.times) and times[query] - sources.times[event] > windows[window]
             ):
-                y, x = sources.cells[event, 0], sources.cells[event, 1]
-                along, across = sources.cells[event, 2], sources.cells[event, 3]
-                for part in range(sources.weights.shape[1]):
-                    channel, weight = sources.channels[event] + part, sources.weights[event, part]
-                    for row in range(max(y - reach, 0), min(y + reach + 1, rows)):
-                        share = weight * sources.profiles[along, row - y + reach]
-                        for column in range(max(x - reach, 0), min(x + reach + 1, columns)):
-                            spread = sources.profiles[across, column - x + reach]
-                            older[window, channel, row, column] += share * spread
+                _spread(sources, event, window, older)
                 event += 1
             heads[window] = event
         y, x = divmod(cells[query], columns)
