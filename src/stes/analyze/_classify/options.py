@@ -9,7 +9,7 @@ from stes.analyze.core.declaration import option
 
 @dataclass(frozen=True)
 class LabelOptions:
-    """Where the known labels are, and how many neighbours vote on a site's label."""
+    """These options say where the known labels are, and how many sites vote on a new one."""
 
     labels: Annotated[
         Path | Any | None,

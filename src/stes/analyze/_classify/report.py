@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import pandas as pd
+from scipy.special import betainc
 
 from stes import plot
 from stes.analyze.sites import report as sites
+from stes.chance import ALPHA
 from stes.compare import Places
 from stes.model.matrix import EventMatrix
 from stes.report import Methods, Page, Section, picture
@@ -13,20 +15,24 @@ from stes.runtime import counted
 
 
 def page(matrices: Sequence[EventMatrix], found: pd.DataFrame, methods: Methods) -> Page:
-    """The whole report, from the result of `classify`."""
+    """Put the report together from the result of `classify`."""
     events = matrices[0]
     new, known = found[found["given"].isna()], found[found["given"].notna()]
-    wrong = known[known["predicted"].astype(str) != known["given"].astype(str)]
-    right = len(known) - len(wrong)
-    finding = f"{right:,} of {counted(len(known), 'labelled site')} get their own label back."
-    sections = [_test_section(events, known, wrong)]
+    right = int(_is_right(known, "predicted").sum())
+    tally = f"{right:,} of {counted(len(known), 'labelled site')} get their own label back"
+    start = "No site is new"
+    sections = [_test_section(events, known)]
     if len(new):
-        named = f"{new['predicted'].count():,} of {counted(len(new), 'new site')}"
-        finding = f"Labelled {named}; left out in turn, {finding}"
+        start = f"Labelled {new['predicted'].count():,} of {counted(len(new), 'new site')}"
         sections.insert(0, _new_section(events, found, new))
-    else:
-        finding = f"No site is new; left out in turn, {finding}"
+    finding = f"{start}; left out in turn, {tally}. {_against_baselines(known)}"
+    if not _beats_chance(known):
+        finding = f"The events do not tell the labels apart beyond chance. {finding}"
     facts = sites.record_facts(matrices) | {"Right when left out": f"{right / len(known):.0%}"}
+    if "nearest_on_map" in known:
+        facts["Right by the nearest on the map"] = (
+            f"{_is_right(known, 'nearest_on_map').mean():.0%}"
+        )
     title = f"Which label does each site have? Events of {sites.rule(matrices)}"
     return Page(title, finding, facts, sections, methods)
 
@@ -49,12 +55,36 @@ def _new_section(events: EventMatrix, found: pd.DataFrame, new: pd.DataFrame) ->
     return Section("The new sites", text, pictures, table, most_rows=30)
 
 
-def _test_section(events: EventMatrix, known: pd.DataFrame, wrong: pd.DataFrame) -> Section:
+def _is_right(known: pd.DataFrame, column: str) -> pd.Series:
+    return known[column].astype(str) == known["given"].astype(str)
+
+
+def _beats_chance(known: pd.DataFrame) -> bool:
+    """Test the share of right labels against that of the commonest, by a binomial test.
+
+    Two sites that are each other's neighbour are right or wrong together, so each counts half.
+    """
+    right = _is_right(known, "predicted").sum()
     commonest = known["given"].value_counts(normalize=True).max()
+    return bool(right and betainc(right / 2, (len(known) - right) / 2 + 1, commonest) <= ALPHA)
+
+
+def _against_baselines(known: pd.DataFrame) -> str:
+    """Say how many labels the rules that need no events get right."""
+    text = f"Always choosing the commonest label gets {known['given'].value_counts().max():,}"
+    if "nearest_on_map" not in known:
+        return f"{text}."
+    by_map, by_events = (_is_right(known, name).sum() for name in ("nearest_on_map", "predicted"))
+    verdict = ", so the events do no better than the map" if by_map >= by_events else ""
+    return f"{text}, and the nearest site on the map gets {by_map:,}{verdict}."
+
+
+def _test_section(events: EventMatrix, known: pd.DataFrame) -> Section:
+    wrong = known[~_is_right(known, "predicted")]
     text = [
-        f"Each labelled site was labelled again from the others: {1 - len(wrong) / len(known):.0%} "
-        f"came out right. Always choosing the commonest label would give {commonest:.0%}.",
-        "The table has those that did not." if len(wrong) else "",
+        f"Each labelled site was labelled again from the others: {len(known) - len(wrong):,} of "
+        f"{len(known):,} came out right. {_against_baselines(known)}",
+        "The table has those that the events got wrong." if len(wrong) else "",
     ]
     caption = "Sites by their label and by the one that others give. Shades are shares of a row."
     table = _table(events, wrong)

@@ -8,7 +8,7 @@ from stes.analyze._classify.options import LabelOptions
 from stes.analyze.core.run import Run
 from stes.analyze.options.comparing import MeasureOptions
 from stes.analyze.sites import methods
-from stes.analyze.sites.steps import what_was_read
+from stes.analyze.sites.steps import add_grid, what_was_read
 from stes.io import Spelling, read_labels
 from stes.model import meant
 from stes.model.matrix import EventMatrix
@@ -35,13 +35,14 @@ def study(
         )
     found = stes.classify(matrices, labels, k=asked.k, **vars(scoring), client=run.client)
     run.table("predictions.csv", found, index=True)
+    add_grid(run, "predictions", events, found.drop(columns="neighbor"))
 
     sentences = [
         methods.record(matrices),
         methods.similarity(scoring.measure, scoring.min_union),
         f"Each site was labelled by the vote of its {counted(asked.k, 'nearest neighbour')} in "
         "that similarity among the labelled sites, and accuracy was estimated by leave-one-out "
-        "cross-validation.",
+        "cross-validation, and compared with that of the commonest label by a binomial test.",
     ]
     page = report.page(matrices, found, Methods(sentences))
     run.say(page.finding)

@@ -7,7 +7,7 @@ from stes.analyze.core.declaration import spelled_out
 from stes.analyze.core.execution import SeededExecution
 from stes.analyze.core.result import Result
 from stes.analyze.core.run import running
-from stes.analyze.options.detecting import DetectOptions, read_matrices
+from stes.analyze.options.detecting import DetectOptions
 from stes.analyze.options.reading import SeriesOptions
 
 
@@ -22,7 +22,8 @@ def compare(
 ) -> Result:
     """Tell which sites behave alike: the similarity of every pair, and clusters of sites.
 
-    By default the similarity of two sites is the Jaccard index of their event steps.
+    By default the similarity of two sites is the Jaccard index of their event steps. The summary
+    says whether the sites form groups, a gradient or nothing, and which have a fault.
 
     Parameters
     ----------
@@ -32,8 +33,8 @@ def compare(
 
     Returns
     -------
-    A `Result` with the tables `similarity`, `clusters`, `site_summary` and `shifted_sites`, and one
-    more for each further question that the options ask.
+    A `Result` with the tables `similarity`, `clusters`, `site_summary`, `faults` and
+    `shifted_sites`, and one more for each further question that the options ask.
 
     References
     ----------
@@ -47,7 +48,8 @@ def compare(
     4
     """
     from stes.analyze._compare.steps import Study
+    from stes.analyze.sites.checking import Network
 
     with running("compare", data, detecting, reading, scoring, asked, execution) as run:
-        matrices = read_matrices(data, reading, detecting, run.client, scoring.measure)
-        return run.result(Study(matrices, scoring, asked, run).page())
+        network = Network.read(data, reading, detecting, run.client, scoring.measure)
+        return run.result(Study(network.checked(run, asked.realign), scoring, asked, run).page())

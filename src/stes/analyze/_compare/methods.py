@@ -7,35 +7,47 @@ from stes.report import Methods
 from stes.runtime import counted
 
 
-def methods(found: Findings, scoring: SimilarityOptions, asked: CompareOptions) -> Methods:
-    """Describe the steps that this comparison took."""
-    sentences = [sites.record(found.matrices), sites.similarity(scoring.measure, asked.min_union)]
+def methods(
+    found: Findings, check: str, scoring: SimilarityOptions, asked: CompareOptions
+) -> Methods:
+    """Describe the steps that this comparison took. `check` describes the check of the sites."""
+    sentences = [
+        sites.record(found.matrices),
+        check,
+        sites.similarity(scoring.measure, asked.min_union),
+    ]
     if found.tolerance:
         sentences.append(
             f"Events up to {counted(found.tolerance, 'step')} apart counted as shared."
         )
     if found.lag:
         sentences.append(f"Sites were compared at a lag of {counted(abs(found.lag), 'step')}.")
-    if len(found.clusters.labels) > 2:
-        sentences.append(sites.clustering(found.clusters.method, found.clusters.k, found.k_given))
+    if len(found.clusters.labels) > 1:
+        sentences.append(sites.clustering(found.clusters, found.clusters.method, found.k_given))
     if found.mantel:
         sentences.append(
-            "The decline of similarity with distance was tested by a one-sided Mantel test on rank "
-            "correlation (Mantel 1967)."
+            "The decline of similarity with distance was tested by one-sided Mantel tests on rank "
+            "correlation (Mantel 1967), of the similarity and of its excess over the surrogates’, "
+            "and the larger p was taken."
         )
     if asked.stability:
         sentences.append(
             f"Cluster stability was the mean Jaccard match over {asked.trials:,} bootstrap "
             "resamples of blocks of the record (Hennig 2007)."
         )
-    if asked.significance:
+    if asked.lags:
         sentences.append(
-            f"Each pair was tested against at least {asked.surrogates:,} surrogate records, at a "
-            f"false discovery rate of {asked.max_q:g} (Benjamini and Hochberg 1995)."
+            "A site led another if their highest similarity over the lags passed that of the "
+            "surrogates, and a sign test showed more shared events at that lag than at its reverse."
         )
     if asked.within:
         sentences.append(
-            "Timing was measured by event coincidence analysis (Donges et al. 2016) and event "
-            "synchronisation (Quian Quiroga et al. 2002)."
+            "The timing of onsets was measured by event coincidence analysis (Donges et al. 2016) "
+            "and event synchronisation (Quian Quiroga et al. 2002)."
+        )
+    if asked.significance or asked.lags or asked.within:
+        sentences.append(
+            f"Pairs were tested against {asked.surrogates:,} or more block-permuted surrogates, at "
+            f"a false discovery rate of {asked.max_q:g} (Benjamini and Hochberg 1995)."
         )
     return Methods(sentences)

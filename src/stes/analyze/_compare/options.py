@@ -4,14 +4,22 @@ import dataclasses
 from typing import Annotated
 
 from stes.analyze.core.declaration import option
-from stes.analyze.options.comparing import ClusterCount, Linkage, Measure, MinUnion, Weights
+from stes.analyze.options.comparing import (
+    ClusterCount,
+    Linkage,
+    Measure,
+    MinUnion,
+    Period,
+    Realign,
+    Weights,
+)
 
 _FURTHER = "Further questions"
 
 
 @dataclasses.dataclass(frozen=True)
 class SimilarityOptions:
-    """The options of `similarity`."""
+    """These options are those of `stes.similarity`."""
 
     measure: Measure = "binary"
     lag: Annotated[
@@ -36,11 +44,12 @@ class SimilarityOptions:
 
 @dataclasses.dataclass(frozen=True)
 class CompareOptions:
-    """How to cluster, and what else to ask."""
+    """These options say how to cluster the sites, and which further questions to answer."""
 
     min_union: MinUnion = 5
     k: ClusterCount = None
     linkage: Linkage = "ward"
+    realign: Realign = False
     window: Annotated[
         int | str | None,
         option(
@@ -56,7 +65,9 @@ class CompareOptions:
     stability: Annotated[
         bool, option(_FURTHER, None, "Would other years give the same clusters?")
     ] = False
-    trials: Annotated[int, option(_FURTHER, "N", "The resamples of `stability=`.", min=1)] = 100
+    trials: Annotated[
+        int, option(_FURTHER, "N", "The resamples of `stability=`.", min=1, max=100_000)
+    ] = 100
     significance: Annotated[
         bool,
         option(
@@ -66,19 +77,13 @@ class CompareOptions:
         ),
     ] = False
     surrogates: Annotated[
-        int, option(_FURTHER, "N", "The least surrogates of `significance=`.", min=1)
+        int,
+        option(_FURTHER, "N", "The surrogates of `significance=`, `lags=` and `within=`.", min=1),
     ] = 999
     max_q: Annotated[
-        float, option(_FURTHER, "SHARE", "The network's false discovery rate.", min=0, max=1)
+        float, option(_FURTHER, "SHARE", "The false discovery rate of those tests.", min=0, max=1)
     ] = 0.05
-    period: Annotated[
-        int | str | None,
-        option(
-            _FURTHER,
-            "STEPS",
-            "The year of `stability=` and `significance=`, if times are no dates.",
-        ),
-    ] = None
+    period: Period = None
     lags: Annotated[
         int | str | None,
         option(_FURTHER, "STEPS", "Who leads? Find each pair's best lag, up to this either way."),

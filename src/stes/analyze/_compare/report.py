@@ -10,7 +10,8 @@ import pandas as pd
 
 from stes import plot
 from stes.analyze.sites import report as sites
-from stes.compare import MOST_CLUSTERS, Clusters, Mantel
+from stes.chance import ALPHA
+from stes.compare import Clusters, Mantel
 from stes.model.matrix import EventMatrix
 from stes.plot.places.curves import window_means
 from stes.report import Methods, Page, Section, picture
@@ -22,11 +23,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """What every comparison finds."""
+    """This holds what every comparison finds, whichever further questions it answers."""
 
     matrices: Sequence[EventMatrix]
     similarity: pd.DataFrame
-    """Symmetric, and NaN for the pairs that are set aside."""
+    """The table is symmetric, and NaN for the pairs that are set aside."""
     lag: int
     tolerance: int
     min_union: int
@@ -39,12 +40,12 @@ class Findings:
 
     @property
     def events(self) -> EventMatrix:
-        """The first matrix, whose sites and steps the others share."""
+        """This is the first matrix, whose sites and steps the others share."""
         return self.matrices[0]
 
 
 def finding(found: Findings) -> str:
-    """What the comparison found, in a sentence."""
+    """Say what the comparison found, in a sentence or two."""
     events, clustered = found.events, found.clusters.labels.index
     if not any(matrix.offsets[-1] for matrix in found.matrices):
         return f"No value meets {sites.rule(found.matrices)}, so there is nothing to compare."
@@ -55,16 +56,17 @@ def finding(found: Findings) -> str:
     if len(clustered) == 2:
         first, second = sites.site_names(events, clustered)
         value = found.similarity.loc[clustered[0], clustered[1]]
-        return f"{first} and {second} have a similarity of {value:.2f}."
-    start, test = sites.grouping(found.clusters), found.mantel
-    if test is None or math.isnan(test.p):
-        return f"{start}."
-    clause = "and near sites are" if test.p <= 0.05 else "with no clear sign that near sites are"
-    return f"{start}, {clause} more alike (Mantel r = {test.r:.2f}, p = {test.p:.2g})."
+        more = "no more" if found.clusters.structure == "none" else "more"
+        return f"{first} and {second} have a similarity of {value:.2f}, {more} than by chance."
+    start, test = sites.grouping(found.clusters, found.k_given), found.mantel
+    if test is None or math.isnan(test.p) or found.clusters.structure == "none":
+        return start
+    clause = "Near sites are" if test.p <= ALPHA else "There is no clear sign that near sites are"
+    return f"{start} {clause} more alike (Mantel r = {test.r:.2f}, p = {test.p:.2g})."
 
 
 def page(found: Findings, further: Sequence[Section], methods: Methods) -> Page:
-    """The whole report. `further` sections, of what else was asked, follow the similarities."""
+    """Put the report together. The `further` sections follow those on the similarities."""
     facts = sites.record_facts(found.matrices)
     values = found.similarity.to_numpy()
     known = ~np.isnan(values) & ~np.eye(len(values), dtype=bool)
@@ -77,11 +79,8 @@ def page(found: Findings, further: Sequence[Section], methods: Methods) -> Page:
 
 def _results(found: Findings) -> Iterator[Section]:
     if len(found.clusters.labels) > 2:
-        chosen = f"is the one from 2 to {MOST_CLUSTERS} with the best silhouette; --k sets another"
-        method = (
-            f"The clusters come from {found.clusters.method.replace('ward', 'Ward’s')} linkage on "
-            f"one minus the similarity. Their number {'was given' if found.k_given else chosen}."
-        )
+        linkage = found.clusters.method.replace("ward", "Ward’s")
+        method = f"The clusters come from {linkage} linkage on one minus the similarity."
         yield sites.cluster_section(found.events, found.clusters, method)
         yield _matrix_section(found)
     if found.mantel and found.decay is not None and not math.isnan(found.mantel.r):
@@ -130,7 +129,8 @@ def _distance_section(test: Mantel, decay: pd.DataFrame) -> Section:
     text = [
         f"Over {counted(test.pairs, 'pair')}, the rank correlation of similarity with distance is "
         f"{test.r:.2f}. With the sites’ positions permuted, the chance of one as low is "
-        f"p = {test.p:.2g} (one-sided Mantel test on {test.sites:,} sites)."
+        f"p = {test.p:.2g} (one-sided Mantel test on {test.sites:,} sites, allowing for seasons and "
+        "trends that near sites share)."
     ]
     if tenth > 1:
         text.append(
@@ -171,7 +171,7 @@ def _window_section(found: Findings, local: "xr.DataArray") -> Iterator[Section]
 
 def _coverage_section(found: Findings) -> Section:
     events, coverage = found.events, found.events.coverage()
-    steps, counts = events.shape[1], coverage["events"]
+    steps, counts = int(events.in_season.sum()), coverage["events"]
     text = [
         f"The record has {counted(steps, 'step')}. The median site meets {sites.rule([events])} "
         f"at {counts.median():,.0f} of them; the range is {counts.min():,} to {counts.max():,}."

@@ -11,20 +11,20 @@ import xarray as xr
 
 import stes
 from stes.analyze._compare import further_report, report
+from stes.analyze._compare.leads import lead_table
 from stes.analyze._compare.methods import methods
 from stes.analyze._compare.options import CompareOptions, SimilarityOptions
 from stes.analyze._compare.report import Findings
 from stes.analyze.core.run import Run
-from stes.analyze.sites.report import site_names
+from stes.analyze.sites import checking
+from stes.analyze.sites.report import SELECT_HINT
 from stes.analyze.sites.steps import add_cluster_tables, what_was_read
 from stes.compare import (
     LINKAGES,
-    MOST_CLUSTERS,
     Clusters,
     Places,
     both_ways,
     cluster_stability,
-    explained,
     network,
     sample,
     select,
@@ -35,10 +35,10 @@ from stes.io import write_graphml
 from stes.model import checks
 from stes.model.matrix import EventMatrix
 from stes.report import Page, Section
-from stes.runtime import InputError, counted, fits_in_memory, warn
+from stes.runtime import InputError, fits_in_memory, warn
 
 _TABLES_HELD = 6
-"""How many site-by-site tables a comparison holds at its peak."""
+"""A comparison holds this many site-by-site tables at its peak."""
 _BYTES_IN_ROW = 100
 _LINKS_IN_FILES = 100_000
 _SITES_IN_DECAY = 700
@@ -48,9 +48,9 @@ _SITES_IN_WINDOWS = 300
 
 @dataclass(frozen=True)
 class Study:
-    """A comparison under way."""
+    """A study is a comparison under way, with its data, its options and what it has found."""
 
-    matrices: list[EventMatrix]
+    network: checking.Network
     scoring: SimilarityOptions
     asked: CompareOptions
     run: Run
@@ -66,16 +66,22 @@ class Study:
             raise InputError("`within=` takes one type of event. Join the rules with `combine=`.")
 
     @property
+    def matrices(self) -> list[EventMatrix]:
+        """These are the events of each rule, which are pooled."""
+        return self.network.matrices
+
+    @property
     def events(self) -> EventMatrix:
-        """The first matrix, whose sites and steps the others share."""
+        """This is the first matrix, whose sites and steps the others share."""
         return self.matrices[0]
 
     def page(self) -> Page:
         """Take every step, and return the report."""
         self.run.say(what_was_read(self.matrices))
         self.run.say(report.finding(self._found))
-        if len(self._found.clusters.labels) > 2:
-            self._say_what_to_keep(self._found.clusters)
+        checked = self._check()
+        if len(self._found.clusters.labels) > 2 and self._found.clusters.structure != "none":
+            self.run.say(SELECT_HINT)
         if self._found.lag:
             warn(
                 "`lag=` compares sites at exactly that lag, so those whose events coincide look "
@@ -85,19 +91,15 @@ class Study:
         if (coverage["missing"] > 2 * coverage["observed"]).all():
             warn(
                 "Every site lacks most steps. If they are read at different hours or on different "
-                "days, gather their samples with a coarser `step=`."
+                "days, aggregate their samples with a coarser `step=`."
             )
-        steps = self._shifts(), self._stability(), self._chance(), self._lags(), self._timing()
+        steps = checked, self._stability(), self._chance(), self._lags(), self._timing()
         further = [section for step in steps for section in step]
-        return report.page(self._found, further, methods(self._found, self.scoring, self.asked))
-
-    def _say_what_to_keep(self, clusters: Clusters) -> None:
-        typical = "; ".join(site_names(self.events, clusters.typical.head(MOST_CLUSTERS)))
-        more = " and more" if clusters.k > MOST_CLUSTERS else ""
-        self.run.say(f"The most typical of each, and so the one to keep: {typical}{more}.")
-        if len(clusters.excluded):
-            unjudged = counted(len(clusters.excluded), "site")
-            self.run.say(f"None is known to stand for {unjudged} outside the clusters.")
+        return report.page(
+            self._found,
+            further,
+            methods(self._found, self.network.method, self.scoring, self.asked),
+        )
 
     @cached_property
     def _found(self) -> Findings:
@@ -108,14 +110,16 @@ class Study:
         self.run.table("similarity.csv", every, index=True)
         if lag := self.events.steps("lag", self.scoring.lag):
             firm, every = both_ways(firm), both_ways(every)
-        clusters = stes.cluster(firm, k=self.asked.k, linkage=self.asked.linkage)
-        clusters = explained(clusters, self.matrices)
+        tested = vars(self.scoring) | self._firmly | self._seeded
+        clusters = stes.cluster(self.matrices, k=self.asked.k, linkage=self.asked.linkage, **tested)
         add_cluster_tables(self.run, self.events, clusters, _to_typical(firm, clusters))
         mantel = decay = None
         if places := Places.of(self.events):
-            mantel = stes.mantel(firm, self.events, seed=self.run.seed, client=self.run.client)
+            mantel = stes.mantel(self.matrices, **tested)
             drawn = sample(places.x.index, _SITES_IN_DECAY, self.run.seed)
-            decay = stes.distance_decay(firm.loc[drawn, drawn], self.events)
+            decay = stes.distance_decay(
+                select(self.matrices, drawn), **vars(self.scoring), **self._firmly
+            )
         return Findings(
             matrices=self.matrices,
             similarity=firm,
@@ -134,6 +138,10 @@ class Study:
     def _firmly(self) -> dict[str, Any]:
         return {"min_union": self.asked.min_union, "client": self.run.client}
 
+    @property
+    def _seeded(self) -> dict[str, Any]:
+        return {"period": self.asked.period, "seed": self.run.seed}
+
     def _windows(self, clustered: pd.Index) -> xr.DataArray | None:
         options: dict[str, Any] = {"measure": self.scoring.measure, "client": self.run.client}
         options |= {"weights": self.scoring.weights, "stride": self.asked.stride}
@@ -147,14 +155,13 @@ class Study:
         window = self.asked.window or usual_window(self.events)
         return stes.local_similarity(select(self.matrices, drawn), window, **options)
 
-    def _shifts(self) -> Iterator[Section]:
+    def _check(self) -> list[Section]:
         shifted = shifted_sites(self.events, **self._firmly)
         self.run.table("shifted_sites.csv", shifted)
-        if len(shifted):
-            tolerant = self._found.tolerance > 0
-            section = further_report.shift_section(self._found, shifted, tolerant)
-            self.run.say(f"{section.title}{'.' if tolerant else ': try `tolerance=1`.'}")
-            yield section
+        sections = checking.fault_sections(self.network, shifted["site"], self._found.clusters)
+        for section in sections:
+            self._said(section)
+        return sections
 
     def _stability(self) -> Iterator[Section]:
         if self.asked.stability:
@@ -162,8 +169,7 @@ class Study:
                 self.matrices,
                 self._found.clusters,
                 trials=self.asked.trials,
-                period=self.asked.period,
-                seed=self.run.seed,
+                **self._seeded,
                 **vars(self.scoring),
                 **self._firmly,
             )
@@ -177,8 +183,7 @@ class Study:
                 self.matrices,
                 surrogates=self.asked.surrogates,
                 max_q=self.asked.max_q,
-                period=self.asked.period,
-                seed=self.run.seed,
+                **self._seeded,
                 **vars(self.scoring),
                 **self._firmly,
             )
@@ -206,26 +211,26 @@ class Study:
                 self.asked.lags,
                 measure=self.scoring.measure,
                 weights=self.scoring.weights,
+                surrogates=self.asked.surrogates,
+                **self._seeded,
                 **self._firmly,
             )
-            # Each pair stands once, with the site that leads first.
-            leads = _pair_rows(best, (best["lag"] > 0).to_numpy(), (best["lag"] == 0).to_numpy())
-            leads = leads.astype({"lag": int}).sort_values(
-                ["similarity", "site", "other"], ascending=[False, True, True]
-            )
+            leads = lead_table(self.matrices, best, self.run.client)
             self.run.table("best_lag.csv", leads)
-            yield self._said(further_report.lag_section(self._found, best, leads))
+            yield self._said(further_report.lag_section(self._found, leads, self.asked.max_q))
 
     def _timing(self) -> Iterator[Section]:
         if within := self.asked.within:
-            options: dict[str, Any] = {"within": within, "client": self.run.client}
-            rates = stes.coincidence(self.events, lag=self.scoring.lag, **options)
-            together = stes.synchronization(self.events, lag=self.scoring.lag, **options)
+            options = {"within": within, "lag": self.scoring.lag, "client": self.run.client}
+            surrogates = self.asked.surrogates
+            rates = stes.coincidence(self.events, surrogates=surrogates, **options, **self._seeded)
+            together = stes.synchronization(self.events, **options)
             rates["synchronization"] = ("site", "other"), together.to_numpy()
-            self.run.table("timing.csv", _pair_rows(rates, ~np.eye(len(together), dtype=bool)))
+            self.run.table("timing.csv", _pair_rows(rates.load(), both_orders=True))
             steps = self.events.steps("within", within)
             if len(self._found.clusters.labels) > 1:
-                yield further_report.timing_section(self._found, rates, steps)
+                section = further_report.timing_section(self._found, rates, steps, self.asked.max_q)
+                yield self._said(section)
 
     def _said(self, section: Section) -> Section:
         """Add the section's first paragraph, which gives its answer, to the summary."""
@@ -234,16 +239,17 @@ class Study:
 
 
 def _to_typical(similarity: pd.DataFrame, clusters: Clusters) -> pd.DataFrame:
-    """How like its cluster's most typical site each site is."""
+    """Tabulate each site's similarity to the most typical site of its cluster."""
     labels = clusters.labels
     rows, columns = map(similarity.index.get_indexer, (labels.index, clusters.typical[labels]))
     values = similarity.to_numpy()[rows, columns]
     return pd.DataFrame({"similarity_to_typical": values}, labels.index)
 
 
-def _pair_rows(values: xr.Dataset, ordered: Any = False, unordered: Any = True) -> pd.DataFrame:
-    """A row for each `ordered` pair, and for one direction of each `unordered` pair."""
-    wanted = ordered | (unordered & ~np.tri(values.sizes["site"], dtype=bool))
+def _pair_rows(values: xr.Dataset, *, both_orders: bool = False) -> pd.DataFrame:
+    """Tabulate values by `site` and `other`, with one row for each pair, or one for each order."""
+    sites = values.sizes["site"]
+    wanted = ~(np.eye(sites, dtype=bool) if both_orders else np.tri(sites, dtype=bool))
     count = int(wanted.sum()) * values.sizes.get("window", 1)
     advice = "Compare fewer sites, or use Python, where the result is an array."
     fits_in_memory(_BYTES_IN_ROW * count, f"A table of {count:,} pairs", advice)

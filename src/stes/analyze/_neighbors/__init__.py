@@ -4,7 +4,7 @@ from typing import Any
 
 from stes.analyze._neighbors.options import NeighborOptions
 from stes.analyze.core.declaration import spelled_out
-from stes.analyze.core.execution import Execution
+from stes.analyze.core.execution import SeededExecution
 from stes.analyze.core.result import Result
 from stes.analyze.core.run import running
 from stes.analyze.options.comparing import MeasureOptions
@@ -19,7 +19,7 @@ def neighbors(
     reading: SeriesOptions,
     asked: NeighborOptions,
     scoring: MeasureOptions,
-    execution: Execution,
+    execution: SeededExecution,
 ) -> Result:
     """Find each site's most similar sites, and clusters, in grids too large to compare in full.
 

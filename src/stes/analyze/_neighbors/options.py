@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from stes.analyze.core.declaration import option
-from stes.analyze.options.comparing import ClusterCount, Linkage
+from stes.analyze.options.comparing import ClusterCount, Linkage, Period
 
 
 @dataclass(frozen=True)
 class NeighborOptions:
-    """Which neighbours to keep for each site, and how to cluster the sites."""
+    """These options say which neighbours to list for each site, and how to cluster the sites."""
 
     k: Annotated[
         int | None,
@@ -25,3 +25,4 @@ class NeighborOptions:
     ] = None
     clusters: ClusterCount = None
     linkage: Linkage = "ward"
+    period: Period = None

@@ -18,9 +18,10 @@ def page(
     measures: pd.DataFrame,
     least: float,
     clusters: Grouping,
+    k_given: bool,
     methods: Methods,
 ) -> Page:
-    """The whole report. `least` is the similarity from which a pair adds to the degrees."""
+    """Put the report together. `least` is the similarity from which a pair adds to the degrees."""
     events = matrices[0]
     facts = sites.record_facts(matrices) | {"Pairs kept": len(pairs)}
     finding = "No two sites are alike enough, on enough events, to be neighbours."
@@ -28,10 +29,14 @@ def page(
     if measures["degree"].any():
         alike = f"median similarity to its neighbours is {pairs['similarity'].median():.2f}"
         finding = f"A site’s {alike}."
-        if len(clusters.labels) > 2:
-            finding = f"{sites.grouping(clusters)}, and a site’s {alike}."
+        if len(clusters.labels) > 1:
+            finding = f"{sites.grouping(clusters, k_given)} {finding}"
             sections.append(sites.cluster_section(events, clusters, _method(events)))
-        sections += [_degree_section(events, measures, least), _likeness_section(events, measures)]
+        if clusters.structure == "none":
+            finding += " Those are the sites that match it best by luck."
+        else:
+            sections.append(_degree_section(events, measures, least))
+            sections.append(_likeness_section(events, measures))
     if len(clusters.excluded):
         sections.append(sites.excluded_section(events, clusters))
     title = f"Each site’s nearest neighbours in events of {sites.rule(matrices)}"
@@ -57,7 +62,7 @@ def _degree_section(events: EventMatrix, measures: pd.DataFrame, least: float) -
     hubs = measures.nlargest(5, "degree")
     text = [
         f"A site’s degree is the number of sites with a similarity of {least:.3g} or more to it. "
-        "A hub, of high degree, stands for many others.",
+        "A hub, of high degree, shares its events with many others.",
         f"The median degree is {degrees.median():,.0f}, and the highest {degrees.max():,}. "
         f"Without any link: {counted(int((degrees == 0).sum()), 'site')}.",
     ]
@@ -86,7 +91,7 @@ def _likeness_section(events: EventMatrix, measures: pd.DataFrame) -> Section:
 
 
 def _shown(events: EventMatrix, values: pd.Series, label: str, caption: str) -> Picture:
-    """A map of the values or, without positions, their histogram."""
+    """Describe a map of the values or, without positions, their histogram."""
     if Places.of(events):
         return picture(caption, plot.site_map, values, events, label=label)
     return picture(caption, plot.site_histogram, values, label=label)

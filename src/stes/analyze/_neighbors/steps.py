@@ -29,19 +29,28 @@ def study(
     shared: dict[str, Any] = vars(scoring) | {"client": run.client}
     pairs = stes.neighbors(matrices, k=k, min_similarity=asked.min_similarity, **shared)
     run.table("neighbors.csv", pairs)
-    clusters = stes.cluster_neighbors(matrices, pairs, k=asked.clusters, linkage=linkage, **shared)
+    clusters = stes.cluster_neighbors(
+        matrices,
+        pairs,
+        k=asked.clusters,
+        linkage=linkage,
+        period=asked.period,
+        seed=run.seed,
+        **shared,
+    )
     degrees, least = hub_degrees(matrices, pairs, k, **shared)
     measures = _site_measures(degrees, pairs)
     add_cluster_tables(run, matrices[0], clusters, measures)
 
+    k_given = asked.clusters is not None
     sentences = [
         methods.record(matrices),
         methods.similarity(scoring.measure, scoring.min_union),
         f"A site’s degree was the number of sites with a similarity of at least {least:.3g} to it.",
-        methods.clustering(linkage, clusters.k, asked.clusters is not None),
+        methods.clustering(clusters, linkage, k_given),
         report.patches() if len(matrices[0].sites) > MAX_SITES else "",
     ]
-    page = report.page(matrices, pairs, measures, least, clusters, Methods(sentences))
+    page = report.page(matrices, pairs, measures, least, clusters, k_given, Methods(sentences))
     run.say(page.finding)
     return page
 

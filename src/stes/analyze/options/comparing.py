@@ -28,14 +28,22 @@ Weights = Annotated[
     option("Similarity", "WEIGHT", "With several `when=`, which are pooled: once for each."),
 ]
 ClusterCount = Annotated[
-    int | None, option("Clusters", "N", "How many. By default, the best of 2 to 10.", min=1)
+    int | None, option("Clusters", "N", "How many. By default, as the data shows.", min=1)
 ]
 Linkage = Annotated[str, option("Clusters", "NAME", "ward, average, complete or single.")]
+Period = Annotated[
+    int | str | None,
+    option("Clusters", "STEPS", "The steps in a year, for tests, if the times are no dates."),
+]
+Realign = Annotated[
+    bool,
+    option("Site check", None, "First move the readings of sites found a step early or late."),
+]
 
 
 @dataclasses.dataclass(frozen=True)
 class MeasureOptions:
-    """How the similarity of two sites is measured, and how many events it must rest on."""
+    """These options say how the similarity of two sites is measured, and on how many events."""
 
     measure: Measure = "binary"
     weights: Weights = None

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from stes.analyze.sites.report import rule
+from stes.compare import SURROGATES, Grouping
 from stes.model.matrix import EventMatrix
-from stes.model.time import Clock, time_grid_of, time_text
+from stes.model.time import Clock, season_name, time_grid_of, time_text
 from stes.runtime import counted
 
 
@@ -13,9 +14,10 @@ def record(matrices: Sequence[EventMatrix]) -> str:
     events = matrices[0]
     first, last = map(time_text, events.time[[0, -1]])
     length = "" if Clock.of(events.edges).numeric else f" of {time_grid_of(events.edges)}"
+    season = f", in the months {season_name(events.season)} only" if events.season else ""
     return (
         f"Events were defined as {rule(matrices)} at {counted(len(events.sites), 'site')}, on "
-        f"{counted(events.shape[1], 'step')}{length} from {first} to {last}."
+        f"{counted(events.shape[1], 'step')}{length} from {first} to {last}{season}."
     )
 
 
@@ -30,10 +32,20 @@ def similarity(measure: str, min_union: int) -> str:
     )
 
 
-def clustering(linkage: str, k: int, k_given: bool) -> str:
-    """Say how the sites were clustered."""
-    chosen = "" if k_given else ", the number with the highest mean silhouette (Rousseeuw 1987)"
+def clustering(clusters: Grouping, linkage: str, k_given: bool) -> str:
+    """Say how the sites were tested for structure, and clustered."""
+    tested = (
+        f"The sites’ best matches were compared with those in {SURROGATES} surrogate records, made "
+        "by permuting blocks of time among neighbouring years"
+    )
+    if clusters.k == 1:
+        return f"{tested}."
+    chosen = {
+        "groups": ", the separated cut with the highest mean silhouette (Rousseeuw 1987)",
+        "gradient": ", by the mean silhouette (Rousseeuw 1987) less 0.01 for each cluster",
+    }
     return (
-        f"Sites were grouped by hierarchical clustering with {linkage.replace('ward', 'Ward’s')} "
-        f"linkage on one minus the similarity, into {counted(k, 'cluster')}{chosen}."
+        f"{tested}. Sites were grouped by hierarchical clustering with "
+        f"{linkage.replace('ward', 'Ward’s')} linkage on one minus the similarity, into "
+        f"{clusters.k} clusters{'' if k_given else chosen[clusters.structure]}."
     )

@@ -9,15 +9,26 @@ from stes import plot
 from stes.compare import Grouping, Places, total_coverage
 from stes.model.matrix import EventMatrix
 from stes.model.space import place_columns
-from stes.model.time import time_text
+from stes.model.time import season_name, time_text
 from stes.report import Section, picture
 from stes.runtime import counted
 
-_STRENGTHS = ((0.5, "well separated"), (0.25, "distinct"), (0.05, "loose"))
+SELECT_HINT = "To choose which sites to keep, and see what is lost, use stes select."
+
+_STRUCTURES = {
+    "none": "No. The sites share no more events than surrogate records do, in which they are "
+    "independent but keep their own event rates, seasons, trends and gaps. A longer record or more "
+    "frequent events might still show a link.",
+    "gradient": "No. The sites share more events than chance gives, but however they are divided, "
+    "many are as like a site across the border as they are like their own cluster. Clusters can "
+    "still serve as regions, but their number and their borders are a convenience.",
+    "groups": "Yes. The sites share more events than chance gives, and can be divided so that "
+    "nearly all are clearly more like their own cluster than like the nearest sites outside it.",
+}
 
 
 def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
-    """Each site's id, after its name where it has one. A grid's cell is named by its position."""
+    """Return each site's id, after its name where it has one. A grid's cell is named by its position."""
     table = events.site_table
     spot = place_columns(table)
     names = []
@@ -30,38 +41,50 @@ def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
 
 
 def rule(matrices: Sequence[EventMatrix]) -> str:
-    """What the events are."""
+    """Quote the rules that define the events."""
     return " and ".join(f"“{matrix.name}”" for matrix in matrices)
 
 
 def record_facts(matrices: Sequence[EventMatrix]) -> dict[str, object]:
-    """The size of the record, and of what was found in it."""
-    sites, steps = matrices[0].shape
-    totals = total_coverage(matrices).sum()
-    first, last = map(time_text, matrices[0].time[[0, -1]])
-    missing = totals["missing"] / (sites * steps * len(matrices))
+    """Return the key figures of a record: its size and period, its events and its gaps."""
+    events, totals = matrices[0], total_coverage(matrices).sum()
+    first, last = map(time_text, events.time[[0, -1]])
+    season = f", {season_name(events.season)} only" if events.season else ""
+    missing = totals["missing"] / max(1, totals["missing"] + totals["observed"])
     return {
-        "Sites": sites,
-        "Record": f"{first} to {last}",
+        "Sites": len(events.sites),
+        "Record": f"{first} to {last}{season}",
         "Events, in site-steps": int(totals["events"]),
         "Missing": f"{100 * missing:.2g}%" if missing < 0.1 else f"{missing:.0%}",
     }
 
 
-def grouping(clusters: Grouping) -> str:
-    """How the sites group, as the start of a sentence."""
+def grouping(clusters: Grouping, k_given: bool) -> str:
+    """Say in a sentence what structure the sites have, and what their clusters mean."""
     count, total = len(clusters.labels), len(clusters.labels) + len(clusters.excluded)
     sites = f"The {total:,} sites" if count == total else f"Of {total:,} sites, {count:,}"
+    cut = f"the {counted(clusters.k, 'cluster')}" + " asked for" * k_given
+    if clusters.structure == "none":
+        result = f"{cut} are arbitrary" if clusters.k > 1 else "they form one cluster"
+        return f"{sites} are no more alike than chance, so {result}."
     if clusters.k == 1:
-        return f"{sites} form one cluster"
-    words = (word for least, word in _STRENGTHS if clusters.silhouette >= least)
-    lone = int((clusters.labels.value_counts() == 1).sum())
-    singles = f" ({lone} of a single site)" if lone else ""
-    return f"{sites} fall into {clusters.k} {next(words, 'barely distinct')} clusters{singles}"
+        return f"{sites} are more alike than chance, and form one cluster."
+    within = f"mean similarity {clusters.typicality.mean():.2f} within them"
+    if clusters.structure == "gradient":
+        return (
+            f"{sites} are more alike than chance, but in no separate groups: similarity fades "
+            f"gradually, so {cut} ({within}) are only a convenient cut."
+        )
+    if k_given:
+        return f"{sites} fall into separate groups, and were cut into {cut} ({within})."
+    return f"{sites} fall into {clusters.k} separate clusters ({within})."
 
 
 def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Section:
-    """The map of the clusters, and each one's most typical site."""
+    """Explain the sites' structure, with the map of the clusters and each one's typical site."""
+    text = [_STRUCTURES[clusters.structure], method]
+    if clusters.k == 1:
+        return Section("Do the sites form groups?", text[:1])
     summary = clusters.summary()
     table = {
         "Cluster": summary.index,
@@ -69,16 +92,10 @@ def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Sec
         "Most typical site": site_names(events, summary["typical"]),
         "Similarity within": summary["similarity"],
     }
-    text = [
-        "Sites in one cluster tend to have their events at the same time. If only one site of a "
-        "cluster can be kept, keep its most typical: the one most like the others.",
-        method,
+    text += [
+        f"The mean silhouette is {clusters.silhouette:.2f}, on a scale from -1 to 1.",
+        f"A cluster’s most typical site is the one most like the others. {SELECT_HINT}",
     ]
-    if clusters.k > 1:
-        text.append(
-            f"The mean silhouette is {clusters.silhouette:.2f}. Above 0.5, clusters are well "
-            "separated; under 0.25, they shade into one another."
-        )
     pictures = []
     if places := Places.of(events):
         unplaced = len(events.sites) - len(places.x)
@@ -87,16 +104,15 @@ def cluster_section(events: EventMatrix, clusters: Grouping, method: str) -> Sec
         pictures.append(picture(caption, plot.cluster_map, clusters, events))
     else:
         text.append("The sites have no positions, so there is no map. Give them with `sites=`.")
-    return Section("Clusters, and the site to keep in each", text, pictures, pd.DataFrame(table))
+    return Section("Do the sites form groups?", text, pictures, pd.DataFrame(table))
 
 
 def excluded_section(events: EventMatrix, clusters: Grouping) -> Section:
-    """The sites that are in no cluster, and why."""
+    """List the sites that are in no cluster, with the reason for each."""
     shown = clusters.excluded.head(20)
     return Section(
         f"{counted(len(clusters.excluded), 'site')} left out of the clusters",
-        "Where a similarity is unknown, none is invented. So no other site is known to stand for "
-        "these, and nothing here speaks for dropping them. site_summary.csv lists them all.",
+        "Where a similarity is unknown, none is invented. site_summary.csv lists all these sites.",
         table=pd.DataFrame({"Site": site_names(events, shown.index), "Why": list(shown)}),
         most_rows=len(shown),
     )

@@ -243,14 +243,19 @@ def _knee(skills: pd.Series) -> int:
     return int((sure - sure.max() * sure.index / sure.index[-1]).idxmax())
 
 
-def choose(readings: Readings, wishes: Wishes, seed: int, client: Client) -> SiteSelection:
-    """Choose sites as `select_sites` does, from readings that are already taken."""
-    events, seed = readings.events, checks.seed_of(seed)
+def check_size(events: EventMatrix) -> None:
+    """Refuse a network that is too small to choose from, or too large for the memory."""
     sites, steps = events.shape
     if sites < 2:
         raise InputError("A choice of sites needs at least two.")
     size = _BYTES_PER_PAIR * sites**2 + _BYTES_PER_CELL * sites * steps
     fits_in_memory(size, f"Choosing among {sites:,} sites", "Choose within smaller regions.")
+
+
+def choose(readings: Readings, wishes: Wishes, seed: int, client: Client) -> SiteSelection:
+    """Choose sites as `select_sites` does, from readings that are already taken."""
+    events, seed = readings.events, checks.seed_of(seed)
+    check_size(events)
     held_out, year = validation.fold_steps(events)
     recent = slice(held_out[0].start, held_out[-1].stop)
     candidates = Candidates.of(events, year, wishes.must_keep, wishes.must_drop, wishes.costs)

@@ -123,7 +123,7 @@ def _estimate(model: Floats, scores: Array, margins: Array) -> None:
             weight, offset = np.float32(model[slot, WEIGHT]), np.float32(model[slot, OFFSET])
             for step in range(len(margins)):
                 part = weight * (values[step] - offset)
-                margins[step] += part if part == part else np.float32(0)  # noqa: PLR0124
+                margins[step] += part if part == part else np.float32(0)
 
 
 @subroutine

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from stes.plot.base import style
 
 _MOST_ROWS = 20
+_FAULTS = ("early", "late", "disagreement", "drift", "stuck", "dead")
 
 
 @style.styled
@@ -67,6 +68,40 @@ def shifted_sites(shifted: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set_xlim(left=0)
     ax.set_xlabel("Mean similarity to its neighbours")
     style.legend(ax, [same, apart], ["same step", "one step apart"])
+    return ax
+
+
+@style.styled
+def site_faults(faults: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the periods of sites' faults as bars along a time axis, with a row for each site.
+
+    Parameters
+    ----------
+    faults
+        The result of `stes.check_sites`. The 20 sites with the longest faults are shown.
+    ax
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
+    sites = faults.groupby("site")["steps"].sum().nlargest(_MOST_ROWS).index
+    shown = faults[faults["site"].isin(sites)]
+    ax = _rows(ax, [style.label(site) for site in sites])
+    starts, ends = (style.time_axis(ax, pd.Index(shown[name])) for name in ("start", "end"))
+    kinds = shown["lag"].map({1: "early", -1: "late"}).fillna(shown["fault"]).to_numpy()
+    keys = {}
+    for number, kind in enumerate(_FAULTS):
+        if (own := kinds == kind).any():
+            rows, color = sites.get_indexer(shown["site"][own]), style.color(number)
+            # A drift may last through other faults, so it has a thin bar under theirs.
+            rows, height = (rows + 0.35, 0.15) if kind == "drift" else (rows, 0.5)
+            widths = (ends - starts)[own]
+            keys[kind] = ax.barh(rows, widths, height, starts[own], color=color, edgecolor=color)
+    ax.grid(axis="x")
+    style.legend(ax, list(keys.values()), list(keys))
     return ax
 
 

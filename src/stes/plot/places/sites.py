@@ -5,25 +5,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.lines import Line2D
+from matplotlib.colors import Normalize
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
 
 from stes.compare import Places, link_ends
-from stes.plot.base import maps, style
+from stes.plot.base import style
+from stes.plot.base.cells import colorbar
+from stes.plot.places.canvas import MOST_KEYS, MOST_MARKERS, RING, SiteMap
 from stes.runtime import Floats
 
 if TYPE_CHECKING:
     from stes.compare import Grouping
 
-_MOST_MARKERS = 1_000
-"""A map of more sites than this uses plain cells or dots instead of distinct markers."""
-_MOST_KEYS = 12
 _MOST_LINKS = 1_500
-_RING: dict[str, Any] = {"ls": "", "marker": "o", "ms": 13, "color": style.INK, "fillstyle": "none"}
 
 
 @style.styled
@@ -45,14 +40,15 @@ def cluster_map(clusters: "Grouping", sites: Any, *, ax: Axes | None = None) -> 
     Axes
         The axes that were drawn on.
     """
-    ax, points = _site_map(sites, ax)
+    canvas = SiteMap.of(sites, ax)
+    ax, points = canvas.ax, canvas.points
     names = [str(number) for number in range(1, clusters.k + 1)]
-    _draw_groups(ax, points, clusters.labels.reindex(points.index, fill_value=0), names, "Cluster")
+    canvas.draw_groups(clusters.labels.reindex(points.index, fill_value=0), names, "Cluster")
     halo = [withStroke(linewidth=2.5, foreground="white")]
-    for number, site in clusters.typical.head(_MOST_KEYS).items():
+    for number, site in clusters.typical.head(MOST_KEYS).items():
         if site in points.index:
             spot = points.loc[site].to_numpy()
-            ax.plot(*spot, path_effects=halo, **_RING)
+            ax.plot(*spot, path_effects=halo, **RING)
             away = _clear_side(ax, spot, points)
             text = ax.annotate(str(number), tuple(spot), away, textcoords="offset points")
             text.set(fontweight="bold", ha="center", va="center_baseline", path_effects=halo)
@@ -80,14 +76,15 @@ def label_map(found: pd.DataFrame, sites: Any, *, ax: Axes | None = None) -> Axe
     Axes
         The axes that were drawn on.
     """
-    ax, points = _site_map(sites, ax)
+    canvas = SiteMap.of(sites, ax)
+    ax, points = canvas.ax, canvas.points
     found = found.reindex(points.index)
     labels = found["given"].fillna(found["predicted"])
     names = labels.value_counts().index
     numbers = pd.Series(names.get_indexer(labels) + 1, points.index)
-    _draw_groups(ax, points, numbers, [style.label(name) for name in names], "Label")
-    if len(points) <= _MOST_MARKERS:
-        ax.plot(*points[found["given"].isna()].to_numpy().T, **_RING)
+    canvas.draw_groups(numbers, [style.label(name) for name in names], "Label")
+    if len(points) <= MOST_MARKERS:
+        ax.plot(*points[found["given"].isna()].to_numpy().T, **RING)
     return ax
 
 
@@ -114,13 +111,14 @@ def site_map(
     Axes
         The axes that were drawn on.
     """
-    ax, points = _site_map(sites, ax)
+    canvas = SiteMap.of(sites, ax)
+    ax, points = canvas.ax, canvas.points
     shown = values.reindex(points.index).astype(float).dropna()
     # In a large map, a few extreme cells must not use up the colours.
-    trimmed = len(shown) > _MOST_MARKERS
+    trimmed = len(shown) > MOST_MARKERS
     norm = Normalize(*shown.quantile([0.005, 0.995] if trimmed else [0, 1]).fillna(0))
-    _draw_values(ax, points.loc[shown.index], shown, norm=norm)
-    _colorbar(ax, norm, label or str(values.name or ""), "both" if trimmed else "neither")
+    canvas.draw_values(shown, norm=norm)
+    colorbar(ax, norm, label or str(values.name or ""), "both" if trimmed else "neither")
     return ax
 
 
@@ -148,7 +146,8 @@ def network(
     Axes
         The axes that were drawn on.
     """
-    ax, points = _site_map(sites, ax)
+    canvas = SiteMap.of(sites, ax)
+    ax, points = canvas.ax, canvas.points
     max_links = min(5 * len(points), _MOST_LINKS) if max_links is None else max_links
     shown = pairs.nlargest(max_links, "similarity").iloc[::-1]
     ends = link_ends(shown, points)
@@ -167,18 +166,11 @@ def network(
         zorder=1,
     )
     ax.add_collection(lines, autolim=False)
-    _draw_markers(ax, points, 4 * len(points), color=style.INK)
+    canvas.draw_markers(points.index, 4 * len(points), color=style.INK)
     if len(shown):
         lines.autoscale()
-        _colorbar(ax, lines.norm, "Similarity", cmap=lines.cmap)
+        colorbar(ax, lines.norm, "Similarity", cmap=lines.cmap)
     return ax
-
-
-def _site_map(sites: Any, ax: Axes | None) -> tuple[Axes, pd.DataFrame]:
-    """Draw a base map, and return its axes and the map coordinates of the located sites."""
-    places = Places.required(sites)
-    ax, view = maps.basemap(places.x, places.y, lonlat=places.lonlat, ax=ax)
-    return ax, pd.DataFrame({"x": view.x(places.x), "y": places.y})
 
 
 def _clear_side(ax: Axes, spot: Floats, points: pd.DataFrame) -> tuple[float, float]:
@@ -190,51 +182,3 @@ def _clear_side(ax: Axes, spot: Floats, points: pd.DataFrame) -> tuple[float, fl
     room = np.linalg.norm(others - offsets[:, None], axis=2).min(axis=1)
     across, up = offsets[room.round().argmax()]
     return across, up
-
-
-def _draw_groups(
-    ax: Axes, points: pd.DataFrame, numbers: pd.Series, names: list[str], title: str
-) -> None:
-    """Draw sites by their group number, from 1, with `names` in a legend. 0 means no group."""
-    styles: list[dict[str, Any]] = [
-        {"color": style.GREY, "marker": "."},
-        *({"color": style.color(n), "marker": style.marker(n)} for n in range(len(names))),
-    ]
-    if len(points) > _MOST_MARKERS:
-        styles = [{**look, "marker": "s"} for look in styles]
-        colors = ListedColormap([look["color"] for look in styles])
-        _draw_values(ax, points, numbers, cmap=colors, norm=Normalize(-0.5, len(names) + 0.5))
-    else:
-        for number in numbers.unique():
-            _draw_markers(ax, points[numbers == number], len(points), **styles[number])
-    keyed = [*range(1, min(len(names), _MOST_KEYS) + 1), *([0] if (numbers == 0).any() else [])]
-    handles = [Line2D([], [], ls="", **styles[number]) for number in keyed]
-    style.legend(ax, handles, [["none", *names][number] for number in keyed], title=title)
-
-
-def _draw_markers(ax: Axes, points: pd.DataFrame, site_count: int, **look: Any) -> None:
-    """Draw markers at the points, sized for a map that holds `site_count` sites."""
-    size = np.clip(9_000 / site_count, 0.5, 52)
-    rim = 0.5 if site_count <= _MOST_MARKERS else 0
-    ax.scatter(points["x"], points["y"], size, edgecolors="white", linewidths=rim, zorder=2, **look)
-
-
-def _draw_values(ax: Axes, points: pd.DataFrame, values: pd.Series, **colors: Any) -> None:
-    """Draw values in colour: as raster cells if many points form a grid, and else as dots."""
-    xs, columns = np.unique(points["x"], return_inverse=True)
-    ys, rows = np.unique(points["y"], return_inverse=True)
-    if len(points) > _MOST_MARKERS and len(xs) * len(ys) <= 10 * len(points):
-        cells = np.full((len(ys), len(xs)), np.nan)
-        cells[rows, columns] = values
-        ax.pcolormesh(xs, ys, cells, zorder=-1, rasterized=True, **colors)
-        maps.clear_land(ax)
-    else:
-        _draw_markers(ax, points, max(len(points) // 4, 1), c=values, **colors)
-
-
-def _colorbar(ax: Axes, norm: Any, label: str, extend: str = "neither", cmap: Any = None) -> None:
-    bar = ax.inset_axes((0, 1.03, 1, 0.03))
-    ticks = MaxNLocator(7, steps=[1, 2, 5, 10])
-    ax.figure.colorbar(
-        ScalarMappable(norm, cmap), bar, location="top", label=label, extend=extend, ticks=ticks
-    )

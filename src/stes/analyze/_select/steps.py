@@ -1,0 +1,44 @@
+"""The steps of `select`."""
+
+from typing import Any
+
+from stes.analyze._select import report
+from stes.analyze._select.options import SelectOptions
+from stes.analyze.core.declaration import listed
+from stes.analyze.core.run import Run
+from stes.analyze.options.detecting import DetectOptions
+from stes.analyze.options.reading import SeriesOptions
+from stes.analyze.sites import methods
+from stes.analyze.sites.checking import Network, fault_sections
+from stes.analyze.sites.report import site_names
+from stes.analyze.sites.steps import add_site_table, what_was_read
+from stes.compare import Wishes, check_size, choose
+from stes.report import Methods, Page
+from stes.runtime import InputError, listing
+
+
+def study(
+    data: Any, reading: SeriesOptions, detecting: DetectOptions, asked: SelectOptions, run: Run
+) -> Page:
+    """Check the sites, choose among them, add the tables, and return the brief."""
+    named = (listed(*ids or ()) for ids in (asked.must_keep, asked.must_drop))
+    wishes = Wishes(asked.keep, asked.target_skill, *named, asked.costs, asked.budget)
+    network = Network.read(data, reading, detecting, run.client, "binary")
+    if len(network.matrices) > 1:
+        raise InputError("Sites are chosen for one type of event. Join the rules with `combine=`.")
+    run.say(what_was_read(network.matrices))
+    check_size(network.matrices[0])
+    network = network.checked(run, asked.realign)
+    chosen, events = choose(network.readings(), wishes, run.seed, run.client), network.matrices[0]
+    stand_ins = ["; ".join(map(str, sites)) or None for sites in chosen.sites["stand_ins"]]
+    add_site_table(run, "selection", events, chosen.sites.assign(stand_ins=stand_ins))
+    run.table("curve.csv", chosen.curve, index=True)
+
+    run.say(report.finding(chosen, events))
+    if len(chosen.kept) < len(chosen.curve):
+        run.say(f"Keep: {listing(site_names(events, chosen.kept), 10)}.")
+    checked = fault_sections(network)
+    for section in checked:
+        run.say(section.text[0])
+    sentences = [methods.record([events]), network.method, *report.method(chosen)]
+    return report.page(chosen, events, network.faults, checked, Methods(sentences))

@@ -1,0 +1,167 @@
+"""Reading a network with the values behind its events, and checking its sites for faults."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, Self
+
+import pandas as pd
+
+import stes
+from stes import plot
+from stes.analyze.core.run import Run
+from stes.analyze.options.detecting import (
+    DetectOptions,
+    aggregation,
+    is_detected,
+    members_of,
+    read_matrices,
+)
+from stes.analyze.options.reading import SeriesOptions
+from stes.analyze.sites.report import site_names
+from stes.compare import Grouping, Readings, faults_of, realigned_readings
+from stes.model.matrix import EventMatrix
+from stes.model.time import Clock, time_grid_of, time_text
+from stes.report import Section, picture
+from stes.runtime import counted, listing, warn
+
+_MOST_CELLS = 30_000_000
+"""Larger records are checked only on request, since the check takes far longer than a comparison."""
+_FAULTS = {
+    "shift": "booked {step} early or late",
+    "disagreement": "at odds with the neighbours for a time",
+    "drift": "drifting",
+    "stuck": "stuck",
+    "dead": "dead for a time",
+}
+
+
+@dataclass(frozen=True)
+class Network:
+    """The events of a network of sites, with the readings behind them and any faults found."""
+
+    matrices: list[EventMatrix]
+    readings: Callable[[], Readings]
+    """This returns the readings of the first matrix, which are taken only if they are needed."""
+    faults: pd.DataFrame | None = None
+    """This is the result of `stes.check_sites`, or None if the sites were not checked."""
+    is_realigned: bool = False
+
+    @classmethod
+    def read(
+        cls, data: Any, reading: SeriesOptions, detecting: DetectOptions, client: Any, measure: str
+    ) -> Self:
+        """Read and detect as `read_matrices` does, and keep hold of the series."""
+        if any(map(is_detected, members_of(data))):
+            matrices = read_matrices(data, reading, detecting, client, measure)
+            return cls(matrices, cache(partial(Readings.of, matrices[0], None)))
+        detecting.check()
+        series = reading.read(data)
+        matrices = read_matrices(series, SeriesOptions(), detecting, client, measure)
+        steps = {name: getattr(detecting, name) for name in ("step", "day_start", "min_coverage")}
+        steps["how"] = aggregation(detecting.how)
+        return cls(matrices, cache(partial(Readings.of, series, matrices[0], steps)))
+
+    def checked(self, run: Run, realign: bool) -> Self:
+        """Check the sites and add the table of faults. With `realign`, undo the shifts found.
+
+        The cells of a grid have no sensors of their own, so they are checked only to realign them.
+        """
+        sites, steps = self.matrices[0].shape
+        if not realign and (self.matrices[0].grid or sites * steps > _MOST_CELLS):
+            if not self.matrices[0].grid:
+                warn("The record is too large to check its sites unasked. Give `realign=True`.")
+            return self
+        faults = faults_of(self.readings(), run.client)
+        run.table("faults.csv", faults)
+        if not realign:
+            return replace(self, faults=faults)
+        matrices = [stes.realign(matrix, faults) for matrix in self.matrices]
+        readings = cache(partial(realigned_readings, self.readings(), faults))
+        return replace(self, matrices=matrices, readings=readings, faults=faults, is_realigned=True)
+
+    @property
+    def method(self) -> str:
+        """This sentence describes the check for a methods paragraph, if there was one."""
+        if self.faults is None:
+            return ""
+        moved = ", and shifted periods were moved by one step" * self.is_realigned
+        return (
+            "Each site was checked against up to 24 correlated sites for shifts of one step and "
+            "periods of disagreement (Viterbi 1967), for repeated values, and for drift in its "
+            f"monthly differences from them{moved}."
+        )
+
+
+def fault_sections(
+    network: Network, also_shifted: Iterable[Any] = (), clusters: Grouping | None = None
+) -> list[Section]:
+    """Report the check of the sites, with its verdict as the first paragraph.
+
+    `also_shifted` are the sites that `stes.shifted_sites` names, from their events alone.
+    """
+    events, faults = network.matrices[0], network.faults
+    if faults is None or (faults.empty and not faults.attrs["checked"]):
+        return []
+    step = "one step" if Clock.of(events.edges).numeric else str(time_grid_of(events.edges))
+    shifted = faults["site"][faults["lag"] != 0]
+    others = site_names(events, [site for site in also_shifted if site not in set(shifted)])
+    weaker = f"In their events alone, these also match their neighbours better {step} apart: "
+    weaker = f"{weaker}{listing(others)}. See shifted_sites.csv." if others else ""
+    if faults.empty:
+        checked = counted(faults.attrs["checked"], "site")
+        verdict = f"No fault was found at the {checked} with neighbours to check against."
+        return [Section("Does any site need attention?", [verdict, weaker])]
+    counts = faults.groupby("fault")["site"].nunique()
+    kinds = (f"{counts[kind]:,} {text}" for kind, text in _FAULTS.items() if kind in counts)
+    verdict = f"Faults at {counted(faults['site'].nunique(), 'site')}: {', '.join(kinds)}."
+    verdict = verdict.format(step=step)
+    if len(shifted) and network.is_realigned:
+        verdict += " The shifts were undone."
+    elif len(shifted):
+        verdict += f"{_artefacts(shifted, clusters)} To undo the shifts, give `realign=True`."
+    text = [
+        verdict,
+        "A shifted site may be read at another hour, so that one event is booked on different "
+        "steps, or events may really reach it earlier or later. Either way it looks less like its "
+        "neighbours than it is."
+        if len(shifted)
+        else "",
+        weaker,
+        "The table has the longest faults, and faults.csv has all.",
+    ]
+    drawn = picture("The periods of the faults, by site.", plot.site_faults, faults)
+    return [Section("Does any site need attention?", text, [drawn], _table(events, faults, step))]
+
+
+def _artefacts(shifted: pd.Series, clusters: Grouping | None) -> str:
+    """Name the clusters that consist mostly of shifted sites, unless all do."""
+    if clusters is None:
+        return ""
+    shares = pd.Series(clusters.labels.index.isin(shifted)).groupby(clusters.labels.array).mean()
+    suspects = shares.index[shares >= 0.75]
+    if not 0 < len(suspects) < clusters.k:
+        return ""
+    return f" Shifted sites make up cluster {listing(suspects)}, which may be no more than that."
+
+
+def _table(events: EventMatrix, faults: pd.DataFrame, step: str) -> pd.DataFrame:
+    """Describe the faults in words, the longest first."""
+    rows = faults.sort_values("steps", ascending=False, kind="stable")
+    words = {
+        "shift": "{step} {side}",
+        "disagreement": "disagrees (correlation {size:.2f})",
+        "drift": "drifts by {size:+.2f} standard deviations",
+        "stuck": "stuck at {size:g}",
+        "dead": "dead at {size:g}",
+    }
+    table = {
+        "Site": site_names(events, rows["site"]),
+        "Fault": [
+            words[kind].format(step=step, side="early" if lag > 0 else "late", size=size)
+            for kind, lag, size in rows[["fault", "lag", "size"]].itertuples(index=False)
+        ],
+        "From": [time_text(time) for time in rows["start"]],
+        "Until": [time_text(time) for time in rows["end"]],
+    }
+    return pd.DataFrame(table)
