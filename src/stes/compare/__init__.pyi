@@ -4,12 +4,10 @@ from .change.table import compare_sides as compare_sides
 from .clustering.clusters import LINKAGES as LINKAGES
 from .clustering.clusters import Clusters as Clusters
 from .clustering.clusters import Grouping as Grouping
-from .clustering.clusters import explained as explained
 from .clustering.clusters import total_coverage as total_coverage
 from .clustering.graph_clusters import MAX_SITES as MAX_SITES
 from .clustering.stability import cluster_stability as cluster_stability
 from .clustering.stability import usual_window as usual_window
-from .clustering.trees import MOST_CLUSTERS as MOST_CLUSTERS
 from .inference.distance_decay import Mantel as Mantel
 from .neighbors.hubs import hub_degrees as hub_degrees
 from .network import link_ends as link_ends
