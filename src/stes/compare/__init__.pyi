@@ -1,4 +1,5 @@
 from . import network as network
+from .change.table import MEASURES as MEASURES
 from .change.table import Change as Change
 from .change.table import compare_sides as compare_sides
 from .clustering.clusters import LINKAGES as LINKAGES
@@ -6,6 +7,7 @@ from .clustering.clusters import Clusters as Clusters
 from .clustering.clusters import Grouping as Grouping
 from .clustering.clusters import total_coverage as total_coverage
 from .clustering.graph_clusters import MAX_SITES as MAX_SITES
+from .clustering.relatedness import SURROGATES as SURROGATES
 from .clustering.stability import cluster_stability as cluster_stability
 from .clustering.stability import usual_window as usual_window
 from .inference.distance_decay import Mantel as Mantel
@@ -18,6 +20,7 @@ from .quality.faults import realigned_readings as realigned_readings
 from .readings import Readings as Readings
 from .selection.choice import SiteSelection as SiteSelection
 from .selection.choice import Wishes as Wishes
+from .selection.choice import check_size as check_size
 from .selection.choice import choose as choose
 from .square import both_ways as both_ways
 from .square import sample as sample
