@@ -1,3 +1,4 @@
+from ._change import change as change
 from ._classify import classify as classify
 from ._compare import compare as compare
 from ._detect import detect as detect
@@ -8,6 +9,7 @@ from ._network import network as network
 from ._precursors import precursors as precursors
 from ._rules import rules as rules
 from ._scales import scales as scales
+from ._select import select as select
 from ._sequences import sequences as sequences
 from ._track import track as track
 from ._track.result import TracksResult as TracksResult
