@@ -12,6 +12,7 @@ from .patterns.scales import excess_map as excess_map
 from .patterns.scales import scale_heatmap as scale_heatmap
 from .patterns.sequences import follow_delays as follow_delays
 from .patterns.sequences import top_sequences as top_sequences
+from .places.changes import change_map as change_map
 from .places.curves import coverage as coverage
 from .places.curves import distance_decay as distance_decay
 from .places.curves import local_similarity as local_similarity
@@ -21,6 +22,9 @@ from .places.matrices import heatmap as heatmap
 from .places.scores import cluster_stability as cluster_stability
 from .places.scores import confusion as confusion
 from .places.scores import shifted_sites as shifted_sites
+from .places.scores import site_faults as site_faults
+from .places.selection import selection_curve as selection_curve
+from .places.selection import selection_map as selection_map
 from .places.sites import cluster_map as cluster_map
 from .places.sites import label_map as label_map
 from .places.sites import network as network
