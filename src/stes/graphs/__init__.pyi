@@ -6,4 +6,3 @@ from .inference.graph_tests import graph_chance as graph_chance
 from .mining import mine_graphs as mine_graphs
 from .shapes import nodes_and_edges as nodes_and_edges
 from .worlds.listing import list_worlds as list_worlds
-from .worlds.uncertain_events import earlier_rows as earlier_rows
