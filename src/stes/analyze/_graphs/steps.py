@@ -13,9 +13,9 @@ from stes.analyze._graphs.methods import methods
 from stes.analyze._graphs.options import ChanceOptions, FurtherOptions, LinkOptions, SearchOptions
 from stes.analyze.core.declaration import refuse
 from stes.analyze.core.run import Run
+from stes.follow import earlier_rows
 from stes.graphs import (
     describe_graph,
-    earlier_rows,
     graph_cascades,
     graph_chance,
     graph_events,

@@ -31,7 +31,7 @@ def excitation_table(
     usual = 3 * (horizon if events.clock.numeric else DAY)
     within = max(horizon, min(usual, np.ptp(events.times) / 100))
     places = np.column_stack([events.x, events.y])
-    strata = Strata.of(events.times, events.clock, within=within, places=places)
+    strata = Strata.of(events.times, events.clock, within=within, places=places, types=events.types)
     groups = ShiftGroups.of(strata, surrogates, seed)
     length = max(within, np.median((strata.slots * strata.units)[strata.of_event]))
     intensity = Intensity.of(events, cell, length, client)

@@ -115,9 +115,13 @@ def graph_chance(
     tests = sum(len(shape.types) for shape in shapes) + 2 * len(possible.type_names) ** 2
     advice = "Lower `surrogates=`, or test fewer patterns."
     fits_in_memory(8.0 * tests * surrogates, f"{surrogates:,} surrogates of each test", advice)
-    first = possible.locations.firsts[instances]
-    starts, places = possible.locations.times[first], possible.locations.points[first]
-    strata = Strata.of(starts, uncertain.rows.clock, within=possible.linker.within, places=places)
+    stated, clock = (
+        possible.locations.take(possible.locations.firsts[instances]),
+        uncertain.rows.clock,
+    )
+    strata = Strata.of(
+        stated.times, clock, within=possible.linker.within, places=stated.points, types=stated.types
+    )
     groups = ShiftGroups.of(strata, surrogates, seed)
     referents = Referents.of(possible, instances, strata, seed, client)
 

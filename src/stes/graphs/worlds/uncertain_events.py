@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stes.follow import Merging, World, Worlds
+from stes.follow import Merging, World, Worlds, earlier_rows
 from stes.model import ragged
 from stes.model.space import Distance
-from stes.model.table import Located, ids_at, instance_numbers
-from stes.model.time import Duration, parse_times, time_text
-from stes.runtime import Bools, Floats, InputError, Ints
+from stes.model.table import Located, ids_at
+from stes.model.time import Duration
+from stes.runtime import Floats, InputError, Ints
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,3 @@ class UncertainEvents:
         members = ragged.tuples(ids, ragged.bounds(np.bincount(vertex)))
         parts = zip(*((world.types, world.points, world.times) for world in worlds), strict=True)
         return pd.DataFrame({"ids": members, **self.describe(*map(np.concatenate, parts))})
-
-
-def earlier_rows(rows: Located, confirm_after: Any) -> Bools:
-    """Mark the rows of the events that may have begun before a time. Some must, and not all."""
-    cut = parse_times("confirm_after", [confirm_after], rows.clock)[0]
-    starts = pd.Series(np.fmin(rows.ticks("start"), rows.ticks("earliest")))
-    is_earlier = starts.groupby(instance_numbers(rows.table)).transform("min").to_numpy() < cut
-    if is_earlier.all() or not is_earlier.any():
-        first, last = map(time_text, rows.clock.times(np.array([starts.min(), starts.max()])))
-        raise InputError(
-            f"The events run from {first} to {last}. Give a `confirm_after=` between those."
-        )
-    return np.asarray(is_earlier)
