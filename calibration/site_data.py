@@ -44,6 +44,10 @@ def rush_hours(days, east):
     return 1.5 * (abs(days % 1 - 0.35) < 0.07) * (days % 7 < 5) + np.sin(2 * np.pi * days) / 2
 
 
+def both(one, other):
+    return lambda days, east: one(days, east) + other(days, east)
+
+
 def staggered(rng, sites, time):
     """Records that begin and end at different times, with outages of a month."""
     share = np.linspace(0, 1, len(time))
@@ -127,6 +131,9 @@ CLIMATES = [
     OUTAGES,
     WINTERS,
     Climate("four holidays at fixed dates, 12 years", 12, holidays, 0.3),
+    Climate("a weekday effect and four holidays, 12 years", 12, both(weekdays, holidays), 0.3),
+    Climate("a weekday effect and a sharp season, 20 years", 20, both(weekdays, sharp_season)),
+    Climate("a sharp season, with numbers for time", 10, sharp_season, calendar=None),
     Climate("a sharp season, in a 360-day calendar", 10, sharp_season, calendar="360_day"),
     Climate("a shared season, in one year", 1),
     Climate("hourly steps with weekday rush hours, 4 months", 1 / 3, rush_hours, 0.8, step="h"),

@@ -16,7 +16,7 @@ _STORM_CELLS = 10
 
 
 def stormy_grid(side, years):
-    """Return daily events on a square grid: storms of 10 by 10 cells, and showers in single ones."""
+    """Return daily events on a square grid: storms of 10 by 10 cells, and local showers."""
     rng, steps = np.random.default_rng(0), round(365.25 * years)
     season = 1 + 0.8 * np.sin(2 * np.pi * np.arange(steps) / 365.25)
     storms = rng.random((side // _STORM_CELLS + 1, side // _STORM_CELLS + 1, steps)) < 0.03 * season

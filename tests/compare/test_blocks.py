@@ -72,6 +72,15 @@ def test_a_weekly_cycle_keeps_the_weekday_and_the_date_within_a_week():
     assert abs((moves + 182) % 365.25 - 182).max() <= 7
 
 
+def test_a_holiday_stays_in_place_under_a_weekly_cycle():
+    days = pd.date_range("2000-01-01", periods=3650)
+    holiday = (days.month == 7) & (days.day == 4)
+    cells = np.random.default_rng(0).random((4, 3650)) < 0.1 + 0.2 * (days.day_of_week == 3) + holiday
+    moved = sources(model_of(dated(EventMatrix.from_array(cells)))) != np.arange(3650)
+    assert not moved[:, holiday].any()
+    assert moved.mean() > 0.6
+
+
 def test_a_short_record_keeps_the_hour_and_stays_near():
     moves = sources(model_of(dated(random_events(2, 3, 24 * 40), freq="h"))) - np.arange(24 * 40)
     assert moves.any()
@@ -84,7 +93,7 @@ def test_a_cycle_is_found_in_plain_numbers():
         3000
     )
     assert moves.any()
-    assert not (moves % 250).any()
+    assert abs((moves + 125) % 250 - 125).max() <= 10
 
 
 def test_two_persistent_sites_among_many_lengthen_the_blocks():

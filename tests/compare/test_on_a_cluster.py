@@ -31,3 +31,15 @@ def test_a_cluster_gives_the_same_result(job, client, monkeypatch):
     monkeypatch.setattr(tiles, "HEIGHT", 8)
     events = random_events(0, 20, 200)
     assert job(events, client=client).equals(job(events))
+
+
+def test_a_cluster_gives_the_same_network_and_precursors(client):
+    events, later = random_events(0, 20, 900, missing=0.01), random_events(1, 20, 900)
+    here, there = (
+        stes.event_network(events, within=1, max_q=1, client=on) for on in (None, client)
+    )
+    assert len(here.links) == 190
+    assert there.links.equals(here.links)
+    here, there = (stes.precursors(events, later, within=1, client=on) for on in (None, client))
+    assert there.equals(here)
+    assert there.attrs == here.attrs

@@ -9,11 +9,13 @@ import math
 import numpy as np
 from scipy import fft, ndimage
 
-from stes.runtime import Array, Ints
+from stes.runtime import Array, Bools, Ints
 
 _FALSE_ALARMS = 0.001
 """The probability of seeing a weekly cycle where there is none."""
 _WEEKLY_HARMONICS = 17
+_SHARP = 3.5
+"""The standard deviations by which a date must stand out."""
 
 
 def has_weekly_cycle(rows: Array, week: int) -> bool:
@@ -37,21 +39,39 @@ def has_weekly_cycle(rows: Array, week: int) -> bool:
 
 
 def longest_cycle(rows: Array) -> float | None:
-    """Return the period in steps of the slowest line in the sites' mean spectrum, if it has one."""
+    """Return the period in steps of the slowest line in the sites' spectrum, if it has one."""
     steps = rows.shape[1]
     rows = np.nan_to_num(rows - np.nanmean(rows, axis=1, keepdims=True))
-    power = (abs(fft.rfft(rows)) ** 2).mean(axis=0)
-    background = ndimage.median_filter(power, 11, mode="mirror") + 1e-6 * power.max()
+    spectra = fft.rfft(rows)
+    # A cycle whose phase all sites share shows best in their sum, and any other in their powers.
+    power = np.array([abs(spectra.mean(axis=0)) ** 2, (abs(spectra) ** 2).mean(axis=0)])
+    background = ndimage.median_filter(power, (1, 11), mode="mirror") + 1e-6 * power.max()
     # Noise exceeds r times its median power with probability 2 ** -r.
     is_line = power > 2 * math.log2(steps) * background
-    is_line &= power == ndimage.maximum_filter(power, 3)
-    lines = np.flatnonzero(is_line[2:]) + 2
+    is_line &= power == ndimage.maximum_filter1d(power, 3)
+    lines = np.flatnonzero(is_line[:, 2:].any(axis=0)) + 2
     if not len(lines):
         return None
-    cycles = lines[0] + np.linspace(-0.5, 0.5, 21)
-    waves = (np.exp(2j * np.pi * each / steps * np.arange(steps)) for each in cycles)
-    period = steps / cycles[np.argmax([(abs(rows @ wave) ** 2).sum() for wave in waves])]
-    return float(round(period) if abs(period - round(period)) * lines[0] < period / 10 else period)
+    # The peak of the autocovariance, half the record away, gives the period more exactly.
+    cycles, rough = lines[0] // 2, steps / lines[0]
+    lags = np.arange(round((cycles - 0.5) * rough), round((cycles + 0.5) * rough))
+    covariance = _autocovariance(rows, int(lags[-1])).sum(axis=0)[lags] / (steps - lags)
+    return float(lags[covariance.argmax()] / cycles)
+
+
+def sharp_dates(rows: Array, starts: Ints, day: int) -> Bools:
+    """Mark the days of the year that differ from the weeks around them in year after year.
+
+    Holidays do, and the edges of a sharp season. `starts` are the steps at which the years begin,
+    and a `day` has that many steps.
+    """
+    weeks = rows.shape[1] // (7 * day)
+    totals = np.nansum(rows[:, : weeks * 7 * day], axis=0).reshape(weeks, 7, day).sum(axis=2)
+    # Against the same weekday just before and after, neither the week nor the season shows.
+    contrasts = (totals[1:-1] - (totals[:-2] + totals[2:]) / 2).reshape(1, -1)
+    years = _by_cycle(contrasts, starts // day - 7)[0]
+    noise = np.sqrt(np.mean(contrasts**2) * (~np.isnan(years)).sum(axis=0))
+    return np.asarray(abs(np.nansum(years, axis=0)) > _SHARP * noise)
 
 
 def memory(rows: Array, starts: Ints, groups: list[Ints]) -> float:
@@ -64,17 +84,25 @@ def memory(rows: Array, starts: Ints, groups: list[Ints]) -> float:
     The autocorrelation is that of anomalies. `starts` cuts the record into cycles, such as years,
     and each step is compared with the same step of the other cycles in its one of the `groups`.
     """
-    steps, length = rows.shape[1], int(np.diff(starts).min())
-    at = starts[:-1, None] + np.arange(length)
-    cycles = np.where((at >= 0) & (at < steps), rows[:, at.clip(0, steps - 1)], np.nan)
+    cycles = _by_cycle(rows, starts)
     seen = (~np.isnan(cycles)).astype(np.float32)
     anomalies, firsts = np.nan_to_num(cycles), [group[0] for group in groups]
     totals, counts = (np.add.reduceat(each, firsts, axis=1) for each in (anomalies, seen))
     anomalies -= (totals / np.maximum(counts, 1)).repeat(list(map(len, groups)), axis=1) * seen
-    size = fft.next_fast_len(at.size + length, real=True)
-    covariance = fft.irfft(abs(fft.rfft(anomalies.reshape(len(rows), -1), size)) ** 2, size)
-    correlation = covariance[:, : length // 2 + 1] / (covariance[:, :1] + 1e-3)
-    return float(np.sort(_mean_lags(correlation))[-2:][0])
+    covariance = _autocovariance(anomalies.reshape(len(rows), -1), cycles.shape[2] // 2)
+    return float(np.sort(_mean_lags(covariance / (covariance[:, :1] + 1e-3)))[-2:][0])
+
+
+def _by_cycle(rows: Array, starts: Ints) -> Array:
+    """Fold rows into a (site, cycle, step) array, which is NaN outside the record."""
+    at = starts[:-1, None] + np.arange(np.diff(starts).min())
+    return np.where((at >= 0) & (at < rows.shape[1]), rows.take(at, axis=1, mode="clip"), np.nan)
+
+
+def _autocovariance(rows: Array, most: int) -> Array:
+    """Return each row's sums of products at the lags from 0 to `most`."""
+    size = fft.next_fast_len(rows.shape[1] + most, real=True)
+    return np.asarray(fft.irfft(abs(fft.rfft(rows, size)) ** 2, size)[:, : most + 1])
 
 
 def _mean_lags(correlation: Array) -> Array:

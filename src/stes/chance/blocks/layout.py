@@ -13,11 +13,12 @@ from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from stes.chance.blocks import diagnostics
 from stes.model.matrix import bits, runs
 from stes.model.time import DAY, TimeGrid, time_grid_of
-from stes.runtime import Array, Ints, Words, counted
+from stes.runtime import Array, Bools, Ints, Words, counted
 
 MOST_NEIGHBORS = 5
 """The most blocks in a stratum."""
@@ -60,34 +61,18 @@ class Layout:
         """
         steps, grid = len(edges) - 1, time_grid_of(edges)
         samples = [rows for each in records if len(rows := _sample(each, steps, reach))]
-        starts, name = _cycle_starts(edges, grid, samples, period)
-        week = _steps_in(7 * DAY, grid) if not grid.clock.numeric else 7
+        dates, name = _cycle_starts(edges, grid, samples, period)
+        week = 7 if grid.clock.numeric else _steps_in(7 * DAY, grid)
         weekly = week >= 7 and any(diagnostics.has_weekly_cycle(rows, week) for rows in samples)
-        if weekly:
-            starts = np.unique(np.rint(starts / week).astype(np.int64)) * week
-            starts = np.append(starts, starts[-1] + week) if starts[-1] < steps else starts
+        cycles = _on_one_weekday(dates, week, steps) if weekly else dates
+        starts, parts = _long_enough(cycles, samples, steps, is_named=bool(name))
+        length, name = int(np.diff(starts).min()), name if starts is cycles else None
 
-        observed = max([(~np.isnan(rows)).any(axis=0).sum() for rows in samples], default=steps)
-        shortest = max(1, observed / _MOST_BLOCKS)
-        cycle = float(np.diff(starts).mean())
-        joined = math.ceil(max(shortest, min(7, steps // 8)) / cycle - 1e-9)
-        while True:
-            bounds = np.append(starts, starts[-1] + joined * cycle).astype(np.int64)
-            bounds = bounds[::joined] if joined > 1 else starts
-            groups, length = _neighbors(len(bounds) - 1), int(np.diff(bounds).min())
-            memory = max([diagnostics.memory(rows, bounds, groups) for rows in samples], default=0)
-            fitting = length / max(shortest, _MEMORIES_IN_BLOCK * memory)
-            # Joining two years halves what there is to permute, so a year may fall a little short.
-            if fitting >= (2 / 3 if name else 1) or steps < _NEIGHBORS * cycle * math.ceil(
-                1.5 * joined
-            ):
-                break
-            joined = math.ceil(1.5 * joined)
-
-        parts = min(max(int(fitting), 1), _MOST_BLOCKS_IN_CYCLE)
-        cuts, strata = _cut(bounds[:-1], np.arange(parts + 1) * length // parts, steps)
-        among = "blocks" if parts == 1 else f"stretches of {_duration(length, grid)}"
-        among = name if name and joined == 1 else among
+        fixed = np.zeros(length, bool)
+        if (weekly or grid.clock.numeric) and name and length > 8 * week and not week % 7:
+            fixed = _around_sharp_dates(samples, dates, week // 7, length)
+        cuts, strata = _cut(starts[:-1], parts, fixed, steps)
+        among = name or ("blocks" if parts == 1 else f"stretches of {_duration(length, grid)}")
         description = (
             f"blocks of {_duration(length // parts, grid)}, permuted among up to "
             f"{(strata >= 0).sum(axis=1).max(initial=1)} neighbouring {among}"
@@ -149,20 +134,61 @@ def _steps_in(ticks: float, grid: TimeGrid) -> int:
     return 0 if grid.clock.numeric or grid.months or ticks % grid.size else int(ticks / grid.size)
 
 
+def _on_one_weekday(starts: Ints, week: int, steps: int) -> Ints:
+    """Move the start of each cycle to the nearest whole number of weeks."""
+    starts = np.unique(np.rint(starts / week).astype(np.int64)) * week
+    return np.append(starts, starts[-1] + week) if starts[-1] < steps else starts
+
+
+def _around_sharp_dates(samples: list[Array], dates: Ints, day: int, length: int) -> Bools:
+    """Mark the steps of a year that can fall on a holiday, or on a season's edge.
+
+    They must stay in place where years are aligned only roughly: by weekday, or by plain numbers.
+    """
+    sharp = np.logical_or.reduce([diagnostics.sharp_dates(rows, dates, day) for rows in samples])
+    return np.resize(ndimage.maximum_filter1d(sharp, 9, mode="wrap").repeat(day), length)
+
+
+def _long_enough(
+    starts: Ints, samples: list[Array], steps: int, is_named: bool
+) -> tuple[Ints, int]:
+    """Join cycles until one holds a block; return their starts, and how many blocks each holds.
+
+    Joining ends where it would leave too few cycles to permute. Joining named cycles, such as
+    years, halves what there is to permute, so those may fall a little short.
+    """
+    observed = max([(~np.isnan(rows)).any(axis=0).sum() for rows in samples], default=steps)
+    shortest, cycle = max(1, observed / _MOST_BLOCKS), float(np.diff(starts).mean())
+    # A memory cannot be measured in a cycle of only a few steps.
+    joined = math.ceil(max(shortest, min(7, steps // 8)) / cycle - 1e-9)
+    while True:
+        bounds = starts
+        if joined > 1:
+            bounds = np.append(starts, starts[-1] + round(joined * cycle))[::joined]
+        groups = _neighbors(len(bounds) - 1)
+        memory = max([diagnostics.memory(rows, bounds, groups) for rows in samples], default=0)
+        fitting = np.diff(bounds).min() / max(shortest, _MEMORIES_IN_BLOCK * memory)
+        joined = math.ceil(1.5 * joined)
+        if fitting >= (2 / 3 if is_named else 1) or steps < _NEIGHBORS * cycle * joined:
+            return bounds, min(max(int(fitting), 1), _MOST_BLOCKS_IN_CYCLE)
+
+
 def _neighbors(cycles: int) -> list[Ints]:
-    """Split consecutive cycles into groups of 3 to 5, as evenly as possible."""
-    groups = max(1, round(cycles / _NEIGHBORS), math.ceil(cycles / MOST_NEIGHBORS))
+    """Split consecutive cycles into groups of 3 or 4, unless there are at most 5 in all."""
+    groups = 1 if cycles <= MOST_NEIGHBORS else math.ceil(cycles / _NEIGHBORS)
     return np.array_split(np.arange(cycles), groups)
 
 
-def _cut(starts: Ints, offsets: Ints, steps: int) -> tuple[Ints, Ints]:
-    """Cut each cycle at the same offsets from its start; return a layout's `cuts` and `strata`."""
+def _cut(starts: Ints, parts: int, fixed: Bools, steps: int) -> tuple[Ints, Ints]:
+    """Cut each cycle into equal parts, less its `fixed` steps; return the `cuts` and `strata`."""
+    length = len(fixed)
+    offsets = np.union1d(np.arange(parts + 1) * length // parts, np.flatnonzero(np.diff(fixed)) + 1)
     cuts = np.unique(np.append((starts[:, None] + offsets).clip(0, steps), [0, steps]))
     strata = []
     for first, stop in pairwise(offsets):
         whole = starts[(starts + first >= 0) & (starts + stop <= steps)]
         blocks = np.searchsorted(cuts, whole + first).tolist()
-        for group in _neighbors(len(blocks)) if len(blocks) > 1 else []:
+        for group in _neighbors(len(blocks)) if len(blocks) > 1 and not fixed[first] else []:
             strata.append([blocks[each] for each in group] + [-1] * (MOST_NEIGHBORS - len(group)))
     return cuts, np.array(strata, np.int64).reshape(-1, MOST_NEIGHBORS)
 
