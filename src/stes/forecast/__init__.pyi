@@ -1,3 +1,4 @@
+from .backtest import TOP_PERCENTS as TOP_PERCENTS
 from .backtest import Backtest as Backtest
 from .model import ForecastModel as ForecastModel
 from .model import fit_forecast as fit_forecast
