@@ -2,6 +2,7 @@ from ._change import change as change
 from ._classify import classify as classify
 from ._compare import compare as compare
 from ._detect import detect as detect
+from ._forecast import forecast as forecast
 from ._graphs import graphs as graphs
 from ._inspect import inspect as inspect
 from ._neighbors import neighbors as neighbors
