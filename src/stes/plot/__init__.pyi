@@ -1,5 +1,7 @@
 from .base.cells import grid_map as grid_map
 from .base.maps import basemap as basemap
+from .forecasts import backtest_counts as backtest_counts
+from .forecasts import forecast_calibration as forecast_calibration
 from .patterns.chains import chain_map as chain_map
 from .patterns.following import follow_diagram as follow_diagram
 from .patterns.graphs import cascade_map as cascade_map
