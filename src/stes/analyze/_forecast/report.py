@@ -53,11 +53,13 @@ def who_excites(excitation: pd.DataFrame) -> str:
 def _verdict(skill: pd.Series) -> str:
     if not skill["events"]:
         return "The backtest held no event, so the forecast’s skill is unknown."
-    gain = f"{skill['gain']:.2g} for each event (95%: {skill['gain_low']:.2g} to {skill['gain_high']:.2g})"
-    tops = f"Its top 5% of cells held {skill['top_5']:.0%} of the events, and that map’s {skill['baseline_top_5']:.0%}."
-    if skill["gain_low"] > 0:
-        return f"On later events, the forecast beat a static map of past rates by a gain of {gain}. {tops}"
-    return f"On later events, the forecast did no better than a static map of past rates: the gain was {gain}. {tops}"
+    how = "beat" if skill["gain_low"] > 0 else "did no better than"
+    return (
+        f"On later events, the forecast {how} a static map of past rates, with a gain of "
+        f"{skill['gain']:.2g} for each event (95%: {skill['gain_low']:.2g} to "
+        f"{skill['gain_high']:.2g}). Its top 5% of cells held {skill['top_5']:.0%} of the events, "
+        f"and that map’s {skill['baseline_top_5']:.0%}."
+    )
 
 
 def _map_section(field: xr.DataArray) -> Section:
@@ -85,7 +87,7 @@ def _skill_section(backtest: Backtest) -> Section:
         cells = ["" if np.isnan(ours) else f"{ours:.0%}; {static:.0%}" for ours, static in shares]
         table[f"Top {percent}%"] = pd.Series(cells)
     text = [
-        f"The model was fitted again to the events before {time_text(backtest.periods['time'][0])}. "
+        f"The model was refitted to the events before {time_text(backtest.periods['time'][0])}. "
         "It then forecast each later period from the events before it.",
         "Gain is the Poisson log-likelihood for each event, over that of the static baseline, with "
         "its 95% interval. At 0.7 the events were twice as likely, and at 0 the forecast adds "
@@ -145,7 +147,7 @@ def _methods(
         sentences += [
             "Excitation was estimated by a fit in continuous time, and tested by a time-stratified "
             f"case-crossover design (Janes et al. 2005) with {excitation.attrs['surrogates']:,} "
-            "surrogates, counting each follower as the probability that no other type triggered it.",
+            "surrogates, counting each follower as the chance that no other type triggered it.",
             excitation.attrs["null"],
             "q was the family-wise error rate over all pairs and scales (Westfall and Young 1993).",
         ]
