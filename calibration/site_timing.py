@@ -28,14 +28,14 @@ def delayed(delay, first, second):
     return 0.6 * np.roll(first, delay, axis=1) + 0.8 * second
 
 
-def at_a_site(climate, follow, seed):
+def precedes(climate, follow, seed):
+    """Tell whether the leader is a precursor at any site, or over all of them."""
     found = stes.precursors(*leaders_and_followers(climate, seed, follow), within=3, seed=seed)
-    return (found["q"] <= 0.05).any()
+    return (found["q"] <= 0.05).any() or found.attrs["pooled"]["p"] <= 0.05
 
 
-def pooled(climate, follow, seed):
-    found = stes.precursors(*leaders_and_followers(climate, seed, follow), within=3, seed=seed)
-    return found.attrs["pooled"]["p"] <= 0.05
+def related(delay):
+    return partial(precedes, data.REGIONAL, partial(delayed, delay))
 
 
 def any_link(climate, seed):
@@ -70,22 +70,12 @@ DELAYED = "a correlation of 0.6 two days later, at 8 sites in 10 years"
 PLANTED = "three distant links among 60 sites whose neighbours are alike"
 SCENARIOS = [
     *(
-        scenario
-        for method, test in {"precursors": at_a_site, "precursors, pooled": pooled}.items()
-        for scenario in [
-            *(
-                null(method, each.name, partial(test, each, independent), quick_runs=2)
-                for each in HARDEST
-            ),
-            null(
-                method,
-                "events that come together",
-                partial(test, data.REGIONAL, partial(delayed, 0)),
-            ),
-            null(method, "the reverse order", partial(test, data.REGIONAL, partial(delayed, -2))),
-            planted(method, DELAYED, partial(test, data.REGIONAL, partial(delayed, 2))),
-        ]
+        null("precursors", each.name, partial(precedes, each, independent), quick_runs=2)
+        for each in HARDEST
     ),
+    null("precursors", "events that come together", related(0)),
+    null("precursors", "the reverse order", related(-2)),
+    planted("precursors", DELAYED, related(2)),
     *(
         null("event_network", each.name, partial(any_link, each), quick_runs=2)
         for each in data.CLIMATES

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from stes.plot.base import style
 from stes.runtime import InputError
@@ -36,8 +36,12 @@ def link_lengths(network: "EventNetwork", *, ax: Axes | None = None) -> Axes:
     lengths = network.lengths[network.lengths["from"] > 0]
     if lengths.empty:
         raise InputError("The links have no lengths. Give the sites positions with `sites=`.")
+    # Two bins to a doubling, since a grid has only a few distinct short distances.
+    halves = np.floor(2 * np.log2(lengths["from"]) + 0.25)
+    lengths = lengths.groupby(halves).agg({"pairs": "sum", "links": "sum"})
+    starts = 2 ** (lengths.index.to_numpy() / 2)
     ax = style.axes(ax)
-    middles, widths = np.sqrt(lengths["from"] * lengths["to"]), lengths["to"] - lengths["from"]
+    middles, widths = starts * 2**0.25, starts * (2**0.5 - 1)
     pairs, links = (
         (counts / counts.sum() / widths).where(counts > 0)
         for counts in (lengths["pairs"], lengths["links"])
@@ -84,6 +88,6 @@ def lead_times(table: pd.DataFrame, *, step: str = "steps", ax: Axes | None = No
     ax.set(xlabel=style.with_units("Lead time", step), ylabel="Probability of a follower by then")
     ax.set_ylim(bottom=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.grid(axis="y")
     return ax
