@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stes.follow import Ensemble, FollowGraph, Links, ShiftedLinks, World, points_of
+from stes.follow import Ensemble, FollowGraph, Links, ShiftedLinks, World, likeliest_events, points_of
 from stes.model.table import Instances, Located
 from stes.runtime import Client, Floats, parallel_map
 from stes.sequences.results import to_frame
@@ -60,14 +60,7 @@ class LinkedWorlds:
     @cached_property
     def likeliest(self) -> Instances:
         """The events, each at its likeliest location and in the middle of its window of time."""
-        locations, rows = self.ensemble.worlds.locations, self.rows
-        best = np.lexsort([-locations.probability, locations.instance])[locations.firsts]
-        start = rows.clock.times(locations.times[best] + locations.spans[best] / 2)
-        row = locations.row[best]
-        table = rows.table.iloc[row].assign(start=start).drop(columns="end", errors="ignore")
-        shapes = None if rows.shapes is None else rows.shapes[row]
-        places: dict[str, Any] = {"x": rows.x[row], "y": rows.y[row], "shapes": shapes}
-        return Instances.of(replace(rows, table=table, types=rows.types[row], **places))
+        return likeliest_events(self.rows, self.ensemble.worlds.locations)
 
     @cached_property
     def links(self) -> Links:

@@ -33,7 +33,8 @@ def sequences(
 ) -> Result:
     """Mine which event types follow which, nearby and soon, and compare that with chance.
 
-    Points need `distance` and `within`. Evolving regions need `buffer` and `tail_validity`.
+    Points are linked by `distance` and `within`, which by default are taken from the data. Evolving
+    regions need `buffer` and `tail_validity`.
 
     Parameters
     ----------
@@ -55,5 +56,5 @@ def sequences(
 
     groups = points, regions, strength, search, thinning, further, reading, uncertain, execution
     with running("sequences", data, *groups) as run:
-        linked = link(data, reading, points, regions, uncertain.worlds, run)
-        return run.result(Study(strength, search, thinning, further, run).page(linked))
+        linked, scale = link(data, reading, points, regions, uncertain.worlds, run)
+        return run.result(Study(strength, search, thinning, further, scale, run).page(linked))

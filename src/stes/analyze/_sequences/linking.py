@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from stes.analyze._scales.choice import Scale, chosen_scale
 from stes.analyze._sequences.options import PointOptions, RegionOptions
 from stes.analyze.core.declaration import files_of, given, refuse
 from stes.analyze.core.run import Run
@@ -34,29 +35,38 @@ def link(
     regions: RegionOptions,
     worlds: int | None,
     run: Run,
-) -> Linked:
-    """Return the follow graph of certain events, or the linked worlds of uncertain ones."""
+) -> tuple[Linked, Scale | None]:
+    """Return the follow graph of certain events, or the linked worlds of uncertain ones.
+
+    If the scale of the links was taken from the data, that choice is returned too.
+    """
     sampling = [] if worlds is None else ["worlds"]
     files, client = files_of(data), run.client
     if isinstance(data, FollowGraph) or any(map(holds_graph, files)):
         if len(files) > 1:
             raise InputError("A saved graph is linked already, so give it alone.")
         refuse([*given(points, regions, reading), *sampling], "a saved graph")
-        return FollowGraph.load(files[0]) if files else data
+        return FollowGraph.load(files[0]) if files else data, None
     if given(regions):
         refuse(
             [*given(points), *sampling],
             f"links between regions ({listing([f'`{name}=`' for name in given(regions)])})",
         )
     table = reading.read(data)
-    if regions.buffer is not None and regions.tail_validity is not None:
-        return follow_regions(table, **given(regions), client=client)
+    if given(regions):
+        if regions.buffer is None or regions.tail_validity is None:
+            raise InputError(
+                "To link regions, give both `buffer=`, such as 10km, and `tail_validity=`, such as 1h."
+            )
+        return follow_regions(table, **given(regions), client=client), None
+    scale = None
     if points.distance is None or points.within is None:
-        raise InputError(_what_follows(table, given(points, regions)))
+        scale = chosen_scale(table, points.distance, points.within, run)
     if worlds is None and not is_uncertain(table):
-        return follow_points(table, **given(points), client=client)
+        reach = {name: run.settings[name] for name in ("distance", "within")}
+        return follow_points(table, **given(points) | reach, client=client), scale
     refuse(given(points).keys() & {"max_links"}, "uncertain events")
-    return _linked_worlds(table, run)
+    return _linked_worlds(table, run), scale
 
 
 def periods(linked: Linked, confirm_after: Any, run: Run) -> tuple[Linked, Linked]:
@@ -83,21 +93,3 @@ def _linked_worlds(table: pd.DataFrame, run: Run) -> LinkedWorlds:
     return LinkedWorlds.of(rows, possible.ensemble(worlds, run.seed), run.client)
 
 
-def _what_follows(table: pd.DataFrame, named: Collection[str]) -> str:
-    """Ask for the pair of options that suits the table, in its own kind of units."""
-    import shapely
-
-    shapes = table["geometry"].to_numpy() if "geometry" in table else np.empty(0, object)
-    in_degrees = len(shapes) and (np.abs(shapely.total_bounds(shapes)) <= [360, 90] * 2).all()
-    has_unit = "lon" in table or getattr(table, "crs", None) or (in_degrees and "x" not in table)
-    near = "10km" if has_unit else "10"
-    soon = "5" if clock_of(table).numeric else "1h"
-    points = f'For points, give both `distance="{near}"` and `within="{soon}"`'
-    regions = f'For regions, give both `buffer="{near}"` and `tail_validity="{soon}"`'
-    has_areas = (shapely.area(shapes) > 0).any()
-    wants_regions = not {"distance", "within"} & set(named) and (has_areas or bool(named))
-    first, second = (regions, points) if wants_regions else (points, regions)
-    return (
-        f"Say how near and how soon a follower must be. {first}, with values that suit your "
-        f"question. {second}."
-    )

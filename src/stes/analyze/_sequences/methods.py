@@ -6,10 +6,11 @@ from typing import Any
 from stes.report import Methods
 
 
-def methods(settings: Mapping[str, Any], null_model: str) -> Methods:
-    """Describe the analysis, from its settings and the sentence on the strata that it used."""
+def methods(settings: Mapping[str, Any], choice: str, null_model: str) -> Methods:
+    """Describe the analysis, from its settings and the sentences on its scale and its strata."""
     sentences = [
         _linking(settings),
+        choice,
         f"Sequences of event types were scored by the {settings['participation']} participation "
         "index (Aydin et al. 2020).",
     ]

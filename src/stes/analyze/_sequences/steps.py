@@ -1,11 +1,13 @@
 """This module mines linked events, tests what it finds, and hands the tables to the run."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 import stes
+from stes.analyze._scales.choice import Scale
 from stes.analyze._sequences import outputs, report
 from stes.analyze._sequences.linking import Linked, periods
 from stes.analyze._sequences.methods import methods
@@ -27,6 +29,7 @@ from stes.sequences import (
     LinkedWorlds,
     Strength,
     query_of,
+    redundant,
     sequence_list,
 )
 
@@ -39,6 +42,7 @@ class Study:
     search: SearchOptions
     thinning: TrialOptions
     further: FurtherOptions
+    scale: Scale | None
     run: Run
 
     def page(self, linked: Linked) -> Page:
@@ -57,6 +61,10 @@ class Study:
             found = self._carried_over(found, tested)
         if run.settings["surrogates"]:
             found = self._with_chance(found, tested)
+        if self.scale is not None and "q" in found:
+            least_q = [self.scale.least_q(pairwise(types)) for types in found["sequence"]]
+            found["q"] = found["q"].clip(lower=least_q)
+            found["redundant"] = redundant(found)
         outputs.add_sequences(run, found)
         outputs.add_links(run, linked, further.links)
         if isinstance(linked, FollowGraph) and further.save_graph:
@@ -80,7 +88,8 @@ class Study:
         if tested is not searched:
             page = replace(page, finding=f"From {further.confirm_after} on: {page.finding}")
         run.say(page.summary)
-        return replace(page, methods=methods(run.settings, found.attrs.get("null_model", "")))
+        choice = self.scale.sentence if self.scale else ""
+        return replace(page, methods=methods(run.settings, choice, found.attrs.get("null_model", "")))
 
     def _settle(self, linked: Linked) -> None:
         """Refuse the options that do not apply, and record the defaults that do."""

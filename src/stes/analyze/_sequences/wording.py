@@ -42,15 +42,16 @@ def score(row: pd.Series) -> str:
     if row["q"] > ALPHA:
         return f"{index}, which chance could give"
     if row["length"] > 2:
-        return f"{index}, {_times(row['lift'])}, q = {row['q']:.2g}"
-    return f"{row['links']:,.0f} links, {_times(row['ratio'])}, q = {row['q']:.2g}"
+        return f"{index}, {times_chance(row['lift'])}, q = {row['q']:.2g}"
+    return f"{row['links']:,.0f} links, {times_chance(row['ratio'])}, q = {row['q']:.2g}"
 
 
 def _named(row: pd.Series) -> str:
     return f"{spell(row['sequence'])} ({score(row)})"
 
 
-def _times(ratio: float) -> str:
+def times_chance(ratio: float) -> str:
+    """Write the ratio of a count to what chance gives."""
     if math.isinf(ratio):
         return "where chance gives none"
     return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 10 else 0}f} times chance"

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Mine which event types follow which, nearby: sequences, links and a report.
 
-    For points: stes sequences storms.csv --distance 30km --within 1h -o out
+    For points: stes sequences storms.csv -o out, or with --distance 30km --within 1h
 
     For regions: stes sequences warnings.csv --buffer 10km --tail-validity 30min -o out
     """

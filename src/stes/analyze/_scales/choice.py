@@ -1,0 +1,85 @@
+"""This module chooses `distance` and `within` from the data, for an analysis that was given none."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from stes.analyze.core.run import Run
+from stes.chance import ALPHA
+from stes.follow import SURROGATES, earlier_rows
+from stes.forecast import Bands, by_evidence, window_table
+from stes.model.space import Space
+from stes.model.time import DAY, Clock
+
+_UNITS = (("D", DAY), ("h", 3_600e6), ("min", 60e6), ("s", 1e6), ("us", 1.0))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A scale is a distance and a delay that were picked among several, as options would give them."""
+
+    distance: str | float
+    within: str | float
+    sentence: str
+    """How they were chosen, for a methods paragraph."""
+    q: Mapping[tuple[str, str], float]
+    """Each pair's q at this scale, allowing for all that were tried. Empty if none need be."""
+
+    def least_q(self, pairs: Iterable[tuple[str, str]]) -> float:
+        """Return the lowest q that a pattern may claim, given the (leader, follower) of its links."""
+        return max((self.q.get(pair, 0.0) for pair in pairs), default=0.0)
+
+
+def chosen_scale(
+    table: pd.DataFrame, distance: Any, within: Any, run: Run, *, pair: tuple[str, str] | None = None
+) -> Scale:
+    """Pick the scale with the strongest evidence, and record it in the run's settings and summary.
+
+    A `distance` or `within` that is not None is kept. Evidence between two types counts before
+    that within one, or only that of `pair`. If the run has a `confirm_after`, only the earlier
+    events are looked at, so that a test on the later ones owes nothing to the choice.
+    """
+    bands, later = Bands.of(table, distance, within), run.settings.get("confirm_after")
+    rows = bands.events.rows
+    if later is not None:
+        earlier = rows.table[earlier_rows(rows, later)]
+        bands = Bands.of(earlier, distance, within)
+    surrogates = run.settings.get("surrogates") or SURROGATES
+    windows = window_table(bands, surrogates, run.seed, run.client)
+    ranked = by_evidence(windows)
+    is_preferred = (ranked["leader"] != ranked["follower"]) & (ranked["q"] <= ALPHA)
+    if pair is not None:
+        is_preferred = (ranked["leader"] == pair[0]) & (ranked["follower"] == pair[1])
+    best = (ranked[is_preferred] if is_preferred.any() else ranked).iloc[0]
+    if distance is None:
+        distance = distance_option(best["distance"], rows.space)
+    if within is None:
+        within = _delay_option(ticks_of(best["delay"]), rows.clock)
+    run.settings.update(distance=distance, within=within)
+    run.say(f"Took the scale from the data: a follower is within {distance}, and {within} later.")
+    here = windows[(windows["distance"] == best["distance"]) & (windows["delay"] == best["delay"])]
+    q = {} if later is not None else here.set_index(["leader", "follower"])["q"].to_dict()
+    allowance = "q allows for that choice" if later is None else "only the earlier events were used"
+    sentence = f"That scale had the strongest evidence of {len(bands)} that were tried, and {allowance}."
+    return Scale(distance, within, sentence, q)
+
+
+def ticks_of(delay: Any) -> float:
+    """Convert a delay from a table of scales to clock ticks."""
+    return float(delay / pd.Timedelta(1, "us") if isinstance(delay, pd.Timedelta) else delay)
+
+
+def distance_option(distance: float, space: Space) -> str | float:
+    """Write a distance from a table of scales as a user would give it."""
+    if not space.lonlat:
+        return int(distance) if float(distance).is_integer() else float(distance)
+    return f"{distance:.10g}km" if distance >= 1 else f"{1000 * distance:.10g}m"
+
+
+def _delay_option(ticks: float, clock: Clock) -> str | float:
+    if clock.numeric:
+        return ticks
+    name, length = next(unit for unit in _UNITS if round(ticks) % unit[1] == 0)
+    return f"{ticks / length:.0f}{name}"
