@@ -127,7 +127,22 @@ OWN_NULLS = [
 _CHAIN = Simulation("A → B → C in 15% of each type", lambda seed: data.caused(seed, chain="ABC"))
 _ANALYSES = {"points": as_points, "regions": as_regions, "uncertain events": as_uncertain}
 
+
+def _unaided(simulation: Simulation, seed: int, length: int) -> pd.DataFrame:
+    table = simulation.table(seed)
+    found = stes.analyze.sequences(table, max_length=length, min_participation=0, seed=seed)
+    tested = found.tables["sequences"]
+    return tested.assign(sequence=tested["sequence"].str.split(" -> ").map(tuple))
+
+
 SCENARIOS = [
+    *(
+        null("sequences with no thresholds", each.name, _errs(_unaided, each), quick_runs=0)
+        for each in (NULLS[2], NULLS[6])
+    ),
+    planted(
+        "sequences with no thresholds", PLANTED.name, _finds(_unaided, PLANTED, "AB"), quick_runs=1
+    ),
     *(
         null(
             f"sequences of {kind}",

@@ -187,8 +187,7 @@ def test_names_stay_text(mine, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ([], "For points, give both --distance 10 and --within 5"),
-        (["--buffer", 1], "must be. For regions, give both --buffer"),
+        (["--buffer", 1], "To link regions, give both --buffer"),
         (["--buffer", 1, *NEAR], "--distance, --within cannot be used with links between regions"),
         ([*NEAR, "--chains", "A -> Z"], "the types in use are A, B, C, D, E"),
         ([*NEAR, "--worlds", 5, "--trials", 9], "--trials cannot be used with uncertain"),
@@ -223,9 +222,8 @@ def test_events_of_a_matrix_feed_the_miner():
     assert pair["participation"] == distinct / len(table) > 0
 
 
-def test_tornado_warnings_follow_severe_thunderstorm_warnings(mine, run, data):
+def test_tornado_warnings_follow_severe_thunderstorm_warnings(mine, data):
     path = data / "regions" / "nws_warnings_2024-05-21.csv"
-    assert "--buffer 10km" in run("sequences", path, "--skip-invalid").err
     found = mine(path, "--skip-invalid", "--buffer", "5km", "--tail-validity", "30min")
     assert found.loc["SV -> TO", "lift"] > 1.5
     assert found.loc["SV -> TO", "q"] <= 0.05

@@ -12,11 +12,14 @@ from stes.model.table import Instances, Located
 def likeliest_events(rows: Located, locations: Locations | None = None) -> Instances:
     """Put each event at its likeliest location, in the middle of its window of time.
 
-    The new table's rows are in the order of the instances of `locations`, which are those of `rows`.
+    `locations` are those of `rows`. The new table has a row for each of their instances, in order.
     """
     locations = locations or Locations.of(rows)
     best = np.lexsort([-locations.probability, locations.instance])[locations.firsts]
-    start, row = rows.clock.times(locations.times[best] + locations.spans[best] / 2), locations.row[best]
+    start, row = (
+        rows.clock.times(locations.times[best] + locations.spans[best] / 2),
+        locations.row[best],
+    )
     table = rows.table.iloc[row].assign(start=start).drop(columns="end", errors="ignore")
     places: dict[str, Any] = {"x": rows.x[row], "y": rows.y[row]}
     shapes = None if rows.shapes is None else rows.shapes[row]

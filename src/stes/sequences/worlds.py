@@ -8,7 +8,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stes.follow import Ensemble, FollowGraph, Links, ShiftedLinks, World, likeliest_events, points_of
+from stes.follow import (
+    Ensemble,
+    FollowGraph,
+    Links,
+    ShiftedLinks,
+    World,
+    likeliest_events,
+    points_of,
+)
 from stes.model.table import Instances, Located
 from stes.runtime import Client, Floats, parallel_map
 from stes.sequences.results import to_frame

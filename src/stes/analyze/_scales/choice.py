@@ -1,4 +1,4 @@
-"""This module chooses `distance` and `within` from the data, for an analysis that was given none."""
+"""This module chooses `distance` and `within` from the data, where a user gave none."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _UNITS = (("D", DAY), ("h", 3_600e6), ("min", 60e6), ("s", 1e6), ("us", 1.0))
 
 @dataclass(frozen=True)
 class Scale:
-    """A scale is a distance and a delay that were picked among several, as options would give them."""
+    """A scale is a distance and a delay that were picked among several, written as options."""
 
     distance: str | float
     within: str | float
@@ -28,12 +28,17 @@ class Scale:
     """Each pair's q at this scale, allowing for all that were tried. Empty if none need be."""
 
     def least_q(self, pairs: Iterable[tuple[str, str]]) -> float:
-        """Return the lowest q that a pattern may claim, given the (leader, follower) of its links."""
+        """Return the lowest q that a pattern may claim, given each link's (leader, follower)."""
         return max((self.q.get(pair, 0.0) for pair in pairs), default=0.0)
 
 
 def chosen_scale(
-    table: pd.DataFrame, distance: Any, within: Any, run: Run, *, pair: tuple[str, str] | None = None
+    table: pd.DataFrame,
+    distance: Any,
+    within: Any,
+    run: Run,
+    *,
+    pair: tuple[str, str] | None = None,
 ) -> Scale:
     """Pick the scale with the strongest evidence, and record it in the run's settings and summary.
 
@@ -58,11 +63,13 @@ def chosen_scale(
     if within is None:
         within = _delay_option(ticks_of(best["delay"]), rows.clock)
     run.settings.update(distance=distance, within=within)
-    run.say(f"Took the scale from the data: a follower is within {distance}, and {within} later.")
+    run.say(f"Took the scale from the data: distance {distance}, within {within}.")
     here = windows[(windows["distance"] == best["distance"]) & (windows["delay"] == best["delay"])]
     q = {} if later is not None else here.set_index(["leader", "follower"])["q"].to_dict()
     allowance = "q allows for that choice" if later is None else "only the earlier events were used"
-    sentence = f"That scale had the strongest evidence of {len(bands)} that were tried, and {allowance}."
+    sentence = (
+        f"That scale had the strongest evidence of {len(bands)} that were tried, and {allowance}."
+    )
     return Scale(distance, within, sentence, q)
 
 

@@ -14,7 +14,9 @@ class BandOptions:
 
     distances: Annotated[
         list[str] | None,
-        option(_BANDS, "EDGES", "The bands' upper edges, such as 100m,500m. By default from the data."),
+        option(
+            _BANDS, "EDGES", "The bands' upper edges, such as 100m,500m. By default from the data."
+        ),
     ] = None
     delays: Annotated[
         list[str] | None,

@@ -61,15 +61,17 @@ def _edges(pair: pd.Series, bands: Bands) -> tuple[str, str]:
     rows, delay = bands.events.rows, ticks_of(pair["delay"])
     texts = str(distance_option(pair["distance"], rows.space)), rows.clock.say(delay)
     are_last = pair["distance"] == bands.distances[-1] > 0, delay >= bands.delays[-1]
-    far, late = (text + " or more" * bool(is_last) for text, is_last in zip(texts, are_last, strict=True))
+    far, late = (
+        text + " or more" * bool(is_last) for text, is_last in zip(texts, are_last, strict=True)
+    )
     return far, late
 
 
 def _finding(pair: pd.Series, bands: Bands) -> str:
     far, late = _edges(pair, bands)
     return (
-        f"{_name(pair)} reaches {far}, and {late}: {pair['links']:,} links, "
-        f"{times_chance(pair['ratio'])}, q = {pair['q']:.2g}."
+        f"{_name(pair)} reaches a distance of {far} and a delay of {late}: "
+        f"{pair['links']:,} links, {times_chance(pair['ratio'])}, q = {pair['q']:.2g}."
     )
 
 
@@ -83,7 +85,14 @@ def _heatmaps(found: pd.DataFrame, reach: pd.DataFrame, rows: Located) -> Sectio
     shown = reach.head(_HEATMAPS) if len(reach) else by_evidence(found).head(1)
     unit = "km" if rows.space.lonlat else None
     pictures = [
-        picture(f"{_name(pair)}, as a multiple of chance.", plot.scale_heatmap, found, pair["leader"], pair["follower"], unit=unit)
+        picture(
+            f"{_name(pair)}, as a multiple of chance.",
+            plot.scale_heatmap,
+            found,
+            pair["leader"],
+            pair["follower"],
+            unit=unit,
+        )
         for _, pair in shown.iterrows()
     ]
     return Section("The near-repeat table", text, pictures)
@@ -109,7 +118,9 @@ def _excess_section(pair: pd.Series, excess: pd.DataFrame) -> Section:
         f"The links of {_name(pair)} within its reach, less their mean when the leaders are "
         "shifted in time, at the leaders’ places. The map describes: no single cell was tested."
     )
-    return Section("Where is the excess?", text, [picture("Red is more than chance.", plot.excess_map, excess)])
+    return Section(
+        "Where is the excess?", text, [picture("Red is more than chance.", plot.excess_map, excess)]
+    )
 
 
 def _span(value: Any, rows: Located) -> str:
@@ -120,32 +131,45 @@ def _percent(share: float) -> str:
     return "unknown" if pd.isna(share) else f"{share:.{1 if 0 < share < 0.1 else 0}%}"
 
 
-def _skill_sentence(named: tuple[str, str], later: pd.Series, rows: Located, settings: Mapping[str, Any]) -> str:
+def _skill_sentence(
+    named: tuple[str, str], later: pd.Series, rows: Located, settings: Mapping[str, Any]
+) -> str:
     leader, follower = named
     since = f"From {time_text(settings['confirm_after'])} on"
     if not (later["leaders"] and later["followers"]):
         return f"{since}, there are too few events to score {leader} as a warning of {follower}."
     ahead = f", a median of {_span(later['lead_time'], rows)} ahead" if later["hit_rate"] else ""
-    is_better = later["hit_rate"] > later["chance_hit_rate"]
+    beside = "against" if later["hit_rate"] > later["chance_hit_rate"] else "no better than the"
     return (
-        f"{since}, the chance of {follower} was {_percent(later['chance_with'])} after {leader} and "
-        f"{_percent(later['chance_without'])} without. The hit rate was "
-        f"{_percent(later['hit_rate'])}{ahead}, {'against' if is_better else 'no better than the'} "
+        f"{since}, the chance of {follower} was {_percent(later['chance_with'])} after {leader} "
+        f"and {_percent(later['chance_without'])} without. The hit rate was "
+        f"{_percent(later['hit_rate'])}{ahead}, {beside} "
         f"{_percent(later['chance_hit_rate'])} for alarms at other times."
     )
 
 
-def _skill_section(named: tuple[str, str], skill: pd.DataFrame, rows: Located, settings: Mapping[str, Any]) -> Section:
-    lines = {"Leaders": skill["leaders"].map("{:,}".format), "Followers": skill["followers"].map("{:,}".format)}
+def _skill_section(
+    named: tuple[str, str], skill: pd.DataFrame, rows: Located, settings: Mapping[str, Any]
+) -> Section:
+    lines = {
+        "Leaders": skill["leaders"].map("{:,}".format),
+        "Followers": skill["followers"].map("{:,}".format),
+    }
     lines |= {heading: skill[name].map(_percent) for name, heading in _SHARES.items()}
     lines["Median lead time"] = skill["lead_time"].apply(_span, args=(rows,))
     if not skill["lead_time"].equals(skill["lead_time_from_end"]):
-        lines["The same, from when the leader was last seen"] = skill["lead_time_from_end"].apply(_span, args=(rows,))
-    table = pd.DataFrame([[heading, *values] for heading, values in lines.items()], columns=["", "Earlier", "Later"])
+        lines["The same, from when the leader was last seen"] = skill["lead_time_from_end"].apply(
+            _span, args=(rows,)
+        )
+    table = pd.DataFrame(
+        [[heading, *values] for heading, values in lines.items()], columns=["", "Earlier", "Later"]
+    )
     if settings["buffer"] is None:
-        alarm = f"within {settings['distance']} and {settings['within']}, as the earlier events suggest"
+        alarm = f"within {settings['distance']} and {settings['within']}, as earlier events suggest"
     else:
-        alarm = f"within {settings['buffer']} of its tail, until {settings['tail_validity']} after it"
+        alarm = (
+            f"within {settings['buffer']} of its tail, until {settings['tail_validity']} after it"
+        )
     text = (
         f"Each {named[0]} raises an alarm {alarm}. The hit rate is the share of {named[1]} that had "
         "an alarm, and the false alarm ratio the share of alarms that nothing followed. For "
@@ -163,8 +187,8 @@ def _methods(found: pd.DataFrame, settings: Mapping[str, Any]) -> Methods:
     )
     if "null_model" in found.attrs:
         null = (
-            f"The counts were tested on {surrogates} surrogates of a time-stratified case-crossover "
-            f"design (Janes et al. 2005). {found.attrs['null_model']}"
+            f"The counts were tested on {surrogates} surrogates of a time-stratified "
+            f"case-crossover design (Janes et al. 2005). {found.attrs['null_model']}"
         )
     return Methods(
         [

@@ -27,7 +27,9 @@ def study(
     edges = (listed(*values or ()) for values in (banding.distances, banding.delays))
     bands = Bands.of(table, *edges)
     rows, named = bands.events.rows, _named(pair, regions, bands)
-    found = band_table(bands, is_knox, whole("surrogates", banding.surrogates), run.seed, run.client)
+    found = band_table(
+        bands, is_knox, whole("surrogates", banding.surrogates), run.seed, run.client
+    )
     reach = stes.scale_reach(found)
     run.table("scales.csv", _with_units(found, rows))
     run.table("reach.csv", _with_units(reach, rows))
@@ -62,16 +64,26 @@ def _named(pair: PairOptions, regions: RegionOptions, bands: Bands) -> tuple[str
 
 
 def _skill(
-    table: pd.DataFrame, bands: Bands, named: tuple[str, str], later: Any, regions: RegionOptions, run: Run
+    table: pd.DataFrame,
+    bands: Bands,
+    named: tuple[str, str],
+    later: Any,
+    regions: RegionOptions,
+    run: Run,
 ) -> pd.DataFrame:
-    later = run.settings["confirm_after"] = halfway(bands.events, named[0]) if later is None else later
+    later = run.settings["confirm_after"] = (
+        halfway(bands.events, named[0]) if later is None else later
+    )
     if given(regions):
         graph = stes.follow_regions(table, **given(regions), client=run.client)
     else:
         rows = bands.events.rows
         with warnings.catch_warnings(action="ignore", category=StesWarning):  # all told before
             scale = chosen_scale(table, None, None, run, pair=named)
-        reach = rows.space.distance("distance", scale.distance), rows.clock.duration("within", scale.within)
+        reach = (
+            rows.space.distance("distance", scale.distance),
+            rows.clock.duration("within", scale.within),
+        )
         graph = bands.up_to(*reach).graph(run.client)
     return stes.warning_skill(graph, *named, confirm_after=later, client=run.client)
 
@@ -81,4 +93,6 @@ def _with_units(table: pd.DataFrame, rows: Located) -> pd.DataFrame:
     spans = [name for name in table if table[name].dtype.kind == "m"]
     minutes = table.assign(**{str(name): table[name] / pd.Timedelta(minutes=1) for name in spans})
     names = {name: f"{name}_minutes" for name in spans}
-    return minutes.rename(columns=names | ({"distance": "distance_km"} if rows.space.lonlat else {}))
+    return minutes.rename(
+        columns=names | ({"distance": "distance_km"} if rows.space.lonlat else {})
+    )

@@ -1,10 +1,8 @@
 """This module reads events and links them, which is the first step of `stes sequences`."""
 
 import warnings
-from collections.abc import Collection
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from stes.analyze._scales.choice import Scale, chosen_scale
@@ -21,7 +19,7 @@ from stes.follow import (
     holds_graph,
     is_uncertain,
 )
-from stes.model.table import Located, clock_of
+from stes.model.table import Located
 from stes.runtime import InputError, StesWarning, listing
 from stes.sequences import LinkedWorlds
 
@@ -56,7 +54,8 @@ def link(
     if given(regions):
         if regions.buffer is None or regions.tail_validity is None:
             raise InputError(
-                "To link regions, give both `buffer=`, such as 10km, and `tail_validity=`, such as 1h."
+                "To link regions, give both `buffer=`, such as 10km, and `tail_validity=`, "
+                "such as 1h."
             )
         return follow_regions(table, **given(regions), client=client), None
     scale = None
@@ -91,5 +90,3 @@ def _linked_worlds(table: pd.DataFrame, run: Run) -> LinkedWorlds:
     rows = Located.of(table, distance)
     possible = Worlds.of(rows, distance=distance, within=within)
     return LinkedWorlds.of(rows, possible.ensemble(worlds, run.seed), run.client)
-
-

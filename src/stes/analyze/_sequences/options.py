@@ -14,10 +14,20 @@ class PointOptions:
     """These options link point events, as in `follow_points`."""
 
     distance: Annotated[
-        str | None, option(_POINTS, "DISTANCE", "A follower is at most this far, such as 30km. By default from the data.")
+        str | None,
+        option(
+            _POINTS,
+            "DISTANCE",
+            "A follower is at most this far, such as 30km. By default from the data.",
+        ),
     ] = None
     within: Annotated[
-        str | None, option(_POINTS, "DURATION", "It starts at most this much later, such as 1h. By default from the data.")
+        str | None,
+        option(
+            _POINTS,
+            "DURATION",
+            "It starts at most this much later, such as 1h. By default from the data.",
+        ),
     ] = None
     max_links: Annotated[
         int | None, option(_POINTS, "N", "Refuse more links than this. By default, 200 million.")

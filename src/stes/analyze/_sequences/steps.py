@@ -89,7 +89,9 @@ class Study:
             page = replace(page, finding=f"From {further.confirm_after} on: {page.finding}")
         run.say(page.summary)
         choice = self.scale.sentence if self.scale else ""
-        return replace(page, methods=methods(run.settings, choice, found.attrs.get("null_model", "")))
+        return replace(
+            page, methods=methods(run.settings, choice, found.attrs.get("null_model", ""))
+        )
 
     def _settle(self, linked: Linked) -> None:
         """Refuse the options that do not apply, and record the defaults that do."""

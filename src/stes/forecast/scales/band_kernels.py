@@ -1,4 +1,6 @@
-"""The band of distance and delay in which each link lies."""
+"""The band of distance and delay in which each link lies, and counts of links by band."""
+
+import numpy as np
 
 from stes.runtime import Floats, Ints, kernel
 
@@ -27,3 +29,29 @@ def classify(
         for edge in range(len(limits) - 1):
             late += delays[link] > limits[edge]
         bands[link] = far * len(limits) + late
+
+
+@kernel
+def count_by_limit(
+    bounds: Ints, others: Ints, tests: Ints, moments: Ints, latest: Ints, counts: Ints
+) -> None:
+    """Count, in many permutations at once, the pairs of places whose second is not too late.
+
+    Place p's pairs are those from `bounds[p]` to `bounds[p + 1]`, with the places `others`.
+    `moments` is the rank of the time at each (place, permutation), and `latest` the last rank that
+    is within each (limit, rank). `counts` is by (the pair's entry in `tests`, limit, permutation).
+    """
+    limits = np.empty((len(latest), moments.shape[1]), moments.dtype)
+    for place in range(len(bounds) - 1):
+        if bounds[place] == bounds[place + 1]:
+            continue
+        for limit in range(len(latest)):
+            for version in range(moments.shape[1]):
+                limits[limit, version] = latest[limit, moments[place, version]]
+        for pair in range(bounds[place], bounds[place + 1]):
+            other, test = others[pair], tests[pair]
+            for limit in range(len(latest)):
+                for version in range(moments.shape[1]):
+                    counts[test, limit, version] += (
+                        moments[other, version] <= limits[limit, version]
+                    )

@@ -49,10 +49,16 @@ class Bands:
         if soon is not None:
             ticks = _edges("delays", [rows.clock.duration("delays", edge) for edge in soon])
         if not ticks[0]:
-            raise InputError("A follower comes later than its leader, so `delays=` must be above 0.")
+            raise InputError(
+                "A follower comes later than its leader, so `delays=` must be above 0."
+            )
         if near is None:
             return cls(events, default_distances(events, ticks[-1]), ticks)
-        return cls(events, _edges("distances", [rows.space.distance("distances", edge) for edge in near]), ticks)
+        return cls(
+            events,
+            _edges("distances", [rows.space.distance("distances", edge) for edge in near]),
+            ticks,
+        )
 
     def __len__(self) -> int:
         return len(self.distances) * len(self.delays)
@@ -101,7 +107,12 @@ class Bands:
         names, clock = pd.Index(self.events.rows.type_names, dtype="str"), self.events.rows.clock
         advice = "Read fewer types, or give fewer `distances=` and `delays=`."
         fits_in_memory(300.0 * len(names) ** 2 * len(self), "The table of scales", advice)
-        axes = {"leader": names, "follower": names, "distance": self.distances, "delay": clock.spans(self.delays)}
+        axes = {
+            "leader": names,
+            "follower": names,
+            "distance": self.distances,
+            "delay": clock.spans(self.delays),
+        }
         return pd.MultiIndex.from_product([*axes.values()], names=[*axes]).to_frame(index=False)
 
 
@@ -111,7 +122,11 @@ def _listed(values: Any) -> list[Any] | None:
 
 def _edges(option: str, values: list[float]) -> Floats:
     edges = np.array(values, np.float64)
-    if not 0 < len(edges) <= _MOST_BANDS or not np.isfinite(edges).all() or (np.diff(edges) <= 0).any():
+    if (
+        not 0 < len(edges) <= _MOST_BANDS
+        or not np.isfinite(edges).all()
+        or (np.diff(edges) <= 0).any()
+    ):
         raise InputError(
             f"`{option}=` must list the upper edges of 1 to {_MOST_BANDS} bands, finite and in "
             "rising order."

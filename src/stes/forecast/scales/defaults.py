@@ -8,7 +8,7 @@ from stes.runtime import Floats
 
 _DATE_DELAYS = DAY * np.array([*np.array([1, 10, 60, 300, 900, 3_600, 21_600]) / 86_400, 1, 3, 7])
 _DELAY_BANDS, _DISTANCE_BANDS = 5, 6
-_RECORD_IN_DELAYS = 40
+_RECORD_IN_DELAYS = 20
 """The record is at least this many times the longest delay, to leave room for strata."""
 _FOLLOWERS, _MOST_LINKS = 3, 2_000_000
 """By chance, an event has about this many followers within the last edges."""
@@ -35,7 +35,9 @@ def default_delays(events: Instances) -> Floats:
 def default_distances(events: Instances, longest_delay: float) -> Floats:
     """Choose up to six round distances, and 0 as well where events recur at the same places."""
     rows, count = events.rows, len(events)
-    one, other = events.first_row[np.random.default_rng(0).integers(count, size=(2, _SAMPLED_PAIRS))]
+    one, other = events.first_row[
+        np.random.default_rng(0).integers(count, size=(2, _SAMPLED_PAIRS))
+    ]
     apart = rows.space.between(rows.x[one], rows.y[one], rows.x[other], rows.y[other])
     if not (apart := apart[apart > 0]).size:
         return np.zeros(1)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from stes.chance import ALPHA
 from stes.follow import FollowGraph, ShiftedLinks
-from stes.runtime import Client
+from stes.runtime import Client, Ints
 
 _PAIR = ["leader", "follower"]
 
@@ -40,19 +40,25 @@ def scale_reach(table: pd.DataFrame) -> pd.DataFrame:
     0      B        C     500.0
     """
     edges = table[table["q"] <= ALPHA].groupby(_PAIR)[["distance", "delay"]].max()
-    bands = table.join(edges, on=_PAIR, how="inner", rsuffix="_reach")
-    inside = bands[(bands["distance"] <= bands["distance_reach"]) & (bands["delay"] <= bands["delay_reach"])]
+    bands = table.join(edges.add_suffix("_reach"), on=_PAIR, how="inner")
+    inside = bands[
+        (bands["distance"] <= bands["distance_reach"]) & (bands["delay"] <= bands["delay_reach"])
+    ]
     sums = inside.groupby(_PAIR)[["links", "expected"]].sum()
-    reach = edges.join(sums).assign(ratio=sums["links"] / sums["expected"], q=inside.groupby(_PAIR)["q"].min())
+    reach = edges.join(sums).assign(
+        ratio=sums["links"] / sums["expected"], q=inside.groupby(_PAIR)["q"].min()
+    )
     return by_evidence(reach.reset_index()).reset_index(drop=True)
 
 
-def excess_by_leader(graph: FollowGraph, leader: str, follower: str, client: Client) -> pd.DataFrame:
-    """List each leader's place, with its `links` to followers and the mean `expected` if shifted."""
+def excess_by_leader(
+    graph: FollowGraph, leader: str, follower: str, client: Client
+) -> pd.DataFrame:
+    """List each leader's place, with its `links` to followers and the `expected` links."""
     shifted, names = ShiftedLinks.of(graph, client=client), graph.instances.rows.type_names
     is_follower, count = shifted.types == names.index(follower), len(shifted.types)
 
-    def followers(shift: int) -> np.ndarray:
+    def followers(shift: int) -> Ints:
         links = shifted.at(shift).leader_moved
         return np.bincount(links.leaders[is_follower[links.followers]], minlength=count)
 

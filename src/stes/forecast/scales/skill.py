@@ -12,7 +12,12 @@ from stes.runtime import Bools, Client, Floats, InputError, Ints
 
 
 def warning_skill(
-    graph: FollowGraph, leader: str, follower: str, *, confirm_after: Any = None, client: Client = None
+    graph: FollowGraph,
+    leader: str,
+    follower: str,
+    *,
+    confirm_after: Any = None,
+    client: Client = None,
 ) -> pd.DataFrame:
     """Score one type of event as a warning of another, on the earlier and on the later events.
 
@@ -93,7 +98,9 @@ def warning_skill(
         )
     table = pd.DataFrame(rows)
     table.insert(0, "period", ["earlier", "later"])
-    return table.assign(**{name: clock.spans(table[name].to_numpy()) for name in table.columns[-2:]})
+    return table.assign(
+        **{name: clock.spans(table[name].to_numpy()) for name in table.columns[-2:]}
+    )
 
 
 def halfway(events: Instances, leader: str) -> Any:
@@ -113,7 +120,9 @@ def _controls(shifted: ShiftedLinks, is_leader: Bools, is_follower: Bools) -> Fl
         moved, counts = shifted.at(shift), shift < slots
         alarms = _between(moved.leader_moved, is_leader, is_follower)
         met = _marked(_between(moved.follower_moved, is_leader, is_leader).followers, count)
-        met |= _marked(_between(moved.leader_moved, is_leader, is_leader & ~is_follower).leaders, count)
+        met |= _marked(
+            _between(moved.leader_moved, is_leader, is_leader & ~is_follower).leaders, count
+        )
         clear = counts & ~met
         warned = counts & _marked(alarms.followers, count)
         totals += [clear, clear & _marked(alarms.leaders, count), warned, counts]

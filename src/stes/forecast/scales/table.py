@@ -65,24 +65,26 @@ def scales(
     --------
     >>> import stes
     >>> found = scales(stes.datasets.triggered_events(), distances=[300, 1000], delays=["2D"])
-    >>> found.query("q <= 0.05 and leader == 'B'")[["leader", "follower", "distance", "q"]]
-       leader follower  distance      q
-    10      B        C     300.0  0.001
+    >>> found.nlargest(1, "ratio")[["leader", "follower", "distance"]]
+      leader follower  distance
+    2      A        B     300.0
     """
     is_knox = choice("null", null, ("strata", "knox")) == "knox"
     surrogates, seed = whole("surrogates", surrogates), seed_of(seed)
     return band_table(Bands.of(table, distances, delays), is_knox, surrogates, seed, client)
 
 
-def band_table(bands: Bands, is_knox: bool, surrogates: int, seed: int, client: Client) -> pd.DataFrame:
-    """Test each band, and tell of the pairs of events that are in none since they are at one time."""
+def band_table(
+    bands: Bands, is_knox: bool, surrogates: int, seed: int, client: Client
+) -> pd.DataFrame:
+    """Test each band, and tell of the pairs of events at the same time, which are in none."""
     if is_knox:
         result = _with_columns(bands.labels(), knox_columns(bands, surrogates, seed, client))
     else:
         result = _against_shifts(bands, surrogates, seed, client, cumulative=False)
     result.attrs["simultaneous"] = pairs = bands.simultaneous()
     if pairs:
-        warn(f"Left out {counted(pairs, 'pair')} of nearby events at the same time, which have no delay.")
+        warn(f"Left out {counted(pairs, 'pair')} of nearby events at the same time.")
     return result
 
 
@@ -91,7 +93,9 @@ def window_table(bands: Bands, surrogates: int, seed: int, client: Client) -> pd
     return _against_shifts(bands, surrogates, seed, client, cumulative=True)
 
 
-def _against_shifts(bands: Bands, surrogates: int, seed: int, client: Client, *, cumulative: bool) -> pd.DataFrame:
+def _against_shifts(
+    bands: Bands, surrogates: int, seed: int, client: Client, *, cumulative: bool
+) -> pd.DataFrame:
     labels, types = bands.labels(), len(bands.events.rows.type_names)
     shifted = ShiftedLinks.of(bands.graph(client), client=client)
     shifts = drawn_shifts(shifted, surrogates, seed)

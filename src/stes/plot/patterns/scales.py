@@ -17,7 +17,12 @@ _CELLS_ACROSS = 40
 
 @style.styled
 def scale_heatmap(
-    table: pd.DataFrame, leader: str, follower: str, *, unit: str | None = None, ax: Axes | None = None
+    table: pd.DataFrame,
+    leader: str,
+    follower: str,
+    *,
+    unit: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw one pair's near-repeat table: its links as a multiple of chance, in each band.
 
@@ -46,7 +51,9 @@ def scale_heatmap(
     ax = style.axes(ax, height=1.3 + 0.36 * min(len(ratio), 14))
     shade = np.where(q <= ALPHA, np.log2(ratio.clip(1, 2**10)), np.nan)
     norm = Normalize(0, np.nanmax(shade, initial=1))
-    ax.pcolormesh(shade, cmap=style.BLUES.with_extremes(bad="#f3f4f6"), norm=norm, edgecolors="white")
+    ax.pcolormesh(
+        shade, cmap=style.BLUES.with_extremes(bad="#f3f4f6"), norm=norm, edgecolors="white"
+    )
     for (row, column), value in np.ndenumerate(ratio.to_numpy()):
         is_dark = shade[row, column] > 0.45 * (norm.vmax or 1)
         color = style.GREY if np.isnan(shade[row, column]) else "white" if is_dark else style.INK
@@ -94,6 +101,8 @@ def excess_map(leaders: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         for weights in (leaders["links"] - leaders["expected"], None)
     )
     shown = np.where(events > 0, excess, np.nan)
-    cells = ax.pcolormesh(across, along, shown, cmap=style.DIVERGING, norm=CenteredNorm(), zorder=2, alpha=0.9)
+    cells = ax.pcolormesh(
+        across, along, shown, cmap=style.DIVERGING, norm=CenteredNorm(), zorder=2, alpha=0.9
+    )
     ax.figure.colorbar(cells, ax=ax, shrink=0.7, label="Links beyond chance")
     return ax
