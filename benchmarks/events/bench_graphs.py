@@ -130,3 +130,15 @@ def bench_dense():
             mine = partial(stes.mine_graphs, **near, min_support=0.5, support=support)
             feature = Feature(f"mine_graphs, {support}", mine, linking, needs)
             yield from tenfold(workload, build, size, feature)
+
+
+def bench_chance():
+    near = {"distance": 500, "within": "3D"}
+
+    def mined(count):
+        table = stes.datasets.triggered_events(background=count // 5, days=count // 20)
+        return table, stes.mine_graphs(table, **near, top=200)
+
+    linking = floor(LINKING, lambda given: stes.follow_points(given[0], **near))
+    test = Feature("graph_chance", lambda given: stes.graph_chance(*given, **near), linking)
+    yield from tenfold("events, 200 patterns, 999 surrogates", mined, 5_000, test)

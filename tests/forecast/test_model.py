@@ -114,7 +114,7 @@ def test_a_chain_is_recovered_without_a_direct_effect_across_it():
 
 def test_the_weekday_and_hour_are_learned_on_the_local_clock():
     hours = pd.date_range("2024-01-01", "2024-06-01", freq="h", tz="America/Vancouver")
-    start = hours[(hours.dayofweek == 4) & (hours.hour >= 18)].repeat(3)
+    start = hours[(hours.day_of_week == 4) & (hours.hour >= 18)].repeat(3)
     table = pd.DataFrame({"type": "A", "start": start, "lon": -123.1, "lat": 49.2})
     model = stes.fit_forecast(table, cell="1km", horizon="6h")
     at = ["2024-06-07 18:00", "2024-06-07 06:00", "2024-06-06 18:00"]
