@@ -55,6 +55,118 @@ def test_environment_canada_flags(save):
     np.testing.assert_equal(series["Rain (mm)"].values, [[1, np.nan]])
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("0.10,61", {"in": 0.1, "degF": 61}),
+        ("0,61", {"in": 0, "degF": 61}),
+        ("2.5,16.1", {"mm": 2.5, "degC": 16.1}),
+        ("25,161", {"mm": 2.5, "degC": 16.1}),
+    ],
+)
+def test_noaas_three_systems_of_units(save, cells, expected):
+    series = read_series(save(f"STATION,DATE,PRCP,TMAX,PRCP_ATTRIBUTES\nX1,2020-01-01,{cells},"))
+    assert {array.units: array.item() for array in series.values()} == expected
+
+
+def test_metric_and_standard_downloads_are_not_mixed(save):
+    files = [
+        save(f"STATION,NAME,DATE,PRCP\nX{n},HILL,2020-01-01,{rain}", f"{n}.csv")
+        for n, rain in enumerate(["1.00", "25.4"])
+    ]
+    assert list(read_series(files)) == ["PRCP (in)", "PRCP (mm)"]
+
+
+def test_ecad_with_its_legend(save):
+    text = """
+        EUROPEAN CLIMATE ASSESSMENT & DATASET (ECA&D), file created on 01-02-2020
+        FILE FORMAT (MISSING VALUE CODE IS -9999):
+
+        01-06 SOUID: Source identifier
+        08-15 DATE : Date YYYYMMDD
+        17-21 TX   : maximum temperature in 0.1 &#176;C
+        23-27 Q_TX : quality code for TX (0='valid'; 1='suspect'; 9='missing')
+
+        This is the blended series of station OAKFORD, FRANCE (STAID: 7).
+
+         SOUID,    DATE,   TX, Q_TX
+           501,19990301,  134,    0
+           501,19990302,  934,    1
+    """
+    [(name, highs)] = read_series(save(text, "a.txt")).items()
+    assert (name, highs.units) == ("TX", "°C")
+    np.testing.assert_equal(highs.values, [[13.4, np.nan]])
+
+
+def test_knmi_with_its_legend(save):
+    text = """
+        # STN      LON(east)   LAT(north)     ALT(m)  NAME
+        # 901:         5.100       52.200       1.90  DE EIK
+        # T        = Temperatuur (in 0.1 graden Celsius) op 1.50 m hoogte;
+        # RH       = Uursom van de neerslag (in 0.1 mm) (-1 voor <0.05 mm);
+        #
+        # STN,YYYYMMDD,   HH,   DD,    T,   RH
+        #
+          901,20100101,   23,  180,   -1,   -1
+          901,20100101,   24,  190,   43,   12
+    """
+    series = read_series(save(text, "a.txt"))
+    assert list(series) == ["DD", "T", "RH"]
+    assert list(series.indexes["time"].strftime("%d %H")) == ["01 23", "02 00"]
+    found = [series[name].values[0] for name in ("T", "RH", "RH_high")]
+    np.testing.assert_equal(found, [[-0.1, 4.3], [np.nan, 1.2], [0.05, np.nan]])
+    assert (series["lon"].item(), series["name"].item()) == (5.1, "DE EIK")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """
+        x,y,STATION_NAME,CLIMATE_IDENTIFIER,ID,LOCAL_DATE,LOCAL_YEAR,TOTAL_RAIN,TOTAL_RAIN_FLAG
+        -63.5,44.9,HILL,0123,0123.2020.1.1,2020-01-01 00:00:00,2020,1,
+        -63.5,44.9,HILL,0123,0123.2020.1.2,2020-01-02 00:00:00,2020,40,A
+        """,
+        """
+        "Station Name","HILL"
+        "Latitude","44.9"
+        "Longitude","-63.5"
+
+        "Legend"
+        "A","Accumulated"
+
+        "Date/Time","Year","Month","Day","Data Quality","Total Rain (mm)","Total Rain Flag"
+        "2020-01-01","2020","01","01","","1",""
+        "2020-01-02","2020","01","02","","40","A"
+        """,
+    ],
+)
+def test_environment_canadas_other_downloads(save, text):
+    [rain] = read_series(save(text)).values()
+    np.testing.assert_equal(rain.values, [[1, np.nan]])
+    assert rain["lon"].item() == -63.5
+
+
+def test_water_survey_of_canada(save):
+    text = """
+        Daily Discharge (m3/s) (PARAM = 1) and Daily Water Level (m) (PARAM = 2)
+         ID,PARAM,Date,Value,SYM
+        08XX001,1,2000/01/13,1080,
+        08XX001,2,2000/01/13,3.5,B
+    """
+    found = {name: (array.item(), array.units) for name, array in read_series(save(text)).items()}
+    assert found == {"discharge": (1080, "m3/s"), "level": (3.5, "m")}
+
+
+def test_a_county_warning_has_no_polygon_times(save):
+    text = """
+        WFO,ISSUED,EXPIRED,PHENOM,SIG,ETN,POLY_BEG,POLY_END
+        AAA,202401011000,202401011100,TO,W,1,202401011010,202401011020
+        AAA,202401011000,202401011100,TO,W,1,,
+    """
+    events = read_events(save(text))
+    assert (events["end"] - events["start"]).dt.seconds.tolist() == [600, 3600]
+
+
 def test_rdb_with_several_sites(save):
     text = """
         #    USGS 00000001 UPPER CREEK

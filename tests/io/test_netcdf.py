@@ -264,3 +264,67 @@ def test_stations_in_files_of_one_name(stored, tmp_path):
         (tmp_path / site).mkdir()
     series = read_series([stored(station([1.0]), "A/x.nc"), stored(station([2.0]), "B/x.nc")])
     assert series["v"].to_pandas().iloc[:, 0].to_dict() == {"A": 1, "B": 2}
+
+
+@pytest.mark.parametrize(
+    ("method", "first"), [("mean", "2020-01-01 00"), ("point", "2020-01-01 12")]
+)
+def test_a_stamp_in_the_middle_of_its_bounds(stored, method, first):
+    data = station([1.0, 2], [0.5, 1.5], units="days since 2020-01-01", bounds="edges")
+    data["v"].attrs["cell_methods"] = f"time: {method}"
+    series = read_series(stored(data.assign(edges=(("time", "side"), [[0, 1], [1, 2]]))))
+    assert series.indexes["time"].strftime("%F %H")[0] == first
+
+
+def test_a_projection_given_by_its_cf_parameters(stored):
+    mapping = {
+        "grid_mapping_name": "lambert_azimuthal_equal_area",
+        "longitude_of_projection_origin": 10,
+        "latitude_of_projection_origin": 52,
+    }
+    data = field().rename(longitude="x", latitude="y").assign(laea=((), 0, mapping))
+    data["x"].attrs["units"] = data["y"].attrs["units"] = "km"
+    read = read_grid(stored(data))
+    assert read["x"].values.tolist() == [0, 1000, 2000, 3000]
+    assert "Lambert Azimuthal" in read.attrs["crs"]
+
+
+def test_wrfs_times_as_text(stored):
+    times = np.array([b"2020-06-01_00:00:00", b"2020-06-01_01:00:00"])
+    data = xr.Dataset({"Times": ("Time", times), "T2": (("Time", "j", "i"), FIELD[:2])})
+    assert read_grid(stored(data)).indexes["time"][1] == pd.Timestamp("2020-06-01 01:00")
+
+
+def test_times_that_cannot_be_decoded(stored):
+    with pytest.raises(InputError, match="no dates in the units 'days since then'") as error:
+        read_series(stored(station([1.0], [1], units="days since then")))
+    assert "decode_times" not in str(error.value)
+
+
+@pytest.mark.parametrize("is_ragged", [False, True])
+def test_trajectories_are_events(stored, is_ragged):
+    dims, shape = (("obs",), 4) if is_ragged else (("storm", "obs"), (2, 2))
+    columns = {"time": DAYS[:4], "lon": [1.0, 2, 3, 4], "lat": [5.0] * 4}
+    data = xr.Dataset({name: (dims, np.reshape(v, shape)) for name, v in columns.items()})
+    data["sid"] = ("storm", ["A", "B"], {"cf_role": "trajectory_id"})
+    if is_ragged:
+        data["count"] = ("storm", [2, 2], {"sample_dimension": "obs"})
+    events = stes.read_events(stored(data.assign_attrs(featureType="trajectory")))
+    assert (events["id"].tolist(), events["lon"].tolist()) == (list("AABB"), [1, 2, 3, 4])
+    assert events["start"].tolist() == list(DAYS[:4])
+
+
+def test_ragged_profiles_at_stations(stored):
+    columns = {
+        "name": ("station", ["A", "B"], {"cf_role": "timeseries_id"}),
+        "owner": ("profile", [1, 0], {"instance_dimension": "station"}),
+        "count": ("profile", [2, 2], {"sample_dimension": "obs"}),
+        "time": ("profile", DAYS[:2]),
+        "z": ("obs", [0, 10, 0, 10]),
+        "temp": ("obs", [1.0, 2, 3, 4]),
+    }
+    path = stored(xr.Dataset(columns, attrs={"featureType": "timeSeriesProfile"}))
+    with pytest.raises(InputError, match=r'`where={"z": "0"}`'):
+        read_series(path)
+    series = read_series(path, where={"z": 10})
+    np.testing.assert_equal(series["temp"].values, [[np.nan, 4], [2, np.nan]])

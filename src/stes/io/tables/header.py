@@ -123,7 +123,7 @@ def _searched(numbered: Sequence[Record]) -> Sequence[Record]:
 
 def _is_marked_header(record: Sequence[str], first: Sequence[str]) -> bool:
     """Return whether a comment right above the data is a header, with a name for each column."""
-    return record[0] == "#" or not (len(record) != len(first) or any(map(_is_value, record)))
+    return record[0] == "#" or not (len(record) != len(first) or any(map(is_value, record)))
 
 
 def _header_at(numbered: Sequence[Record], row: int, width: int) -> Header:
@@ -182,18 +182,19 @@ def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
     for unit, *cells in zip(records[0], *below, strict=False) if count else ():
         filled = [cell for cell in cells if cell.strip() not in ("", *BLANKS)]
         is_unit = unit.strip() == "-" or unit.strip() not in ("", *BLANKS)
-        if is_unit and filled and all(map(_is_value, filled)):
+        if is_unit and filled and all(map(is_value, filled)):
             return count
     return 0
 
 
 def _has_values(record: Sequence[str], records: Sequence[Sequence[str]]) -> bool:
     """Return whether a record is data. Above dates, a 1 is the unit of a pure number."""
-    values = {cell.strip() for cell in record if _is_value(cell)}
+    values = {cell.strip() for cell in record if is_value(cell)}
     return bool(values - {"1"} if any(map(_DATUM.match, records[-1])) else values)
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
+    """Return whether a cell looks like a number, a date or a shape, rather than a name."""
     cell = cell.strip()
     return bool(_NUMBER.fullmatch(cell) or re.match(DATE_LIKE, cell) or re.match(WKT, cell))
 
@@ -258,7 +259,7 @@ def _is_footer(table: Table, row: int) -> bool:
         place = [cell.strip() for cell in record].index(filled[0])
         return bool(pc.sum(pc.equal(table.cells.column(place), record[place])).as_py() == 1)
     if table.separator == " ":  # which splits a sentence into cells
-        return _is_value(table.cells.column(0)[0].as_py() or "") and filled[0].isalpha()
+        return is_value(table.cells.column(0)[0].as_py() or "") and filled[0].isalpha()
     is_sentence = len(filled) == 1 < len(record) and " " in filled[0]
     # A row with nothing but a case declares that case.
-    return is_sentence and not _is_value(filled[0][:12]) and not table.find(["case"])
+    return is_sentence and not is_value(filled[0][:12]) and not table.find(["case"])

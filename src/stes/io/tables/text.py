@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,7 @@ from stes.io.tables.header import (
     find_header,
     is_comment,
     is_format_row,
+    is_value,
     tidy,
     usual_width,
 )
@@ -34,6 +35,7 @@ from stes.runtime import InputError, warn
 
 _SEPARATORS = "\t;|,"
 _HEAD_CHARACTERS = 500_000
+_FAR_DOWN = 10_000
 _LONGEST_CELL = 2**31 - 1
 _FIELD_LIMIT_LOCK = threading.Lock()
 _DATE_AND_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\w+[-/.]\d+ +\d\d?:\d\d\S*( [AP]M\b)?")
@@ -71,6 +73,8 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
         if _separator(quoted[above:]) == " ":
             text, lines, separator = replace(text, quotes_times=True), quoted, " "
     head = _records(lines, separator)
+    if len(lines) >= HEAD and not above and head and not _has_values(head[-1][1]):
+        _check_no_later_table(text, separator, len(head[-1][1]), len(lines))
     header = find_header(head, expected, spelling.header)
     if header is None:
         raise InputError(f"{path} is empty.")
@@ -101,6 +105,25 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
     if not is_rdb:
         return [from_records(blank, records, header)]
     return [from_records(blank, block, _rdb_header(block)) for block in _rdb_blocks(records)]
+
+
+def _has_values(record: Sequence[str]) -> bool:
+    return sum(map(is_value, record[:50])) > 1
+
+
+def _check_no_later_table(text: _Text, separator: str, width: int, searched: int) -> None:
+    """Raise an error if a table of another shape begins below the lines that were searched."""
+    lines = list(islice(text.lines(), _FAR_DOWN))
+    mark = _separator(lines[-2:])
+    records = _records(lines, mark)
+    last = records[-1][1]
+    if _has_values(last) and (mark, len(last)) != (separator, width):
+        *_, (line, _) = takewhile(lambda record: len(record[1]) == len(last), reversed(records))
+        if line > searched:
+            raise InputError(
+                f"The first {HEAD} rows of {text.path} hold no table, but one seems to begin on "
+                f"line {line}. If that is its header, give `header={line}`."
+            )
 
 
 def _head(lines: Iterator[str], above: int) -> list[str]:

@@ -1,0 +1,201 @@
+"""What a table is taken for, by its contents as well as its names."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+import stes
+from stes import InputError, StesWarning, read_events, read_series
+from stes.model.table import Located
+
+pytestmark = pytest.mark.filterwarnings("ignore::stes.runtime.errors.StesWarning")
+
+NAN = np.nan
+DAYS = pd.date_range("2020-01-01", periods=60)
+
+
+@pytest.fixture
+def plan(save):
+    """The lines of a table's plan, as `inspect` shows them."""
+
+    def of(table, **options):
+        path = save(table if isinstance(table, str) else table.to_csv(index=False))
+        lines = stes.analyze.inspect([path], **options)["Plan"].splitlines()
+        return dict(line.split(": ", 1) for line in lines)
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "time"),
+    [
+        ("year,sampled", "2020,2020-03-14", "sampled"),
+        ("date,obs_time_local", "2020-03-14,2020-03-14 15:30", "obs_time_local"),
+        ("t,MESS_DATUM", "-3,2020031415", "MESS_DATUM"),
+        ("last_update,report_date,occurred", "2021-01-01,2020-04-01,2020-03-14", "occurred"),
+        ("iyear,imonth,iday", "2020,3,14", "iyear, imonth, iday"),
+        ("Year,Mon,Day,Hr,Min,Sec", "2020,3,14,1,2,3.5", "Year, Mon, Day, Hr, Min, Sec"),
+        ("year,month,day,date_of_birth", "2020,3,14,1980-01-01", "year, month, day"),
+    ],
+)
+def test_the_finest_column_that_holds_times(plan, header, row, time):
+    assert plan(f"site,{header},rain\nA,{row},1")["time"] == time
+
+
+def test_two_plausible_times_are_both_named(save):
+    path = save("type,admitted,diagnosed\nA,2020-01-01,2020-03-01")
+    with pytest.raises(InputError, match=r'"start": "admitted".* or .*"start": "diagnosed"'):
+        read_events(path)
+    assert read_events(path, columns={"start": "diagnosed"})["start"][0].month == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Date (DD/MM/YYYY)", "03/04/2020 00:30"),
+        ("period", "2020-04-03T00:30/2020-04-03T01:00"),
+        ("Year,DoY,Hour", "2020,94,0.5"),
+    ],
+)
+def test_times_that_say_their_form(save, header, row):
+    [time] = read_series(save(f"{header},A\n{row},1")).indexes["time"]
+    assert time == pd.Timestamp("2020-04-03 00:30")
+
+
+def test_a_site_column_is_one_that_tells_apart_the_rows_of_a_time(plan):
+    rows = pd.DataFrame({"date": DAYS.repeat(2), "Ort": ["A", "B"] * 60, "Regen": range(120)})
+    assert plan(rows)["site"] == "Ort"
+    with pytest.raises(InputError, match='`site="Ort"` or `site="Art"`'):
+        plan(rows.assign(Art=list("xyzw") * 30))
+
+
+def numbers():
+    rng = np.random.default_rng(0)
+    return rng.gamma(2, 1, 60), rng.normal(1000, 5, 60), rng.gamma(0.2, 0.2, 60)
+
+
+def test_unlike_columns_are_variables(plan):
+    rows = pd.DataFrame(dict(zip(["date", "ff", "ppp", "rrr"], [DAYS, *numbers()], strict=True)))
+    assert plan(rows)["variables"] == "ff, ppp, rrr"
+    rows.columns = ["date", "Wehen", "Luftdruck", "Niederschlag"]
+    with pytest.raises(InputError, match=r'`layout="wide"`.*`layout="per-file"`'):
+        plan(rows)
+    assert plan(rows, layout="wide")["as"] == "series, in wide layout"
+
+
+@pytest.mark.parametrize("change", [lambda flow: 1000 * flow, lambda level: level + 1000])
+def test_sites_may_differ_by_a_factor_or_a_shift(plan, change):
+    rows = pd.DataFrame({"date": DAYS, "upper": numbers()[0], "lower": change(numbers()[0])})
+    assert plan(rows)["a site in each of"] == "upper, lower"
+
+
+@pytest.mark.parametrize(
+    ("places", "times", "kind"),
+    [(4, 30, "series, in long layout"), (120, 60, "events"), (12, 60, None)],
+)
+def test_series_return_to_their_places_and_events_scatter(plan, places, times, kind):
+    row = np.arange(120)
+    rows = pd.DataFrame({"date": DAYS[row * times // 120], "lon": row % places, "lat": 5, "v": row})
+    if kind:
+        assert plan(rows)["as"] == kind
+    else:
+        with pytest.raises(InputError, match=r'`as="series"`.*`as="events"`'):
+            plan(rows)
+        assert plan(rows, kind="events")["as"] == "events"
+
+
+def test_an_inventory_with_dates_of_record_is_a_site_table(save):
+    sites = save("station,lon,lat,start_date,end_date\nA,5,50,1990-01-01,2020-01-01", "sites.csv")
+    assert stes.analyze.inspect([sites])["Layout"] == "a table of 1 site"
+    assert read_series([save("date,A\n2020-01-01,1"), sites])["lat"].item() == 50
+
+
+@pytest.mark.parametrize("header", ["substance,conc", "Parameter Code,value", "determinand,level"])
+def test_substances_are_never_pooled(save, header):
+    series = read_series(save(f"site,date,{header}\nA,2020-01-01,Pb,1\nA,2020-01-02,Zn,80"))
+    assert {name: array.max().item() for name, array in series.items()} == {"Pb": 1, "Zn": 80}
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "advice", "options"),
+    [
+        ("depth", [0, 10], 'parameter="depth"', {"parameter": "depth", "value": "temp"}),
+        ("scenario", ["low", "high"], 'parameter="scenario"', {"parameter": "scenario"}),
+        ("read", ["09:00", "15:00"], 'time="date,read"', {"time": "date,read"}),
+    ],
+)
+def test_an_unread_column_is_not_called_a_duplicate(save, column, cells, advice, options):
+    rows = pd.DataFrame(
+        {"site": "A", "date": DAYS.repeat(2), "temp": range(120), column: cells * 60}
+    )
+    path = save(rows.to_csv(index=False))
+    with pytest.raises(InputError, match=advice) as error:
+        stes.analyze.inspect([path])
+    assert "duplicates=" not in str(error.value)
+    assert read_series(path, **options).to_array().sum() == sum(range(120))
+
+
+def test_what_varies_within_a_site_is_a_variable(save):
+    text = "site,time,elevation,alt,state,flow\nA,1,5,9,on,1\nA,2,6,9,off,2\nA,3,7,9,on,3"
+    assert list(read_series(save(text))) == ["elevation", "state", "flow"]
+
+
+@pytest.mark.parametrize(
+    ("values", "kept"),
+    [
+        ([12, 30, 99, 5, 99], 3),
+        ([0, 12.5, 99.99, 0.3], 3),
+        ([10, 355, 999, 180], 3),
+        ([1010, 1030, 9999, 990], 3),
+        ([5, -9999, -6123, 2], 3),
+        ([12, 30, 99, 5], 4),
+        ([60, 99, 99, 85, 70], 5),
+    ],
+)
+def test_runs_of_nines_and_a_lone_code_beside_a_stray_value(values, kept):
+    rows = pd.DataFrame({"time": range(len(values)), "A": values})
+    assert read_series(rows)["value"].count() == kept
+
+
+@pytest.mark.parametrize(
+    ("axes", "x", "y"),
+    [(["lon", "lat"], -87.6, 41.8), (["x", "y"], 490_000, 5_458_000)],
+)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_placeholder_in_one_coordinate(axes, x, y, axis):
+    places = pd.DataFrame(np.add.outer(np.arange(5) / 100, [x, y]), columns=axes)
+    places.iloc[2, axis] = 0
+    with pytest.warns(StesWarning, match=f"1 row of 5 with a placeholder .* {axes[axis]}"):
+        assert len(Located.of(places.assign(type="A", start=1), 1).x) == 4
+    series = read_series(places.assign(site=list("ABCDE"), time=1, v=1.0))
+    assert series[axes[1 - axis]].isnull().values.tolist() == [0, 0, 1, 0, 0]
+
+
+def test_a_place_on_the_prime_meridian_is_real():
+    places = pd.DataFrame({"lon": [0, -2.0, -1.5, -3, -2.2], "lat": 52.0, "type": "A", "start": 1})
+    assert len(Located.of(places, 1).x) == 5
+
+
+@pytest.mark.parametrize("name", ["a.geojson", "a.gpkg", "a.shp", "a.parquet"])
+@pytest.mark.parametrize("radius", [0, 0.1])
+def test_the_shapes_of_a_site_file_locate_the_sites(save, tmp_path, name, radius):
+    points = shapely.points([[6, 51], [5, 50]])
+    shapes = shapely.buffer(points, radius) if radius else points
+    sites = gpd.GeoDataFrame({"code": ["B", "A"]}, geometry=shapes, crs=4326)
+    (sites.to_parquet if name == "a.parquet" else sites.to_file)(tmp_path / name)
+    series = read_series(save("time,A,B\n1,1,2"), sites=tmp_path / name)
+    np.testing.assert_allclose([series["lon"], series["lat"]], [[5, 6], [50, 51]])
+
+
+def test_lon_and_lat_under_a_projected_crs(save):
+    with pytest.raises(InputError, match="look like degrees"):
+        read_events(save("type,start,lon,lat\nA,1,-73.9,40.7"), crs="EPSG:32618")
+
+
+def test_overlapping_activities_of_a_log_pair_in_order(save):
+    steps = ["complete", "start", "start", "schedule", "complete", "complete", "start"]
+    rows = "".join(f"\n1,weld,{step},{time}" for time, step in enumerate(steps))
+    events = read_events(save(f"case_id,activity,lifecycle:transition,timestamp{rows}"))
+    np.testing.assert_equal(events[["start", "end"]].values, [[0, NAN], [1, 4], [2, 5], [6, NAN]])
