@@ -57,6 +57,8 @@ def test_two_plausible_times_are_both_named(save):
         ("Date (DD/MM/YYYY)", "03/04/2020 00:30"),
         ("period", "2020-04-03T00:30/2020-04-03T01:00"),
         ("Year,DoY,Hour", "2020,94,0.5"),
+        ("time", "20200403:0030"),
+        ("date,time", "2020-04-03, 0:30: 0"),
     ],
 )
 def test_times_that_say_their_form(save, header, row):
@@ -104,6 +106,29 @@ def test_series_return_to_their_places_and_events_scatter(plan, places, times, k
         with pytest.raises(InputError, match=r'`as="series"`.*`as="events"`'):
             plan(rows)
         assert plan(rows, kind="events")["as"] == "events"
+
+
+def test_labelled_rows_that_no_column_tells_apart_are_events(plan):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"date": DAYS.repeat(3), "bird": rng.choice(list("ABC"), 180), "cost": 1})
+    assert plan(rows)["as"] == "events"
+    assert plan(rows.assign(bird=list("ABC") * 60))["site"] == "bird"
+
+
+def test_a_time_of_day_named_for_its_zone(plan):
+    rows = pd.DataFrame({"Year": 2020, "DOY": 1, "MST": range(0, 2400, 100), "temp": range(24)})
+    assert plan(rows)["time"] == "Year, DOY, MST"
+    assert plan(rows.assign(DOY=range(1, 25)))["time"] == "Year, DOY"
+    with pytest.raises(InputError, match="Most rows repeat a site and time"):
+        plan(rows.rename(columns={"MST": "when"}))
+
+
+def test_a_header_shorter_than_its_rows_below_another_table(plan):
+    above = "Put,X,Y,Van,Tot\nP1,9,4,14-08-2003,28-10-2019,\n\n"
+    found = plan(
+        above + "Put,Peildatum,Stand\n" + "P1,13-08-2003,63,\nP1,14-08-2003,7,\nP1,15-08-2003,7,"
+    )
+    assert (found["header"], found["variables"]) == ("line 4", "Stand")
 
 
 def test_an_inventory_with_dates_of_record_is_a_site_table(save):

@@ -174,7 +174,7 @@ def test_what_is_skipped_is_said(save):
         ("date,A\n2020-01-01,1\n2020-01-02,1,5\n", "Line 3 .* has 3 cells"),
         ('date,A\n2020-01-01,"1\n2020-01-02,2\n', "quotation mark .* line 2"),
         ("2020-01-01,1\n2020-01-02,2\n", "has no header"),
-        ("p,q\nwell,2\n", "`time=`. The columns .* are p, q"),
+        ("p,q\nwell,2\n", "`time=`.* The columns .* are p, q"),
         ("<html><body>Not found</body></html>\n", "no rows"),
     ],
 )

@@ -10,6 +10,7 @@ from stes.io.netcdf import opening, sampling
 from stes.io.paths import expand, suffix
 from stes.io.plans import events
 from stes.io.plans.events import EventPlan, plan_events
+from stes.io.plans.evidence import separators
 from stes.io.providers.adapting import recognised
 from stes.io.series import sites
 from stes.io.tables import names
@@ -117,10 +118,9 @@ def _kind_of_rows(table: Table, plan: EventPlan) -> Kind:
         return "series"
     rest = [name for name in table.columns[:200] if name not in plan.columns]
     has_numbers = any(map(table.is_numeric, rest))
-    if is_eventful or not place:
-        is_listed = "type" in plan.plain and not (has_numbers and _is_regular(table, plan))
-        return "events" if is_eventful or is_listed else "series"
     time = next(iter(plan.times.values())).columns
+    if is_eventful or not place:
+        return "events" if is_eventful or _is_list(table, plan, time) else "series"
     places, times = table.count(*place), table.count(*time)
     recur = 2 * places <= len(table) or (times == 1 and table.find(names.NAME))
     filled = table.count(*place, *time) / (places * times) if recur and has_numbers else 0
@@ -133,8 +133,20 @@ def _kind_of_rows(table: Table, plan: EventPlan) -> Kind:
     return "series" if filled >= _FULL_PANEL else "events"
 
 
-def _is_regular(table: Table, plan: EventPlan) -> bool:
-    """Return whether the types divide a table into series, with a row for most times of each."""
-    time = next(iter(plan.times.values())).columns
-    cells = table.count(plan.plain["type"]) * table.count(*time)
-    return table.count(plan.plain["type"], *time) == len(table) > cells * 0.8
+def _is_list(table: Table, plan: EventPlan, time: Sequence[str]) -> bool:
+    """Return whether rows with no site or place are a list of things that happened.
+
+    They are if they have labels, and their times repeat with no column that tells such rows apart
+    as a site would. A few sites or variables fill most of the table of labels by times.
+    """
+    rest = [name for name in table.columns[:60] if name not in time]
+    labels = [name for name in rest if table.sample(name) and not table.is_numeric(name)]
+    labels = [name for name in labels if not names.is_flag(name)]
+    if not labels:
+        return False
+    times = table.count(*time)
+    if times > 0.95 * len(table):
+        return "type" in plan.plain and not any(map(names.quantity, rest))
+    keys = table.distinct(*time)[0]
+    apart = separators(table, keys, labels) or separators(table, keys, rest)
+    return not any(len(table) >= _FULL_PANEL * times * table.count(name) for name in apart)

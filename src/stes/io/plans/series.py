@@ -18,8 +18,9 @@ from stes.io.tables import names
 from stes.io.tables.header import DATE_LIKE, UNNAMED
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.table import Table
-from stes.io.times.columns import TimeColumns
+from stes.io.times.columns import TimeColumns, at_clock
 from stes.io.times.reading import distinct_times
+from stes.io.times.zones import find_zone
 from stes.runtime import InputError, Ints, counted, listing, warn
 
 _TIME_NAMES = frozenset(
@@ -40,6 +41,7 @@ def plan_series(table: Table, choices: Choices) -> SeriesPlan:
     layout = choices.layout or (None if choices.site else table.provider.layout)
     choices = replace(choices, layout=layout, site=choices.site or table.known("site"))
     table, time = melt_yearbook(table, time, is_wide=layout == "wide")
+    time = _with_hidden_clock(table, time) if choices.is_whole and not choices.time else time
     table, steps, times = without_blanks(table, *distinct_times(table, time), "time")
     rest = _besides_time(table, time, is_one_time=len(times) == 1)
     plan = SeriesPlan(table=table, layout="long", values=rest, time=time, steps=steps, times=times)
@@ -78,6 +80,18 @@ def without_blanks(
     if len(blank := np.flatnonzero(codes < 0)):
         warn(f"Left out {counted(len(blank), 'row')} with no {what}, at {table.at(blank)}.")
     return table.take(codes >= 0), codes[codes >= 0], distinct
+
+
+def _with_hidden_clock(table: Table, time: TimeColumns) -> TimeColumns:
+    """Add a time of day that is named only for its zone, such as MST, where the dates repeat."""
+    last = max(time.columns, key=table.columns.index)
+    for name in table.following(last):
+        is_zone = names.key(name) in ("lst", "local") or (name.isalpha() and find_zone(name))
+        if is_zone and not time.clock and table.mostly(name, r"\d{1,4}$"):
+            rows = table.excerpt()
+            if 2 * rows.count(*time.columns) <= len(rows):
+                return at_clock(table, time, name)
+    return time
 
 
 def _transposed(table: Table, choices: Choices) -> SeriesPlan:
@@ -163,6 +177,10 @@ def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> 
         return True
     if not choices.is_whole or len(plan.times) < 0.75 * len(table):
         return False
+    # No time repeats, so that a column of labels beside the numbers cannot be naming several sites.
+    if len(table) > 2 and len(columns) <= 12 and _has_labels_beside_numbers(table, columns):
+        numeric = list(filter(table.is_numeric, columns))
+        return len(numeric) == 1 or bool(evidence.hold_variables(table, numeric))
     if (are_variables := evidence.hold_variables(table, columns)) is None:
         raise InputError(
             f"The columns of {table.source} are named like sites, but their numbers are too unlike "

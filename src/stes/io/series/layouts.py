@@ -21,6 +21,12 @@ from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
 from stes.runtime import Ints
 
+_UNEXPLAINED = (
+    " Most rows repeat a site and time. If a column that tells them apart is unread, name it in "
+    "`time=`, `site=` or `parameter=`. If each row is an event, read the table as events. Only if "
+    'they are repeated measurements, combine them, as with `duplicates="mean"`.'
+)
+
 
 def observe(plan: SeriesPlan, variable: str) -> Observations:
     """Extract a table's observations. `variable` names those of a wide or transposed table."""
@@ -65,7 +71,7 @@ def _unread(plan: SeriesPlan, sites: Ints) -> str:
     used = {*time, *plan.site, *parts, *(plan.values if len(plan.values) == 1 else ())}
     unused = [name for name in table.columns if name not in used and not names.is_flag(name)]
     if not (found := separators(table, keys, unused)):
-        return ""
+        return _UNEXPLAINED if len(table) >= max(10, 2 * len(pd.unique(keys))) else ""
     name = found[0]
     if table.mostly(name, CLOCK_LIKE) or names.says_time(name):
         return f' The rows differ in {name}. Read it too: `time="{",".join([*time, name])}"`.'

@@ -291,7 +291,10 @@ def _no_time(table: Table) -> InputError:
             f"{table.source} lists sites but no times. Give it as `sites=` beside the files of "
             f"observations, or name its time column with `time=`. {table.contents()}"
         )
-    return InputError(f"Name the column of times with `time=`. {table.contents()}")
+    return InputError(
+        'Name the column of times with `time=` or, for events, with `columns={"start": "NAME"}`. '
+        + table.contents()
+    )
 
 
 def _variable_names(tables: Sequence[Table]) -> list[str]:

@@ -1,5 +1,6 @@
 """Parse a table's value columns, with their units, censoring bounds and qualifiers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -50,7 +51,8 @@ def read_variables(
     table = _with_bounds(table, value, unit)
     if not (parameter or unit):
         piece = read_columns(table, [value], site, time)
-        return [replace(piece, unit=unit_of(table, value) or piece.unit or names.bracketed(value))]
+        bracketed = "" if re.search(r"\w\(\w\)$", value) else names.bracketed(value)  # not G(h)
+        return [replace(piece, unit=unit_of(table, value) or piece.unit or bracketed)]
     codes, texts = table.distinct(*parameter, *filter(None, [unit]))
     labels = zip(*(texts[name].fillna("") for name in parameter), strict=True)
     called = [", ".join(filter(None, parts)) or value for parts in labels] if parameter else value

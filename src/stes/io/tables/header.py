@@ -94,12 +94,20 @@ def find_header(
         if (2 * filled[row] > most or (filled[row] == most - 1 and not record[0].strip()))
         and (not is_comment(record) or width <= len(record) <= width + 1)
     ]
-    fitting = [row for row in full if len(records[row]) >= width]
-    first = next(row for row in fitting if row in data)
+    first = next(row for row in full if row in data and len(records[row]) == width)
+    # A header may be a cell longer or shorter than its rows, which end in blanks.
+    for above in [row for row in data if row < first][-1:]:
+        is_named = not any(map(is_value, records[above])) and len(records[above]) >= max(
+            2, width - 1
+        )
+        first = above if is_named and any(map(is_value, records[first])) else first
     # A header is never far below the first full row, and wide tables are slow to search.
     scores = {row: _score(records[row], expected) for row in full[: 3 + 2000 // most]}
     best = max(scores, key=lambda row: (scores[row] and len(records[row]) == width, scores[row]))
-    row = best if scores[best] else first
+    # Names with values below them, and then other names, head a table of metadata.
+    between = (cell for other in data if best < other < first for cell in records[other])
+    is_metadata = any(map(is_value, between)) and not any(map(is_value, records[first]))
+    row = best if scores[best] and not is_metadata else first
 
     below = [records[other] for other in data if other > row]
     if not scores.get(row) and _both_data(records[row], (below or [records[row]])[0]):

@@ -9,7 +9,7 @@ from stes.io.tables import names
 from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.table import Table
 
-CLOCK_LIKE = r"(?i)\d\d?(:\d\d|h\d\d$| ?[ap]\.?m\b)"
+CLOCK_LIKE = r"(?i)\d\d?(:[ \d]\d|h\d\d$| ?[ap]\.?m\b)"
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00[.0]*)?(?:Z|\+00:?0*)?|12:00(?::00[.0]*)? ?am)$"
 
 _HOUR = r"([01]?\d|2[0-4])"

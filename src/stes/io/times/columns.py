@@ -197,7 +197,7 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
 
 
 def _find_count(table: Table) -> TimeColumns | None:
-    """Find a count of time steps in the first column, or of days and hours with no year."""
+    """Find a count of years or other steps in a leading column, or days and hours with no year."""
     day, hour = table.find(names.DAY_OF_YEAR + names.DAY), table.find(("hour", "hr"))
     if day and table.find(names.MONTH):
         raise InputError(
@@ -207,6 +207,9 @@ def _find_count(table: Table) -> TimeColumns | None:
     if day and hour and table.is_numeric(day) and table.is_numeric(hour):
         return TimeColumns(day_of_year=day, clock=hour)
     first = table.drop(*table.columns[1:])
+    for year in table.matching(r"\w*year|jahr|a[nñ]o|ann[eé]e|jaar"):
+        if year in table.columns[:3] and table.mostly(year, r"(1[5-9]|2[01])\d\d$"):
+            return TimeColumns(year=year)
     return find_named(first, _COUNTS + names.DAY_OF_YEAR, ())
 
 

@@ -15,15 +15,16 @@ from stes.runtime import InputError
 
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(?P<date>[^:]*?)"
-    r"(?:[T_ ,:]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    r"(?:[T_ ,:]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?)?)?"
     r" *(?P<half>[ap]\.?m\b\.?)? *(?P<zone>[-+a-z].*)?)?$"
 )
 _REWRITES = {
     r"^(\d{4}-\d\d-\d\d[^/]*)/\d{4}-\d\d-\d\d.*": r"\1",  # an ISO 8601 interval, by its start
     r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)(Z?)$": r"\1 \2:\3:\4\5",
-    r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(\d\d)(Z?)$": r"\1 \2:\3\4",
+    r"^(\d{8}|\d{4}-\d\d-\d\d)[T :_]?(\d\d)(\d\d)(Z?)$": r"\1 \2:\3\4",
     r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z?)$": r"\1 \2:00\3",
     r" (\d\d?) ?([AaPp][Mm])$": r" \1:00 \2",
+    r": (\d)\b": r":0\1",  # padded with a space, as Fortran writes it
 }
 
 
@@ -36,7 +37,7 @@ def read_dates(written: DateTexts) -> pd.Index:
         return times
     if (numeric := read_numeric(written)) is not None:
         return numeric
-    if form and re.search("%[HIXTRcs]", form):
+    if form and re.search("%[HIXTRcs]|:", form):
         times = pd.DatetimeIndex(strptime(written.texts, form))
         written.require(times.notna())
         return times
