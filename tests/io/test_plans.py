@@ -108,6 +108,11 @@ def test_series_return_to_their_places_and_events_scatter(plan, places, times, k
         assert plan(rows, kind="events")["as"] == "events"
 
 
+@pytest.mark.parametrize("header", ["min_temp,max_temp", "moisture_10cm,moisture_25cm", "Tair,NEE"])
+def test_names_that_tell_variables_from_sites(plan, header):
+    assert plan(f"date,{header}\n2020-01-01,1,2")["variables"] == header.replace(",", ", ")
+
+
 def test_labelled_rows_that_no_column_tells_apart_are_events(plan):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"date": DAYS.repeat(3), "bird": rng.choice(list("ABC"), 180), "cost": 1})
@@ -222,5 +227,5 @@ def test_lon_and_lat_under_a_projected_crs(save):
 def test_overlapping_activities_of_a_log_pair_in_order(save):
     steps = ["complete", "start", "start", "schedule", "complete", "complete", "start"]
     rows = "".join(f"\n1,weld,{step},{time}" for time, step in enumerate(steps))
-    events = read_events(save(f"case_id,activity,lifecycle:transition,timestamp{rows}"))
+    events = read_events(save(f"case_id,activity,stage,timestamp{rows}"))
     np.testing.assert_equal(events[["start", "end"]].values, [[0, NAN], [1, 4], [2, 5], [6, NAN]])

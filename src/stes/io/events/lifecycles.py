@@ -6,7 +6,8 @@ import pandas as pd
 from stes.io.tables import names
 from stes.runtime import counted, warn
 
-_TRANSITION = names.keys("lifecycle:transition lifecycle transition")
+_TRANSITIONS = {"start", "complete", "schedule", "assign", "reassign", "suspend", "resume"}
+"""These are the usual transitions in the lifecycle of an activity, as XES logs name them."""
 _INSTANCE = names.keys("concept:instance activity_instance activity_instance_id")
 
 
@@ -16,10 +17,13 @@ def paired(events: pd.DataFrame) -> pd.DataFrame:
     A start or a completion that is left over stays an instant. A table that does not have both
     transitions is returned as it is.
     """
-    column = next((name for name in events if names.key(name) in _TRANSITION), None)
-    if column is None or "end" in events or "start" not in events:
+    if "end" in events or not {"start", "case"} <= set(events):
         return events
-    transition = events[column].astype("str").str.lower()
+    texts = (name for name in events if name != "type" and events[name].dtype == "str")
+    column = next((name for name in texts if _holds_transitions(events[name])), None)
+    if column is None:
+        return events
+    transition = events[column].str.lower()
     change = (transition == "start").astype(int) - (transition == "complete")
     if not (change.min() < 0 < change.max()):
         return events
@@ -41,3 +45,7 @@ def paired(events: pd.DataFrame) -> pd.DataFrame:
     after_start = events.columns.get_loc("start") + 1
     events.insert(after_start, "end", pairs.set_index("index")["time_end"])
     return events
+
+
+def _holds_transitions(cells: pd.Series) -> bool:
+    return bool(cells[:200].str.lower().isin(_TRANSITIONS).mean() > 0.5)

@@ -20,6 +20,7 @@ _ABSOLUTE = re.compile(r"(?:calendar_)?(day|month|year) as %Y(?:%m)?(?:%d)?(?:\.
 _ZERO_PART = re.compile(r"-0+\b")
 """Some models count from 0000-00-00, by which they mean 1 January of the year 0."""
 _MONTHS_IN = {"month": 1, "year": 12}
+_PROLEPTIC = "proleptic_gregorian"
 _RESTATED = "days since 1970-01-01"
 
 
@@ -69,6 +70,10 @@ def decodable(variable: xr.Variable, source: str) -> xr.Variable:
     has_zone = since["zone"][:1].isalpha() and since["zone"].upper() not in ("AM", "PM")
     if has_zone or _ZERO_PART.search(since["date"]):
         variable.attrs["units"] = f"{since['unit']} since {_origin(since, source)}"
+    if re.fullmatch(r"1582-10-(0?[5-9]|1[0-4])", since["date"]):  # days that the reform skipped
+        calendar = variable.attrs["calendar"] = re.sub(
+            "^(standard|gregorian)", _PROLEPTIC, calendar
+        )
     if "calendar" in variable.attrs:
         variable.attrs["calendar"] = calendar
     return variable

@@ -58,28 +58,14 @@ _SUBJECTS = {
     "latest": names.ENDS,
 }
 _PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
-_TYPE_WORDS = [
-    "offense",
-    "offence",
-    "crime",
-    "incident",
-    "event",
-    "complaint",
-    "disaster",
-    "hazard",
-    "type",
-    "tipo",
-    "category",
-    "classification",
-    "class",
-    "description",
-    "desc",
-    "cause",
-]
-"""A column of recurring labels with one of these words, the earlier the better, holds types."""
-_NOT_OF_THE_EVENT = re.compile(
-    "location|premis|address|place|facility|geo|mag|victim|suspect|road|track|source|report|status"
+_TYPE_WORDS = names.keys(
+    "offense offence crime incident event complaint disaster hazard type tipo category "
+    "classification class description desc cause"
 )
+"""A column of recurring labels with one of these words, the earlier the better, holds types."""
+_QUALIFIERS = names.keys("primary main major general parent ucr nibrs call of name text group de")
+"""Any other word in the name, as in `location_type`, makes it the type of something else."""
+_LABEL = r"(?i)(?!(start|complete)$)\D{2}"
 _MOST_TYPES = 1000
 
 HEADER_NAMES = frozenset(
@@ -175,9 +161,10 @@ def _guess_type(table: Table) -> str | None:
     rows = table.excerpt()
     for word in _TYPE_WORDS:
         for name in table.columns[:200]:
-            if word not in names.tokens(name) or _NOT_OF_THE_EVENT.search(names.key(name)):
+            words = names.tokens(name)
+            if word not in words or not words <= {*_TYPE_WORDS, *_QUALIFIERS}:
                 continue
-            is_filled = not table.cells[name].null_count and table.mostly(name, r"[^\d]{2}")
+            is_filled = not table.cells[name].null_count and table.mostly(name, _LABEL)
             if is_filled and rows.count(name) <= min(max(len(rows) / 3, 8), _MOST_TYPES):
                 return name
     return None

@@ -71,8 +71,10 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
     quantities = [word for word in map(names.quantity, columns) if word]
     if any(names.stem(name) in names.QUANTITY_WORDS for name in columns) and len(columns) <= 12:
         return True
-    if len(quantities) > len(set(quantities)) == 1:  # rain_A and rain_B, or min_temp and max_temp
-        return len(units) > 1 or any(names.tokens(name) & names.STATISTIC_WORDS for name in columns)
+    if len(quantities) > len(set(quantities)) == 1:  # rain_A and rain_B, or temp_2m and temp_10m
+        words = set().union(*map(names.tokens, columns))
+        has_levels = any(re.fullmatch(r"\d+(cm|m|in|ft|hpa)", word) for word in words)
+        return len(units) > 1 or has_levels or bool(words & names.STATISTIC_WORDS)
     are_several = len(set(quantities)) > 1 and 5 * len(quantities) >= len(columns)
     return 2 * len(quantities) > len(columns) or are_several
 
