@@ -70,7 +70,7 @@ def nines(values: Array) -> Array:
     >>> len(nines(np.array([5.1, 99, 30, 4.4])))
     0
     """
-    runs = _RUNS[np.finfo(values.dtype).max >= _RUNS].astype(values.dtype)
+    runs: Array = _RUNS[np.finfo(values.dtype).max >= _RUNS].astype(values.dtype)
     if np.fmax.reduce(values, axis=None, initial=-np.inf) not in runs:
         return runs[:0]
     is_run = np.isin(values, runs)
