@@ -3,6 +3,7 @@
 Forty patterns are mined, to save time. The test of each link is the same for any number.
 """
 
+import json
 from collections.abc import Callable
 from functools import partial
 
@@ -66,6 +67,13 @@ def has_finding(table: Callable[[int], pd.DataFrame], holds: Callable, seed: int
     return any(map(holds, findings(Simulation("", table), seed).itertuples()))
 
 
+def at_chosen_scale(data: Simulation, seed: int) -> set[tuple[str, str]]:
+    """The links of the findings of `stes graphs`, with no distance or delay given."""
+    found = stes.analyze.graphs(data.table(seed), top=40, seed=seed).tables["graphs"]
+    found = found.query("q <= 0.05")
+    return links(found.assign(nodes=found.nodes.map(json.loads), edges=found.edges.map(json.loads)))
+
+
 def _is_long_run(row) -> bool:
     return len(row.nodes) > 2 and len(set(row.nodes)) == 1
 
@@ -106,6 +114,12 @@ SCENARIOS = [
         "a real A → B: a larger cascade that adds to it is false",
         partial(has_finding, partial(caused, share=0.5), _is_new_cascade),
         quick_runs=2,
+    ),
+    null(
+        "graphs, no scale given",
+        NULLS[2].name,
+        lambda seed: bool(at_chosen_scale(NULLS[2], seed)),
+        quick_runs=1,
     ),
     planted("graphs", PLANTED.name, partial(finds_a_then_b, PLANTED)),
     planted("graphs", blurred(PLANTED).name, partial(finds_a_then_b, blurred(PLANTED), worlds=10)),

@@ -129,3 +129,14 @@ def test_offences_with_shuffled_times_have_no_finding(data):
     near = {"distance": "200m", "within": "3D"}
     assert "for THEFT F/AUTO → THEFT F/AUTO" in stes.analyze.graphs(table, **near).summary
     assert "none survives" in stes.analyze.graphs(shuffled, **near).summary
+
+
+def test_a_scale_that_is_chosen_from_the_data_is_allowed_for_in_q():
+    table = caused(1, 0.3)
+    chosen = stes.analyze.graphs(table, max_edges=1)
+    scale = {name: chosen.settings[name] for name in ("distance", "within")}
+    given = stes.analyze.graphs(table, max_edges=1, **scale)
+    assert "The strongest evidence is for A → B" in chosen.summary
+    rise = chosen.tables["graphs"].q - given.tables["graphs"].q
+    assert rise.min() >= 0
+    assert rise.max() > 0

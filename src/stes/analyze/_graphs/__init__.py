@@ -23,7 +23,8 @@ def graphs(
     """Mine the cascades that recur among events whose place or time may be uncertain.
 
     A cascade is a small directed graph of event types, in which an edge leads to an event that
-    follows nearby and soon. Each is tested against events that are shifted in time.
+    follows nearby and soon. Each is tested against events that are shifted in time. Without
+    `distance` or `within`, the scale with the strongest evidence is taken, and q allows for that.
 
     Parameters
     ----------
@@ -43,4 +44,4 @@ def graphs(
 
     search = search.with_default_top()
     with running("graphs", data, links, search, chance, further, reading, execution) as run:
-        return run.result(Study(reading.read(data), links, search, chance, run).page(further))
+        return run.result(Study.of(reading.read(data), links, search, chance, run).page(further))

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from stes.analyze._graphs.options import ChanceOptions, LinkOptions, SearchOptions
+from stes.analyze._scales.choice import Scale
 from stes.report import Methods
 
 _SUPPORTS = {
@@ -12,7 +13,11 @@ _SUPPORTS = {
 
 
 def methods(
-    patterns: pd.DataFrame, links: LinkOptions, search: SearchOptions, chance: ChanceOptions
+    patterns: pd.DataFrame,
+    links: LinkOptions,
+    search: SearchOptions,
+    chance: ChanceOptions,
+    scale: Scale | None,
 ) -> Methods:
     """Describe how these patterns were mined and tested."""
     samples = patterns.attrs["samples"]
@@ -27,6 +32,7 @@ def methods(
             merging if links.merge_distance is not None else "",
             f"An event was linked to each later event within {links.distance} and {links.within}, "
             "and each connected group of events formed an event graph (Maciąg 2019).",
+            scale.sentence if scale else "",
             f"Frequent subgraphs{size} were mined by gSpan (Yan and Han 2002).",
             f"A pattern’s support was {_SUPPORTS[patterns.attrs['support']]}, averaged over "
             f"{worlds}.",

@@ -16,11 +16,13 @@ class LinkOptions:
     """These options say which events are linked, and which are merged into microclusters."""
 
     distance: Annotated[
-        str, option(_LINKS, "DISTANCE", "A follower is at most this far, such as 5km.")
-    ]
+        str | None,
+        option(_LINKS, "DISTANCE", "A follower is at most this far, such as 5km. Else chosen."),
+    ] = None
     within: Annotated[
-        str, option(_LINKS, "DURATION", "It starts at most this much later, such as 1h.")
-    ]
+        str | None,
+        option(_LINKS, "DURATION", "It starts at most this much later, such as 1h. Else chosen."),
+    ] = None
     merge_distance: Annotated[
         str | None, option(_LINKS, "DISTANCE", "Events of one type this near count as one...")
     ] = None

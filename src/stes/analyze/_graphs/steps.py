@@ -1,16 +1,18 @@
 """This module runs the steps of `stes graphs`: mining, the test against chance, and evidence."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from stes.analyze._graphs import report
 from stes.analyze._graphs.findings import findings, fullest_cascade
 from stes.analyze._graphs.methods import methods
 from stes.analyze._graphs.options import ChanceOptions, FurtherOptions, LinkOptions, SearchOptions
+from stes.analyze._scales.choice import Scale, chosen_scale
 from stes.analyze.core.declaration import refuse
 from stes.analyze.core.run import Run
 from stes.follow import earlier_rows
@@ -38,6 +40,26 @@ class Study:
     search: SearchOptions
     chance: ChanceOptions
     run: Run
+    scale: Scale | None
+    """The choice of the links' distance and delay, or None if both were given."""
+
+    @classmethod
+    def of(
+        cls,
+        table: pd.DataFrame,
+        links: LinkOptions,
+        search: SearchOptions,
+        chance: ChanceOptions,
+        run: Run,
+    ) -> Self:
+        """Begin a study, and choose from the data whichever of the links' bounds is not given."""
+        if chance.confirm_after is not None and not chance.surrogates:
+            refuse(["confirm_after"], "`surrogates=0`")
+        if links.distance is not None and links.within is not None:
+            return cls(table, links, search, chance, run, None)
+        scale = chosen_scale(table, links.distance, links.within, run)
+        bounds: dict[str, Any] = {"distance": scale.distance, "within": scale.within}
+        return cls(table, replace(links, **bounds), search, chance, run, scale)
 
     def page(self, further: FurtherOptions) -> Page:
         """Mine the patterns, add their tables, and return the report."""
@@ -63,7 +85,7 @@ class Study:
         if mapped := report.to_map(patterns):
             cascades = graph_cascades(self.table, mapped, **vars(self.links), seed=self.run.seed)
         reach = f"{self.links.distance} and {self.links.within}"
-        how = methods(patterns, self.links, self.search, self.chance)
+        how = methods(patterns, self.links, self.search, self.chance, self.scale)
         page = report.page(patterns, cascades, reach, how)
         self.run.say(f"{page.summary} {fullest_cascade(findings(patterns))}".strip())
         return page
@@ -71,9 +93,7 @@ class Study:
     def _mine(self) -> pd.DataFrame:
         options, table = vars(self.links) | vars(self.search), self.table
         if self.chance.confirm_after is not None:
-            if not self.chance.surrogates:
-                refuse(["confirm_after"], "`surrogates=0`")
-            rows = Located.of(table, self.links.distance)
+            rows = Located.of(table, options["distance"])
             table = rows.table[earlier_rows(rows, self.chance.confirm_after)]
         patterns = mine_graphs(table, **options, seed=self.run.seed, client=self.run.client)
         if advice := report.crowding(patterns):
@@ -84,7 +104,12 @@ class Study:
         if not self.chance.surrogates:
             return patterns
         options, run = vars(self.links) | vars(self.chance), self.run
-        return graph_chance(self.table, patterns, **options, seed=run.seed, client=run.client)
+        tested = graph_chance(self.table, patterns, **options, seed=run.seed, client=run.client)
+        if self.scale is None:
+            return tested
+        shapes = zip(tested["nodes"], tested["edges"], strict=True)
+        links = ([(nodes[a], nodes[b]) for a, b in edges] for nodes, edges in shapes)
+        return tested.assign(q=np.maximum(tested["q"], list(map(self.scale.least_q, links))))
 
     def _evidence(self, best: pd.DataFrame) -> pd.DataFrame:
         options: dict[str, Any] = vars(self.links) | {"worlds": self.search.worlds}

@@ -18,6 +18,6 @@ def command(
 ) -> None:
     """Mine the cascades that recur among uncertain events, and test them against chance.
 
-    For example: stes graphs quakes.csv --distance 5km --within 1h --min-support 0.01 -o out
+    For example: stes graphs quakes.csv --distance 5km --within 1h -o out
     """
     write_folder(analyze.graphs(files, **options), output)
