@@ -1,4 +1,4 @@
-"""Simulated daily values at sites, for the scenarios about clusters, selection, faults and change."""
+"""Simulated daily values at sites, for scenarios of clusters, selection, faults and change."""
 
 import numpy as np
 import pandas as pd

@@ -75,7 +75,9 @@ def test_a_weekly_cycle_keeps_the_weekday_and_the_date_within_a_week():
 def test_a_holiday_stays_in_place_under_a_weekly_cycle():
     days = pd.date_range("2000-01-01", periods=3650)
     holiday = (days.month == 7) & (days.day == 4)
-    cells = np.random.default_rng(0).random((4, 3650)) < 0.1 + 0.2 * (days.day_of_week == 3) + holiday
+    cells = (
+        np.random.default_rng(0).random((4, 3650)) < 0.1 + 0.2 * (days.day_of_week == 3) + holiday
+    )
     moved = sources(model_of(dated(EventMatrix.from_array(cells)))) != np.arange(3650)
     assert not moved[:, holiday].any()
     assert moved.mean() > 0.6

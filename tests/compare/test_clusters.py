@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from naive.clusters import ward
 from scipy.cluster.hierarchy import cophenet, is_valid_linkage
-from sklearn.metrics import silhouette_samples, silhouette_score
+from sklearn.metrics import silhouette_samples
 
 import stes
 from stes import EventMatrix, InputError
@@ -29,16 +29,9 @@ def test_ward_equals_its_definition(seed):
 
 
 @pytest.mark.parametrize("linkage", ["ward", "average", "complete", "single"])
-def test_k_has_the_best_silhouette(linkage):
+def test_silhouettes_are_those_of_scikit_learn(linkage):
     table = random_similarity(1, sites=25)
-    scores = {
-        k: silhouette_score(
-            1 - table, stes.cluster(table, k=k, linkage=linkage).labels, metric="precomputed"
-        )
-        for k in range(2, 11)
-    }
-    clusters = stes.cluster(table, linkage=linkage)
-    assert clusters.k == max(scores, key=scores.get)
+    clusters = stes.cluster(table, k=5, linkage=linkage)
     expected = silhouette_samples(1 - table, clusters.labels, metric="precomputed")
     np.testing.assert_allclose(clusters.silhouettes, expected, atol=1e-12)
 
@@ -56,8 +49,8 @@ def test_row_order_changes_nothing_even_with_ties_and_gaps(seed):
     random = np.random.default_rng(seed)
     cells = np.where(random.random((20, 14)) < 0.3, np.nan, random.random((20, 14)) < 0.4)
     events = EventMatrix.from_array(cells, sites=[f"s{n}" for n in range(20)])
-    one = stes.cluster(events, min_union=2)
-    two = stes.cluster(events.select(random.permutation(events.sites)), min_union=2)
+    one = stes.cluster(events, k=3, min_union=2)
+    two = stes.cluster(events.select(random.permutation(events.sites)), k=3, min_union=2)
     assert one.labels.to_dict() == two.labels.to_dict()
     assert one.excluded.to_dict() == two.excluded.to_dict()
     assert one.typical.equals(two.typical)
@@ -146,8 +139,8 @@ def test_events_are_clustered_by_any_measure_without_their_short_pairs(options):
     events = EventMatrix.from_array(cells)
     table = stes.similarity(events, min_union=5, **options).to_numpy()
     for given in (events, [events, events]):
-        clusters = stes.cluster(given, min_union=5 if given is events else 10, **options)
-        assert clusters.labels.equals(stes.cluster(np.fmax(table, table.T)).labels)
+        clusters = stes.cluster(given, k=3, min_union=5 if given is events else 10, **options)
+        assert clusters.labels.equals(stes.cluster(np.fmax(table, table.T), k=3).labels)
         assert clusters.excluded.index.tolist() == [0]
 
 

@@ -43,3 +43,16 @@ def mantel(similarity, distances):
     return observed, np.mean(
         [r(order) <= observed + 1e-12 for order in itertools.permutations(sites)]
     )
+
+
+def border_share(similarity, groups):
+    """Return the weighted share of sites that are not clearly nearer their own cluster."""
+    on_border, weights = [], []
+    for site, row in enumerate(similarity):
+        own = [row[j] for j, group in enumerate(groups) if group == groups[site] and j != site]
+        outside = sorted((row[j] for j, g in enumerate(groups) if g != groups[site]), reverse=True)
+        mean = np.mean(own) if own else 0
+        rival = outside[math.ceil(min(len(own) + 1, len(outside)) / 10) - 1]
+        on_border.append(rival >= mean - 0.2 * mean * (1 - mean))
+        weights.append(max(own + outside))
+    return np.average(on_border, weights=weights)

@@ -51,8 +51,8 @@ def test_the_northeast_gauges_give_the_known_values(run, data, tmp_path):
     places = pd.read_csv(sites[1], index_col=0)
     assert stes.mantel(alike, places).r == pytest.approx(-0.5737, abs=1e-4)
     page = open_report(tmp_path / "report.html")
-    assert "6 sites match their neighbours better 1 day apart" in page.headings
-    for words in ("2,251", "Mantel r = -0.57", "FARMINGTON", "STROUDSBURG"):
+    assert "5 booked 1 day early or late" in page.text
+    for words in ("2,251", "a convenient cut", "Mantel r = -0.57", "FARMINGTON", "STROUDSBURG"):
         assert words in page.text
 
 

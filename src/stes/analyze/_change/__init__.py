@@ -27,7 +27,7 @@ def change(
     Parameters
     ----------
     data
-        Series of the sites: files, a DataFrame or an xarray object. Or an `EventMatrix` or its file.
+        Series of the sites: files, a DataFrame or an xarray object. Or detected events.
 
     Returns
     -------

@@ -24,6 +24,7 @@ _COMPARATIVES = {
     "duration": ("shorter", "longer"),
     "intensity": ("lower in level", "higher in level"),
 }
+_UNCHANGED = "The events’ rate, duration and intensity do not differ beyond chance."
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,13 @@ class Report:
         passed = [self._verdict(measure) for measure in self._measures]
         passed += [self._trend_verdict(), self._similarity_verdict()]
         if any(passed):
-            return " ".join([f"In {second}, against {first}:", *filter(None, passed)])
+            rest = "" if any(passed[: len(self._measures)]) else _UNCHANGED
+            return " ".join(
+                filter(
+                    None,
+                    [f"From {first} to {second}, these differences pass the test.", *passed, rest],
+                )
+            )
         return (
             f"Nothing differs beyond chance between {first} and {second}. Over all sites, the rate "
             f"of events goes {self._effect('rate')}."
@@ -145,9 +152,11 @@ class Report:
         row = self.found.overall.loc["similarity"]
         if not row["q"] <= ALPHA:
             return ""
+        pattern = f", and the pairs’ values correlate at {row['correlation']:.2f}"
+        pattern *= bool(pd.notna(row["correlation"]))
         return (
-            f"The sites’ similarities differ, with means of {row['before']:.2f} and then "
-            f"{row['after']:.2f} (q = {row['q']:.2g})."
+            f"The sites share their events differently (q = {row['q']:.2g}): their mean similarity "
+            f"goes from {row['before']:.2f} to {row['after']:.2f}{pattern}."
         )
 
     def _similarity_section(self) -> Iterator[Section]:
@@ -158,8 +167,6 @@ class Report:
                 f"and {row['after']:.2f} in {self.names[1]}. It is higher where events are more "
                 "widespread, but also where they are more frequent.",
             ]
-            if pd.notna(row["correlation"]):
-                text.append(f"Pair by pair, the two sides correlate at {row['correlation']:.2f}.")
             yield Section("Do the same sites share their events?", text)
 
     def _methods(self) -> Methods:
@@ -173,8 +180,8 @@ class Report:
                 "were at least 90% observed.",
                 matched if self._has_sources else trend,
                 "Differences were tested by permuting whole years between the sides, allowing for "
-                "lag-one autocorrelation, with intervals from 999 bootstrap resamples of years. The "
-                "Jaccard indices of up to 80 sites were compared by 999 such permutations.",
+                "lag-one autocorrelation, with intervals from 999 bootstrap resamples of years. "
+                "The Jaccard indices of up to 80 sites were compared by 999 such permutations.",
                 "The false discovery rate (Benjamini and Hochberg 1995) was controlled over each "
                 "map, and again over all maps and overall tests together.",
             ]

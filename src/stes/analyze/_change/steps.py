@@ -9,7 +9,8 @@ from stes.analyze.core.declaration import files_of
 from stes.analyze.core.run import Run
 from stes.analyze.options.detecting import DetectOptions, read_matrices
 from stes.analyze.options.reading import SeriesOptions
-from stes.analyze.sites.steps import add_grid, what_was_read
+from stes.analyze.sites.maps import add_grid_file
+from stes.analyze.sites.steps import what_was_read
 from stes.compare import Change, compare_sides
 from stes.model.matrix import EventMatrix
 from stes.report import Page
@@ -38,7 +39,8 @@ def study(
     sides = asked.split, asked.period, asked.rotated_pole
     found = compare_sides(events, other, *sides, run.seed, run.client)
     run.table("change.csv", found.sites)
-    add_grid(run, "change", found.events, found.sites.set_index("site"))
+    by_site = found.sites.set_index("site").drop(columns="other", errors="ignore")
+    add_grid_file(run, "change.nc", found.events, by_site)
     run.table("overall.csv", found.overall, index=True)
     run.table("yearly.csv", found.yearly)
     names = _periods(found) if other is None else _sources(data, second)
@@ -50,7 +52,7 @@ def study(
 def _periods(found: Change) -> list[str]:
     """Name each period by its first and last year."""
     years = found.yearly.groupby("side", sort=False)["year"]
-    return [f"{side.iloc[0]:g} to {side.iloc[-1]:g}" for _, side in years]
+    return [f"{side.iloc[0]:g}–{side.iloc[-1]:g}" for _, side in years]
 
 
 def _sources(data: Any, other: Any) -> list[str]:

@@ -8,7 +8,8 @@ from stes.analyze._classify.options import LabelOptions
 from stes.analyze.core.run import Run
 from stes.analyze.options.comparing import MeasureOptions
 from stes.analyze.sites import methods
-from stes.analyze.sites.steps import add_grid, what_was_read
+from stes.analyze.sites.maps import add_grid_file
+from stes.analyze.sites.steps import what_was_read
 from stes.io import Spelling, read_labels
 from stes.model import meant
 from stes.model.matrix import EventMatrix
@@ -35,7 +36,7 @@ def study(
         )
     found = stes.classify(matrices, labels, k=asked.k, **vars(scoring), client=run.client)
     run.table("predictions.csv", found, index=True)
-    add_grid(run, "predictions", events, found.drop(columns="neighbor"))
+    add_grid_file(run, "predictions.nc", events, found.drop(columns="neighbor"))
 
     sentences = [
         methods.record(matrices),

@@ -66,8 +66,8 @@ def lag_section(found: Findings, leads: pd.DataFrame, max_q: float) -> Section:
         if len(leading)
         else f"In none of the {pairs} does one site lead the other beyond chance.",
         "Some lag always wins by luck. So a lead counts only if the best similarity over all lags "
-        "passes that of the surrogates, and more events are shared at that lag than at its reverse. "
-        "best_lag.csv has every pair.",
+        "passes that of the surrogates, and more events are shared at that lag than at its "
+        "reverse. best_lag.csv has every pair.",
     ]
     if leading.empty:
         return Section("Who leads?", text)

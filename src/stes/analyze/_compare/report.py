@@ -129,8 +129,8 @@ def _distance_section(test: Mantel, decay: pd.DataFrame) -> Section:
     text = [
         f"Over {counted(test.pairs, 'pair')}, the rank correlation of similarity with distance is "
         f"{test.r:.2f}. With the sites’ positions permuted, the chance of one as low is "
-        f"p = {test.p:.2g} (one-sided Mantel test on {test.sites:,} sites, allowing for seasons and "
-        "trends that near sites share)."
+        f"p = {test.p:.2g} (one-sided Mantel test on {test.sites:,} sites, allowing for seasons "
+        "and trends that near sites share)."
     ]
     if tenth > 1:
         text.append(

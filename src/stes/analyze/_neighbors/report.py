@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from stes import plot
 from stes.analyze.sites import report as sites
-from stes.compare import MAX_SITES, Grouping, Places
+from stes.analyze.sites.maps import site_picture
+from stes.compare import MAX_SITES, Grouping
 from stes.model.matrix import EventMatrix
-from stes.report import Methods, Page, Picture, Section, picture
+from stes.report import Methods, Page, Section
 from stes.runtime import counted
 
 
@@ -71,7 +71,7 @@ def _degree_section(events: EventMatrix, measures: pd.DataFrame, least: float) -
         "Degree": hubs["degree"],
         "Similarity to its neighbours": hubs["neighbor_similarity"],
     }
-    drawn = _shown(
+    drawn = site_picture(
         events, degrees[measures["neighbor_similarity"].notna()], "Degree", "Each site’s degree."
     )
     return Section("Where are the hubs?", text, [drawn], pd.DataFrame(table))
@@ -86,12 +86,5 @@ def _likeness_section(events: EventMatrix, measures: pd.DataFrame) -> Section:
         f"{means.quantile(0.95):.2f}.",
     ]
     caption = "Each site’s mean similarity to its neighbours."
-    drawn = _shown(events, means, "Similarity to its neighbours", caption)
+    drawn = site_picture(events, means, "Similarity to its neighbours", caption)
     return Section("How like its neighbours is each site?", text, [drawn])
-
-
-def _shown(events: EventMatrix, values: pd.Series, label: str, caption: str) -> Picture:
-    """Describe a map of the values or, without positions, their histogram."""
-    if Places.of(events):
-        return picture(caption, plot.site_map, values, events, label=label)
-    return picture(caption, plot.site_histogram, values, label=label)

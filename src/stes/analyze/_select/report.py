@@ -159,8 +159,9 @@ def method(chosen: SiteSelection) -> list[str]:
     return [
         "Sites that still reported were ranked by greedy forward selection, to minimise the "
         "unexplained variance under the fourth power of their correlations.",
-        f"Each dropped site was estimated by non-negative ridge regression on the kept sites’ {read} "
-        "at lags of up to one step, inflated to its own variance and compared with its threshold.",
+        f"Each dropped site was estimated by non-negative ridge regression on the kept sites’ "
+        f"{read} at lags of up to one step, inflated to its own variance and compared with its "
+        "threshold.",
         "Skill was the critical success index (Schaefer 1990), pooled over the dropped sites, in a "
         "three-fold cross-validation by consecutive periods that repeated the selection.",
     ]

@@ -31,7 +31,8 @@ def study(
     network = network.checked(run, asked.realign)
     chosen, events = choose(network.readings(), wishes, run.seed, run.client), network.matrices[0]
     stand_ins = ["; ".join(map(str, sites)) or None for sites in chosen.sites["stand_ins"]]
-    add_site_table(run, "selection", events, chosen.sites.assign(stand_ins=stand_ins))
+    table = chosen.sites.assign(stand_ins=stand_ins)
+    add_site_table(run, "selection", events, table, ungridded=["stand_ins"])
     run.table("curve.csv", chosen.curve, index=True)
 
     run.say(report.finding(chosen, events))

@@ -26,7 +26,7 @@ from stes.report import Section, picture
 from stes.runtime import counted, listing, warn
 
 _MOST_CELLS = 30_000_000
-"""Larger records are checked only on request, since the check takes far longer than a comparison."""
+"""Larger records are checked only on request, since that takes far longer than comparing."""
 _FAULTS = {
     "shift": "booked {step} early or late",
     "disagreement": "at odds with the neighbours for a time",
@@ -138,7 +138,9 @@ def _artefacts(shifted: pd.Series, clusters: Grouping | None) -> str:
     """Name the clusters that consist mostly of shifted sites, unless all do."""
     if clusters is None:
         return ""
-    shares = pd.Series(clusters.labels.index.isin(shifted)).groupby(clusters.labels.array).mean()
+    shares = (
+        pd.Series(clusters.labels.index.isin(shifted)).groupby(clusters.labels.to_numpy()).mean()
+    )
     suspects = shares.index[shares >= 0.75]
     if not 0 < len(suspects) < clusters.k:
         return ""

@@ -28,13 +28,13 @@ _STRUCTURES = {
 
 
 def site_names(events: EventMatrix, sites: Iterable[Any]) -> list[str]:
-    """Return each site's id, after its name where it has one. A grid's cell is named by its position."""
+    """Return each site's id, after its name or, for a grid's cell, its position."""
     table = events.site_table
     spot = place_columns(table)
     names = []
     for site in sites:
         name = table.at[site, "name"] if "name" in table else None
-        if pd.isna(name) and table.index.dtype.kind == "i":
+        if pd.isna(name) and (events.grid or table.index.dtype.kind == "i"):
             name = ", ".join(f"{axis} {table.at[site, axis]:.6g}" for axis in spot) or None
         names.append(str(site) if pd.isna(name) else f"{name} ({site})")
     return names

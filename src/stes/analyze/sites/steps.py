@@ -1,13 +1,12 @@
 """The steps that the analyses of sites share."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import pandas as pd
 
 from stes.analyze.core.run import Run
+from stes.analyze.sites.maps import add_grid_file
 from stes.compare import Grouping
-from stes.io import write_grid
 from stes.model.matrix import EventMatrix
 from stes.runtime import counted
 
@@ -33,17 +32,18 @@ def add_cluster_tables(
         silhouette=clusters.silhouettes,
         excluded=clusters.excluded,
     )
-    add_site_table(run, "site_summary", events, found if more is None else found.join(more))
+    add_site_table(
+        run, "site_summary", events, found if more is None else found.join(more), ["excluded"]
+    )
 
 
-def add_site_table(run: Run, stem: str, events: EventMatrix, found: pd.DataFrame) -> None:
-    """Add what was found for each site, after its attributes. A grid also gets it as NetCDF."""
+def add_site_table(
+    run: Run, stem: str, events: EventMatrix, found: pd.DataFrame, ungridded: Sequence[str] = ()
+) -> None:
+    """Add what was found for each site, after its attributes.
+
+    A grid also gets it as NetCDF, without the `ungridded` columns of free text.
+    """
     given = events.site_table.rename(columns={name: f"{name}_given" for name in found})
     run.table(f"{stem}.csv", given.join(found).rename_axis("site"), index=True)
-    add_grid(run, stem, events, found)
-
-
-def add_grid(run: Run, stem: str, events: EventMatrix, found: pd.DataFrame) -> None:
-    """Add the columns of a table, indexed by site, as a NetCDF file if the sites are a grid."""
-    if events.grid:
-        run.file(f"{stem}.nc", partial(write_grid, events.to_grid(found)))
+    add_grid_file(run, f"{stem}.nc", events, found.drop(columns=list(ungridded)))

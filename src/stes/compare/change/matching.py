@@ -34,12 +34,13 @@ def matched(
         events, other = (each.sel(season=sorted(months)) for each in (events, other))
     if events.units and other.units and events.units != other.units:
         warn(
-            f"The sources are in {events.units} and {other.units}, so intensities are not compared. "
-            "Make sure that the rule states its unit."
+            f"The sources are in {events.units} and {other.units}, so intensities are not "
+            "compared. Make sure that the rule states its unit."
         )
         events, other = replace(events, levels=None), replace(other, levels=None)
     matches = other.sites.astype(str).get_indexer(events.sites.astype(str))
-    are_numbered = any(each.sites.dtype.kind == "i" for each in (events, other))
+    # The ids of cells and of numbered sites say nothing of which site is which.
+    are_numbered = any(each.grid or each.sites.dtype.kind == "i" for each in (events, other))
     ours, theirs = Places.of(events), Places.of(other)
     if ours and theirs and (are_numbered or (matches < 0).all()):
         matches = np.full(len(matches), -1)

@@ -84,10 +84,10 @@ def change(
     Returns
     -------
     A row for each `site`, with the rate `before` and `after` (in `events` and in `other`), their
-    `ratio`, its 95% interval from `low` to `high` by resampling years, `p` and `q`. The same columns
-    follow with the prefixes `duration_` and `intensity_`. `trend` is Sen's slope of the rate for
-    each ten years of `events`, with the Mann-Kendall `trend_p` and `trend_q`. With two sources,
-    `other` names the matched site, and the trends `trend` and `other_trend` are not tested.
+    `ratio`, its 95% interval from `low` to `high` by resampling years, `p` and `q`. The same
+    columns follow with the prefixes `duration_` and `intensity_`. `trend` is Sen's slope of the
+    rate for each ten years of `events`, with the Mann-Kendall `trend_p` and `trend_q`. With two
+    sources, `other` names the matched site, and `trend` and `other_trend` are not tested.
 
     `attrs["overall"]` holds, by measure, the same figures for all sites together. Its entry
     "similarity" tests whether the sites' similarities differ between the sides.

@@ -6,6 +6,7 @@ sequence of states, at a cost for each change.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def _faults(white: Array, aligned: Array, neighborhoods: list[Ints]) -> Iterator
     bounds = np.append(starts, steps)
     for site, path, blocks in zip(sites, paths, sums, strict=True):
         changes = np.flatnonzero(np.diff(path, prepend=-1, append=-1))
-        for first, stop in zip(changes[:-1], changes[1:], strict=True):
+        for first, stop in pairwise(changes):
             if state := path[first]:
                 by_lag = _correlations(blocks[:, first:stop])
                 seen = bounds[first] + np.flatnonzero(

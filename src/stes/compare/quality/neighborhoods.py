@@ -12,7 +12,7 @@ LAGS = (0, 1, -1)
 """The lags that are tried. At 1, a site's step t goes with its neighbours' step t + 1."""
 
 _MOST_NEIGHBORS = 24
-"""With so many, a whole group of shifted sites is still a minority among its members' neighbours."""
+"""With so many, a group of shifted sites is still a minority among its members' neighbours."""
 _LEAST_CORRELATION = 0.2
 _LARGEST_SCORE = 3
 

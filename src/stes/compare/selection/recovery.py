@@ -68,7 +68,7 @@ class Recovery:
     def outcomes(
         self, kept: Ints, targets: Ints, scores: Array, truth: Array, client: Client
     ) -> Ints:
-        """Count each target's hits, misses and false alarms, when recovered from other kept sites."""
+        """Count each target's hits, misses and false alarms, if recovered from the kept sites."""
         tasks = [(part, np.full(len(part), len(kept))) for part in _parts(targets)]
         shared = kept, 1, scores, truth
         found = parallel_map(_counted, tasks, self, 1, *shared, label="Validating", client=client)

@@ -107,7 +107,7 @@ def recover(
 
 @kernel
 def estimate(models: Floats, scores: Array, margins: Array) -> None:
-    """Write by how much each model's estimate exceeds its threshold; 0 where no term is observed."""
+    """Write by how much each model's estimate exceeds its threshold, or 0 if it has no data."""
     for row in range(len(models)):
         _estimate(models[row], scores, margins[row])
 

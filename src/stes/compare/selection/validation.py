@@ -34,8 +34,8 @@ def fold_steps(events: EventMatrix) -> tuple[list[slice], int]:
     used = np.flatnonzero(~events.is_missing().all(axis=0))
     if len(used) < _FEWEST_STEPS:
         raise InputError(
-            f"A choice of sites cannot be validated on {len(used)} steps. Give a record of at least "
-            f"{_FEWEST_STEPS}, and better of several years."
+            f"A choice of sites cannot be validated on {len(used)} steps. Give a record of at "
+            f"least {_FEWEST_STEPS}, and better of several years."
         )
     year = len(used) // 10
     if not Clock.of(events.edges).numeric:
@@ -181,7 +181,7 @@ def calendar_outcomes(events: EventMatrix) -> Ints:
 
 
 def beats(outcomes: Ints, baseline: Ints) -> Bools:
-    """Mark the outcomes whose skill is 0.05 above the baseline's, with two standard errors spare."""
+    """Mark the outcomes whose skill is two standard errors and 0.05 above the baseline's."""
     value = skill(outcomes)
     error = np.sqrt(_ratio(value * (1 - value), outcomes.sum(axis=-1)))
     return np.asarray(value - 2 * error > skill(baseline) + 0.05)
