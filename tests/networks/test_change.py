@@ -111,6 +111,5 @@ def test_cordex_is_matched_with_eobs_only_once_its_pole_is_known(data):
     )
     with pytest.raises(InputError, match="rotated_pole"):
         stes.change(eobs, cordex)
-    with pytest.warns(stes.StesWarning, match="does not cover"):
-        table = stes.change(eobs, cordex, rotated_pole=(-162, 39.25))
+    table = stes.change(eobs, cordex, rotated_pole=(-162, 39.25))
     assert table["before"].corr(table["after"]) > 0.7

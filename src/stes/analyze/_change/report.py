@@ -22,7 +22,7 @@ _TITLES = {
 _COMPARATIVES = {
     "rate": ("less frequent", "more frequent"),
     "duration": ("shorter", "longer"),
-    "intensity": ("lower in level", "higher in level"),
+    "intensity": ("lower in value", "higher in value"),
 }
 _UNCHANGED = "The events’ rate, duration and intensity do not differ beyond chance."
 
@@ -77,7 +77,7 @@ class Report:
     def _unit(self, measure: str) -> str:
         """Return the words that follow a value of a measure."""
         above = " above the climatology" * self.found.departures
-        level = f"{self.found.events.units or 'in level'}{above}"
+        level = f"{self.found.events.units or 'units'}{above}"
         return {"rate": "a year", "duration": "steps", "intensity": level}[measure]
 
     def _effect(self, measure: str) -> str:

@@ -14,7 +14,9 @@ from stes.analyze.sites.report import site_names
 from stes.analyze.sites.steps import add_site_table, what_was_read
 from stes.compare import Wishes, check_size, choose
 from stes.report import Methods, Page
-from stes.runtime import InputError, listing
+from stes.runtime import InputError
+
+_SITES_NAMED = 10
 
 
 def study(
@@ -37,7 +39,9 @@ def study(
 
     run.say(report.finding(chosen, events))
     if len(chosen.kept) < len(chosen.curve):
-        run.say(f"Keep: {listing(site_names(events, chosen.kept), 10)}.")
+        names = "; ".join(site_names(events, chosen.kept[:_SITES_NAMED]))
+        more = len(chosen.kept) - _SITES_NAMED
+        run.say(f"Keep: {names}{f' and {more:,} more' if more > 0 else ''}.")
     checked = fault_sections(network)
     for section in checked:
         run.say(section.text[0])
