@@ -69,6 +69,8 @@ from .model.matrix.event_matrix import EventMatrix as EventMatrix
 from .model.table.schema import event_table as event_table
 from .rules.cases.bins import duration_bins as duration_bins
 from .rules.cases.bins import gap_bins as gap_bins
+from .rules.cases.columns import column_items as column_items
+from .rules.cases.columns import measurement_states as measurement_states
 from .rules.cases.cutting import cut_cases as cut_cases
 from .rules.cases.labels import split_cases as split_cases
 from .rules.inference.contrast import contrast_patterns as contrast_patterns
@@ -78,6 +80,8 @@ from .rules.matching.occurrences import count_patterns as count_patterns
 from .rules.matching.occurrences import find_occurrences as find_occurrences
 from .rules.mining.associations import mine_rules as mine_rules
 from .rules.mining.patterns import mine_patterns as mine_patterns
+from .rules.outcomes.fitting import fit_outcome as fit_outcome
+from .rules.outcomes.model import OutcomeModel as OutcomeModel
 from .rules.timeline import TimeLine as TimeLine
 from .rules.wording import describe_rules as describe_rules
 from .runtime.errors import InputError as InputError
