@@ -1,5 +1,6 @@
 from .cases.arrays import Cases as Cases
 from .cases.bins import Bins as Bins
+from .cases.columns import Columns as Columns
 from .cases.tables import Source as Source
 from .cases.tables import case_records as case_records
 from .cases.tables import case_table as case_table
@@ -15,6 +16,7 @@ from .mining.frequent import Frequent as Frequent
 from .mining.patterns import pattern_frame as pattern_frame
 from .mining.search import search as search
 from .mining.splits import RuleFilter as RuleFilter
+from .outcomes.model import OutcomeModel as OutcomeModel
 from .wording import Event as Event
 from .wording import describe_rules as describe_rules
 from .written import spelled as spelled
