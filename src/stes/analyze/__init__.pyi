@@ -8,6 +8,7 @@ from ._inspect import inspect as inspect
 from ._neighbors import neighbors as neighbors
 from ._network import network as network
 from ._precursors import precursors as precursors
+from ._predict import predict as predict
 from ._rules import rules as rules
 from ._scales import scales as scales
 from ._select import select as select
