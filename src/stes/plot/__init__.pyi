@@ -7,6 +7,8 @@ from .patterns.following import follow_diagram as follow_diagram
 from .patterns.graphs import cascade_map as cascade_map
 from .patterns.graphs import component_sizes as component_sizes
 from .patterns.graphs import top_graphs as top_graphs
+from .patterns.outcomes import risk_calibration as risk_calibration
+from .patterns.outcomes import rule_risks as rule_risks
 from .patterns.rules import pattern_bars as pattern_bars
 from .patterns.rules import rule_bars as rule_bars
 from .patterns.rules import support_confidence as support_confidence
