@@ -18,6 +18,9 @@ TYPE, BEGIN, END = range(3)
 ITEM = -1
 """The value of begin and end that marks a part of a pattern as an untimed item."""
 
+ONGOING, RECENT = " (ongoing)", " (recent)"
+"""The suffixes of types whose events go on at the time of a prediction, or ended just before."""
+
 EVENT_COLUMNS = ("events", "antecedent", "consequent")
 """The columns of pattern and rule tables that hold tuples of events."""
 ITEM_COLUMNS = ("items", "antecedent_items", "consequent_items")

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from stes.model.time import Clock
-from stes.rules.coded import parts_of
+from stes.rules.coded import ONGOING, parts_of
 from stes.rules.written import unspelled
 
 Event: TypeAlias = tuple[str, int, int]
@@ -85,7 +85,8 @@ def _item(item: str) -> str:
 
 def _chain(events: tuple[Event, ...], names: dict[Event, str]) -> list[str]:
     if len(events) == 1:
-        return [f"{names[events[0]]} occurs"]
+        name = names[events[0]]
+        return [f"{name.removesuffix(ONGOING)} {'is ongoing' if ONGOING in name else 'occurs'}"]
     return [_relation(*pair, names) for pair in itertools.pairwise(events)]
 
 
@@ -98,7 +99,9 @@ def _relation(event: Event, other: Event, names: dict[Event, str]) -> str:
     """Put into words Allen's interval relation of one event to another, such as "overlaps"."""
     forward = event[1:] <= other[1:]
     (begin, end), (next_begin, next_end) = sorted([event[1:], other[1:]])
-    if (begin, end) == (next_begin, next_end):
+    if event[0].endswith(ONGOING) and other[0].endswith(ONGOING):
+        verbs = ("began with",) * 2 if begin == next_begin else ("began before", "began after")
+    elif (begin, end) == (next_begin, next_end):
         verbs = "coincides with", "coincides with"
     elif begin == next_begin:
         verbs = "begins with the longer", "begins with the shorter"

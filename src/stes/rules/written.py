@@ -18,9 +18,9 @@ _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 
 def spelled(result: pd.DataFrame) -> pd.DataFrame:
     """Convert a table of patterns or rules for a spreadsheet: tuples to text, delays to minutes."""
-    if "delay" in result and result["delay"].dtype.kind == "m":
-        minutes = result["delay"] / pd.Timedelta(minutes=1)
-        result = result.drop(columns="delay").assign(delay_minutes=minutes)
+    for name in result.select_dtypes("timedelta"):
+        minutes = {f"{name}_minutes": result[name] / pd.Timedelta(minutes=1)}
+        result = result.drop(columns=name).assign(**minutes)
     columns = {}
     for name in result.columns.intersection([*EVENT_COLUMNS, *ITEM_COLUMNS]):
         codes, distinct = pd.factorize(result[name])

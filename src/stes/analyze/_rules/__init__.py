@@ -7,7 +7,7 @@ from stes.analyze.core.declaration import spelled_out
 from stes.analyze.core.execution import SeededExecution
 from stes.analyze.core.result import Result
 from stes.analyze.core.run import running
-from stes.analyze.options.cases import CaseOptions
+from stes.analyze.options.cases import CaseOptions, ColumnOptions
 from stes.analyze.options.detecting import DetectOptions
 from stes.analyze.options.reading import AnyOptions
 
@@ -17,6 +17,7 @@ def rules(
     data: Any,
     mining: MiningOptions,
     cutting: CuttingOptions,
+    columns: ColumnOptions,
     detecting: DetectOptions,
     cases: CaseOptions,
     reading: AnyOptions,
@@ -45,6 +46,7 @@ def rules(
     from stes.analyze._rules.report import page
     from stes.analyze._rules.steps import mine
 
-    with running("rules", data, mining, cutting, detecting, cases, reading, execution) as run:
-        table = in_cases(cases.read(data, reading, detecting, run.client), cutting)
+    groups = mining, cutting, columns, detecting, cases, reading, execution
+    with running("rules", data, *groups) as run:
+        table = in_cases(cases.read(data, reading, detecting, run.client), cutting, columns)
         return run.result(page(mine(table, mining, run)))

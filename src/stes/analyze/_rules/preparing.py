@@ -9,13 +9,14 @@ import pandas as pd
 import stes
 from stes.analyze._rules.options import CuttingOptions
 from stes.analyze.core.declaration import listed
+from stes.analyze.options.cases import ColumnOptions
 from stes.model.table import clock_of
 from stes.model.time import parse_times
-from stes.rules import Bins, Source, case_records, case_table
+from stes.rules import Bins, Columns, Source, case_records, case_table
 from stes.runtime import InputError, counted, warn
 
 
-def in_cases(source: Source, asked: CuttingOptions) -> pd.DataFrame:
+def in_cases(source: Source, asked: CuttingOptions, columns: ColumnOptions) -> pd.DataFrame:
     """Return the table to mine, cut into cases and with real time in its types, as asked."""
     if asked.period or asked.window:
         source = stes.cut_cases(
@@ -29,6 +30,7 @@ def in_cases(source: Source, asked: CuttingOptions) -> pd.DataFrame:
         raise InputError("`min_case_coverage=` and `own_spans=` need a `period=` or a `window=`.")
     table = case_table(source)
     _note_open_ends(table)
+    table = Columns.of(table, **columns.named).added_to(table)
     types = table["type"][table["start"].notna()].unique().tolist()
     if asked.gap_bins:
         table = stes.gap_bins(table, _bins(asked.gap_bins))

@@ -1,13 +1,13 @@
-"""Events from whichever kind of file a user has: ARFF, interval benchmarks, tables or series."""
+"""These options read cases from ARFF, interval benchmarks, event tables or series."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from stes.analyze.core.declaration import files_of, given, option, refuse
+from stes.analyze.core.declaration import files_of, given, listed, option, refuse
 from stes.analyze.options.detecting import DetectOptions, is_detected, members_of, read_matrices
-from stes.analyze.options.reading import AnyOptions
+from stes.analyze.options.reading import AnyOptions, edges
 from stes.runtime import InputError
 
 if TYPE_CHECKING:
@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 
     from stes.model.matrix import EventMatrix
 
-_PANEL = "ARFF and interval files"
+_PANEL, _COLUMNS = "ARFF and interval files", "Further columns"
 _SERIES_ONLY = (".dly", ".nc", ".zarr")
 
 
 @dataclass(frozen=True)
 class CaseOptions:
-    """The options of `read_arff` and `read_intervals`."""
+    """These are the options of `read_arff` and `read_intervals`."""
 
     kinds: Annotated[
         list[str] | Mapping[str, str] | None,
@@ -89,6 +89,44 @@ class CaseOptions:
         instances = pd.concat(frames, ignore_index=True)
         instances.attrs["sparse"] = any(frame.attrs["sparse"] for frame in frames)
         return arff_events(instances, **options)
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """These options make items and states of further columns of an event table."""
+
+    items: Annotated[
+        list[str] | Mapping[str, Any] | None,
+        option(
+            _COLUMNS,
+            "LIST",
+            "Columns whose values are items, such as age,sex. Numbers are cut at their quartiles, "
+            "or as in age=18,65. Repeatable.",
+        ),
+    ] = None
+    measurements: Annotated[
+        list[str] | Mapping[str, Any] | None,
+        option(
+            _COLUMNS,
+            "LIST",
+            "Columns to make low, normal, high, rising and falling states of. The normal range is "
+            "between the quartiles, or as in CRP=0,10. Repeatable.",
+        ),
+    ] = None
+
+    @property
+    def named(self) -> dict[str, Any]:
+        """Each option as a mapping from its columns to their edges, which are None if not given."""
+        return {name: _with_edges(texts) for name, texts in vars(self).items()}
+
+
+def _with_edges(texts: list[str] | Mapping[str, Any] | None) -> dict[str, Any]:
+    if isinstance(texts, Mapping):
+        return dict(texts)
+    named: dict[str, Any] = {}
+    for name, equals, numbers in (text.partition("=") for text in texts or ()):
+        named |= {name.strip(): edges(numbers)} if equals else dict.fromkeys(listed(name) or ())
+    return named
 
 
 def are_arff(files: Sequence[Path]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stes.chance import ALPHA
+from stes.chance import ALPHA, RESIDUAL_SEASON
 from stes.model.time import Duration
 from stes.rules.cases.arrays import Cases
 from stes.rules.cases.tables import Source, case_records, case_table
@@ -200,6 +200,8 @@ class RuleTest:
         with_items = np.unique(whole.owners[~kept])
         items = whole.subpatterns(~kept).take(with_items)
         expected[with_items] *= totals(items, self.cases, self.client)[0] / len(self.cases)
+        # A pattern may pass, and yet a rule of it hold no more often than a season could explain.
+        p = np.maximum(p, confidence <= expected * (1 + RESIDUAL_SEASON))
         factors = layered_factors(rules.patterns, self.cases)
         if self.held_out:
             factors[:] = len(rules.patterns.distinct()[0])

@@ -1,0 +1,1 @@
+"""Predict an outcome from the rules that hold by a landmark time, and score new cases."""
