@@ -118,7 +118,7 @@ def _classes(forecast: Floats, cells: Ints) -> Floats:
     decades = np.log10(np.maximum(forecast / _LOWEST_CLASS, 1))
     codes = np.minimum(_CLASSES_PER_DECADE * decades, _CLASSES - 1).astype(np.int64)
     tallies = (codes, None), (codes, forecast), (codes[cells], None)
-    return np.array([np.bincount(*tally, _CLASSES) for tally in tallies])
+    return np.array([np.bincount(classes, weights, _CLASSES) for classes, weights in tallies])
 
 
 def _skill(names: list[str], scores: Floats) -> pd.DataFrame:

@@ -60,7 +60,7 @@ class Components:
     @property
     def channels(self) -> int:
         """The number of channels."""
-        return len(self.events.type_names) * self.weights.shape[1]
+        return len(self.events.type_names) * int(self.weights.shape[1])
 
     @property
     def unweighted(self) -> Ints:
@@ -84,7 +84,7 @@ class Components:
     def lengths(self, times: Floats, horizon: float) -> Floats:
         """Return how much of each window the record covers before each time, in horizons."""
         elapsed = np.maximum(times - self.events.times.min(initial=np.inf), horizon)
-        return np.minimum(self.windows, elapsed[:, None]) / horizon
+        return np.asarray(np.minimum(self.windows, elapsed[:, None]) / horizon)
 
     def rates(self, times: Floats, horizon: float) -> Floats:
         """Return the rates over the whole grid, as an array by (time, window, channel)."""
@@ -95,7 +95,7 @@ class Components:
             before = np.pad(np.cumsum(self.weights[is_type], axis=0), [(1, 0), (0, 0)])
             oldest = np.searchsorted(own, times[:, None] - self.windows)
             totals.append(before[np.searchsorted(own, times)][:, None] - before[oldest])
-        return np.concatenate(totals, axis=2) / self.lengths(times, horizon)[..., None]
+        return np.asarray(np.concatenate(totals, axis=2) / self.lengths(times, horizon)[..., None])
 
     def levels(self, rates: Floats) -> Floats:
         """Divide each type's `rates` by that of its whole past, to give (time, window, type)."""

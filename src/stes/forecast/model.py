@@ -85,7 +85,8 @@ class ForecastModel:
         coords |= fit.grid.centres
         if events.space.lonlat:
             coords |= {"lon": ("x", coords["x"]), "lat": ("y", coords["y"])}
-        attrs = {"long_name": "expected number of events", "horizon": events.clock.say(fit.horizon)}
+        attrs: dict[str, Any] = {"long_name": "expected number of events"}
+        attrs["horizon"] = events.clock.say(fit.horizon)
         attrs |= {"cell_width": fit.grid.width, "cell_height": fit.grid.height}
         attrs |= {"crs": events.crs} if events.crs else {}
         return xr.DataArray(values, coords, ("time", "type", "y", "x"), "expected", attrs)

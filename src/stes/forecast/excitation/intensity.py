@@ -59,7 +59,7 @@ class Intensity:
 
         left = events.times[-1] - events.times
         shares = (np.minimum(left / window, 1) for window in windows)
-        exposures = np.array([np.bincount(events.types, share, types) for share in shares])
+        exposures = np.array([np.bincount(events.types, share, types) for share in shares], float)
         densities = np.empty((len(events), planes * len(cells) + 1), np.float32)
         shared = events, windows, stratum
         blocks = parallel_map(_near, cells, *shared, label="Fitting the excitation", client=client)

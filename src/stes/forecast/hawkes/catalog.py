@@ -1,7 +1,7 @@
 """The events that a forecast is made from, as arrays in order of time."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ class Catalog:
             warn(f"Left out the types that the model was not fitted to: {listing(unknown)}.")
         later = replace(later, types=codes[later.types].astype(np.int32))
         parts = self.take(self.times < later.times.min(initial=np.inf)), later
-        joined = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ARRAYS}
+        joined: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ARRAYS}
         return replace(self, **joined).take(joined["types"] >= 0)
 
     def ranks(self, magnitudes: Floats) -> Floats:

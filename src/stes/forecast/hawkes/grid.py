@@ -67,7 +67,7 @@ class Grid:
         """Return each event's (row, column) in cells from the south-west corner, with fractions."""
         x = events.x if self.cut is None else _east_of(self.cut, events.x)
         scaled = np.column_stack([events.y / self.height, x / self.width])
-        return scaled - np.array([self.first_row, self.first_column])
+        return np.asarray(scaled - [self.first_row, self.first_column])
 
     def cells(self, events: Catalog) -> Ints:
         """Return the number of each event's cell, counted row by row, or -1 if it is outside."""

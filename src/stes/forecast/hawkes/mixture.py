@@ -41,7 +41,7 @@ def fit_mixture(
         counts = _maximized(densities, kept, counts, counts > 0)
 
 
-def _pruned(counts: Floats, covariance: Floats, kept: Bools, least_z: float) -> Floats:
+def _pruned(counts: Floats, covariance: Array, kept: Bools, least_z: float) -> Floats:
     """Drop the weakest components in turn, refitting the rest on the quadratic approximation."""
     is_open, is_dropped = ~kept, np.zeros(len(kept), bool)
     while is_open.any():

@@ -63,8 +63,8 @@ def _link_rates(code: int, kind: int, referents: Referents, slots: Ints) -> Floa
     """
     vertices, links = referents.linked(code, kind)
     size, is_moved = len(referents.members), referents.shifts[vertices] > 0
-    by_chance = np.bincount(referents.origins[vertices], links * is_moved, size)
-    by_chance = by_chance / np.maximum(slots[referents.members] - 1, 1)
+    totals = np.bincount(referents.origins[vertices], links * is_moved, size)
+    by_chance = totals / np.maximum(slots[referents.members] - 1, 1)
     is_type = referents.graphs.types[:size] == code
     unlinked = max(is_type.sum() - (~is_moved).sum(), 1e-9)
     return np.asarray(by_chance + np.log(max(np.exp(-by_chance[is_type]).sum() / unlinked, 1)))
