@@ -77,7 +77,7 @@ weather, rivers = partial(field, memory=0.5), partial(field, memory=0.95)
 
 SCENARIOS = [
     *(
-        null(METHOD, f"ten years of {data}", partial(has_alert, simulate), quick_runs=1)
+        null(METHOD, f"ten years of {data}", partial(has_alert, simulate), quick_runs=2)
         for data, simulate in {
             "rain with regional seasons and outages": rain,
             "heavy rain": heavy_rain,
@@ -88,7 +88,7 @@ SCENARIOS = [
         }.items()
     ),
     *(
-        planted(METHOD, data, partial(is_found, *fault), quick_runs=1)
+        planted(METHOD, data, partial(is_found, *fault), quick_runs=2 if "stuck" in data else 0)
         for data, fault in {
             "a rain gauge stuck at 0, within a year": (rain, stuck_at(0), 365),
             "a rain gauge stuck at 5 mm, within a year": (rain, stuck_at(5), 365),

@@ -18,11 +18,12 @@ import pyarrow.csv
 from stes.io.formulas import escape_formulas
 from stes.model.space import place_columns
 from stes.model.time import Clock
-from stes.runtime import Floats, InputError, PathLike, atomic, parallel_map, slices
+from stes.runtime import Floats, InputError, PathLike, atomic, fits_in_memory, parallel_map, slices
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _DRIVERS = {".geojson": "GeoJSON", ".gpkg": "GPKG"}
 _CELLS_AT_ONCE = 1_000_000
+_GIS_BYTES_PER_CELL, _GIS_BYTES_PER_ROW = 80, 600
 _WIDE = 200
 """Above this many columns, Arrow's overhead per column dominates its CSV writing time."""
 
@@ -136,6 +137,8 @@ def _mixed(frame: pd.DataFrame) -> list[Any]:
 
 def _encoded_features(frame: pd.DataFrame, suffix: str, layer: str) -> memoryview:
     """Return the content of a GIS file. GDAL does not report every failure to write one itself."""
+    size = frame.size * _GIS_BYTES_PER_CELL + len(frame) * _GIS_BYTES_PER_ROW
+    fits_in_memory(size, f"Writing {len(frame):,} rows as {suffix}", "Write them as .parquet.")
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # planar data has none

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stes.model import as_written, narrowed
-from stes.model.matrix import runs
+from stes.model.matrix import bits, runs
 from stes.model.matrix.packed import PackedEvents
 from stes.model.space import PLACE_COLUMNS, place_columns
 from stes.model.time import time_text
@@ -15,9 +15,16 @@ from stes.runtime import Floats, InputError, Ints, fits_in_memory
 if TYPE_CHECKING:
     import xarray as xr
 
+_BYTES_PER_RUN, _BYTES_PER_CELL = 130, 35
+"""Building an event table takes this much for each of its rows, and for each event cell."""
+
 
 def run_table(events: PackedEvents) -> pd.DataFrame:
     """Return an event table with a row for each run of consecutive event cells at a site."""
+    count = bits.count(runs.starts(events.event_bits)).sum()
+    size = count * (_BYTES_PER_RUN + 3 * len(events.name)) + events.offsets[-1] * _BYTES_PER_CELL
+    advice = "Give a stricter `when=`, or save the events as .nc, which is far smaller."
+    fits_in_memory(size, f"A table of {count:,} events", advice)
     rows, firsts, stops = runs.extents(events.event_bits)
     cut = (firsts == 0) | (stops == events.shape[1])
     if events.missing_bits is not None:
