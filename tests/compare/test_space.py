@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from naive import clusters as naive
 from scipy.spatial.distance import cdist
-from scipy.stats import pearsonr
+from scipy.stats import pearsonr, spearmanr
 
 import stes
 from stes import InputError
@@ -87,3 +87,14 @@ def test_ranks_tell_apart_values_that_differ_in_their_last_bits():
     line = pd.DataFrame({"x": 2.0 ** np.arange(12), "y": 0})
     apart = np.abs(line[["x"]].to_numpy() - line["x"].to_numpy())
     assert stes.mantel(1 - apart * 2.0**-53, line).r == pytest.approx(-1, abs=1e-12)
+
+
+def test_ranks_from_bins_give_the_same_correlation():
+    rng = np.random.default_rng(0)
+    places = pd.DataFrame(rng.lognormal(size=(1100, 2)), columns=["x", "y"])
+    apart = cdist(places, places)
+    noise = rng.random(apart.shape)
+    alike = (np.exp(-apart) * (noise + noise.T) / 2).round(3)
+    pairs = np.triu_indices(1100, 1)
+    test = stes.mantel(alike, places, permutations=9)
+    assert test.r == pytest.approx(spearmanr(alike[pairs], apart[pairs]).statistic, abs=1e-7)

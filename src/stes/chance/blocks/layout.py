@@ -18,7 +18,7 @@ from scipy import ndimage
 from stes.chance.blocks import diagnostics
 from stes.model.matrix import bits, runs
 from stes.model.time import DAY, TimeGrid, time_grid_of
-from stes.runtime import Array, Bools, Ints, Words, counted
+from stes.runtime import Array, Bools, Floats, Ints, Words, counted
 
 MOST_NEIGHBORS = 5
 """The most blocks in a stratum."""
@@ -27,6 +27,8 @@ _NEIGHBORS = 4
 """The usual number of blocks in a stratum: so few that a trend is kept."""
 _MEMORIES_IN_BLOCK = 12
 """A block is at least this many times as long as the events' memory."""
+_HARMLESS_LOSS = 0.02
+"""The lost share of variance that the caution of a permutation test about ties makes up for."""
 _MOST_BLOCKS_IN_CYCLE, _MOST_BLOCKS = 13, 256
 """More blocks than these would add no power, and take more time."""
 _SAMPLED_SITES, _SAMPLED_CELLS = 24, 2_000_000
@@ -51,6 +53,8 @@ class Layout:
     strata: Ints
     """A row for each stratum, with the pieces that are its blocks, padded at the end with -1."""
     description: str
+    lost_variance: float = 0
+    """The share of a statistic's variance that surrogates lack, as block edges cut spells."""
 
     @classmethod
     def of(cls, edges: pd.Index, records: Sequence[Record], period: int | None, reach: int) -> Self:
@@ -65,7 +69,7 @@ class Layout:
         week = 7 if grid.clock.numeric else _steps_in(7 * DAY, grid)
         weekly = week >= 7 and any(diagnostics.has_weekly_cycle(rows, week) for rows in samples)
         cycles = _on_one_weekday(dates, week, steps) if weekly else dates
-        starts, parts = _long_enough(cycles, samples, steps, is_named=bool(name))
+        starts, parts, memory = _long_enough(cycles, samples, steps, is_named=bool(name))
         length, name = int(np.diff(starts).min()), name if starts is cycles else None
 
         fixed = np.zeros(length, bool)
@@ -77,7 +81,16 @@ class Layout:
             f"blocks of {_duration(length // parts, grid)}, permuted among up to "
             f"{(strata >= 0).sum(axis=1).max(initial=1)} neighbouring {among}"
         )
-        return cls(cuts, strata, description + ", keeping the weekday" * weekly)
+        description += ", keeping the weekday" * weekly
+        return cls(cuts, strata, description, memory * parts / length)
+
+    def discounted(self, real: Floats, expected: Floats) -> Floats:
+        """Move real statistics down towards their expected values, to allow for `lost_variance`.
+
+        Only very persistent events, whose blocks cannot be made long enough, are affected much.
+        """
+        excess = np.nan_to_num(real - expected).clip(min=0)
+        return np.asarray(real - max(0, self.lost_variance - _HARMLESS_LOSS) * excess)
 
     def count(self, words: Words) -> Ints:
         """Count the set bits of each packed row in each piece."""
@@ -151,8 +164,8 @@ def _around_sharp_dates(samples: list[Array], dates: Ints, day: int, length: int
 
 def _long_enough(
     starts: Ints, samples: list[Array], steps: int, is_named: bool
-) -> tuple[Ints, int]:
-    """Join cycles until one holds a block; return their starts, and how many blocks each holds.
+) -> tuple[Ints, int, float]:
+    """Join cycles until one holds a block; return their starts, the blocks in each, and the memory.
 
     Joining ends where it would leave too few cycles to permute. Joining named cycles, such as
     years, halves what there is to permute, so those may fall a little short.
@@ -170,7 +183,7 @@ def _long_enough(
         fitting = np.diff(bounds).min() / max(shortest, _MEMORIES_IN_BLOCK * memory)
         joined = math.ceil(1.5 * joined)
         if fitting >= (2 / 3 if is_named else 1) or steps < _NEIGHBORS * cycle * joined:
-            return bounds, min(max(int(fitting), 1), _MOST_BLOCKS_IN_CYCLE)
+            return bounds, min(max(int(fitting), 1), _MOST_BLOCKS_IN_CYCLE), memory
 
 
 def _neighbors(cycles: int) -> list[Ints]:

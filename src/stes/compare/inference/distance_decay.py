@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 
 from stes.compare.engine.request import Weights, id_order, request
-from stes.compare.inference.mantel_kernels import correlate, rank
+from stes.compare.inference.mantel_kernels import correlate
 from stes.compare.inference.null_distribution import NullDistribution
 from stes.compare.places import Places
 from stes.compare.square import (
@@ -22,11 +22,12 @@ from stes.compare.square import (
     traced,
 )
 from stes.model import checks
-from stes.model.space import Space
+from stes.model.space import EARTH_RADIUS_KM, Space
 from stes.model.time import Duration
 from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices, stable_order
 
 _PERMUTATIONS_PER_TASK = 100
+_RANK_BINS = 2**19
 _SURROGATES = 32
 _ALLOWANCE = 0.25
 """The fall of the excess over chance that is put down to trends, for a standard deviation of
@@ -252,24 +253,35 @@ def _pairs(values: Floats) -> Floats:
 
 def _pair_distances(places: Places, ids: pd.Index) -> Floats:
     """Return the distance of each pair of sites, in SciPy's condensed order."""
-    shared = Space(places.lonlat), places.x[ids].to_numpy(), places.y[ids].to_numpy()
-    blocks = parallel_map(_block_distances, slices(len(ids), 64), *shared, label="Measuring")
-    return np.concatenate(list(blocks))
+    space = Space(places.lonlat)
+    chords = pdist(space.cartesian(places.x[ids].to_numpy(), places.y[ids].to_numpy()))
+    if places.lonlat:
+        chords /= 2 * EARTH_RADIUS_KM
+        np.arcsin(np.minimum(chords, 1, out=chords), out=chords)
+        chords *= 2 * EARTH_RADIUS_KM
+    return np.asarray(chords)
 
 
-def _block_distances(rows: slice, space: Space, x: Floats, y: Floats) -> Floats:
-    block = space.between(x[rows, None], y[rows, None], x[rows.start :], y[rows.start :])
-    return np.asarray(block[np.triu(np.ones(block.shape, bool), 1)])
+def _ranks(values: Floats) -> Floats:
+    """Return each value's rank. Ties get their mean rank.
+
+    Very many values are counted in fine bins, since sorting would take most of a test's time.
+    """
+    if len(values) <= _RANK_BINS:
+        bins = np.unique(values, return_inverse=True)[1]
+    else:
+        above = values - values.min()
+        above *= _RANK_BINS / above.max()
+        bins = above.astype(np.intp)
+    counts = np.bincount(bins)
+    return np.asarray((counts.cumsum() - counts / 2).take(bins))
 
 
 def _standardized(values: Floats, ranked: bool) -> Floats:
     """Scale values, or their ranks, to mean 0 and sum of squares 1; NaN if all are equal."""
     if not len(values) or values.min() == values.max():
         return np.full(len(values), np.nan)
-    scores = values.copy()
-    if ranked:
-        # scipy.stats.rankdata takes three times as long at 3,000 sites, and more memory.
-        rank(values, stable_order(values), scores)
+    scores = _ranks(values) if ranked else values.copy()
     scores -= scores.mean()
     scores /= np.linalg.norm(scores)
     return scores

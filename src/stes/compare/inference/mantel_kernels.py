@@ -1,19 +1,8 @@
-"""Kernels that rank values and compute permuted correlations for the Mantel test."""
+"""The kernel that computes permuted correlations for the Mantel test."""
 
 import numpy as np
 
 from stes.runtime import Floats, Ints, kernel
-
-
-@kernel
-def rank(values: Floats, order: Ints, out: Floats) -> None:
-    """Write each value's rank to `out`, given their sorting order. Ties get their mean rank."""
-    first = 0
-    for stop in range(1, len(order) + 1):
-        if stop == len(order) or values[order[stop]] != values[order[first]]:
-            for place in range(first, stop):
-                out[order[place]] = (first + stop) / 2
-            first = stop
 
 
 @kernel

@@ -110,14 +110,19 @@ class NullDistribution:
         )
 
     def matches(
-        self, real: Floats, surrogates: int, client: Client, pairs: Sequence[Ints] | None = None
+        self,
+        real: Floats,
+        expected: Floats,
+        surrogates: int,
+        client: Client,
+        pairs: Sequence[Ints] | None = None,
     ) -> Ints:
         """Count each pair's surrogates whose statistic is at least its `real` value, or unknown.
 
-        `real` and the result are site-by-site arrays, of which a symmetric statistic fills the
-        lower triangle. Given the rows and the columns of some `pairs`, they list just those.
+        `real`, `expected` and the result are site-by-site arrays, of which a symmetric statistic
+        fills the lower triangle. Given the rows and columns of some `pairs`, they list just those.
         """
-        totals = rectangle(surrogates + 1)
+        real, totals = self.models[0].layout.discounted(real, expected), rectangle(surrogates + 1)
         meetings = self._meetings(totals, False, pairs)
         tasks = [(meeting, np.atleast_2d(real[at])) for at, meeting in meetings]
         found = parallel_map(_matches, tasks, self, label="Drawing surrogates", client=client)

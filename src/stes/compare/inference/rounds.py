@@ -55,9 +55,9 @@ class Rounds:
         listed = ~np.eye(*shape, dtype=bool) if square else np.ones(shape, bool)
         pairs = np.nonzero(np.tril(listed) if symmetric else listed)
         real = null.observed(client)
-        matches = null.matches(real, self.surrogates, client)[pairs]
-        expected = null.moments(min(self.surrogates, _EXPECTED_DRAWS), client)[0][pairs]
-        return self._decided(null, pairs, real[pairs], expected, matches, client)
+        expected = null.moments(min(self.surrogates, _EXPECTED_DRAWS), client)[0]
+        matches = null.matches(real, expected, self.surrogates, client)
+        return self._decided(null, pairs, real[pairs], expected[pairs], matches[pairs], client)
 
     def test(
         self, null: NullDistribution, pairs: Sequence[Ints], real: Floats, client: Client
@@ -67,8 +67,8 @@ class Rounds:
         The result has each pair's `row` and `column`, the statistic's `value`, its `expected`
         value, `p`, `q` and the number of `surrogates`. An unknown value is not tested.
         """
-        matches = null.matches(real, self.surrogates, client, pairs)
         expected = null.moments(min(self.surrogates, _EXPECTED_DRAWS), client, pairs)[0]
+        matches = null.matches(real, expected, self.surrogates, client, pairs)
         return self._decided(null, pairs, real, expected, matches, client)
 
     def _decided(
@@ -92,7 +92,8 @@ class Rounds:
                 break
             again = undecided & (drawn == fewest)
             some = [positions[again] for positions in pairs]
-            matches[again], drawn[again] = null.matches(real[again], more, client, some), more
+            matches[again] = null.matches(real[again], expected[again], more, client, some)
+            drawn[again] = more
         if fewest:
             warn(
                 f"No surrogate matched {counted(int(undecided.sum()), 'pair')} whose q is still "
