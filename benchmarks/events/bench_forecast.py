@@ -73,7 +73,7 @@ def bench_skill():
 
 
 def bench_million(background=19_400):
-    """Fit four years of events, then fit the first three again and forecast each day of the last."""
+    """Fit four years, then fit the first three again and forecast each day of the last."""
     usual, large = (
         stes.datasets.triggered_events(background=scale * background, days=4 * 365)
         for scale in (1, 10)
