@@ -1,5 +1,7 @@
 """This module simulates the event histories of hospital patients."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -40,7 +42,7 @@ def patient_events(*, patients: int = 600, seed: int = 0) -> pd.DataFrame:
     ids = np.array([f"P{number + 1:0{len(str(count))}}" for number in range(count)])
     arrivals = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(count) * 7, "h")
 
-    def events(name: str, begin: object, end: object = None, **columns: object) -> pd.DataFrame:
+    def events(name: str, begin: Any, end: Any = None, **columns: Any) -> pd.DataFrame:
         minutes = np.broadcast_arrays(begin, begin if end is None else end, ids)[:2]
         start, stop = (arrivals + pd.to_timedelta(each, "min") for each in minutes)
         return pd.DataFrame({"case": ids, "type": name, "start": start, "end": stop, **columns})

@@ -49,11 +49,12 @@ def scored_page(model: OutcomeModel, risks: pd.DataFrame) -> Page:
     finding = f"No case can be scored{when}: each has had the outcome, or was hardly observed."
     if len(ranked):
         finding = (
-            f"Of {counted(len(ranked), 'case')} scored{when}, {ranked['risk'].sum():,.1f} are "
-            f"expected to have {model.landmark.outcome}. The highest risk is "
-            f"{_percent(ranked['risk'].iloc[0])}, against a base rate of "
+            f"The highest risk of {model.landmark.outcome}{when} is "
+            f"{_percent(ranked['risk'].iloc[0])}, for {ranked.index[0]}, against a base rate of "
             f"{_percent(model.base_rate)}."
         )
+    if len(ranked) > 1:
+        finding += f" Of the {len(ranked):,} cases, {ranked['risk'].sum():,.1f} should have it."
     facts = {
         "Cases scored": len(ranked),
         "Not at risk": len(risks) - len(ranked),
@@ -128,8 +129,8 @@ def _skill_section(model: OutcomeModel) -> Section:
     text = [
         "The area under the ROC curve is the chance that a case with the outcome gets a higher "
         f"risk than one without: 0.5 is guessing. It is {model.skill:.2f} on cases that the model "
-        f"was not fitted on, from {np.min(areas):.2f} to {np.max(areas):.2f} in {len(areas)} folds. "
-        f"A logistic regression on all items and counts of events has {model.baseline_skill:.2f}.",
+        f"was not fitted on, from {np.min(areas):.2f} to {np.max(areas):.2f} in {len(areas)} "
+        f"folds. A logistic regression on all items and counts has {model.baseline_skill:.2f}.",
         "The risks are calibrated if the points lie along the diagonal, within their 95% bars.",
     ]
     drawn = picture("Calibration on held-out cases.", plot.risk_calibration, model)
@@ -151,6 +152,7 @@ def _methods(model: OutcomeModel, surrogates: int | None) -> Methods:
         null, folds = "rotated in time", "blocks of time with gaps between them"
     ranges = [f"{n} {low:g} to {high:g}" for n, (low, high) in model.columns.measurements.items()]
     draws = "" if surrogates is None else f" {surrogates:,} times"
+    floor = "" if surrogates is None else f"So q could not go below {2 / (surrogates + 1):.2g}."
     return Methods(
         [
             f"{cut} (van Houwelingen 2007).",
@@ -160,6 +162,7 @@ def _methods(model: OutcomeModel, surrogates: int | None) -> Methods:
             f"of {model.min_support:.3g} (Pray and Ruiz 2005).",
             f"Outcomes were {null}{draws} to correct for the search (Westfall and Young 1993), "
             "with a share of the significance level for each size of pattern (Webb 2008).",
+            floor * (model.max_size > 1),
             f"Patterns with a q of at most {ALPHA} that improved on their parts (Webb 2007) "
             "entered a ridge logistic regression by forward selection.",
             f"All of that was repeated in each of five {folds} to measure the skill, beside a "

@@ -21,8 +21,9 @@ def fit(source: Source, asked: OutcomeOptions, columns: ColumnOptions, run: Run)
             "To fit a model, give the `outcome=` and the time `at=` which to predict it. To score "
             "cases, give a `model=`."
         )
-    options = vars(asked) | columns.named | {"seed": run.seed, "client": run.client}
-    model = stes.fit_outcome(source, **options)
+    model = stes.fit_outcome(
+        source, **vars(asked), **columns.named, seed=run.seed, client=run.client
+    )
     run.settings.update(min_support=round(model.min_support, 6), max_size=model.max_size)
     run.file("model.json", model.save)
     run.table("calibration.csv", model.calibration)

@@ -42,6 +42,7 @@ def rule_risks(model: "OutcomeModel", *, ax: Axes | None = None) -> Axes:
     ax.axvline(base, color=style.GREY, linestyle="--")
     ax.set_yticks(rows, labels, size=9)
     ax.set(xlim=(0, None), ylim=(max(len(rules), 1) - 0.5, -0.5), xlabel="Share with the outcome")
+    ax.locator_params(axis="x", nbins=4)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     style.legend(ax, [Line2D([], [], color=style.GREY, linestyle="--")], ["all cases"])
     return ax

@@ -150,7 +150,7 @@ def _given(option: str, named: Named) -> dict[str, list[float]]:
 
 def _numbers(column: pd.Series) -> Floats:
     try:
-        return column.to_numpy(np.float64)
+        return np.asarray(column.to_numpy(np.float64))
     except (TypeError, ValueError) as error:
         raise InputError(f"The column {column.name} must hold numbers: {error}") from None
 

@@ -25,7 +25,7 @@ def layered_factors(patterns: Patterns, cases: Cases) -> Floats:
         * 2.0 ** min(max(size, 2) + items + bool(cases.items), 300)
         for size, items in layers.T.tolist()
     ]
-    return np.maximum(np.array(factors, float), 1)[layer_of]
+    return np.asarray(np.maximum(np.array(factors, float), 1)[layer_of])
 
 
 def arrangements(size: int, instants: int, intervals: int) -> int:

@@ -110,7 +110,8 @@ def fit_outcome(
 
     outcomes = ~np.isnan(waits)
     candidates = Candidates.of(cases, outcomes.mean(), min_support, max_size, client)
-    times, records = (v if v is None else v[kept] for v in (snapshots.times, snapshots.records))
+    times = None if snapshots.times is None else snapshots.times[kept]
+    records = None if snapshots.records is None else snapshots.records[kept]
 
     def fitted(training: Bools) -> Selection:
         return select(

@@ -103,7 +103,7 @@ class OutcomeModel:
         `lead_time` from the prediction to the outcome.
         """
         rules = self.risk_rules
-        events = [tuple(map(tuple, rule.events)) for rule in rules]
+        events = [tuple((name, begin, end) for name, begin, end in rule.events) for rule in rules]
         items = [tuple(rule.items) for rule in rules]
         risk = np.array([rule.outcomes / rule.cases for rule in rules])
         leads = np.array([rule.lead_time for rule in rules], float)

@@ -54,13 +54,13 @@ class Candidates:
         least = max(least, 1) if min_support is not None else max(least, _LEAST_CASES)
         few = max(min(_FEW_PATTERNS, _PATTERNS_TIMES_CASES // len(cases)), 1_000)
         size = checks.whole_or_none("max_size", max_size) or 2
-        while True:
-            is_fixed = min_support is not None or 2 * least > len(cases)
-            with suppress(*[] if is_fixed else [LimitError]):
-                limit = MAX_PATTERNS if is_fixed else few
-                frequent = search(cases, least / len(cases), size, limit, client)
-                break
-            least *= 2
+        frequent = None
+        while frequent is None and min_support is None and 2 * least <= len(cases):
+            try:
+                frequent = search(cases, least / len(cases), size, few, client)
+            except LimitError:
+                least *= 2
+        frequent = frequent or search(cases, least / len(cases), size, MAX_PATTERNS, client)
         singles, pairs = np.bincount(frequent.patterns.sizes, minlength=3)[1:3]
         if max_size is None and pairs**2 <= 2 * few * singles:
             with suppress(LimitError):
