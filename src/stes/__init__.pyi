@@ -8,6 +8,7 @@ from .compare.clustering.clusters import cluster as cluster
 from .compare.clustering.graph_clusters import cluster_neighbors as cluster_neighbors
 from .compare.clustering.stability import cluster_stability as cluster_stability
 from .compare.inference.distance_decay import distance_decay as distance_decay
+from .compare.inference.mantel import mantel as mantel
 from .compare.inference.pair_tests import significance as significance
 from .compare.neighbors.classifier import SimilarityClassifier as SimilarityClassifier
 from .compare.neighbors.classifier import event_distances as event_distances
@@ -29,6 +30,7 @@ from .compare.streaming.stream import SimilarityStream as SimilarityStream
 from .compare.timing.coincidences import coincidence as coincidence
 from .compare.timing.coincidences import synchronization as synchronization
 from .compare.timing.lags import best_lag as best_lag
+from .compare.timing.lead_times import lead_times as lead_times
 from .compare.timing.precursors import precursors as precursors
 from .compare.timing.shifts import shifted_sites as shifted_sites
 from .compare.timing.windows import local_similarity as local_similarity
