@@ -10,6 +10,7 @@ from .clustering.graph_clusters import MAX_SITES as MAX_SITES
 from .clustering.relatedness import SURROGATES as SURROGATES
 from .clustering.stability import cluster_stability as cluster_stability
 from .clustering.stability import usual_window as usual_window
+from .inference.mantel import Mantel as Mantel
 from .neighbors.hubs import hub_degrees as hub_degrees
 from .network import link_ends as link_ends
 from .networks.event_network import EventNetwork as EventNetwork
