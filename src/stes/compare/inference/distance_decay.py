@@ -1,51 +1,23 @@
-"""Distance decay of similarity, and the Mantel test of whether near sites are more alike."""
+"""The similarity of each pair of sites, beside their distance."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from stes.compare.engine.request import Weights, id_order, request
-from stes.compare.inference.mantel_kernels import correlate
-from stes.compare.inference.null_distribution import NullDistribution
+from stes.compare.engine.request import Weights, id_order
 from stes.compare.places import Places
 from stes.compare.square import (
     MIN_UNION,
     are_events,
     first,
     given_options,
-    sample,
-    select,
     square,
-    traced,
 )
-from stes.model import checks
 from stes.model.space import EARTH_RADIUS_KM, Space
 from stes.model.time import Duration
-from stes.runtime import Client, Floats, InputError, Ints, parallel_map, slices, stable_order
-
-_PERMUTATIONS_PER_TASK = 100
-_RANK_BINS = 2**19
-_SURROGATES = 32
-_ALLOWANCE = 0.25
-"""The fall of the excess over chance that is put down to trends, for a standard deviation of
-distance. Surrogates miss the trend within a few years: little for one pair, but it adds up.
-"""
-
-
-class Mantel(NamedTuple):
-    """The result of a Mantel test of similarity against distance."""
-
-    r: float
-    """The correlation of similarity with distance: negative where near sites are more alike."""
-    p: float
-    """The one-sided p-value of `r`, from permuting the sites' positions."""
-    pairs: int
-    """The number of pairs of sites that `r` was computed from."""
-    sites: int
-    """The number of sites in the permutation test."""
+from stes.runtime import Client, Floats, InputError, stable_order
 
 
 def distance_decay(
@@ -98,8 +70,8 @@ def distance_decay(
     0    a     b       5.0         0.5
     """
     scoring = given_options(measure, lag, tolerance, weights)
-    values, ids, places = _placed(similarity, sites, min_union, client, scoring)
-    alike, distances = _pairs(values), _pair_distances(places, ids)
+    values, ids, places = placed(similarity, sites, min_union, client, scoring)
+    alike, distances = above_diagonal(values), pair_distances(places, ids)
     nearest = stable_order(distances)
     nearest = nearest[~np.isnan(alike)[nearest]]
     codes = np.arange(len(ids), dtype=np.min_scalar_type(-len(ids)))
@@ -118,119 +90,7 @@ def distance_decay(
     return table
 
 
-def mantel(
-    similarity: Any,
-    sites: Any = None,
-    *,
-    method: str = "spearman",
-    permutations: int = 999,
-    max_sites: int | None = 500,
-    min_union: int = MIN_UNION,
-    measure: str = "binary",
-    lag: Duration = 0,
-    tolerance: Duration = 0,
-    weights: Weights = None,
-    period: Duration | None = None,
-    seed: int = 0,
-    client: Client = None,
-) -> Mantel:
-    """Test whether near sites are more alike, by permuting the sites' positions (Mantel test).
-
-    Near sites also share their seasons and trends, which makes them alike although their events
-    are unrelated. So similarity must fall with distance in two ways, and `p` is the larger of two:
-    as it stands, and in standard deviations above that of `stes.significance`'s surrogates. The
-    second test needs the events, or the table that `stes.similarity` made of them.
-
-    Pairs of unknown similarity and sites with no position are left out. `r` and `p` are NaN where
-    fewer than three pairs remain, or all have the same similarity or distance.
-
-    Parameters
-    ----------
-    similarity, sites
-        The similarities or events, and the sites' positions, as in `distance_decay`.
-    method
-        The correlation: "spearman" (of ranks) or "pearson".
-    permutations
-        The number of permutations. The test is one-sided: p = (1 + permutations with `r` at least
-        as low) / (1 + permutations).
-    max_sites
-        Among more sites, `p` comes from a random sample of this many, which is still an exact test.
-        `r` always comes from all pairs.
-    min_union
-        The fewest steps with an event at either site that a pair needs to have a similarity.
-    measure
-        The similarity measure, as in `stes.similarity`. The default, "binary", is the Jaccard
-        index.
-    lag
-        Compare each site's step t with the other's step t + `lag`. In steps, or a duration.
-    tolerance
-        Match events one to one when at most this far apart. For the binary measure only.
-    weights
-        The weights of pooled variables, as a list or a dict. They are equal by default.
-    period
-        The steps in a year, where time is plain numbers, as in `stes.significance`.
-    seed
-        The random seed. It gives the same result on any number of threads or workers.
-    client
-        A Dask client to run the work on. By default it runs on this machine's threads.
-
-    Returns
-    -------
-    A named tuple of the correlation `r`, which is negative where near sites are more alike; its
-    p-value `p`; and the numbers of `pairs` behind `r` and of `sites` behind `p`.
-
-    References
-    ----------
-    Mantel (1967), The detection of disease clustering and a generalized regression approach.
-
-    Examples
-    --------
-    >>> line = pd.DataFrame({"x": range(8), "y": 0})
-    >>> alike = 1 / (1 + abs(line[["x"]].to_numpy() - line["x"].to_numpy()))
-    >>> test = mantel(alike, line)
-    >>> round(test.r, 3), test.p < 0.01
-    (-1.0, True)
-    """
-    ranked = checks.choice("method", method, ("spearman", "pearson")) == "spearman"
-    permutations = checks.whole("permutations", permutations)
-    seed = checks.seed_of(seed)
-    scoring = given_options(measure, lag, tolerance, weights)
-    similarity, min_union, scoring = traced(similarity, min_union, **scoring)
-    values, ids, places = _placed(similarity, sites, min_union, client, scoring)
-    alike, apart = _pairs(values), _pair_distances(places, ids)
-    known = ~np.isnan(alike)
-    pair = [alike, apart] if known.all() else [alike[known], apart[known]]
-    r = float(np.dot(*parallel_map(_standardized, pair, ranked, label="Ranking")))
-    if known.sum() < 3 or math.isnan(r):
-        return Mantel(math.nan, math.nan, int(known.sum()), len(ids))
-    if max_sites is not None and len(ids) > checks.whole("max_sites", max_sites, least=3):
-        chosen = ids.get_indexer(sample(ids, int(max_sites), seed))
-        ids = ids[chosen]
-        alike, apart = _pairs(values[np.ix_(chosen, chosen)]), _pair_distances(places, ids)
-    p = _permutation_p(alike, apart, ranked, permutations, seed, client)
-    if are_events(similarity):
-        asked = request(select(similarity, ids), min_union=min_union, **scoring)
-        excess = _excess(NullDistribution.of(asked, period=period, seed=seed), client)
-        # Ranks would not do: the excess has a mean of 0 by chance, but its median varies.
-        excess = np.where(np.isnan(alike), np.nan, _pairs(excess))
-        excess += _ALLOWANCE * _standardized(apart, False) * math.sqrt(len(apart))
-        p = max(p, _permutation_p(excess, apart, False, permutations, seed, client))
-    return Mantel(r, p, int(known.sum()), len(ids))
-
-
-def _excess(null: NullDistribution, client: Client) -> Floats:
-    """Return how far each pair's similarity lies above chance, in standard deviations.
-
-    With a lag, a pair's two directions are averaged.
-    """
-    mean, deviation = null.moments(_SURROGATES, client)
-    scores = np.nan_to_num(
-        (null.observed(client) - mean) / np.where(deviation > 1e-6, deviation, np.inf)
-    )
-    return np.asarray((scores + scores.T) / 2)
-
-
-def _placed(
+def placed(
     similarity: Any, sites: Any, min_union: int, client: Client, scoring: dict[str, Any]
 ) -> tuple[Floats, pd.Index, Places]:
     """Return the similarity matrix, sorted ids and positions of the sites that have a position."""
@@ -246,12 +106,12 @@ def _placed(
     return values, ids[order], places
 
 
-def _pairs(values: Floats) -> Floats:
+def above_diagonal(values: Floats) -> Floats:
     """Return the values above the diagonal of a square matrix, row by row."""
     return np.asarray(squareform(values, checks=False))
 
 
-def _pair_distances(places: Places, ids: pd.Index) -> Floats:
+def pair_distances(places: Places, ids: pd.Index) -> Floats:
     """Return the distance of each pair of sites, in SciPy's condensed order."""
     space = Space(places.lonlat)
     chords = pdist(space.cartesian(places.x[ids].to_numpy(), places.y[ids].to_numpy()))
@@ -260,55 +120,3 @@ def _pair_distances(places: Places, ids: pd.Index) -> Floats:
         np.arcsin(np.minimum(chords, 1, out=chords), out=chords)
         chords *= 2 * EARTH_RADIUS_KM
     return np.asarray(chords)
-
-
-def _ranks(values: Floats) -> Floats:
-    """Return each value's rank. Ties get their mean rank.
-
-    Very many values are counted in fine bins, since sorting would take most of a test's time.
-    """
-    if len(values) <= _RANK_BINS:
-        bins = np.unique(values, return_inverse=True)[1]
-    else:
-        above = values - values.min()
-        above *= _RANK_BINS / above.max()
-        bins = above.astype(np.intp)
-    counts = np.bincount(bins)
-    return np.asarray((counts.cumsum() - counts / 2).take(bins))
-
-
-def _standardized(values: Floats, ranked: bool) -> Floats:
-    """Scale values, or their ranks, to mean 0 and sum of squares 1; NaN if all are equal."""
-    if not len(values) or values.min() == values.max():
-        return np.full(len(values), np.nan)
-    scores = _ranks(values) if ranked else values.copy()
-    scores -= scores.mean()
-    scores /= np.linalg.norm(scores)
-    return scores
-
-
-def _permutation_p(
-    alike: Floats, apart: Floats, ranked: bool, permutations: int, seed: int, client: Client
-) -> float:
-    """Return the one-sided p-value of the Mantel correlation, from its permutation distribution."""
-    known = ~np.isnan(alike)
-    scores = np.full(len(alike), np.nan)
-    scores[known] = _standardized(alike[known], ranked)
-    tables = squareform(scores), squareform(_standardized(apart, ranked))
-    (observed,) = _correlations(np.arange(len(tables[0]))[None], *tables)
-    tasks = slices(permutations, _PERMUTATIONS_PER_TASK)
-    found = parallel_map(_permuted, tasks, seed, *tables, label="Mantel test", client=client)
-    higher = sum(int((trials > observed + 1e-12).sum()) for trials in found)
-    return (1 + permutations - higher) / (1 + permutations)
-
-
-def _permuted(trials: slice, seed: int, alike: Floats, apart: Floats) -> Floats:
-    orders = np.tile(np.arange(len(alike)), (trials.stop - trials.start, 1))
-    random = np.random.default_rng([seed, trials.start])
-    return _correlations(random.permuted(orders, axis=1), alike, apart)
-
-
-def _correlations(orders: Ints, alike: Floats, apart: Floats) -> Floats:
-    out = np.empty(len(orders))
-    correlate(alike, apart, orders, out)
-    return out

@@ -1,33 +1,23 @@
 """Precursors: whether one kind of event tends to come shortly before another."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 from scipy.special import ndtr
 
 from stes.chance import benjamini_hochberg, permutation_p
-from stes.compare.engine.cells import Cells
-from stes.compare.engine.comparison import Comparison
-from stes.compare.engine.overlaps import overlaps
-from stes.compare.engine.request import forward_steps, one_matrix, request
 from stes.compare.inference.null_distribution import (
     NullDistribution,
-    Statistic,
     at_least,
     rectangle,
     shuffling,
 )
 from stes.compare.inference.rounds import Rounds
-from stes.compare.places import Places
-from stes.compare.timing.rates import window
-from stes.model.matrix import EventMatrix, bits, runs
-from stes.model.space import Distance, Space
+from stes.compare.timing.preceding import divided, preceded_counts, precursor_null, windows_after
+from stes.model.matrix import EventMatrix, bits
+from stes.model.space import Distance
 from stes.model.time import Duration
-from stes.runtime import Client, Floats, InputError, Ints, Words, listing, parallel_map, slices
+from stes.runtime import Client, Floats, Ints, parallel_map, slices
 
-_MOST_LEAD_TIMES, _LEAD_TIME_DRAWS = 30, 20
 _POOLED_WORDS = 2**20
 """The most words of all versions of the sites in one task of the pooled test."""
 
@@ -94,13 +84,13 @@ def precursors(
     0     0         81        81  0.001
     """
     rounds = Rounds.of(surrogates)
-    null, reach = _null(leader, follower, within, distance, onsets, period, seed)
+    null, reach = precursor_null(leader, follower, within, distance, onsets, period, seed)
     (variable,) = null.comparison.variables
-    met, known = _windows(variable.rows, 1, reach)
+    met, known = windows_after(variable.rows, 1, reach)
     followers, preceded = (bits.count(variable.columns.events & each) for each in (known, met))
     own = np.arange(len(followers))
-    tests = rounds.test(null, (own, own), _divided(preceded, followers), client)
-    after, known_after = _windows(variable.rows, -reach, -1)
+    tests = rounds.test(null, (own, own), divided(preceded, followers), client)
+    after, known_after = windows_after(variable.rows, -reach, -1)
     events, layout = variable.columns.events & known & known_after, null.models[1].layout
     surplus = layout.count(events & met) - layout.count(events & after)
 
@@ -122,140 +112,6 @@ def precursors(
     return table
 
 
-def lead_times(
-    leader: EventMatrix,
-    follower: EventMatrix,
-    *,
-    within: Duration,
-    distance: Distance | None = None,
-    onsets: bool = True,
-    period: Duration | None = None,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """Estimate the probability that a follower begins soon, with and without a leader.
-
-    This is the forecaster's view of `precursors`, pooled over the sites. A step counts only if the
-    leader was observed at it, and the follower throughout the lead time.
-
-    Parameters
-    ----------
-    leader, follower, within, distance, onsets, period, seed
-        As in `precursors`.
-
-    Returns
-    -------
-    A row for each `lead` time in steps, up to `within`; at most 30, evenly spaced. `with_leader` is
-    the share of the `leaders` after which a follower began within that time, and `without_leader`
-    is the same share of the other steps. Leaders may simply come in the follower's season, so
-    `expected` is the share after the same dates of neighbouring years.
-
-    Examples
-    --------
-    >>> rain = np.random.default_rng(0).random((1, 3650)) < 0.02
-    >>> floods = EventMatrix.from_array(np.roll(rain, 2))
-    >>> lead_times(EventMatrix.from_array(rain), floods, within=2)["with_leader"].tolist()
-    [0.0, 1.0]
-    """
-    null, reach = _null(leader, follower, within, distance, onsets, period, seed)
-    (variable,), model = null.comparison.variables, null.models[1]
-    leads = np.unique(np.linspace(1, reach, _MOST_LEAD_TIMES).round().astype(np.int64))
-    leaders, followers = variable.rows, variable.columns
-    quiet = runs.ones(leaders.steps) & ~leaders.events & ~leaders.gaps()
-    rng, chance = np.random.default_rng(null.seed), np.zeros((2, len(leads)), np.int64)
-    for _ in range(_LEAD_TIME_DRAWS):
-        pieces = model.pieces(model.draw(rng, len(followers)), deranged=True)
-        chance += _followed(leaders.events, shuffling(pieces)(followers), leads)
-    real = _followed(leaders.events, followers, leads)
-    shares = {
-        "with_leader": _divided(*real),
-        "without_leader": _divided(*_followed(quiet, followers, leads)),
-        "expected": _divided(*chance),
-    }
-    return pd.DataFrame({"lead": leads, "leaders": real[1], **shares})
-
-
-def _null(
-    leader: EventMatrix,
-    follower: EventMatrix,
-    within: Duration,
-    distance: Distance | None,
-    onsets: bool,
-    period: Duration | None,
-    seed: int,
-) -> tuple[NullDistribution, int]:
-    """Return the null distribution of the share preceded, in which each site meets its leaders."""
-    leader, follower = (
-        each.onsets() if onsets else each for each in map(one_matrix, (leader, follower))
-    )
-    reach = min(forward_steps(follower, "within", within, 1), max(1, follower.shape[1]))
-    asked = request(_leaders_of(follower, leader, distance), follower)
-    statistic = Statistic(partial(_share_preceded, reach), 4 + leader.shape[1] / 2000, False, reach)
-    return NullDistribution.of(asked, statistic, period=period, seed=seed), reach
-
-
-def _leaders_of(
-    follower: EventMatrix, leader: EventMatrix, distance: Distance | None
-) -> EventMatrix:
-    """Gather, at each of the follower's sites, the leader's events at that site or near it."""
-    if distance is None:
-        near = [[row] if row >= 0 else [] for row in leader.sites.get_indexer(follower.sites)]
-    else:
-        near = _near(follower, leader, distance)
-    if not any(near):
-        remedy = "Give a longer `distance=`." if distance is not None else "Give a `distance=`."
-        raise InputError(
-            f"No site of the follower ({listing(follower.sites)}) has one of the leader "
-            f"({listing(leader.sites)}). {remedy}"
-        )
-    gaps, everything = Cells.of(leader).gaps(), runs.ones(leader.shape[1])
-    return EventMatrix(
-        event_bits=np.array([np.bitwise_or.reduce(leader.event_bits[rows]) for rows in near]),
-        missing_bits=np.array([np.bitwise_and.reduce(gaps[rows]) for rows in near]) & everything,
-        site_table=follower.site_table,
-        edges=leader.edges,
-    )
-
-
-def _near(follower: EventMatrix, leader: EventMatrix, distance: Distance) -> list[list[int]]:
-    """List, for each of the follower's sites, the positions of the leader's within a distance."""
-    ours, theirs = Places.required(follower), Places.required(leader)
-    if ours.lonlat != theirs.lonlat:
-        raise InputError("The leader and the follower need the same kind of coordinates.")
-    space = Space(ours.lonlat)
-    points, sources = (space.cartesian(at.x.to_numpy(), at.y.to_numpy()) for at in (ours, theirs))
-    radius = space.chord(space.distance("distance", distance)) * (1 + 1e-9)
-    rows = leader.sites.get_indexer(theirs.x.index)
-    found = dict(zip(ours.x.index, KDTree(sources).query_ball_point(points, radius), strict=True))
-    return [rows[found.get(site, [])].tolist() for site in follower.sites]
-
-
-def _windows(sources: Cells, least: int, most: int) -> tuple[Words, Words]:
-    """Mark the steps that come `least` to `most` steps after an event, and all that are known."""
-    steps = sources.steps
-    known = runs.span(max(most, 0), steps + min(least, 0), steps)
-    known = known & ~window(sources.gaps(), steps, least, most)
-    return window(sources.events, steps, least, most) & known, known
-
-
-def _divided(counts: Ints, totals: Ints) -> Floats:
-    return np.asarray(counts / np.where(totals, totals, np.nan))
-
-
-def _counts(comparison: Comparison, reach: int, joined: int = 1) -> Ints:
-    """Count each column's followers that each row precedes, and all of them whose window is known.
-
-    Each `joined` consecutive sites are counted as one.
-    """
-    (variable,) = comparison.variables
-    followers = variable.columns.events.reshape(len(variable.columns) // joined, -1)
-    marks = _windows(variable.rows, 1, reach)
-    return np.array([overlaps(each.reshape(-1, followers.shape[1]), followers) for each in marks])
-
-
-def _share_preceded(reach: int, comparison: Comparison) -> Floats:
-    return _divided(*_counts(comparison, reach))
-
-
 def _direction_p(surplus: Ints) -> Floats:
     """Test that leaders come before followers more often than after, by a sign-flip test.
 
@@ -274,7 +130,7 @@ def _pooled_p(null: NullDistribution, surrogates: int, client: Client) -> float:
     sites, words = null.comparison.variables[0].rows.events.shape
     tasks = slices(sites, max(1, _POOLED_WORDS // (words * sum(versions))))
     found = parallel_map(_pooled_counts, tasks, null, orders, label="Pooling sites", client=client)
-    shares = _divided(*sum(found, np.zeros((2, *versions), np.int64)))
+    shares = divided(*sum(found, np.zeros((2, *versions), np.int64)))
     real = null.models[0].layout.discounted(shares[0, 0], np.mean(shares))
     return float(permutation_p(at_least(shares, real).sum() - 1, surrogates))
 
@@ -286,10 +142,6 @@ def _pooled_counts(some: slice, null: NullDistribution, orders: list[Ints]) -> I
         shuffling(model.sites(rows).pieces(each.repeat(len(sites), axis=0)))
         for model, rows, each in zip(null.models, copies, orders, strict=True)
     ]
-    return _counts(null.comparison.sites(*copies).map(*shuffles), null.statistic.reach, len(sites))
-
-
-def _followed(steps: Words, followers: Cells, leads: Ints) -> Ints:
-    """Count, for each lead time, the marked `steps` that a follower follows, and all known."""
-    windows = (_windows(followers, -lead, -1) for lead in leads.tolist())
-    return np.array([[bits.count(steps & each).sum() for each in marks] for marks in windows]).T
+    return preceded_counts(
+        null.comparison.sites(*copies).map(*shuffles), null.statistic.reach, len(sites)
+    )
