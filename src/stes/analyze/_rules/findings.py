@@ -137,6 +137,6 @@ def _stated(best: pd.DataFrame) -> str:
     confidence = rule.get("held_out_confidence", rule["confidence"])
     chance = f"{rule['ratio']:,.1f} times the {rule['expected']:.1%} of chance"
     if not rule["expected"]:
-        chance = "and never by chance"
+        chance = "and never once its events are shifted in time"
     q = "q < 0.0001" if rule["q"] < 1e-4 else f"q = {rule['q']:.2g}"
     return f"The leading rule: {words}. It holds {confidence:.0%} of the time, {chance} ({q})."

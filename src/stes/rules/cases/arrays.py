@@ -11,9 +11,11 @@ from stes.model import checks
 from stes.model.table import clock_of
 from stes.model.time import Clock, Duration
 from stes.rules.cases.tables import Source, case_codes, case_table, spans
-from stes.runtime import Array, Bools, Floats, Ints
+from stes.runtime import Array, Bools, Floats, Ints, fits_in_memory
 
 EVENT = np.dtype([(name, np.int32) for name in ("type", "begin", "end", "case")])
+
+_BYTES_PER_ROW = 160
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Cases:
     @classmethod
     def of_table(cls, table: pd.DataFrame, max_gap: Duration | None) -> Self:
         """Code as arrays a table that `case_table` has already validated."""
+        what = f"Coding {len(table):,} events"
+        fits_in_memory(_BYTES_PER_ROW * len(table), what, "Give fewer cases.")
         clock = clock_of(table)
         start, end = spans(table)
         cases, ids = case_codes(table)

@@ -17,7 +17,7 @@ from stes.model.time import Clock
 from stes.rules.cases.arrays import Cases
 from stes.rules.cases.tables import case_codes, case_records
 from stes.rules.inference.shift_kernels import FAR, MOVABLE, REACH
-from stes.runtime import Array, Floats, Ints, Words
+from stes.runtime import Array, Floats, Ints, Words, fits_in_memory
 
 _SHARED_TIMES = 1.25
 """Cases may have been observed on a schedule if their times have this many begins and ends each."""
@@ -29,6 +29,7 @@ _ALONG_SCHEDULE = (
     "Since events share a few uneven times, a rule also had to pass when they were shifted along "
     "each case’s own times of observation."
 )
+_BYTES_PER_EVENT = 330
 _DIGITS = 13
 
 
@@ -49,6 +50,9 @@ class Layout:
 
         With `on_schedule`, time is counted in the distinct times of each case.
         """
+        what = f"Testing rules on {len(cases.events):,} events"
+        advice = "Give fewer cases, or `surrogates=0` for no test."
+        fits_in_memory(_BYTES_PER_EVENT * len(cases.events), what, advice)
         listed = cases.events.take(np.argsort(cases.events["type"], kind="stable"))
         events, reach = np.zeros(len(listed), MOVABLE), np.zeros(len(listed), REACH)
         first = int(np.count_nonzero(listed["type"] < cases.items))

@@ -26,6 +26,7 @@ from stes.runtime import (
     PathLike,
     atomic,
     check_version,
+    counted,
     listing,
     warn,
 )
@@ -230,8 +231,8 @@ class OutcomeModel:
 
     def __repr__(self) -> str:
         return (
-            f"<OutcomeModel of {self.landmark.outcome}: {len(self.risk_rules)} rules, skill "
-            f"{self.skill:.2f} (baseline {self.baseline_skill:.2f})>"
+            f"<OutcomeModel of {self.landmark.outcome}: {counted(len(self.risk_rules), 'rule')}, "
+            f"skill {self.skill:.2f} (baseline {self.baseline_skill:.2f})>"
         )
 
 
