@@ -55,6 +55,8 @@ class Strata:
     """Matching ticks on the real scale and on an even one, where months or days are uneven."""
     sentence: str
     """What was used, in words for a report."""
+    reach: float = 0.0
+    """How long the effect to test may last, in ticks: `within` and a usual event's duration."""
 
     @classmethod
     def of(
@@ -122,7 +124,7 @@ class Strata:
             keys = keys * pieces + (cutting.phase * pieces).astype(np.int64)
         _, member, of_event = np.unique(keys, return_index=True, return_inverse=True)
         sizes = cutting.slots[member], cutting.units[member]
-        strata = cls(start, of_event, cutting.slot, *sizes, calendar and calendar[:2], "")
+        strata = cls(start, of_event, cutting.slot, *sizes, calendar and calendar[:2], "", reach)
         return replace(strata, sentence=_sentence(strata, clock, design.rhythm))
 
     def __len__(self) -> int:

@@ -171,8 +171,8 @@ def _skill_section(
             f"within {settings['buffer']} of its tail, until {settings['tail_validity']} after it"
         )
     text = (
-        f"Each {named[0]} raises an alarm {alarm}. The hit rate is the share of {named[1]} that had "
-        "an alarm, and the false alarm ratio the share of alarms that nothing followed. For "
+        f"Each {named[0]} raises an alarm {alarm}. The hit rate is the share of {named[1]} that "
+        "had an alarm, and the false alarm ratio the share of alarms that nothing followed. For "
         "comparison, the same alarms were raised at the same places at other times. The later "
         f"period begins at {time_text(settings['confirm_after'])}."
     )

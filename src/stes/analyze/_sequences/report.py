@@ -130,9 +130,10 @@ def _evidence(
     graph: FollowGraph, shown: pd.DataFrame, strength: Strength, caveat: str
 ) -> list[Section]:
     """Show the delays and places of the chains, unless chance could give them all."""
-    links, types = strength.kept(graph.arrays), graph.instances.types
-    codes = sequence_list(shown, graph.instances.rows.type_names)
-    shown = shown.loc[[Chains.of(links, types, sequence).count > 0 for sequence in codes]]
+    if caveat:  # The likeliest world may have no chain of a sequence.
+        codes = sequence_list(shown, graph.instances.rows.type_names)
+        counts = [Chains.of(graph.arrays, graph.instances.types, each).count for each in codes]
+        shown = shown[np.array(counts) > 0]
     if shown.empty or ("q" in shown and shown["q"].min() > ALPHA):
         return []
     return [_delay_section(graph, shown, strength), _map_section(graph, shown, strength, caveat)]

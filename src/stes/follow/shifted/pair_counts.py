@@ -29,6 +29,10 @@ _NUMBERS_AT_ONCE = 4_000_000
 class Bands(Protocol):
     """A way to sort links into classes, such as bands of distance and delay."""
 
+    @property
+    def longest_delays(self) -> Floats:
+        """The longest delay of a link in each band."""
+
     def __len__(self) -> int:
         """Return the number of bands."""
 
@@ -63,7 +67,8 @@ class PairCounts:
     """The links of every pair of types that has any, in the data or after a shift."""
 
     shifted: ShiftedLinks
-    bands: int
+    longest_delays: Floats
+    """The longest delay of a link in each band."""
     groups: int
     leader_moved: _Tally
     follower_moved: _Tally
@@ -95,7 +100,13 @@ class PairCounts:
         own = _Tally(own.pair, own.band, cell, own.shift, own.count)
         real = _pieces(shifted, bands, shifted.links, shifted.start, shifted.start)
         unweighed = _merged([_summed(keys) for _, _, keys, _ in real])
-        return cls(shifted, count, groups, first, second, own, used, unweighed)
+        longest = bands.longest_delays if bands else np.array([strata.reach])
+        return cls(shifted, longest, groups, first, second, own, used, unweighed)
+
+    @property
+    def bands(self) -> int:
+        """The number of bands."""
+        return len(self.longest_delays)
 
     def real(self, pairs: Ints) -> Floats:
         """Count the real links of some pairs, by (pair, band), with every row of an incident."""
@@ -143,10 +154,13 @@ class PairCounts:
         shifts = (moves[:, stratum, leader] - moves[:, stratum, follower]) % slots
         for some in self._chunks(pairs, len(cells), rows):
             table = self.own_type.table(some, (self.bands, len(cells), strata.width))
-            # One unit back, the leader lands on or just before its own follower. That mirrors the
-            # real links, and lacks the ties that one place cannot have, so it is no baseline.
-            expected = expected_total(table, np.maximum(slots - 1, 1))
-            table[:, np.arange(len(cells)), slots - 1] = table[:, :, 0]
+            # One unit back, a delay of over half a unit turns into the mirror image of a real link,
+            # and lacks the ties that one place cannot have. Such a shift is no baseline.
+            expected = np.empty(len(table))
+            for band, longest in enumerate(self.longest_delays):
+                own, mirrors = table[band :: self.bands], 2 * longest > strata.units[stratum]
+                expected[band :: self.bands] = expected_total(own, np.maximum(slots - mirrors, 1))
+                own[:, np.flatnonzero(mirrors), slots[mirrors] - 1] = own[:, mirrors, 0]
             totals = surrogate_totals(table, shifts)
             yield some, _by_pair((totals, totals), self.bands), expected.reshape(-1, self.bands)
 

@@ -69,6 +69,11 @@ class Bands:
         classify(self.linker.points, leaders, followers, delays, self.radii, self.limits, bands)
         return bands
 
+    @property
+    def longest_delays(self) -> Floats:
+        """The upper edge of delay of each band."""
+        return np.tile(self.delays, len(self.distances))
+
     @cached_property
     def linker(self) -> PointLinker:
         """The linker of the events within the last edges."""

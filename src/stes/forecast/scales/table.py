@@ -66,8 +66,8 @@ def scales(
     >>> import stes
     >>> found = scales(stes.datasets.triggered_events(), distances=[300, 1000], delays=["2D"])
     >>> found.nlargest(1, "ratio")[["leader", "follower", "distance"]]
-      leader follower  distance
-    2      A        B     300.0
+       leader follower  distance
+    10      B        C     300.0
     """
     is_knox = choice("null", null, ("strata", "knox")) == "knox"
     surrogates, seed = whole("surrogates", surrogates), seed_of(seed)

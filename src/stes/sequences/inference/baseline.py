@@ -3,13 +3,14 @@
 import numpy as np
 
 from stes.follow import ShiftedLinks
-from stes.runtime import Bools, Client, Floats, Ints, parallel_map, slices
+from stes.runtime import Bools, Client, Floats, Ints, fits_in_memory, parallel_map, slices
 from stes.sequences.inference.copies import links_with_copies, moved_at, steps_of, with_copies
 from stes.sequences.search.versions import Versions
 
 _MOST_LINKS = 2_000_000
 _MOST_LINKS_READ = 100_000_000
 _SEQUENCES_PER_TASK = 500
+_BYTES_PER_LINK = 120
 
 
 def expected_indices(
@@ -27,7 +28,12 @@ def expected_indices(
     slots = max(2, shifted.strata.usual_slots)
     shifts = np.argsort(np.abs(np.arange(1, slots) - slots / 2), kind="stable")[:count] + 1
     graphs = (links_with_copies(shifted, shift, steps) for shift in shifts.tolist())
-    versions = Versions.stacked(population, graphs, len(shifts), "Give `surrogates=0`.")
+    advice = "Link over a shorter distance or time, or give `surrogates=0`."
+    if len(shifts) > 1:
+        versions = Versions.stacked(population, graphs, len(shifts), advice)
+    else:
+        fits_in_memory(_BYTES_PER_LINK * links, "The index that chance gives", advice)
+        versions = Versions.single(population, next(graphs))
     # One unit from its own type, a copy meets the very events that the original is linked to.
     is_apart = (shifts > 1) & (shifts < slots - 1) | (slots < 4)
     expected = []

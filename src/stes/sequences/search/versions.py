@@ -63,14 +63,13 @@ class Layer:
         order = stable_order(pairs)
         pairs = pairs[order]
         firsts = _run_starts(pairs)
-        return cls(
-            pairs[firsts].astype(np.int64),
-            np.append(firsts, len(pairs)),
-            population.members.take(links.leaders.take(order)),
-            population.members.take(links.followers.take(order)),
-            np.ones(len(pairs), np.uint64) if masks is None else masks[order],
-            versions,
-        )
+        # Indexing, unlike `take`, makes no 64-bit copy of the instance numbers.
+        leaders, followers = (population.members[ends[order]] for ends in links[:2])
+        masks = None if masks is None else masks[order]
+        del order
+        masks = np.ones(len(pairs), np.uint64) if masks is None else masks
+        blocks = pairs[firsts].astype(np.int64), np.append(firsts, len(pairs))
+        return cls(*blocks, leaders, followers, masks, versions)
 
     @classmethod
     def stacked(cls, population: Population, versions: Sequence[Links]) -> Self:
