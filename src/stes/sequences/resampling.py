@@ -12,7 +12,7 @@ from stes.sequences.options import Participation, Strength, population_of, query
 from stes.sequences.results import to_frame
 from stes.sequences.search.index_kernels import draw
 from stes.sequences.search.levelwise import MAX_SEQUENCES, Search
-from stes.sequences.search.versions import VERSIONS_PER_LAYER, Layer, Versions
+from stes.sequences.search.versions import VERSIONS_PER_LAYER, Layer, Versions, search_bytes
 
 TRIALS, RATIO = 100, 0.1
 
@@ -90,7 +90,9 @@ def resample_sequences(
     trials, seed = whole("trials", trials), seed_of(seed)
     total = len(links.leaders)
     kept = min(total, max(1, round(share("ratio", ratio, zero=False) * total)))
-    fits_in_memory((total / 8 + 1000) * trials, f"{trials:,} trials", "Lower `trials=`.")
+    size = search_bytes(total) + (total / 8 + 1000) * trials
+    advice = "Lower `trials=`, or link over a shorter distance or time."
+    fits_in_memory(size, f"{trials:,} trials of {total:,} links", advice)
 
     # Version 0 is the whole graph, and the trials follow.
     whole_graph = Layer.of(population, links, None, 1)

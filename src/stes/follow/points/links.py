@@ -12,7 +12,7 @@ from stes.model import inclusive, whole_or_none
 from stes.model.space import Distance
 from stes.model.table import Instances
 from stes.model.time import Duration
-from stes.runtime import Client, Floats, Ints, LimitError, parallel_map, slices
+from stes.runtime import Client, Floats, Ints, LimitError, fits_in_memory, parallel_map, slices
 
 MAX_LINKS = 200_000_000
 
@@ -87,6 +87,9 @@ class PointLinker:
             followers.append(part[1])
             total += len(part[1])
             _check_size(total, self.max_links)
+            fits_in_memory(
+                14.0 * total, f"The first {total:,} links", "Lower `distance=` or `within=`."
+            )
         leaders = np.repeat(np.arange(len(times), dtype=np.int32), np.concatenate(counts))
         ends = earlier.numbers(leaders), later.numbers(np.concatenate(followers))
         return Links(*ends, np.broadcast_to(1.0, total))

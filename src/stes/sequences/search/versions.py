@@ -13,7 +13,7 @@ import numpy as np
 
 from stes.follow import Links
 from stes.model import ragged
-from stes.runtime import Floats, Ints, Words, fits_in_memory, stable_order
+from stes.runtime import Floats, Ints, Words, fits_in_memory, stable_order, threads
 from stes.sequences.search import index_kernels
 from stes.sequences.search.focus import Codes
 from stes.sequences.search.index_kernels import ForwardPass, Members
@@ -123,6 +123,10 @@ class Versions:
     @classmethod
     def single(cls, population: Population, links: Links) -> Self:
         """Pack the links of one follow graph as the only version."""
+        advice = "Link over a shorter distance or time."
+        fits_in_memory(
+            search_bytes(len(links.leaders)), f"A search of {len(links.leaders):,} links", advice
+        )
         return cls.of(population, [Layer.of(population, links, None, 1)])
 
     @classmethod
@@ -195,6 +199,11 @@ class Versions:
         return np.hstack(
             [layer.score(sequences, self.sizes, exact, threshold) for layer in self.layers]
         )
+
+
+def search_bytes(links: int) -> float:
+    """Estimate the peak memory to pack this many links into a layer, and to score sequences."""
+    return links * (24.0 + 16 * threads())
 
 
 def _weighed(masks: Words, weights: Floats) -> Floats:
