@@ -34,6 +34,13 @@ def test_shifts_circle_within_a_stratum_and_never_leave_the_record(seed):
         assert rows.max(axis=None) <= own.max() + np.ptp(own) / (len(own) - 1) + 1e-6
 
 
+def test_a_very_long_record_has_few_strata_and_no_event_moves_far():
+    start = np.random.default_rng(0).uniform(0, 1e6, 20_000)
+    strata = strata_of(pd.Index(start), 1)
+    assert len(strata) < 1_000
+    assert 5 < np.abs(strata.moved(5) - start).max() <= 13
+
+
 def test_weekdays_are_kept_only_where_they_matter():
     busy = pd.DatetimeIndex(event_data.with_rate(event_data.office_and_nightlife)(0)["start"])
     assert all((moved.day_of_week == busy.day_of_week).all() for moved in shifts_of(busy, "6h"))

@@ -147,6 +147,13 @@ def test_the_command_reports_the_reach_and_scores_a_pair(run, tmp_path):
     assert pd.read_csv(tmp_path / "skill.csv")["hit_rate"].between(0.35, 0.7).all()
 
 
+def test_the_scale_of_uncertain_events_comes_from_the_earlier_ones():
+    reports = stes.datasets.hazard_reports(cascades=100, others=100)
+    result = stes.analyze.sequences(reports, worlds=5, max_length=2, confirm_after="2024-07-01")
+    assert "only the earlier events were used" in result.page.methods.paragraph
+    assert "The strongest evidence" in result.summary
+
+
 def test_nothing_to_find_is_said():
     result = stes.analyze.scales(event_data.with_rate(event_data.season)(0))
     assert "At no distance and delay" in result.summary

@@ -23,6 +23,8 @@ _FEWEST_STRATA = 4
 _FEWEST_TO_KEEP_UNIT, _FEWEST_TO_KEEP_WHOLE = 50, 1_000
 """With fewer distinct surrogates, the unit is halved, and strata are split by their phase."""
 _MOST_HALVINGS = 2
+_MOST_ALIKE = 256
+"""In a long record, strata of one size that are this many apart count as one, and share a shift."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,10 @@ class Strata:
             pieces = int(np.clip(design.unit // (4 * reach or np.inf), 1, 7))
             keys = keys * pieces + (cutting.phase * pieces).astype(np.int64)
         _, member, of_event = np.unique(keys, return_index=True, return_inverse=True)
+        if records is None and len(member) > _MOST_ALIKE:
+            alike = pd.Series(member).groupby([cutting.slots[member], cutting.units[member]])
+            keys = (alike.ngroup() * _MOST_ALIKE + alike.cumcount() % _MOST_ALIKE).to_numpy()
+            _, member, of_event = np.unique(keys[of_event], return_index=True, return_inverse=True)
         sizes = cutting.slots[member], cutting.units[member]
         strata = cls(start, of_event, cutting.slot, *sizes, calendar and calendar[:2], "", reach)
         return replace(strata, sentence=_sentence(strata, clock, design.rhythm))

@@ -21,6 +21,7 @@ def likeliest_events(rows: Located, locations: Locations | None = None) -> Insta
         locations.row[best],
     )
     table = rows.table.iloc[row].assign(start=start).drop(columns="end", errors="ignore")
+    table = table.rename(columns={"probability": "location_probability"})
     places: dict[str, Any] = {"x": rows.x[row], "y": rows.y[row]}
     shapes = None if rows.shapes is None else rows.shapes[row]
     return Instances.of(replace(rows, table=table, types=rows.types[row], shapes=shapes, **places))

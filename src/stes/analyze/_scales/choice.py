@@ -67,6 +67,8 @@ def chosen_scale(
     here = windows[(windows["distance"] == best["distance"]) & (windows["delay"] == best["delay"])]
     q = {} if later is not None else here.set_index(["leader", "follower"])["q"].to_dict()
     allowance = "q allows for that choice" if later is None else "only the earlier events were used"
+    if run.settings.get("surrogates") == 0:
+        allowance = "was not tested further"
     sentence = (
         f"That scale had the strongest evidence of {len(bands)} that were tried, and {allowance}."
     )
