@@ -30,7 +30,7 @@ LIBRARIES = [
     *("pandas", "xarray", "netCDF4", "pyarrow.csv", "pyarrow.parquet", "geopandas", "numba"),
     *("scipy.stats", "scipy.cluster.hierarchy", "matplotlib.figure", "jinja2", "typer", "psutil"),
 ]
-GROWTH, MOST_RUNS = 4, 4
+GROWTH = 5
 """Each input needs this many times the memory of the one before."""
 REFUSAL_SECONDS = 10
 REFUSED = 3
@@ -109,9 +109,11 @@ def run(line: str, budget: float, patience: float, clock: str) -> Run:
     return Run(outcome, figures[FLOOR], figures[ESTIMATE], max(peak, figures[PEAK]), seconds)
 
 
-def runs(case: Case, budget: float, patience: float, clock: str) -> Iterator[tuple[int, Run]]:
+def runs(
+    case: Case, most: int, budget: float, patience: float, clock: str
+) -> Iterator[tuple[int, Run]]:
     """Yield each size with its run, until one is refused or goes wrong."""
-    for number in range(MOST_RUNS):
+    for number in range(most):
         size = round(case.size * (budget / 2e9 * GROWTH**number) ** (1 / case.power))
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             case.write(size)
@@ -125,7 +127,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.memory", description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="Run the cases that have any.")
     parser.add_argument("--budget", type=parse_bytes, default="2GB")
-    parser.add_argument("--patience", type=float, default=11, help="Stop a run after so long.")
+    parser.add_argument("--patience", type=float, default=10, help="Stop a run after so long.")
+    parser.add_argument("--runs", type=int, default=2, help="The most sizes of each input.")
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall")
     asked = parser.parse_args()
 
@@ -134,7 +137,7 @@ def main() -> None:
     for case in CASES:
         if not any(word in f"{case.line} {case.unit}" for word in asked.words):
             continue
-        for size, result in runs(case, asked.budget, asked.patience, asked.clock):
+        for size, result in runs(case, asked.runs, asked.budget, asked.patience, asked.clock):
             miss = result.miss(asked.budget)
             has_missed |= bool(miss)
             estimate, peak = (
@@ -144,7 +147,7 @@ def main() -> None:
             cells += f"{result.seconds:.1f} s", f"**{miss}**" if miss else "met"
             print("|", " | ".join(cells), "|", flush=True)
         if result.outcome in ("finished", "stopped") and not miss:
-            print(f"| {case.name} | | not refused, as it stayed within the budget | | | | |")
+            print(f"| {case.name} | | not yet refused | | | | |")
     sys.exit(has_missed)
 
 

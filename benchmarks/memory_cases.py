@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+import xarray as xr
+
 
 @dataclass(frozen=True)
 class Case:
@@ -29,14 +33,14 @@ def table(frame, path):
 
 
 def gauges(sites, steps=730):
-    import numpy as np
-
-    from benchmarks.inputs import rain
-
-    series = rain(sites, steps).astype(np.float32).unstack().to_xarray().rename("rain")
-    places = {"lon": np.arange(sites) % 300 / 10, "lat": np.arange(sites) // 300 / 100}
-    about = places | {"group": np.arange(sites) % 3}
-    series.assign_coords({name: ("site", each) for name, each in about.items()}).to_netcdf("in.nc")
+    """Daily rain, of which 5% reaches 10, at sites with a place and a `group`."""
+    rain = np.random.default_rng(0).standard_exponential((sites, steps), np.float32)
+    rain *= 10 / np.log(20)
+    site = np.arange(sites)
+    about = {"lon": site % 300 / 10, "lat": site // 300 / 100, "group": site % 3}
+    coords = {"site": site, "time": pd.date_range("1981", periods=steps)}
+    coords |= {name: ("site", values) for name, values in about.items()}
+    xr.DataArray(rain, coords, ("site", "time"), "rain").to_netcdf("in.nc")
 
 
 def wide(sites, steps):
@@ -66,10 +70,6 @@ def cases(count):
 
 
 def speckle(steps):
-    import numpy as np
-    import pandas as pd
-    import xarray as xr
-
     field = np.random.default_rng(0).random((steps, 200, 200), np.float32)
     axes = {"time": pd.date_range("2001", periods=steps), "y": range(200), "x": range(200)}
     xr.DataArray(field, axes, name="rain").to_netcdf("in.nc")
@@ -81,13 +81,13 @@ NEAR = "in.parquet --distance 0.6 --within 1.5"
 CASES = [
     Case("inspect in.csv", "days of 1,000 sites in CSV", lambda n: wide(1000, n), 15_000),
     Case("detect in.nc --when '>= 2' -o out.parquet", "sites by 730 days", gauges, 11_000),
+    Case(f"detect {RAIN} --step {{}}s", "seconds in a step", lambda _: gauges(50), 20, -1),
     Case(f"compare {RAIN}", "sites", gauges, 3000, 2),
-    Case(f"compare {RAIN} --stability --trials {{}}", "trials", lambda _: gauges(50), 10**9),
     Case(f"neighbors {RAIN} --k {{}}", "neighbours of 12,000 sites", lambda _: gauges(12_000), 400),
-    Case(f"classify {RAIN} --label group", "sites", gauges, 60_000),
-    Case(f"network {RAIN} --within 1D", "sites", gauges, 25_000),
+    Case(f"classify {RAIN} --label group", "sites", gauges, 30_000),
+    Case(f"network {RAIN} --within 1D", "sites", gauges, 12_000),
     Case(f"select {RAIN} --keep 10", "sites", gauges, 2500, 2),
-    Case(f"change {RAIN}", "sites by 10 years", lambda n: gauges(n, 3650), 6000),
+    Case(f"change {RAIN}", "sites by 10 years", lambda n: gauges(n, 3650), 5000),
     Case(
         "precursors in.nc --when 'light: >= 5' --when 'heavy: >= 10' --within 2D",
         "sites",
