@@ -81,7 +81,7 @@ NEAR = "in.parquet --distance 0.6 --within 1.5"
 CASES = [
     Case("inspect in.csv", "days of 1,000 sites in CSV", lambda n: wide(1000, n), 15_000),
     Case("detect in.nc --when '>= 2' -o out.parquet", "sites by 730 days", gauges, 11_000),
-    Case(f"detect {RAIN} --step {{}}s", "seconds in a step", lambda _: gauges(50), 20, -1),
+    Case(f"detect {RAIN} --step {{}}s", "seconds in a step", lambda _: gauges(50), 7, -1),
     Case(f"compare {RAIN}", "sites", gauges, 3000, 2),
     Case(f"neighbors {RAIN} --k {{}}", "neighbours of 12,000 sites", lambda _: gauges(12_000), 400),
     Case(f"classify {RAIN} --label group", "sites", gauges, 30_000),
@@ -99,7 +99,7 @@ CASES = [
     Case(f"sequences {NEAR}", "points", points, 150_000),
     Case(f"sequences {NEAR}", "points at one place", heap, 4000, 2),
     Case(f"graphs {NEAR} --min-support 0.01", "points", points, 200_000),
-    Case(f"graphs {NEAR} --min-support 0.5", "points at one place", heap, 1200, 2),
+    Case(f"graphs {NEAR} --min-support 0.5", "points at one place", heap, 400, 2),
     Case(
         f"graphs {NEAR} --min-support 0.5 --worlds {{}}",
         "worlds",
@@ -107,6 +107,7 @@ CASES = [
         10**9,
     ),
     Case("rules in.parquet --min-support 0.02", "cases of 8 intervals", cases, 200_000),
+    Case("predict in.parquet --outcome a --at 60D", "cases of 8 intervals", cases, 150_000),
     Case("scales in.parquet", "points", points, 500_000),
     Case("forecast in.parquet --cell 1 --horizon 100", "points", points, 200_000),
 ]

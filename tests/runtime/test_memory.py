@@ -63,6 +63,14 @@ def test_every_analysis_takes_a_budget():
         stes.analyze.detect(series, when=">= 1", memory="1kB")
 
 
+def test_a_command_writes_its_result_under_its_budget(run, tmp_path, monkeypatch):
+    (tmp_path / "rain.csv").write_text("date,a\n2020-01-01,1\n2020-01-02,0\n")
+    monkeypatch.setattr("stes.model.matrix.export._BYTES_PER_RUN", 5e9)
+    result = run("detect", tmp_path / "rain.csv", "--when", ">= 1", "--memory", "4GB")
+    assert result.code == 2
+    assert "budget is 4.0 GB (set by --memory)" in result.err
+
+
 SLURM_V2 = {
     "membership": "0::/slurm/job_7/step_0/task_0\n",
     "slurm/job_7/memory.max": "4000000000\n",
