@@ -91,11 +91,11 @@ def test_a_model_is_matched_by_position_and_stays_a_grid(run, tmp_path):
 
 def test_mistakes_are_explained():
     events = stes.detect(series(weather(np.random.default_rng(0), 2, 8)), "> 1")
-    weekly = stes.detect(series(np.ones((2, 3000))), "> 0", step="7D", how="max")
+    monthly = stes.detect(series(np.ones((2, 30))), "> 0", step="MS", min_coverage=0.5, how="max")
     for other, options, message in (
         (None, {"split": 1991}, "1 and 7 whole years"),
         (events, {"split": 1994}, "not both"),
-        (weekly, {}, "steps of"),
+        (monthly, {}, "steps of"),
         (None, {"rotated_pole": (0, 0)}, "not given"),
     ):
         with pytest.raises(InputError, match=message):

@@ -1,5 +1,6 @@
 """The readings behind a set of events, from which sites are checked and recovered."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -9,7 +10,7 @@ import numpy as np
 from stes.compare.engine.request import id_order
 from stes.detection import Source, detect
 from stes.model.matrix import EventMatrix
-from stes.runtime import Array, Floats, InputError, fits_in_memory
+from stes.runtime import Array, Floats, InputError, StesWarning, fits_in_memory
 
 _POWER = 0.6
 """Amounts such as rainfall are raised to this power, which makes them nearly linearly related."""
@@ -88,7 +89,9 @@ class Readings:
 
 def every_value(series: Any, variable: str, aggregation: Mapping[str, Any]) -> EventMatrix:
     """Put a variable on regular steps, as a matrix in which each value is an event's level."""
-    return detect(series, f"`{variable}` > -1e38", **aggregation)
+    # Notes on the data belong to the user's own rule, not to this one.
+    with warnings.catch_warnings(action="ignore", category=StesWarning):
+        return detect(series, f"`{variable}` > -1e38", **aggregation)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,6 @@ _COMPARATIVES = {
     "duration": ("shorter", "longer"),
     "intensity": ("lower in value", "higher in value"),
 }
-_UNCHANGED = "The events’ rate, duration and intensity do not differ beyond chance."
 
 
 @dataclass(frozen=True)
@@ -59,20 +58,36 @@ class Report:
         first, second = self.names
         if not self._measures:
             return f"No site has three whole years in both {first} and {second}, so none is tested."
-        passed = [self._verdict(measure) for measure in self._measures]
-        passed += [self._trend_verdict(), self._similarity_verdict()]
-        if any(passed):
-            rest = "" if any(passed[: len(self._measures)]) else _UNCHANGED
-            return " ".join(
-                filter(
-                    None,
-                    [f"From {first} to {second}, these differences pass the test.", *passed, rest],
-                )
-            )
+        if differences := list(self._differences()):
+            return f"From {first} to {second}, events differ in {'; in '.join(differences)}."
         return (
             f"Nothing differs beyond chance between {first} and {second}. Over all sites, the rate "
             f"of events goes {self._effect('rate')}."
         )
+
+    def _differences(self) -> Iterator[str]:
+        """Yield a few words on each measure that passes a test, with the size of its difference."""
+        overall = self.found.overall
+        for measure in self._measures:
+            row, tested = overall.loc[measure], self._of_sites(measure)
+            sizes = [f"{row['before']:.3g} to {row['after']:.3g} overall"] * bool(row["q"] <= ALPHA)
+            if count := int((tested["q"] <= ALPHA).sum()):
+                sizes.append(f"at {count:,} of {counted(len(tested), 'site')}")
+            if sizes:
+                yield f"{measure} ({', and '.join(sizes)})"
+        if self._trend_verdict():
+            yield "rate, as a trend"
+        if self._similarity_verdict():
+            yield "which sites share them"
+
+    @property
+    def details(self) -> list[str]:
+        """These sentences say what passes each test, and which measures pass none."""
+        verdicts = {measure: self._verdict(measure) for measure in self._measures}
+        passed = [*verdicts.values(), self._trend_verdict(), self._similarity_verdict()]
+        if any(passed) and (same := [measure for measure in verdicts if not verdicts[measure]]):
+            passed.append(f"No difference beyond chance: {', '.join(same)}.")
+        return list(filter(None, passed))
 
     def _unit(self, measure: str) -> str:
         """Return the words that follow a value of a measure."""

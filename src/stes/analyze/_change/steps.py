@@ -44,8 +44,10 @@ def study(
     run.table("overall.csv", found.overall, index=True)
     run.table("yearly.csv", found.yearly)
     names = _periods(found) if other is None else _sources(data, second)
-    page = Report(found, names).page()
-    run.say(page.finding)
+    report = Report(found, names)
+    page = report.page()
+    for line in page.finding, *report.details:
+        run.say(line)
     return page
 
 

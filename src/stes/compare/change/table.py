@@ -21,6 +21,7 @@ from stes.runtime import Client, Floats, InputError, fits_in_memory, warn
 
 MEASURES = ("rate", "duration", "intensity")
 
+_OVERALL = ["before", "after", "ratio", "low", "high", "slope", "correlation", "p"]
 _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS, _PERMUTATIONS_PER_SITE = 9_999, 99_999, 400
 
 
@@ -158,7 +159,7 @@ def compare_sides(
     order = id_order(sites)
     distinct = order[~sides[1].events.sites[order].duplicated()]
     overall["similarity"] = pd.Series(compare_similarities(*sides, distinct, seed), dtype=float)
-    summary = pd.DataFrame(overall).T.rename_axis("measure")
+    summary = pd.DataFrame(overall).T.reindex(columns=_OVERALL).rename_axis("measure")
     _set_q(list(maps.values()), summary)
 
     for measure, found in maps.items():
@@ -210,4 +211,4 @@ def _set_q(maps: list[pd.DataFrame], overall: pd.DataFrame) -> None:
     adjusted = benjamini_hochberg([*(table["q"].min() for table in maps), *overall["p"]])
     for table, least in zip(maps, adjusted, strict=False):
         table["q"] = np.maximum(table["q"], least)
-    overall.insert(overall.columns.get_loc("p") + 1, "q", adjusted[len(maps) :])
+    overall["q"] = adjusted[len(maps) :]

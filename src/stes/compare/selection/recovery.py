@@ -39,9 +39,10 @@ class Scoring:
             return cls.of(Readings.of_events(readings.events))
         sign, thresholds = found
         standardizer = Standardizer.of(readings.values)
-        cutoffs = sign * standardizer.scores(thresholds.astype(np.float64)[:, None])[:, 0]
         # A site with no event, or nothing else, has a threshold beyond any estimate.
-        cutoffs = np.where(np.abs(thresholds) < 1e37, cutoffs, np.sign(sign * thresholds) * 1e6)
+        is_finite = np.abs(thresholds) < 1e37
+        finite = standardizer.scores(np.where(is_finite, thresholds, 0).astype(np.float64)[:, None])
+        cutoffs = sign * np.where(is_finite, finite[:, 0], np.sign(thresholds) * 1e6)
         scoring = cls(readings.variable, sign, standardizer, _LENIENCY * cutoffs)
         return scoring, scoring.scores(readings.values)
 

@@ -50,7 +50,7 @@ def change_map(
     rim = {} if canvas.cells is not None else {"edgecolors": style.GREY}
     canvas.draw_values(percent.clip(-reach, reach), norm=norm, cmap=style.DIVERGING, **rim)
     passed = table.index[table[f"{prefix}q"] <= ALPHA]
-    canvas.draw_markers(passed, max(1_001, 4 * len(table)), color="black").set_zorder(3)
+    canvas.draw_markers(passed, max(600, 2 * len(table)), color="black").set_zorder(3)
     colorbar(canvas.ax, norm, f"Difference in {measure} (%)", "both", style.DIVERGING)
     return canvas.ax
 
