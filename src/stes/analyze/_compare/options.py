@@ -9,10 +9,10 @@ from stes.analyze.options.comparing import (
     Linkage,
     Measure,
     MinUnion,
-    Period,
     Realign,
     Weights,
 )
+from stes.analyze.options.timing import Period
 
 _FURTHER = "Further questions"
 

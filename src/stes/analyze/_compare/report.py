@@ -33,6 +33,8 @@ class Findings:
     min_union: int
     set_aside: int
     clusters: Clusters
+    caveat: str
+    """This sentence casts doubt on the clusters, or is empty."""
     k_given: bool
     mantel: Mantel | None
     decay: pd.DataFrame | None
@@ -58,7 +60,8 @@ def finding(found: Findings) -> str:
         value = found.similarity.loc[clustered[0], clustered[1]]
         more = "no more" if found.clusters.structure == "none" else "more"
         return f"{first} and {second} have a similarity of {value:.2f}, {more} than by chance."
-    start, test = sites.grouping(found.clusters, found.k_given), found.mantel
+    start = f"{sites.grouping(found.clusters, found.k_given)} {found.caveat}".rstrip()
+    test = found.mantel
     if test is None or math.isnan(test.p) or found.clusters.structure == "none":
         return start
     clause = "Near sites are" if test.p <= ALPHA else "There is no clear sign that near sites are"

@@ -128,6 +128,7 @@ class Study:
             min_union=self.asked.min_union,
             set_aside=int(np.triu(firm.isna() & every.notna(), 1).sum()),
             clusters=clusters,
+            caveat=checking.shifted_clusters(self.network, clusters),
             k_given=self.asked.k is not None,
             mantel=mantel,
             decay=decay,
@@ -158,7 +159,7 @@ class Study:
     def _check(self) -> list[Section]:
         shifted = shifted_sites(self.events, **self._firmly)
         self.run.table("shifted_sites.csv", shifted)
-        sections = checking.fault_sections(self.network, shifted["site"], self._found.clusters)
+        sections = checking.fault_sections(self.network, shifted["site"])
         for section in sections:
             self._said(section)
         return sections

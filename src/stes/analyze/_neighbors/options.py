@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from stes.analyze.core.declaration import option
-from stes.analyze.options.comparing import ClusterCount, Linkage, Period
+from stes.analyze.options.comparing import ClusterCount, Linkage
+from stes.analyze.options.timing import Period
 
 
 @dataclass(frozen=True)

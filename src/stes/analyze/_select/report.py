@@ -14,10 +14,10 @@ from stes.runtime import counted
 
 _ROWS = 60
 _CRITERIA = {
-    "keep": "That number was asked for.",
+    "keep": "The number to keep was given.",
     "target_skill": "These are the fewest sites that reach the skill asked for.",
     "budget": "These are as many as the budget allows.",
-    "knee": "That number is at the knee of the curve, past which each further site adds less than "
+    "knee": "The number to keep is at the knee of the curve, past which each further site adds less than "
     "the average. Set another with `keep=`, `target_skill=` or `budget=`.",
     "irreplaceable": "No site can be dropped without losing its events.",
 }

@@ -31,10 +31,6 @@ ClusterCount = Annotated[
     int | None, option("Clusters", "N", "How many. By default, as the data shows.", min=1)
 ]
 Linkage = Annotated[str, option("Clusters", "NAME", "ward, average, complete or single.")]
-Period = Annotated[
-    int | str | None,
-    option("Clusters", "STEPS", "The steps in a year, for tests, if the times are no dates."),
-]
 Realign = Annotated[
     bool,
     option("Site check", None, "First move the readings of sites found a step early or late."),

@@ -93,9 +93,7 @@ class Network:
         )
 
 
-def fault_sections(
-    network: Network, also_shifted: Iterable[Any] = (), clusters: Grouping | None = None
-) -> list[Section]:
+def fault_sections(network: Network, also_shifted: Iterable[Any] = ()) -> list[Section]:
     """Report the check of the sites, with its verdict as the first paragraph.
 
     `also_shifted` are the sites that `stes.shifted_sites` names, from their events alone.
@@ -119,7 +117,7 @@ def fault_sections(
     if len(shifted) and network.is_realigned:
         verdict += " The shifts were undone."
     elif len(shifted):
-        verdict += f"{_artefacts(shifted, clusters)} To undo the shifts, give `realign=True`."
+        verdict += " To undo the shifts, give `realign=True`."
     text = [
         verdict,
         "A shifted site may be read at another hour, so that one event is booked on different "
@@ -134,17 +132,20 @@ def fault_sections(
     return [Section("Does any site need attention?", text, [drawn], _table(events, faults, step))]
 
 
-def _artefacts(shifted: pd.Series, clusters: Grouping | None) -> str:
-    """Name the clusters that consist mostly of shifted sites, unless all do."""
-    if clusters is None:
+def shifted_clusters(network: Network, clusters: Grouping) -> str:
+    """Warn of clusters that consist mostly of shifted sites, or return nothing if there is none."""
+    if network.faults is None or network.is_realigned:
         return ""
+    lasting = network.faults.query("lag != 0").groupby("site")["steps"].sum()
+    observed = network.matrices[0].coverage()["observed"]
+    shifted = lasting.index[lasting > observed.loc[lasting.index] / 4]
     shares = (
         pd.Series(clusters.labels.index.isin(shifted)).groupby(clusters.labels.to_numpy()).mean()
     )
     suspects = shares.index[shares >= 0.75]
     if not 0 < len(suspects) < clusters.k:
         return ""
-    return f" Shifted sites make up cluster {listing(suspects)}, which may be no more than that."
+    return f"Shifted sites make up cluster {listing(suspects)}, which may be an artefact of timing."
 
 
 def _table(events: EventMatrix, faults: pd.DataFrame, step: str) -> pd.DataFrame:
