@@ -17,8 +17,8 @@ _CRITERIA = {
     "keep": "The number to keep was given.",
     "target_skill": "These are the fewest sites that reach the skill asked for.",
     "budget": "These are as many as the budget allows.",
-    "knee": "The number to keep is at the knee of the curve, past which each further site adds less than "
-    "the average. Set another with `keep=`, `target_skill=` or `budget=`.",
+    "knee": "The number to keep is at the knee of the curve, past which each further site adds "
+    "less than the average. Set another with `keep=`, `target_skill=` or `budget=`.",
     "irreplaceable": "No site can be dropped without losing its events.",
 }
 
