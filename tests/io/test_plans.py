@@ -139,6 +139,8 @@ def test_a_header_shorter_than_its_rows_below_another_table(plan):
 def test_an_inventory_with_dates_of_record_is_a_site_table(save):
     sites = save("station,lon,lat,start_date,end_date\nA,5,50,1990-01-01,2020-01-01", "sites.csv")
     assert stes.analyze.inspect([sites])["Layout"] == "a table of 1 site"
+    with pytest.raises(InputError, match="lists sites"):
+        read_series(sites)
     assert read_series([save("date,A\n2020-01-01,1"), sites])["lat"].item() == 50
 
 

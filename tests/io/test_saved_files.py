@@ -82,6 +82,7 @@ WAYS = {
     "Oracle dates": dates("%d-%b-%y"),
     "written out": dates('"%A, %B %d, %Y"'),
     "digits only": dates("%Y%m%d"),
+    "digits as a float": dates("%Y%m%d.0"),
     "midnight": dates("%m/%d/%Y 12:00:00 AM"),
 }
 

@@ -139,8 +139,11 @@ def unpacked(path: Path) -> IO[bytes]:
         return _only_member(path)
     if packing == ".xz":
         return lzma.open(path)
-    stream: IO[bytes] = path.open("rb")
-    return pa.CompressedInputStream(stream, _CODECS[packing]) if packing in _CODECS else stream
+    return (
+        pa.CompressedInputStream(str(path), _CODECS[packing])
+        if packing in _CODECS
+        else path.open("rb")
+    )
 
 
 def check_size(path: Path, peak: float) -> None:

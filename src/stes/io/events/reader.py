@@ -124,12 +124,12 @@ def read_events(
         parts.append(part if crs is None else places.in_crs(part, crs))
         layouts.append(table.provider.name or "event table")
 
-    events = paired(joined(parts, tables, timezone))
+    events = joined(parts, tables, timezone)
     if box is not None:
         events = events[places.inside(events, box)]
     if edges is not None:
         events = kinds.with_classes(events, roles.plain["type"], edges)
-    events = events.assign(type=one_spelling(events["type"]))
+    events = paired(events.assign(type=one_spelling(events["type"])))
     if types is not None:
         events = kinds.keep_types(events, as_texts(types))
     if events.empty:

@@ -85,9 +85,10 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     Sites of one quantity differ by a factor, as rivers do, or by a shift, as wells do. Names that
     share a form, as station codes do, settle the matter for sites.
     """
+    if not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3:
+        return False
     forms = pd.Series([re.sub(r"\d+", "0", name) for name in columns])
-    has_ids = forms.str.contains("0").mean() > 0.7 and forms.nunique() < len(forms)
-    if has_ids or not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3:
+    if forms.str.contains("0").mean() > 0.7 and forms.nunique() < len(forms):
         return False
     rows, numbers = table.excerpt(), {}
     for name in columns:

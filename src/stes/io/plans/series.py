@@ -86,7 +86,9 @@ def _with_hidden_clock(table: Table, time: TimeColumns) -> TimeColumns:
     """Add a time of day that is named only for its zone, such as MST, where the dates repeat."""
     last = max(time.columns, key=table.columns.index)
     for name in table.following(last):
-        is_zone = names.key(name) in ("lst", "local") or (name.isalpha() and find_zone(name))
+        is_zone = names.key(name) in ("lst", "local") or (
+            re.fullmatch("[A-Z]{3,4}", name) and find_zone(name)
+        )
         if is_zone and not time.clock and table.mostly(name, r"\d{1,4}$"):
             rows = table.excerpt()
             if 2 * rows.count(*time.columns) <= len(rows):
@@ -112,10 +114,11 @@ def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[st
     Short names such as T, MO and DD are kept, since they may also be variables or sites.
     """
     unwanted = set(table.matching(table.provider.ignore) if table.provider.ignore else ())
+    unwanted.update(time.columns)
     rest = [
         name
         for name in table.columns
-        if name not in time.columns and (names.stem(name) not in _TIME_NAMES or len(name) <= 2)
+        if name not in unwanted and (names.stem(name) not in _TIME_NAMES or len(name) <= 2)
     ]
     unnamed = [name for name in rest if table.has_header and UNNAMED.fullmatch(name)]
     if lost := [name for name in unnamed if name != table.columns[0]]:  # the first numbers the rows
@@ -173,7 +176,7 @@ def _no_site(table: Table) -> InputError:
 def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> bool:
     """Return whether the columns are variables of one site, rather than sites of one variable."""
     table = plan.table
-    if plan.parameter or evidence.named_for_variables(table, columns):
+    if plan.parameter or evidence.named_for_variables(table, columns[:200]):
         return True
     if not choices.is_whole or len(plan.times) < 0.75 * len(table):
         return False

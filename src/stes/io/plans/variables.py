@@ -84,8 +84,8 @@ def _describes_sites(plan: SeriesPlan, name: str) -> bool:
     table = plan.table
     if table.is_numeric(name) or names.quantity(name) or table.cells[name].null_count:
         return False
-    for rows in (table.excerpt(), table):
-        sites = rows.count(*plan.site) if plan.site else 1
-        if rows.count(*plan.site, name) > sites:
-            return False
-    return sites < len(table) and read_numbers(table.excerpt(), [name]) is None
+    sites = table.count(*plan.site) if plan.site else 1
+    if sites == len(table) or table.excerpt().count(name) > sites:
+        return False
+    is_fixed = table.count(name) == 1 or table.count(*plan.site, name) == sites
+    return is_fixed and read_numbers(table.excerpt(), [name]) is None

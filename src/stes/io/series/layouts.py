@@ -71,7 +71,8 @@ def _unread(plan: SeriesPlan, sites: Ints) -> str:
     used = {*time, *plan.site, *parts, *(plan.values if len(plan.values) == 1 else ())}
     unused = [name for name in table.columns if name not in used and not names.is_flag(name)]
     if not (found := separators(table, keys, unused)):
-        return _UNEXPLAINED if len(table) >= max(10, 2 * len(pd.unique(keys))) else ""
+        is_rife = len(table) >= max(10, 2 * len(pd.unique(keys)))
+        return _UNEXPLAINED if is_rife and not table.provider.name else ""
     name = found[0]
     if table.mostly(name, CLOCK_LIKE) or names.says_time(name):
         return f' The rows differ in {name}. Read it too: `time="{",".join([*time, name])}"`.'

@@ -210,7 +210,7 @@ class _Inputs:
         timed, skipped = [], []
         is_beside = len(self.tables) + len(self.arrays) + len(self.sources) > 1
         for table in self.tables:
-            if is_beside and not self.choices.time and lists_sites(table, is_beside=True):
+            if not self.choices.time and lists_sites(table, is_beside=is_beside):
                 self.site_tables.append(with_positions(table))
             elif len(table) and (self.choices.is_transposed(table) or self.choices.time_of(table)):
                 timed.append(table)
@@ -226,7 +226,9 @@ class _Inputs:
             warn(f"Found no observations in {listing(skipped)}.")
         titles = site_titles({table.source: table.title for table in timed})
         for whole, variable in zip(timed, _variable_names(timed), strict=True):
-            if len(table := keep_rows(replace(whole, title=titles[whole.source]), self.where)):
+            title = titles[whole.source]
+            table = whole if title == whole.title else replace(whole, title=title)
+            if len(table := keep_rows(table, self.where)):
                 self.sources.append(observe(plan_series(table, self.choices), variable))
         if not (self.sources or self.arrays):
             raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))

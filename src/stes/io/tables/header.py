@@ -102,7 +102,9 @@ def find_header(
         )
         first = above if is_named and any(map(is_value, records[first])) else first
     # A header is never far below the first full row, and wide tables are slow to search.
-    scores = {row: _score(records[row], expected) for row in full[: 3 + 2000 // most]}
+    is_under_way = all(_DATUM.match(record[0]) for record in records[first + 1 : first + 10])
+    near = [row for row in full if row <= first or not is_under_way][: 3 + 2000 // most]
+    scores = {row: _score(records[row], expected) for row in near}
     best = max(scores, key=lambda row: (scores[row] and len(records[row]) == width, scores[row]))
     # Names with values below them, and then other names, head a table of metadata.
     between = (cell for other in data if best < other < first for cell in records[other])
@@ -125,6 +127,8 @@ def find_header(
 
 def _searched(numbered: Sequence[Record]) -> Sequence[Record]:
     """Return the leading records, down to the last that may be the header."""
+    if len(numbered) <= HEAD:
+        return numbered
     uncommented = (row for row, (_, cells) in enumerate(numbered) if not is_comment(cells))
     return numbered[: next(islice(uncommented, HEAD, None), None)]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -101,7 +102,8 @@ class Table:
 
     def matching(self, pattern: str) -> list[str]:
         """Return the columns whose normalized names match a regular expression in full."""
-        return [name for name in self.columns if re.fullmatch(pattern, names.key(name))]
+        matches = map(re.compile(pattern).fullmatch, map(names.key, self.columns))
+        return list(compress(self.columns, matches))
 
     def get(self, name: str) -> str | None:
         """Return the column called `name`, ignoring case and punctuation, or None."""
@@ -196,15 +198,25 @@ class Table:
         return any(map(re.compile(pattern, re.ASCII).search, self.sample(name)))
 
     def holds(self, name: str, pattern: str) -> bool:
-        """Return whether any cell of a text column, untrimmed, contains a regular expression."""
-        found = self.is_text(name) and pc.any(pc.match_substring_regex(self.cells[name], pattern))
-        return bool(found and found.as_py())
+        """Return whether a pattern is in any of a column's first thousands of cells, untrimmed."""
+        cells = self.cells[name].drop_null()[: 2 * _EXCERPTED].cast(pa.string())
+        return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
     def mostly(self, name: str, pattern: str) -> bool:
         """Return whether at least half of a column's first cells start with a pattern."""
         cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
         found = list(filter(re.compile(pattern, re.ASCII).match, cells))
         return 2 * len(found) >= len(cells) > 0
+
+    @cached_property
+    def _encodings(self) -> dict[tuple[str, ...], tuple[Ints, pd.Series]]:
+        return {}
+
+    def _encoded(self, name: str, blanks: tuple[str, ...]) -> tuple[Ints, pd.Series]:
+        """Dictionary-encode a column once, for both planning and reading."""
+        if (key := (name, *blanks)) not in self._encodings:
+            self._encodings[key] = encode(self.cells[name], blanks)
+        return self._encodings[key]
 
     def distinct(
         self, *columns: str, blanks: Iterable[str] = ()
@@ -213,10 +225,10 @@ class Table:
 
         Parsing each distinct text only once makes long tables fast. Two codes may have equal texts.
         """
-        codes, texts = encode(self.cells[columns[0]], blanks)
+        codes, texts = self._encoded(columns[0], tuple(blanks))
         found = {columns[0]: texts}
         for name in columns[1:]:
-            more_codes, texts = encode(self.cells[name], blanks)
+            more_codes, texts = self._encoded(name, tuple(blanks))
             codes, pairs = pd.factorize(codes.astype(np.int64) * len(texts) + more_codes)
             earlier, latest = np.divmod(pairs, len(texts))
             found = {other: pd.Series(known.array[earlier]) for other, known in found.items()}

@@ -112,7 +112,7 @@ def find_time(table: Table) -> TimeColumns | None:
 
 
 def _holds_dates(table: Table, name: str) -> bool:
-    return table.mostly(name, COMPACT_DATE) or not table.mostly(name, r"[-+]?\d*[.,]?\d+$")
+    return not table.mostly(name, r"[-+]?\d*[.,]?\d+$") or table.mostly(name, COMPACT_DATE)
 
 
 def _has_clock(table: Table, name: str) -> bool:
@@ -126,10 +126,12 @@ def _rank(name: str) -> int:
 
 def _finest(table: Table, time: TimeColumns) -> TimeColumns:
     """Replace a date by a column that has the same dates with their times of day."""
-    if time.clock or _has_clock(table, str(time.date)):
+    others = [name for name in table.columns[:_SEARCHED_COLUMNS] if name != time.date]
+    others = list(filter(_SAYS_DATE.search, others))
+    if time.clock or not others or _has_clock(table, str(time.date)):
         return time
     days = table.sample(str(time.date))
-    for name in filter(_SAYS_DATE.search, table.columns[:_SEARCHED_COLUMNS]):
+    for name in others:
         same = map(str.startswith, table.sample(name), days)
         if _rank(name) < 2 and _has_clock(table, name) and all(same):
             return with_clock(table, name)

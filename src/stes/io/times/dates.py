@@ -1,12 +1,15 @@
 """Parse a column of dates and times, inferring one interpretation for the whole column."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stes.io.tables.columns import extract, try_cast
+from stes.io.tables.header import COMPACT_DATE
 from stes.io.times.date_texts import DateTexts, strptime
 from stes.io.times.days import read_days
 from stes.io.times.numeric_times import read_numeric
@@ -36,7 +39,11 @@ def read_dates(written: DateTexts) -> pd.Index:
     if form is None and (times := _iso(written.texts)) is not None:
         return times
     if (numeric := read_numeric(written)) is not None:
-        return numeric
+        is_whole = numeric.dtype == float and numeric.min() > 1e7 and (numeric % 1 == 0).all()
+        if not (is_whole and all(re.match(COMPACT_DATE, f"{number:.0f}") for number in numeric)):
+            return numeric
+        # A spreadsheet may write 20200131 as 20200131.0 or 2.0200131E+07.
+        written = replace(written, texts=pd.Series(numeric).astype("Int64").astype("str"))
     if form and re.search("%[HIXTRcs]|:", form):
         times = pd.DatetimeIndex(strptime(written.texts, form))
         written.require(times.notna())
@@ -59,8 +66,9 @@ def _iso(texts: pd.Series) -> pd.DatetimeIndex | None:
 def _split(written: DateTexts) -> tuple[pd.DataFrame, pd.Series]:
     """Split texts into date, time and zone fields, and compute seconds since midnight."""
     texts = written.texts
-    for pattern, replacement in _REWRITES.items():
-        texts = texts.str.replace(pattern, replacement, regex=True)
+    if pc.any(pc.match_substring_regex(pa.array(texts), "|".join(_REWRITES))).as_py():
+        for pattern, replacement in _REWRITES.items():
+            texts = texts.str.replace(pattern, replacement, regex=True)
     parts = extract(texts, _PARTS)
     hour, minute, second = (
         parts[name].str.replace(",", ".").replace("", "0").astype(float)
