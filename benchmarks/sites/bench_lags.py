@@ -1,4 +1,4 @@
-"""Benchmarks of lags, tolerance, coincidence, synchronisation and significance."""
+"""Benchmarks of lags, tolerance, coincidence, synchronisation and the tests against chance."""
 
 import contextlib
 import io
@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.testing import assert_allclose
 from scipy import ndimage
 from scipy.signal import lfilter
+from scipy.stats import rankdata
 
 import stes
 from benchmarks.costs import measure, timed
@@ -170,4 +171,18 @@ def bench_significance_of_more_sites():
             floor("NumPy products of permuted years", partial(permuted_years, surrogates=199)),
             PAIRS,
         ),
+    )
+
+
+def bench_mantel_of_many_sites():
+    events = gauge_events(5000, 6)
+    alike = stes.similarity(events).to_numpy()[np.triu_indices(5000, 1)]
+    stes.mantel(events.isel(site=slice(200)))
+    yield Row(
+        "mantel, 999 permutations",
+        "5,000 gauges by 6 years, with gaps",
+        measure(partial(stes.mantel, events), repeats=3, budget=5),
+        "floor: SciPy's ranks of the similarities",
+        timed(partial(rankdata, alike), repeats=1),
+        most_seconds=1.5,
     )

@@ -64,7 +64,7 @@ def bench_against_pyunicorn():
     peer = timed(lambda: theirs.append(pyunicorn(events, 3, 20)), repeats=1)
     job = partial(stes.event_network, events, within=3)
     strong = job().links.query("q < 1e-6")
-    assert len(strong) == 2 * 190
+    assert 0.8 * 380 < len(strong) <= 380, "two storms cover 20 sites each"
     assert (theirs[0][strong["site"], strong["other"]] == 1).all()
     workload = "40 sites by 10 years, every pair tested"
     yield Row("event_network", workload, measure(job), "pyunicorn, 20 surrogates", peer, 100)

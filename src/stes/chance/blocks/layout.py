@@ -96,7 +96,8 @@ class Layout:
         """Count the set bits of each packed row in each piece."""
         word = np.minimum(self.cuts >> 6, words.shape[1] - 1)
         later = np.bitwise_count(words[:, word] >> (self.cuts - 64 * word).astype(np.uint64))
-        return np.diff(np.bitwise_count(words).cumsum(axis=1, dtype=np.int32)[:, word] - later)
+        before: Ints = np.bitwise_count(words).cumsum(axis=1, dtype=np.int32)[:, word] - later
+        return np.diff(before)
 
 
 def _sample(record: Record, steps: int, reach: int) -> Array:

@@ -211,7 +211,8 @@ def _relative_areas(events: EventMatrix) -> Floats:
         return np.ones(len(events.sites))
     x, y = (grid.x, grid.y) if grid.x.ndim == 2 else np.meshgrid(grid.x, grid.y)
     points = Space(grid.lonlat).cartesian(x.ravel(), y.ravel()).reshape(*grid.shape, 3)
-    areas = np.linalg.norm(np.cross(*np.gradient(points, axis=(0, 1))), axis=2)
+    along, across = (np.gradient(points, axis=axis) for axis in (0, 1))
+    areas = np.linalg.norm(np.cross(along, across), axis=2)
     own = areas.ravel()[grid.cells(events.site_table)]
     return np.asarray(own / own.mean())
 

@@ -103,4 +103,4 @@ def _q_values(p: Floats, bins: Ints, tested: Ints) -> Floats:
     for band in np.flatnonzero(np.bincount(bands)):
         some = np.flatnonzero(bands == band)
         q[some] = np.maximum(q[some], benjamini_hochberg(p[some]) * (totals[band] / len(some)))
-    return np.minimum(q, 1)
+    return np.asarray(np.minimum(q, 1))

@@ -131,7 +131,7 @@ def _pooled_p(null: NullDistribution, surrogates: int, client: Client) -> float:
     tasks = slices(sites, max(1, _POOLED_WORDS // (words * sum(versions))))
     found = parallel_map(_pooled_counts, tasks, null, orders, label="Pooling sites", client=client)
     shares = divided(*sum(found, np.zeros((2, *versions), np.int64)))
-    real = null.models[0].layout.discounted(shares[0, 0], np.mean(shares))
+    real = null.models[0].layout.discounted(shares[0, 0], shares.mean(keepdims=True))
     return float(permutation_p(at_least(shares, real).sum() - 1, surrogates))
 
 
