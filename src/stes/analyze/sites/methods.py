@@ -38,7 +38,7 @@ def clustering(clusters: Grouping, linkage: str, k_given: bool) -> str:
         f"The sites’ best matches were compared with those in {SURROGATES} surrogate records, made "
         "by permuting blocks of time among neighbouring years"
     )
-    if clusters.k == 1:
+    if clusters.k <= 1:
         return f"{tested}."
     chosen = {
         "groups": ", the separated cut with the highest mean silhouette (Rousseeuw 1987)",
