@@ -54,7 +54,7 @@ def _against_baselines(chosen: SiteSelection) -> str:
     text = f"Random sites give {row['random']:.2f}{even}, and the calendar alone "
     text += f"{chosen.calendar_skill:.2f}"
     if chosen.skill <= row[["random", "even"]].max() + 0.02:
-        text += ", so which sites are kept matters little"
+        text += ", so this choice is no better than a simple one"
     return f"{text}."
 
 

@@ -23,7 +23,7 @@ def study(
     data: Any, reading: SeriesOptions, detecting: DetectOptions, asked: SelectOptions, run: Run
 ) -> Page:
     """Check the sites, choose among them, add the tables, and return the brief."""
-    named = (listed(*ids or ()) for ids in (asked.must_keep, asked.must_drop))
+    named = listed(*asked.must_keep or ()), listed(*asked.must_drop or ())
     wishes = Wishes(asked.keep, asked.target_skill, *named, asked.costs, asked.budget)
     network = Network.read(data, reading, detecting, run.client, "binary")
     if len(network.matrices) > 1:

@@ -14,7 +14,7 @@ from stes.runtime import Floats, InputError, Ints, counted, warn
 
 
 def matched(
-    events: EventMatrix, other: EventMatrix, pole: Sequence[float] | None
+    events: EventMatrix, other: EventMatrix, pole: Sequence[float] | str | None
 ) -> tuple[EventMatrix, EventMatrix]:
     """Return the sites of `events` that `other` covers, and the site of `other` for each of them.
 
@@ -72,7 +72,7 @@ def _nearest(ours: Places, theirs: Places) -> Ints:
     return np.asarray(np.where(distances <= spacings, nearest, -1))
 
 
-def _unrotated(places: Places, pole: Sequence[float]) -> Places:
+def _unrotated(places: Places, pole: Sequence[float] | str) -> Places:
     """Turn coordinates on a grid with a rotated north pole into true longitudes and latitudes."""
     from pyproj import CRS, Transformer
 

@@ -24,7 +24,7 @@ def compare_similarities(before: Years, after: Years, sites: Ints, seed: int) ->
         return {}
     counts = np.concatenate([_yearly_counts(side, sites) for side in (before, after)], axis=2)
     labels = np.tile(
-        np.repeat(np.float32([0, 1]), [len(before), len(after)]), (PERMUTATIONS + 1, 1)
+        np.repeat(np.arange(2, dtype=np.float32), [len(before), len(after)]), (PERMUTATIONS + 1, 1)
     )
     labels[1:] = rng.permuted(labels[1:], axis=1)
     counts = counts[

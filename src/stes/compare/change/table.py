@@ -47,7 +47,7 @@ def change(
     *,
     split: Any = None,
     period: Duration | None = None,
-    rotated_pole: Sequence[float] | None = None,
+    rotated_pole: Sequence[float] | str | None = None,
     seed: int = 0,
     client: Client = None,
 ) -> pd.DataFrame:
@@ -119,7 +119,7 @@ def compare_sides(
     other: EventMatrix | None,
     split: Any,
     period: Duration | None,
-    rotated_pole: Sequence[float] | None,
+    rotated_pole: Sequence[float] | str | None,
     seed: int,
     client: Client,
 ) -> Change:
@@ -134,7 +134,8 @@ def compare_sides(
         warn(
             f"With so few years, p cannot be under {least:.2g}, so little or nothing can be found."
         )
-    seasonal = [np.shape(side.events.climatology)[1:] > (1,) for side in sides]
+    climatologies = [side.events.climatology for side in sides]
+    seasonal = [each is not None and each.shape[1] > 1 for each in climatologies]
     parts = [side.totals(all(seasonal)) for side in sides]
     most = int(
         np.clip(_PERMUTATIONS_PER_SITE * len(sites), _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS)

@@ -47,7 +47,7 @@ def related_events(
     tables = np.array([_either_way(version) for version in versions])
     tables -= tables[1:].mean(axis=0)
     # Each pair stands once, in the row of its earlier site.
-    once = ~np.tri(*tables.shape[1:], dtype=bool)
+    once = np.arange(len(sites)) > np.arange(rows.stop)[:, None]
     variances = np.einsum("vij,vij->ij", tables[1:], tables[1:]) / SURROGATES
     # The mean variance is added, or one lucky coincidence of two rare events would score highest.
     tables /= np.sqrt((variances + variances[once].mean()) / 2 + 1e-8)

@@ -43,7 +43,7 @@ def drifts(events: EventMatrix, scores: Array, neighborhoods: list[Ints]) -> Ite
         used = np.flatnonzero(ranks[-1] > 2)
         if len(used) >= _FEWEST_BLOCKS:
             nearest = np.where(ranks <= _COMPARED, differences, np.nan)[:, used]
-            onset, size, t = _best_change(used, np.ma.median(np.ma.masked_invalid(nearest), 0).data)
+            onset, size, t = _best_change(used, np.nanmedian(nearest, axis=0))
             if t > least_t and abs(size) > _LEAST_SIZE:
                 stop = np.flatnonzero(~np.isnan(scores[site]))[-1] + 1
                 yield Fault(site, "drift", starts[onset], stop, size)

@@ -124,7 +124,7 @@ def realign(events: EventMatrix, faults: pd.DataFrame) -> EventMatrix:
     shifts = _shifts(one_matrix(events), faults)
     if not shifts:
         return events
-    fits_in_memory(20 * np.prod(events.shape), "Realigning", "Choose fewer sites.")
+    fits_in_memory(20 * events.shape[0] * events.shape[1], "Realigning", "Choose fewer sites.")
     # Each cell carries its event's place among the levels, counted from 1.
     places = np.where(events.is_missing(), np.nan, 0.0)
     places[events.is_event()] = np.arange(events.offsets[-1]) + 1

@@ -71,4 +71,4 @@ def _related(task: tuple[int, Ints], white: Array, observed: Array) -> Ints:
     least = np.maximum(5 / np.sqrt(overlaps), _LEAST_CORRELATION)
     correlations[correlations < least] = 0
     order = np.argsort(-correlations, kind="stable")
-    return others[order[correlations[order] > 0.4 * correlations.max(initial=0)]]
+    return np.asarray(others[order[correlations[order] > 0.4 * correlations.max(initial=0)]])

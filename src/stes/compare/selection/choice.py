@@ -274,7 +274,7 @@ def choose(readings: Readings, wishes: Wishes, seed: int, client: Client) -> Sit
     best = tested.outcomes(tested.order)
     replaceable = validation.beats(best, calendar)
     fewest = max(1, len(candidates.required))
-    number, criterion = wishes.number(curve, fewest, replaceable[candidates.is_open].any())
+    number, criterion = wishes.number(curve, fewest, any(replaceable[candidates.is_open]))
     kept = tested.order[:number]
     table = _site_table(events.sites, tested, kept, validation.skill(best))
     return SiteSelection(

@@ -87,7 +87,7 @@ def recover(
             strength = max(by_lag[1], by_lag[2], by_lag[3])
             if site != target and strength > shortlist[weakest]:
                 shortlist[weakest] = strength
-                weakest = shortlist.argmin()
+                weakest = int(shortlist.argmin())
                 for code in 3 * site + 1, 3 * site, 3 * site + 2:
                     if _joins(correlations, target, code, noise, model):
                         _refit(correlations, cutoffs[target], model, among)

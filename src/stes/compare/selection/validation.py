@@ -82,7 +82,8 @@ class Validation:
         inner, label = scores[:, 1:-1], "Correlating"
         periods = [slice(0, held_out[0].start), *held_out]
         products = list(parallel_map(_products, periods, inner, label=label))
-        is_used, whole = ~np.isnan(inner).all(axis=0), sum(products)
+        is_used = np.asarray((~np.isnan(inner)).any(axis=0))
+        whole = sum(products[1:], products[0])
         fits = [Recovery(correlations(whole), cutoffs, int(is_used.sum()))]
         for steps in held_out:
             count = int(is_used.sum() - is_used[steps].sum())
@@ -130,10 +131,11 @@ class Validation:
     def outcomes(self, kept: Ints) -> Ints:
         """Return each site's outcome over all folds, when recovered from the other `kept` sites."""
         sites = np.arange(len(self.candidates.costs))
-        return np.sum(
-            [f.recovery.outcomes(kept, sites, f.scores, f.truth, self.client) for f in self.folds],
-            axis=0,
-        )
+        each = [
+            fold.recovery.outcomes(kept, sites, fold.scores, fold.truth, self.client)
+            for fold in self.folds
+        ]
+        return np.asarray(np.sum(each, axis=0))
 
 
 def _ranked(task: tuple[Recovery, Floats], candidates: Candidates) -> Ints:

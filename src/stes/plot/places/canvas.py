@@ -65,6 +65,9 @@ class SiteMap:
 
     def draw_markers(self, sites: pd.Index, crowd: int, **look: Any) -> Any:
         """Draw markers at some sites, sized for a map that holds `crowd` of them."""
-        rim = {"edgecolors": "white", "linewidths": 0.5 if crowd <= MOST_MARKERS else 0}
+        rim: dict[str, Any] = {
+            "edgecolors": "white",
+            "linewidths": 0.5 if crowd <= MOST_MARKERS else 0,
+        }
         x, y = self.points.loc[sites].to_numpy().T
         return self.ax.scatter(x, y, np.clip(9_000 / crowd, 0.5, 52), zorder=2, **rim | look)

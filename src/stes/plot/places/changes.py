@@ -59,7 +59,7 @@ def yearly_values(yearly: pd.DataFrame, measure: str, names: list[str], label: s
     """Plot a measure over all sites in each year, with each side's mean as a dashed line."""
     ax, lines = style.axes(None, height=2.6), []
     for number, (_, side) in enumerate(yearly.groupby("side", sort=False)):
-        look = {"color": style.color(5 * number), "linewidth": 1.2}
+        look: dict[str, Any] = {"color": style.color(5 * number), "linewidth": 1.2}
         lines += ax.plot(side["year"], side[measure], marker=style.marker(number), ms=3.5, **look)
         ax.hlines(side[measure].mean(), *side["year"].iloc[[0, -1]], ls="--", **look)
     ax.set_ylabel(label)

@@ -31,13 +31,15 @@ def selection_curve(chosen: "SiteSelection", *, ax: Axes | None = None) -> Axes:
         The axes that were drawn on.
     """
     ax, keys = style.axes(ax), {}
-    for column, name, look in (
-        ("skill", "chosen sites", {"color": style.color(0), "linewidth": 2.2, "zorder": 3}),
-        ("even", "evenly spaced", {"color": style.color(1), "linewidth": 1.2}),
-        ("random", "random", {"color": style.GREY, "linewidth": 1.2}),
+    for column, name, color, width, layer in (
+        ("skill", "chosen sites", style.color(0), 2.2, 3),
+        ("even", "evenly spaced", style.color(1), 1.2, 2),
+        ("random", "random", style.GREY, 1.2, 2),
     ):
         if chosen.curve[column].notna().any():
-            (keys[name],) = ax.plot(chosen.curve[column], **look)
+            (keys[name],) = ax.plot(
+                chosen.curve[column], color=color, linewidth=width, zorder=layer
+            )
     if len(chosen.kept) < len(chosen.curve):
         keys["no site"] = ax.axhline(chosen.calendar_skill, color=style.INK, ls=":", linewidth=1)
     ax.plot(len(chosen.kept), chosen.skill, **RING)
