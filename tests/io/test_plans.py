@@ -231,3 +231,39 @@ def test_overlapping_activities_of_a_log_pair_in_order(save):
     rows = "".join(f"\n1,weld,{step},{time}" for time, step in enumerate(steps))
     events = read_events(save(f"case_id,activity,stage,timestamp{rows}"))
     np.testing.assert_equal(events[["start", "end"]].values, [[0, NAN], [1, 4], [2, 5], [6, NAN]])
+
+
+def test_columns_are_sites_only_on_evidence(plan, save):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"date": DAYS, "tg": rng.normal(12, 6, 60), "ug": rng.normal(80, 9, 60)})
+    with pytest.raises(InputError, match=r'`layout="wide"`.*`layout="per-file"`'):
+        plan(rows)
+    assert plan(rows, layout="per-file")["variables"] == "tg, ug"
+    assert plan(rows.assign(ug=rng.normal(14, 5, 60)))["a site in each of"] == "tg, ug"
+    sites = pd.DataFrame({"site": ["tg", "ug"], "lon": [1, 2], "lat": [3, 4]})
+    assert read_series(rows, sites=sites).sizes["site"] == 2
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"date": DAYS[0] + pd.to_timedelta(np.arange(60) ** 2, "D"), "ward": list("ABC") * 20},
+        {"start": DAYS, "end": DAYS.shift(1)},
+    ],
+)
+def test_a_kind_with_signs_of_both_is_asked_for(plan, columns):
+    rows = pd.DataFrame(columns | {"score": numbers()[0]})
+    with pytest.raises(InputError, match=r'`as="series"`.*`as="events"`'):
+        plan(rows)
+    assert plan(rows, kind="events")["as"] == "events"
+    assert any("score" in cells for cells in plan(rows, kind="series").values())
+
+
+@pytest.mark.parametrize("read", [read_series, read_events])
+def test_times_that_may_be_a_spreadsheets_dates_are_asked_about(save, read):
+    path = save("time,A\n43831,1\n43832.5,2")
+    with pytest.raises(InputError, match=r'2020-01-01.*"excel".*"number"'):
+        read(path)
+    name = "time" if read is read_series else "start"
+    assert read(path, date_format="number")[name].values[1] == 43832.5
+    assert read(path, date_format="excel")[name].values[1] == np.datetime64("2020-01-02T12")

@@ -77,7 +77,7 @@ class FileOptions:
     ] = None
     date_format: Annotated[
         str | None,
-        option("Reading", "FORM", "The dates' form, such as %d/%m/%Y; or excel, unix, unix_ms."),
+        option("Reading", "FORM", "The dates' form, as %d/%m/%Y; or excel, unix, unix_ms, number."),
     ] = None
     timezone: Annotated[
         str | None, option("Reading", "ZONE", "The zone to give zoned times in, if not UTC.")

@@ -1,7 +1,9 @@
 """Test what a table's columns hold: row ids, keys, site attributes, or unlike quantities."""
 
 import re
+import warnings
 from collections.abc import Sequence
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -10,13 +12,19 @@ from stes.io.series.units import unit_of
 from stes.io.tables import names
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
+from stes.io.times.columns import TimeColumns
+from stes.io.times.reading import distinct_times
 from stes.model import set_aside
-from stes.runtime import Ints
+from stes.model.time import Clock
+from stes.runtime import InputError, Ints, StesWarning
 
 _MOST_WEIGHED = 40
-_ENOUGH_ROWS = 30
+_MANY_PLACES = 10
+ENOUGH_ROWS = 30
 _UNLIKE = 10
 """Columns whose size, spread and relative spread all differ by this factor are not one quantity."""
+_ALIKE, _TOGETHER = 3, 0.5
+"""Columns within this factor, or with rank correlations above this, can be one quantity."""
 
 
 def is_row_id(table: Table, name: str) -> bool:
@@ -82,13 +90,11 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
 def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     """Judge from their numbers whether columns are variables (True) or sites. None is a doubt.
 
-    Sites of one quantity differ by a factor, as rivers do, or by a shift, as wells do. Names that
-    share a form, as station codes do, settle the matter for sites.
+    Sites of one quantity differ by a factor, as rivers do, or by a shift, as wells do. Numbers that
+    are not too unlike prove nothing: sites must also rise and fall together, be of one size, or be
+    many and named like places.
     """
-    if not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3:
-        return False
-    forms = pd.Series([re.sub(r"\d+", "0", name) for name in columns])
-    if forms.str.contains("0").mean() > 0.7 and forms.nunique() < len(forms):
+    if not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3 or _are_codes(columns):
         return False
     rows, numbers = table.excerpt(), {}
     for name in columns:
@@ -98,10 +104,37 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     frame = frame.loc[:, frame.std() > 0]
     size, spread = frame.abs().mean(), frame.std()
     variation = spread / size
-    if not all(each.max() > _UNLIKE * each.min() for each in (size, spread, variation)):
-        return False
+    ratios = [each.max() / each.min() for each in (size, spread, variation)]
+    are_unlike = min(ratios) > _UNLIKE
     # Names of places are capitalized words, and a few rows of rain can look like anything.
     are_places = all(re.match(r"[^\W\d_]{3}", name) and name.istitle() for name in columns)
-    if len(table) < _ENOUGH_ROWS:
-        return not are_places and bool(variation.min() < 0.02)
-    return None if are_places else True
+    if len(table) < ENOUGH_ROWS or frame.shape[1] < 2:
+        return bool(are_unlike and not are_places and variation.min() < 0.02)
+    if are_unlike:
+        return None if are_places else True
+    if are_places and len(columns) >= _MANY_PLACES:
+        return False
+    are_alike = min(ratios) <= _ALIKE if are_places else max(ratios) <= _ALIKE
+    return False if are_alike or frame.rank().corr().min(axis=None) > _TOGETHER else None
+
+
+def _are_codes(columns: Sequence[str]) -> bool:
+    """Return whether names are those of a list of sites: G01 and G02, A and B, or gauge_north."""
+    forms = pd.Series([re.sub(r"\d+", "0", name) for name in columns])
+    if forms.str.contains("0").mean() > 0.7 and forms.nunique() < len(forms):
+        return True
+    shared = frozenset.intersection(*map(names.tokens, columns))
+    are_letters = "".join(columns).lower() in ascii_lowercase
+    return are_letters or bool(shared & {*names.SITE, *names.QUANTITY_WORDS})
+
+
+def is_regular(table: Table, time: TimeColumns) -> bool | None:
+    """Return whether most times follow one another at one step, or None if they cannot be read."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=StesWarning):
+            times = distinct_times(table, time)[1].dropna()
+    except InputError:  # which the reader reports
+        return None
+    gaps = np.diff(np.unique(Clock.of(times).ticks(times))) if len(times) else np.empty(0)
+    # Months differ in length by a tenth.
+    return len(gaps) < 2 or bool(np.isclose(gaps, np.median(gaps), rtol=0.11).mean() > 0.7)

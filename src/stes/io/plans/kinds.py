@@ -10,13 +10,13 @@ from stes.io.netcdf import opening, sampling
 from stes.io.paths import expand, suffix
 from stes.io.plans import events
 from stes.io.plans.events import EventPlan, plan_events
-from stes.io.plans.evidence import separators
+from stes.io.plans.evidence import ENOUGH_ROWS, is_regular, separators
 from stes.io.providers.adapting import recognised
 from stes.io.series import sites
 from stes.io.tables import names
 from stes.io.tables.files import SUFFIXES, read_tables
 from stes.io.tables.table import Spelling, Table
-from stes.io.times.columns import find_time
+from stes.io.times.columns import TimeColumns, find_time
 from stes.model.matrix import holds_matrices
 from stes.runtime import InputError
 
@@ -114,23 +114,59 @@ def _kind_of_rows(table: Table, plan: EventPlan) -> Kind:
     if site and names.stem(site) == "location":  # which may as well be an address
         is_recurring = len(table) <= 10 or 3 * table.count(site) <= len(table)
         site = site if is_recurring and not (is_eventful or "type" in plan.plain) else None
-    if site and not (place and table.count(site, *place) > max(5 * table.count(site), 10)):
-        return "series"
     rest = [name for name in table.columns[:200] if name not in plan.columns]
     has_numbers = any(map(table.is_numeric, rest))
-    time = next(iter(plan.times.values())).columns
-    if is_eventful or not place:
-        return "events" if is_eventful or _is_list(table, plan, time) else "series"
+    when = next(iter(plan.times.values()))
+    time = when.columns
+    if site and not (place and table.count(site, *place) > max(5 * table.count(site), 10)):
+        if _lacks_signs_of_series(table, when, [name for name in rest if name != site]):
+            raise _either_kind(table, "name sites, but have labels and come at no regular step")
+        return "series"
+    if is_eventful:
+        keys = place or ([plan.plain["type"]] if is_typed else [])
+        if has_numbers and "case" not in plan.plain and _is_panel(table, when, keys):
+            raise _either_kind(table, "have a type or an end, but fill every step of time")
+        return "events"
+    if not place:
+        if _is_list(table, plan, time) or len(table.columns) == len(time):
+            return "events"
+        if _lacks_signs_of_series(table, when, rest):
+            raise _either_kind(table, "have labels, and come at no regular step")
+        return "series"
     places, times = table.count(*place), table.count(*time)
     recur = 2 * places <= len(table) or (times == 1 and table.find(names.NAME))
     filled = table.count(*place, *time) / (places * times) if recur and has_numbers else 0
     if _SPARSE_PANEL <= filled < _FULL_PANEL:
-        raise InputError(
-            f"The rows of {table.source} return to {places:,} places, but at few of the times. "
-            'Give `as="series"` if they are observations at sites, or `as="events"` if each is '
-            "something that happened."
-        )
+        raise _either_kind(table, f"return to {places:,} places, but at few of the times")
     return "series" if filled >= _FULL_PANEL else "events"
+
+
+def _either_kind(table: Table, signs: str) -> InputError:
+    return InputError(
+        f'The rows of {table.source} {signs}. Give `as="series"` if they are observations at '
+        'sites, or `as="events"` if each is something that happened.'
+    )
+
+
+def _labels(table: Table, columns: Sequence[str]) -> list[str]:
+    filled = (name for name in columns[:60] if table.sample(name) and not names.is_flag(name))
+    return [name for name in filled if not table.is_numeric(name)]
+
+
+def _lacks_signs_of_series(table: Table, time: TimeColumns, rest: Sequence[str]) -> bool:
+    """Return whether rows have labels that vary, but no usual quantity and no regular step."""
+    if len(table) < ENOUGH_ROWS or any(map(names.quantity, rest)):
+        return False
+    words = [name for name in _labels(table, rest) if table.mostly(name, r".*[^\W\d_]")]
+    return any(table.count(name) > 1 for name in words) and is_regular(table, time) is False
+
+
+def _is_panel(table: Table, time: TimeColumns, keys: Sequence[str]) -> bool:
+    """Return whether there is one row for nearly each regular time and key, as in series."""
+    times = table.count(*time.columns)
+    cells = times * (table.count(*keys) if keys else 1)
+    is_full = times >= ENOUGH_ROWS and 0.9 * cells <= len(table) <= 1.01 * cells
+    return is_full and bool(is_regular(table, time))
 
 
 def _is_list(table: Table, plan: EventPlan, time: Sequence[str]) -> bool:
@@ -140,8 +176,7 @@ def _is_list(table: Table, plan: EventPlan, time: Sequence[str]) -> bool:
     as a site would. A few sites or variables fill most of the table of labels by times.
     """
     rest = [name for name in table.columns[:60] if name not in time]
-    labels = [name for name in rest if table.sample(name) and not table.is_numeric(name)]
-    labels = [name for name in labels if not names.is_flag(name)]
+    labels = _labels(table, rest)
     if not labels:
         return False
     times = table.count(*time)

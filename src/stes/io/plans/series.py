@@ -19,6 +19,7 @@ from stes.io.tables.header import DATE_LIKE, UNNAMED
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns, at_clock
+from stes.io.times.numeric_times import check_plain_numbers
 from stes.io.times.reading import distinct_times
 from stes.io.times.zones import find_zone
 from stes.runtime import InputError, Ints, counted, listing, warn
@@ -43,6 +44,8 @@ def plan_series(table: Table, choices: Choices) -> SeriesPlan:
     table, time = melt_yearbook(table, time, is_wide=layout == "wide")
     time = _with_hidden_clock(table, time) if choices.is_whole and not choices.time else time
     table, steps, times = without_blanks(table, *distinct_times(table, time), "time")
+    if choices.is_whole:
+        check_plain_numbers(table, time, times)
     rest = _besides_time(table, time, is_one_time=len(times) == 1)
     plan = SeriesPlan(table=table, layout="long", values=rest, time=time, steps=steps, times=times)
     plan = replace(plan, parameter=find_parameter(table, rest, choices))
@@ -115,6 +118,8 @@ def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[st
     """
     unwanted = set(table.matching(table.provider.ignore) if table.provider.ignore else ())
     unwanted.update(time.columns)
+    ends = (name for name in table.columns[:60] if names.subject(name) in names.ENDS)
+    unwanted.update(name for name in ends if table.mostly(name, DATE_LIKE))  # of each interval
     rest = [
         name
         for name in table.columns
@@ -185,10 +190,12 @@ def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> 
         numeric = list(filter(table.is_numeric, columns))
         return len(numeric) == 1 or bool(evidence.hold_variables(table, numeric))
     if (are_variables := evidence.hold_variables(table, columns)) is None:
+        if choices.has_site_table:
+            return False
         raise InputError(
-            f"The columns of {table.source} are named like sites, but their numbers are too unlike "
-            'for one quantity. Give `layout="wide"` if each is a site, or `layout="per-file"` if '
-            f"each is a variable of one site. {table.contents()}"
+            f"Neither the names nor the numbers in {table.source} settle what its columns are. "
+            'Give `layout="wide"` if each is a site, or `layout="per-file"` if each is a variable '
+            f"of one site. {table.contents()}"
         )
     return are_variables
 

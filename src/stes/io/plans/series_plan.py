@@ -31,6 +31,8 @@ class Choices:
     keep_flagged: bool = False
     is_whole: bool = False
     """If true, the table is a whole file, so its numbers are evidence. A stream's batch is not."""
+    has_site_table: bool = False
+    """If true, a list of sites comes with the table, which speaks for its columns being sites."""
 
     def time_of(self, table: Table) -> TimeColumns | None:
         """Return the columns that hold a table's times, or None if it has none."""

@@ -89,7 +89,7 @@ def read_series(
         Keep undeclared missing-value codes such as -9999, which by default become missing if they
         lie far from all other values. Also keep values outside a NetCDF `valid_range`.
     date_format
-        A strptime format such as "%d/%m/%Y", or "excel", "unix" or "unix_ms" for numbers.
+        A strptime format such as "%d/%m/%Y", or for numbers "excel", "unix", "unix_ms" or "number".
     timezone
         Times that state a zone become UTC, or else this zone's standard time, in which days are
         then counted. Times that state none are left as they are, unless mixed with zoned ones:
@@ -140,6 +140,7 @@ def read_series(
         value=value,
         keep_flagged=keep_flagged,
         is_whole=True,
+        has_site_table=sites is not None,
     )
     duplicates = duplicates and choice("duplicates", duplicates, DUPLICATE_RULES)
     found = _Inputs(choices, spelling, where or {}, keep_sentinels)
@@ -224,6 +225,8 @@ class _Inputs:
             raise _no_time([*self.tables, *self.site_tables][0])
         if skipped:
             warn(f"Found no observations in {listing(skipped)}.")
+        if self.site_tables:
+            self.choices = replace(self.choices, has_site_table=True)
         titles = site_titles({table.source: table.title for table in timed})
         for whole, variable in zip(timed, _variable_names(timed), strict=True):
             title = titles[whole.source]

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from stes.io.tables import names
 from stes.io.tables.columns import try_cast
+from stes.io.tables.table import Table
+from stes.io.times.columns import TimeColumns
 from stes.io.times.date_texts import COMPACT_FORMATS, DateTexts, strptime
 from stes.model.time import DAY
 from stes.runtime import InputError, warn
@@ -17,19 +20,38 @@ EPOCHS = {
     "unix": ("1970-01-01", 1e6, "seconds since 1970"),
     "unix_ms": ("1970-01-01", 1e3, "milliseconds since 1970"),
 }
+PLAIN = "number"
+"""With this `date_format`, times stay numbers whatever they look like."""
 
+_DAYS_OF_OUR_AGE = (18_264, 54_789)
+"""These are a spreadsheet's numbers for the first days of 1950 and 2050."""
 _USUAL_RANGES = {"excel": (10_000, 80_000), "unix": (3e8, 4e9), "unix_ms": (3e11, 4e12)}
 _COMPACT = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?"
+_COUNTS_STEPS = re.compile("(?i)step|frame")
 _PLAIN_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
 
 
 def read_numeric(written: DateTexts) -> pd.Index | None:
     """Parse numeric times as steps or timestamps, or return None if the texts are dates."""
     form = written.spelling.date_format
-    if form not in EPOCHS and (form is not None or _is_compact(written)):
+    if form not in (*EPOCHS, PLAIN) and (form is not None or _is_compact(written)):
         return None
     numbers = _numbers(written)
     return None if numbers is None else _from_numbers(written, numbers)
+
+
+def check_plain_numbers(table: Table, time: TimeColumns, times: pd.Index) -> None:
+    """Refuse to guess whether the numbers of a whole column called "time" are spreadsheet dates."""
+    name, (low, high) = time.date or "", _DAYS_OF_OUR_AGE
+    if table.spelling.date_format or times.dtype.kind not in "if" or _COUNTS_STEPS.search(name):
+        return
+    if names.says_time(name) and low <= times.min() <= times.max() <= high:
+        first = pd.Timestamp(SPREADSHEET_EPOCH) + pd.Timedelta(days=int(times.min()))
+        raise InputError(
+            f"{name} of {table.source} starts at {times.min():g}, which in a spreadsheet is "
+            f'{first:%Y-%m-%d}. Give `date_format="excel"` for such dates, or '
+            f'`date_format="{PLAIN}"` for plain numbers.'
+        )
 
 
 def _is_compact(written: DateTexts) -> bool:
@@ -58,6 +80,8 @@ def _from_numbers(written: DateTexts, numbers: pd.Index) -> pd.Index:
     if np.isinf(numbers).any():
         raise InputError(f"{written.quote(np.isinf(numbers))} is no time.")
     epoch = written.spelling.date_format
+    if epoch == PLAIN:
+        return numbers
     if epoch is None:
         _check_digits(written, numbers)
     for usual, (low, high) in _USUAL_RANGES.items():
@@ -66,7 +90,7 @@ def _from_numbers(written: DateTexts, numbers: pd.Index) -> pd.Index:
             if written.called_date:
                 epoch = usual
                 warn(f"Dates such as {found} are taken as {meaning}.")
-            elif not re.search("(?i)step|frame", written.column):
+            elif not _COUNTS_STEPS.search(written.column):
                 warn(
                     f"Times such as {found} are taken as plain numbers. "
                     f'If they are {meaning}, give `date_format="{usual}"`.'

@@ -16,7 +16,7 @@ from stes.io.times.clocks import MIDNIGHT, whole
 from stes.io.times.columns import DAY_NUMBER, TimeColumns
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
-from stes.io.times.numeric_times import SPREADSHEET_EPOCH
+from stes.io.times.numeric_times import SPREADSHEET_EPOCH, check_plain_numbers
 from stes.io.times.zones import align_times, find_zone, to_utc, zone_in
 from stes.runtime import InputError, Ints, warn
 
@@ -48,6 +48,7 @@ def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
         ]
         texts = pd.concat(spelled, ignore_index=True)
         read = _read(table, times[0], texts, lambda position: position % len(table))
+        check_plain_numbers(table, times[0], read)
         found = [read[n * len(table) : (n + 1) * len(table)] for n in range(len(times))]
     found = [_in_named_zone(table, time, part) for time, part in zip(times, found, strict=True)]
     sources = [f"{time.clock or time.columns[0]} of {table.source}" for time in times]
