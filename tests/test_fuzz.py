@@ -168,4 +168,4 @@ def test_only_input_errors_are_raised(parser, tmp_path, monkeypatch):
             place = f"{ours.filename}:{ours.lineno} {type(error).__name__}"
             faults.setdefault(place, f"{error!s:.100}; seed {seed}: {given!r:.400}")
     assert not faults, "\n".join(f"{place}: {example}" for place, example in faults.items())
-    assert refused
+    assert refused or CASES < 40  # A few cases, as when one is repeated, may all be valid.
