@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
-from naive import graphs as twin
+from naive.events import graphs as twin
 from scipy.sparse.csgraph import connected_components
 
 import stes

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from naive import rules as twin
+from naive.events import rules as twin
 
 import stes
 from benchmarks.harness import Feature, Peer, floor, tenfold

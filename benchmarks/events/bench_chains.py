@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import shapely
-from naive import sequences as twin
+from naive.events import sequences as twin
 
 import stes
 from benchmarks.harness import Feature, Peer, floor, tenfold

@@ -6,7 +6,7 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import xarray as xr
-from naive import shapes
+from naive.observations import shapes
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.signal import find_peaks

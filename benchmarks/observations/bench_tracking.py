@@ -7,7 +7,7 @@ import netCDF4
 import numpy as np
 import shapely
 import xarray as xr
-from naive import tracking
+from naive.observations import tracking
 from scipy import ndimage
 
 import stes

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from naive import shapes as naive
+from naive.observations import shapes as naive
 
 import stes
 from stes import Shape

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from naive.similarity import MISSING, NO
+from naive.sites.similarity import MISSING, NO
 from scipy.signal import lfilter
 
 from stes import EventMatrix

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from compare.made_events import dated, weather
-from naive import blocks as naive
+from naive.sites import blocks as naive
 from numpy.testing import assert_allclose
 from scipy.stats import false_discovery_control
 

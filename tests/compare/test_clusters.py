@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive.clusters import ward
+from naive.sites.clusters import ward
 from scipy.cluster.hierarchy import cophenet, is_valid_linkage
 from sklearn.metrics import silhouette_samples
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from compare.made_events import as_lists, dated, random_events
-from naive import similarity as naive
+from naive.sites import similarity as naive
 
 from stes import EventMatrix, InputError
 from stes.compare.timing.lags import best_lag

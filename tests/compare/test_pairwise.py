@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from compare.made_events import as_lists, dated, random_events
-from naive import similarity as naive
+from naive.sites import similarity as naive
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stes

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive import clusters as naive
+from naive.sites import clusters as naive
 from scipy.spatial.distance import cdist
 from scipy.stats import pearsonr, spearmanr
 

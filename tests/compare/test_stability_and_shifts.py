@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from naive.shifts import shifted_sites as naive_shifts
+from naive.sites.shifts import shifted_sites as naive_shifts
 
 import stes
 from stes import EventMatrix, InputError

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from compare.made_events import as_lists, dated, random_events
-from naive import timing as naive
+from naive.sites import timing as naive
 from numpy.testing import assert_allclose
 
 import stes

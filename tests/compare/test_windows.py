@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from compare.made_events import as_lists, dated, random_events
-from naive import similarity as naive
+from naive.sites import similarity as naive
 from numpy.testing import assert_allclose
 
 from stes import EventMatrix, InputError, LimitError, local_similarity

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from detection.cases import assert_same, dataset, gauge, marks, random_values, states
-from naive import detection as naive
+from naive.observations import detection as naive
 
 from stes import InputError, StesWarning, detect
 

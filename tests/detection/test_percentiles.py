@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from detection.cases import assert_same, dataset, gauge, states
-from naive import detection as naive
+from naive.observations import detection as naive
 
 import stes
 from calibration.thresholds import rise_after_baseline

@@ -2,7 +2,7 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-from naive.points import great_circle_km, point_links
+from naive.events.points import great_circle_km, point_links
 
 import stes
 from stes.follow.points import links as product

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 from follow.made_regions import jaccard, random_table, star, strengths, table_of
-from naive import regions as naive
+from naive.events import regions as naive
 from shapely import Point, Polygon, box
 from shapely.affinity import rotate
 

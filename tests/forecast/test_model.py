@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive import forecast as naive
+from naive.events import forecast as naive
 
 import stes
 from stes.datasets.triggered import CHAIN, triggered_events

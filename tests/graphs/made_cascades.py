@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from naive import graphs as naive
+from naive.events import graphs as naive
 
 COLUMNS = ["id", "type", "x", "y", "start", "probability"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive.graph_chance import count_at
+from naive.events.graph_chance import count_at
 
 import stes
 from calibration.event_data import caused

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from graphs.made_cascades import by_pattern, random_rows, table_of
-from naive import graphs as naive
+from naive.events import graphs as naive
 
 from stes.graphs.gspan import search
 from stes.graphs.mining import mine_graphs

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from graphs.made_cascades import random_rows, table_of
-from naive import graphs as naive
+from naive.events import graphs as naive
 
 from stes import InputError, LimitError, StesWarning, mine_graphs, plot
 from stes.graphs.evidence import graph_cascades, graph_events

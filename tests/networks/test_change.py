@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from browser import open_report
-from naive import change as naive
+from naive.sites import change as naive
 
 import stes
 from calibration.change import has_finding

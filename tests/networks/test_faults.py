@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive.faults import likeliest_states
+from naive.sites.faults import likeliest_states
 
 import stes
 from calibration import site_checks as made

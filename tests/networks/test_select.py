@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from browser import open_report
-from naive import selection as naive
+from naive.sites import selection as naive
 
 import stes
 from benchmarks.sites.bench_select import skills

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive.clusters import border_share as naive_border_share
+from naive.sites.clusters import border_share as naive_border_share
 
 import stes
 from calibration import clusters as made

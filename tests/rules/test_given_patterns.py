@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from naive import rules as naive
+from naive.events import rules as naive
 from rules.made_cases import as_table, random_cases, table_of
 from scipy.stats import fisher_exact
 from sklearn.ensemble import RandomForestClassifier

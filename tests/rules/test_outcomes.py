@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import open_report
-from naive import outcomes as naive
+from naive.events import outcomes as naive
 from rules.made_cases import as_table, random_cases
 
 import stes

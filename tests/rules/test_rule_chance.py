@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from naive import labels as naive_labels
-from naive import rules as naive
+from naive.events import labels as naive_labels
+from naive.events import rules as naive
 from rules.made_cases import as_table, random_cases, table_of
 
 import stes

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from naive import rules as naive
+from naive.events import rules as naive
 from rules.made_cases import as_table, counts_of, random_cases, sides_of
 
 from stes.rules.mining import search

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 from browser import open_report
-from naive.scales import near_repeats
+from naive.events.scales import near_repeats
 from sequence_cases import random_points
 
 import stes

@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from naive import sequences as naive
+from naive.events import sequences as naive
 from sequence_cases import pairs_of, random_graph, types_of
 
 import stes

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from naive import sequences as naive
-from naive.points import point_links
+from naive.events import sequences as naive
+from naive.events.points import point_links
 from sequence_cases import random_points, scored
 
 import stes

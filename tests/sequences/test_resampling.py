@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from naive import sequences as naive
+from naive.events import sequences as naive
 from sequence_cases import pairs_of, random_graph, random_points, scored, types_of
 
 import stes

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from naive import alerts as naive
+from naive.sites import alerts as naive
 
 from stes import InputError, SimilarityStream, detect
 from stes.compare.streaming import totals

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import xarray as xr
 from compare.made_events import as_lists, dated, random_events, weather
-from naive import networks as naive
-from naive.similarity import MISSING
+from naive.sites import networks as naive
+from naive.sites.similarity import MISSING
 from scipy.stats import false_discovery_control
 
 import stes

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from compare.made_events import as_lists, dated, random_events, weather
-from naive import precursors as naive
+from naive.sites import precursors as naive
 
 import stes
 from stes import EventMatrix, InputError

@@ -4,7 +4,7 @@ import pyproj
 import pytest
 import shapely
 import xarray as xr
-from naive import tracking as naive
+from naive.observations import tracking as naive
 
 from stes.detection.detector import detect
 from stes.follow.regions.following import follow_regions

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import shapely
 import xarray as xr
-from naive import tracking as naive
+from naive.observations import tracking as naive
 
 import stes
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from math import exp, inf
 
-from naive.rules import occurrences
+from naive.events.rules import occurrences
 
 
 def known(events, landmark, history=inf, recent=0):

@@ -1,6 +1,6 @@
 """Precursor counts and lead times by plain loops, on `naive.similarity`'s series."""
 
-from naive.similarity import MISSING, NO, is_event
+from naive.sites.similarity import MISSING, NO, is_event
 
 
 def onsets(series):

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import permutations
 
-from naive.similarity import MISSING, is_event
+from naive.sites.similarity import MISSING, is_event
 
 
 def with_reach(series, within):

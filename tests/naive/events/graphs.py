@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from functools import cache
 
-from naive.points import point_links
+from naive.events.points import point_links
 
 
 @cache

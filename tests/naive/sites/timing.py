@@ -2,7 +2,7 @@
 
 import math
 
-from naive.similarity import MISSING, NO, is_event
+from naive.sites.similarity import MISSING, NO, is_event
 
 
 def event_steps(series):

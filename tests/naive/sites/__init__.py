@@ -1,0 +1,1 @@
+"""Twins of the methods that compare sites."""
