@@ -267,3 +267,33 @@ def test_times_that_may_be_a_spreadsheets_dates_are_asked_about(save, read):
     name = "time" if read is read_series else "start"
     assert read(path, date_format="number")[name].values[1] == 43832.5
     assert read(path, date_format="excel")[name].values[1] == np.datetime64("2020-01-02T12")
+
+
+def test_a_month_under_an_unusual_name_is_no_site(plan):
+    rows = pd.DataFrame({"Year": 2020, "Mnth": DAYS.month, "Day": DAYS.day, "rain": range(60)})
+    assert plan(rows)["time"] == "Year, Mnth, Day"
+
+
+def test_statistics_are_variables(plan):
+    assert "variables" in plan("year,high median,high 95th percentile,low median\n2020,2,3,1")
+
+
+def test_codes_that_may_be_depths_are_asked_about(plan):
+    rows = pd.DataFrame({"date": DAYS, "w_0": 9.0, "w_0.5": 8.0, "w_1": 7.0})
+    with pytest.raises(InputError, match=r'`layout="wide"`.*`layout="per-file"`'):
+        plan(rows)
+
+
+def test_columns_beside_a_parameter_may_be_sites(save):
+    path = save("date,variable,North,South\n2020-01-01,ill,1,2\n2020-01-01,well,3,4")
+    with pytest.raises(InputError, match=r'"wide".*"variable": "ill".*"per-file"'):
+        read_series(path)
+    series = read_series(path, layout="wide", where={"variable": "ill"})
+    assert series["value"].to_series().droplevel("time").to_dict() == {"North": 1, "South": 2}
+    assert len(read_series(path, layout="per-file")) == 4
+
+
+def test_the_primary_shapes_of_geoparquet_place_the_events(tmp_path):
+    rows = gpd.GeoDataFrame({"start": [1]}, geometry=[shapely.box(0, 0, 2, 2)])
+    rows.assign(middle=rows.centroid).set_geometry("middle").to_parquet(tmp_path / "a.parquet")
+    assert read_events(tmp_path / "a.parquet").geometry[0] == shapely.Point(1, 1)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stes.io.series.units import unit_of
+from stes.io.series.yearbooks import is_summary
 from stes.io.tables import names
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
@@ -76,6 +77,10 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
     units = {unit_of(table, name) for name in columns[:_MOST_WEIGHED]} - {""}
     if len(stated) > 1 or len(units) > 2:  # gauges may report in mm and in inches
         return True
+    parts = (names.tokens(name) & names.STATISTIC_WORDS for name in columns if not is_summary(name))
+    statistics = list(filter(None, parts))
+    if len(set(statistics)) > 1 and 2 * len(statistics) > len(columns):
+        return True
     quantities = [word for word in map(names.quantity, columns) if word]
     if any(names.stem(name) in names.QUANTITY_WORDS for name in columns) and len(columns) <= 12:
         return True
@@ -94,8 +99,10 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     are not too unlike prove nothing: sites must also rise and fall together, be of one size, or be
     many and named like places.
     """
-    if not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3 or _are_codes(columns):
+    if not 1 < len(columns) <= _MOST_WEIGHED or len(table) < 3:
         return False
+    if _are_codes(columns):  # but those with fractions, such as wtr_0.5, may be depths at one site
+        return None if any(re.fullmatch(r"\D+\d+\.\d+", name) for name in columns) else False
     rows, numbers = table.excerpt(), {}
     for name in columns:
         values = pd.to_numeric(rows.text(name).str.replace(",", "."), errors="coerce").astype(float)

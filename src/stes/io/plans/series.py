@@ -64,7 +64,9 @@ def plan_series(table: Table, choices: Choices) -> SeriesPlan:
             )
         return with_variables(replace(plan, layout="per-file"), choices)
     unit_column = table_unit(table)[0]
-    sites = _without_summaries(table, [name for name in rest if name != unit_column] or rest)
+    parameter = table.find(names.PARAMETER)
+    others = unit_column, (parameter if parameter and table.count(parameter) == 1 else None)
+    sites = _without_summaries(table, [name for name in rest if name not in others] or rest)
     if layout is None and _has_labels_beside_numbers(table, sites[:10]):
         raise _no_site(table)
     return replace(plan, layout="wide", values=sites)
@@ -181,6 +183,8 @@ def _no_site(table: Table) -> InputError:
 def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> bool:
     """Return whether the columns are variables of one site, rather than sites of one variable."""
     table = plan.table
+    if plan.parameter and choices.is_whole and not choices.value:
+        _check_one_site(plan, [name for name in columns[:200] if name not in plan.parameter])
     if plan.parameter or evidence.named_for_variables(table, columns[:200]):
         return True
     if not choices.is_whole or len(plan.times) < 0.75 * len(table):
@@ -198,6 +202,20 @@ def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> 
             f"of one site. {table.contents()}"
         )
     return are_variables
+
+
+def _check_one_site(plan: SeriesPlan, columns: Sequence[str]) -> None:
+    """Refuse to guess where each row is of one parameter, and the columns may be sites."""
+    table, parameter = plan.table, plan.parameter[0]
+    numeric = list(filter(table.is_numeric, columns))
+    if len(numeric) < 2 or table.find(names.VALUE) or evidence.named_for_variables(table, numeric):
+        return
+    where = f'`where={{"{parameter}": "{table.sample(parameter)[0]}"}}`'
+    raise InputError(
+        f"Each row of {table.source} has a {parameter} and several numbers. If each column is a "
+        f'site, give `layout="wide"` and pick one {parameter}, as in {where}. If all are of one '
+        f'site, give `layout="per-file"`. {table.contents()}'
+    )
 
 
 def _has_labels_beside_numbers(table: Table, columns: Sequence[str]) -> bool:

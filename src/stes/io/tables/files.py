@@ -79,6 +79,8 @@ def _read_parquet(path: Path, spelling: Spelling) -> Table:
         geo = json.loads(metadata[b"geo"])
         name = geo["primary_column"]
         crs, renamed[name] = geo["columns"][name].get("crs", "EPSG:4326"), "geometry"
+        if name != "geometry" and "geometry" in cells.column_names:
+            renamed["geometry"] = "other_geometry"
         if geo["columns"][name].get("encoding", "WKB") != "WKB":  # one of GeoArrow's layouts
             import geopandas
 

@@ -176,7 +176,9 @@ QUANTITY_WORDS = frozenset(
         "conductivity nitrate co2 no2 so2 o3 pm10 pm25 pm2 swe sst moisture gust sunshine deaths"
     )
 )
-STATISTIC_WORDS = frozenset(keys("min max mean avg minimum maximum average sum total std adjusted"))
+STATISTIC_WORDS = frozenset(
+    keys("min max mean avg minimum maximum average sum total std adjusted median percentile")
+)
 
 
 def is_flag(name: str) -> bool:

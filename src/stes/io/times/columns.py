@@ -14,6 +14,7 @@ from stes.runtime import InputError, listing
 
 DAY_NUMBER = r"[1-7]\d{4}$"
 _YEAR_LIKE = r"\d{1,4}(\.0)?$"
+_MONTH_NUMBER = r"(0?[1-9]|1[0-2])$"
 _COUNTS = names.keys("month week day hour minute second frame")
 """A first column with one of these names is taken as a count of time steps."""
 _SAYS_DATE = re.compile(r"(?i)dat[eau]|time|fecha|zeit|dt\b|_(at|on)$|when|day|yyyy|period")
@@ -181,8 +182,8 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
     def find(*keys: str) -> str | None:
         return table.find(map(form.format, keys))
 
-    month = find(*names.MONTH)
-    if month == "mm" and not table.mostly(month, r"(0?[1-9]|1[0-2])$"):  # millimetres
+    month = find(*names.MONTH) or _month_before(table, find(*names.DAY))
+    if month == "mm" and not table.mostly(month, _MONTH_NUMBER):  # millimetres
         month = None
     day = find(*names.DAY, "date") if month else None
     day_of_year = None if day else find(*names.DAY_OF_YEAR, *names.DAY)
@@ -196,6 +197,14 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
     minute = find(*names.MINUTE) or next(iter(beside), None)
     second = minute and find("second", "sec", "ss")
     return at_clock(table, replace(parts, minute=minute, second=second), clock)
+
+
+def _month_before(table: Table, day: str | None) -> str | None:
+    """Find a month under an unusual name, such as Mnth or mois, right before the column of days."""
+    place = table.columns.index(day) if day else 0
+    name = table.columns[place - 1]
+    is_month = place and name[:1] in "Mm" and table.mostly(name, _MONTH_NUMBER)
+    return name if is_month and table.mostly(str(day), r"([0-2]?\d|3[01])$") else None
 
 
 def _find_count(table: Table) -> TimeColumns | None:
