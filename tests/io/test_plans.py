@@ -297,3 +297,10 @@ def test_the_primary_shapes_of_geoparquet_place_the_events(tmp_path):
     rows = gpd.GeoDataFrame({"start": [1]}, geometry=[shapely.box(0, 0, 2, 2)])
     rows.assign(middle=rows.centroid).set_geometry("middle").to_parquet(tmp_path / "a.parquet")
     assert read_events(tmp_path / "a.parquet").geometry[0] == shapely.Point(1, 1)
+
+
+def test_a_doubtful_time_leaves_the_kind_open(plan):
+    rows = pd.DataFrame({"drawn": DAYS, "tested": DAYS[-1], "rain": range(60)})
+    with pytest.raises(InputError, match=r'`time="drawn"` \(series\).*"start": "drawn"'):
+        plan(rows)
+    assert plan(rows, time="drawn")["time"] == "drawn"

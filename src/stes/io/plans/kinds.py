@@ -127,7 +127,8 @@ def _kind_of_rows(table: Table, plan: EventPlan) -> Kind:
         if has_numbers and "case" not in plan.plain and _is_panel(table, when, keys):
             raise _either_kind(table, "have a type or an end, but fill every step of time")
         return "events"
-    if not place:
+    if not place:  # so that the kind rests on the times, which must not be a guess themselves
+        when.check_rivals('`time="NAME"` (series) or `columns={"start": "NAME"}` (events)')
         if _is_list(table, plan, time) or len(table.columns) == len(time):
             return "events"
         if _lacks_signs_of_series(table, when, rest):
