@@ -19,9 +19,6 @@ LIBRARIES = {
     "compare": f"{REPORTS}, xarray, scipy.cluster.hierarchy",
     "neighbors": f"{REPORTS}, xarray, scipy.cluster.hierarchy",
     "classify": f"{REPORTS}, xarray",
-    "sequences": REPORTS,
-    "rules": REPORTS,
-    "graphs": REPORTS,
 }
 QUICK = 3
 """A run of fewer seconds is repeated, and the better of the two counts."""
@@ -49,5 +46,5 @@ def importing(libraries):
 
 def command_row(line, workload, *, repeat=True, **targets):
     name, run = line.split()[0], partial(run_once, line)
-    baseline = "floor: importing its libraries", importing(LIBRARIES[name])
+    baseline = "floor: importing its libraries", importing(LIBRARIES.get(name, REPORTS))
     return Row(f"stes {name}", workload, best_run(run) if repeat else run(), *baseline, **targets)

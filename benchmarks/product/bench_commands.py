@@ -50,6 +50,29 @@ FURTHER_RUNS = {
     f"graphs {CRIMES} --distance 200m --within 3D --support participation --min-support 0.05 "
     "-o out": "DC offences, participation",
 }
+RIVER = (
+    "data/stations/cauquenes_rain_flow.csv.gz --when 'rain: P_mm > p99' "
+    "--when 'flood: Qobs_m3s > p99'"
+)
+THEFTS = "data/points/vancouver_thefts_2020.csv.gz"
+DEFAULT_RUNS = {
+    f"compare {HEAVY}": "53 gauges by 1,827 days",
+    f"compare {HEAVY} --significance": "the same, with every pair tested",
+    f"select {HEAVY} --keep 10": "53 gauges by 1,827 days",
+    f"precursors {RIVER} --within 3D": "41 years of one catchment",
+    "change data/stations/trentino_prcp_mm.csv.gz --when '>= 20' --split 1983": "59 gauges",
+    "network data/netcdf/eobs_iberia_winter_pr.nc --when '> p95' --within 2D": "Iberian winters",
+    f"sequences {STORMS} --distance 30km --within 1h": "storm reports",
+    "sequences data/regions/nws_warnings_2024-05-21.csv --buffer 5km --tail-validity 30min "
+    "--skip-invalid": "a day's warning areas",
+    f"sequences {CRIMES} --distance 200m --within 3D": "DC offences, with uncertain times",
+    f"graphs {CRIMES} --distance 200m --within 3D": "DC offences, with uncertain times",
+    "rules data/intervals/HEPATITIS.txt "
+    "--classes data/intervals/HEPATITIS_CLASSES.txt": "hepatitis patients",
+    f"scales {THEFTS}": "21,918 thefts",
+    f"forecast {THEFTS} --cell 250 --horizon 1D": "21,918 thefts",
+    "predict data/intervals/sepsis_log.csv.gz --outcome 'Admission IC' --at 2h": "a hospital's log",
+}
 
 
 def link_data():
@@ -73,6 +96,13 @@ def bench_first_runs():
 
 def within(seconds, line, workload):
     yield command_row(line, workload, most_seconds=seconds)
+
+
+def bench_default_tests():
+    link_data()
+    for line, workload in DEFAULT_RUNS.items():
+        run_once(f"{line} -o out")  # so that compiling does not count
+        yield from guarded(f"stes {line}", within(5, f"{line} -o out", workload))
 
 
 def bench_real_files():
