@@ -13,7 +13,7 @@ test: $(VENV)/.dev
 	$(BIN)/$(PYTEST)
 
 test-lowest: $(LOWEST_VENV)/.lowest
-	$(LOWEST_VENV)/bin/$(PYTEST)
+	$(LOWEST_VENV)/bin/$(PYTEST) --ignore tests/test_calibration.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
