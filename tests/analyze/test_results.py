@@ -86,8 +86,9 @@ def test_objects_serve_as_well_as_files(rain):
 
 
 def test_python_takes_options_in_their_natural_form(rain):
-    natural = {"bins": [1, 10], "baseline": (2000, 2100), "how": {"value": "sum"}}
-    typed = {"bins": "1,10", "baseline": "2000,2100", "how": "value=sum"}
+    first, last = rain.indexes["time"].year[[0, -1]]
+    natural = {"bins": [1, 10], "baseline": (first, last), "how": {"value": "sum"}}
+    typed = {"bins": "1,10", "baseline": f"{first},{last}", "how": "value=sum"}
     one, other = (
         stes.analyze.detect("rain.csv", when="> p90", step="W", **form).table
         for form in (natural, typed)

@@ -47,9 +47,10 @@ def compare(
     >>> result.tables["clusters"]["cluster"].nunique()
     4
     """
-    from stes.analyze._compare.steps import Study
+    from stes.analyze._compare.steps import Study, refuse_too_many
     from stes.analyze.sites.checking import Network
 
     with running("compare", data, detecting, reading, scoring, asked, execution) as run:
         network = Network.read(data, reading, detecting, run.client, scoring.measure)
+        refuse_too_many(len(network.matrices[0].sites))
         return run.result(Study(network.checked(run, asked.realign), scoring, asked, run).page())

@@ -46,6 +46,12 @@ _SITES_IN_WINDOWS = 300
 """Figures that only summarise pairs are drawn from a sample of this many sites."""
 
 
+def refuse_too_many(sites: int) -> None:
+    """Refuse, before any work, so many sites that their site-by-site tables would not fit."""
+    advice = "For so many sites, use stes neighbors."
+    fits_in_memory(_TABLES_HELD * 8 * sites**2, f"Comparing {sites:,} sites", advice)
+
+
 @dataclass(frozen=True)
 class Study:
     """A study is a comparison under way, with its data, its options and what it has found."""
@@ -57,9 +63,6 @@ class Study:
 
     def __post_init__(self) -> None:
         checks.choice("linkage", self.asked.linkage, LINKAGES)
-        sites = len(self.events.sites)
-        advice = "For so many sites, use stes neighbors."
-        fits_in_memory(_TABLES_HELD * 8 * sites**2, f"Comparing {sites:,} sites", advice)
         if self.asked.stride and not self.asked.window:
             raise InputError("`stride=` needs a `window=`.")
         if len(self.matrices) > 1 and self.asked.within:
