@@ -111,6 +111,7 @@ def mantel(
 
     Examples
     --------
+    >>> import pandas as pd
     >>> line = pd.DataFrame({"x": range(8), "y": 0})
     >>> alike = 1 / (1 + abs(line[["x"]].to_numpy() - line["x"].to_numpy()))
     >>> test = mantel(alike, line)
