@@ -51,7 +51,7 @@ def parse_duration(option: str, value: Duration) -> pd.Timedelta:
         spelled = re.sub(r"[A-Za-z]+", lambda unit: _spelling(unit[0]), value)
     try:
         duration = pd.NaT if as_number(value) is not None else pd.Timedelta(spelled)
-    except (pd.errors.OutOfBoundsTimedelta, OverflowError):
+    except (pd.errors.OutOfBoundsTimedelta, pd.errors.OutOfBoundsDatetime, OverflowError):
         duration = _long_duration(option, spelled)
     except ValueError:
         duration = pd.NaT
