@@ -18,7 +18,7 @@ from stes.io.tables.table import Table
 from stes.runtime import Ints, listing, warn
 
 _NO_LABEL = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A")
-_BELOW = rf"(?i)(?:{NOT_DETECTED})|.*\b(?:below|less than|not detected|non-?detect)\b.*"
+_BELOW = rf"{NOT_DETECTED}|.*\b(?:below|less than|not detected|non-?detect)\b.*"
 _ABOVE = r"(?i).*\b(?:above|greater than|too numerous)\b.*|tntc"
 
 
