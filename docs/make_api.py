@@ -56,7 +56,8 @@ def entry(name, thing):
     own = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("stes.")]
     members = {name: value for base in reversed(own) for name, value in vars(base).items()}
     for member, value in members.items():
-        if not member.startswith("_") and hasattr(value, "__get__") and value.__doc__:
+        is_hidden = member.startswith("_") or type(value).__module__.startswith("sklearn")
+        if not is_hidden and hasattr(value, "__get__") and value.__doc__:
             heading = signature(f".{member}", getattr(thing, member))
             yield f"#### `{heading}`\n\n{markdown(inspect.getdoc(value))}"
 
