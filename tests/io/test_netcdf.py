@@ -3,12 +3,14 @@
 import netCDF4
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import xarray as xr
 
 import stes
 from stes.io.netcdf import grid
 from stes.io.netcdf.grid import read_grid
+from stes.io.netcdf.opening import open_netcdf
 from stes.io.series.reader import read_series
 from stes.runtime.errors import InputError, StesWarning
 
@@ -329,3 +331,12 @@ def test_ragged_profiles_at_stations(stored):
         read_series(path)
     series = read_series(path, where={"z": 10})
     np.testing.assert_equal(series["temp"].values, [[np.nan, 4], [2, np.nan]])
+
+
+def test_a_small_file_is_not_left_open(tmp_path):
+    times = pd.date_range("2020", periods=3)
+    rain = xr.DataArray(np.ones((2, 3)), {"station": ["a", "b"], "time": times}, name="rain")
+    rain.to_netcdf(tmp_path / "rain.nc")
+    held = open_netcdf(tmp_path / "rain.nc", False)
+    assert held["rain"].sum() == 6
+    assert not [file for file in psutil.Process().open_files() if file.path.endswith("rain.nc")]

@@ -112,16 +112,15 @@ def _run(task: _Opaque, job: _Opaque) -> Any:
 
 def _wait(future: Any, progress: Progress) -> Any:
     """Return a future's result, polling so that the progress bar and Ctrl-C stay responsive."""
-    while True:
-        try:
-            result = future.result(timeout=0.5)
-        except TimeoutError:
-            if future.done():
-                return future.result()
+    if not future.done():
+        # Dask's own `result(timeout=...)` can fail if the task ends just as the time runs out.
+        finished = threading.Event()
+        future.add_done_callback(lambda _: finished.set())
+        while not finished.wait(0.5):
             progress.advance(0)
-        else:
-            progress.advance()
-            return result
+    result = future.result()
+    progress.advance()
+    return result
 
 
 @contextmanager

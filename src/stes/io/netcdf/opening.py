@@ -12,6 +12,9 @@ from stes.io.paths import is_zarr, reading
 from stes.model.time import as_number
 from stes.runtime import InputError, StesWarning
 
+_READ_AT_ONCE = 20_000_000
+"""A file whose arrays have at most this many bytes is read whole, and closed."""
+
 SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".zarr")
 
 _SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
@@ -28,13 +31,18 @@ def is_netcdf(path: Path) -> bool:
 
 
 def open_netcdf(path: Path, keep_sentinels: bool) -> xr.Dataset:
-    """Open a file lazily with CF decoding, and convert each `valid_range` to unpacked units."""
+    """Open a file with CF decoding, lazily unless small, and unpack each `valid_range`."""
     try:
         with reading(path, ValueError, OverflowError), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of encodings that xarray handles all the same
             warnings.simplefilter("always", StesWarning)
             engine = "zarr" if path.is_dir() else "netcdf4"
             raw = xr.open_dataset(path, engine=engine, decode_cf=False, cache=False)
+            if engine == "netcdf4" and raw.nbytes <= _READ_AT_ONCE:
+                # The NetCDF library can crash when a file with strings is opened while an earlier
+                # handle to it is still open, as one may be until it is collected.
+                with raw:
+                    raw.load()
             raw = at_starts(raw)
             for name, variable in list(raw.variables.items()):
                 _parse_missing_value(variable)
