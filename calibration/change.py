@@ -61,6 +61,12 @@ def trend_found(seed):
     return found["q"] <= 0.05 and found["slope"] > 0
 
 
+def steep_rise_found(seed):
+    values = stationary(np.random.default_rng(seed))[:1]
+    table = changes(values + np.linspace(-1.5, 0.5, values.shape[1]))
+    return table.loc[0, "q"] <= 0.05
+
+
 def wider_storms_found(seed):
     rng = np.random.default_rng(seed)
     places = rng.random((SITES, 2))
@@ -86,5 +92,6 @@ SCENARIOS = [
         "change", "half as many events again at 5 of 20 sites", more_events_found, quick_runs=2
     ),
     planted("change", "a trend of 0.3 standard deviations in 30 years", trend_found, quick_runs=2),
+    planted("change", "a steep, steady rise at one site", steep_rise_found, quick_runs=2),
     planted("change", "storms that reach 60% farther", wider_storms_found, quick_runs=2),
 ]

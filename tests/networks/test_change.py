@@ -46,6 +46,15 @@ def test_p_and_the_trend_equal_their_naive_twins(seed):
         np.testing.assert_allclose(slopes.loc[site] / [10, 1], naive.sen_and_kendall(row))
 
 
+@pytest.mark.parametrize("last", [25, 60])
+def test_a_steady_rise_is_not_taken_for_persistence(last):
+    cells = np.zeros((1, 30, 200))
+    for year, count in enumerate(np.linspace(9, last, 30).round().astype(int)):
+        cells[0, year, 1 : 2 * count : 2] = 1
+    table = stes.change(EventMatrix.from_array(cells.reshape(1, -1)), period=200)
+    assert table.loc[0, "q"] <= 0.01
+
+
 def test_a_change_is_found_where_it_is_and_on_any_number_of_threads(monkeypatch):
     values = weather(np.random.default_rng(0), 8, 24)
     assert not has_finding(stes.change(stes.detect(series(values), "> 1.5")))

@@ -85,16 +85,36 @@ def compare_ratios(
 
 
 def variance_inflation(totals: Floats, before: int) -> float:
-    """Estimate how much the sites' mean lag-one autocorrelation raises the variance of a mean."""
-    residuals = np.hstack([_residuals(side) for side in np.split(totals, [before], axis=2)])
-    squares, years = (residuals**2).sum(axis=1), (totals[1] > 0).sum(axis=1)
-    varies = (squares > 1e-18) & (years > 2 * FEWEST_YEARS)
+    """Estimate how much the sites' mean lag-one autocorrelation raises the variance of a mean.
+
+    A steady trend looks like persistence, and would hide itself the better, the steeper it is. So
+    the autocorrelation is at most that about each side's own trend line, plus its standard error.
+    """
+    sides, years = np.split(totals, [before], axis=2), (totals[1] > 0).sum(axis=1)
+    about_means = np.hstack([_residuals(side) for side in sides])
+    varies = ((about_means**2).sum(axis=1) > 1e-18) & (years > 2 * FEWEST_YEARS)
     if not varies.any():
         return 1
-    products = (residuals[:, 1:] * residuals[:, :-1]).sum(axis=1)
-    # Taking out the two sides' means lowers the autocorrelation by about this much.
-    memory = np.clip(np.mean(products[varies] / squares[varies] + 2 / years[varies]), 0, 0.8)
+    about_lines = np.hstack([_detrended(side[:, varies]) for side in sides])
+    years = years[varies]
+    # Each mean or slope that is taken out lowers the autocorrelation by about 1 / years.
+    memory = np.mean(_lag_one(about_means[varies]) + 2 / years)
+    most = np.mean(_lag_one(about_lines) + 4 / years + years**-0.5)
+    memory = np.clip(min(memory, most), 0, 0.8)
     return float((1 + memory) / (1 - memory))
+
+
+def _lag_one(residuals: Floats) -> Floats:
+    products = (residuals[:, 1:] * residuals[:, :-1]).sum(axis=1)
+    return np.asarray(products / ((residuals**2).sum(axis=1) + 1e-18))
+
+
+def _detrended(totals: Floats) -> Floats:
+    """Return each year's residual from a straight line through the site's yearly ratios."""
+    residuals = _residuals(totals)
+    years = _residuals(np.array([totals[1] * np.arange(totals.shape[2]), totals[1]]))
+    slopes = (residuals * years).sum(axis=1) / ((years**2).sum(axis=1) + 1e-18)
+    return np.asarray(residuals - slopes[:, None] * years)
 
 
 def quotient(totals: Floats) -> Floats:
