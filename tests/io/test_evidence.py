@@ -80,7 +80,7 @@ def test_labelled_rows_at_no_regular_step_are_events(saved):
 
 
 def test_of_two_dates_the_one_that_comes_first_is_the_start():
-    rows = pd.DataFrame({"type": "fire", "contained": DAYS.shift(3), "alarm": DAYS})
+    rows = pd.DataFrame({"type": "fire", "out": DAYS.shift(3), "alarm": DAYS})
     with pytest.warns(StesWarning, match="Took alarm as the time"):
         assert read_events(rows)["start"].tolist() == DAYS.tolist()
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from stes.runtime import Array, Bools
 
-_NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999)
+_NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 99999.99, 999999, 9999999)
 _VARIANTS = [
     int(form)
     for width in (4, 5, 6)
@@ -13,7 +13,7 @@ _VARIANTS = [
     for form in (digit * width, digit.ljust(width, "9"), digit.rjust(width, "9"))
 ]
 """Files use codes such as 7777, 6999 and 9998 to tell causes of missing data apart."""
-_CERTAIN = -np.array([999, *_NINES, *_VARIANTS, 9990, 32767, 32768, 2**31 - 1, 2**31])
+_CERTAIN = -np.array([999, *_NINES, *_VARIANTS, 9990, 99999.992, 32767, 32768, 2**31 - 1, 2**31])
 LARGE_CODES = np.array([*_CERTAIN, *_NINES])
 """These sentinels, of magnitude 999 or more, may also mark a missing planar coordinate."""
 _LIKELY = np.array([*LARGE_CODES, -99, -99.9, -99.99, -777, -888, -998, 32767, 65535])

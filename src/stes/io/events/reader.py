@@ -15,9 +15,9 @@ from stes.io.plans.events import ROLES, EventPlan, check_roles, plan_events
 from stes.io.plans.evidence import is_label
 from stes.io.plans.kinds import tables_in
 from stes.io.providers.adapting import adapted, recognised
+from stes.io.tables.cells import UNNAMED
 from stes.io.tables.columns import NO_TIME
 from stes.io.tables.files import SUFFIXES, from_frame
-from stes.io.tables.header import UNNAMED
 from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.positions import coordinates
 from stes.io.tables.table import Spelling, Table, as_texts

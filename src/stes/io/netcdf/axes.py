@@ -11,8 +11,8 @@ import xarray as xr
 
 from stes.io.netcdf import model_grids
 from stes.io.tables import names
+from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE
 from stes.io.tables.files import from_frame
-from stes.io.tables.header import COMPACT_DATE, DATE_LIKE
 from stes.io.tables.table import Spelling
 from stes.io.tables.where import keep_rows
 from stes.io.times.date_texts import DateTexts

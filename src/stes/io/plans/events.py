@@ -7,7 +7,7 @@ from typing import Any
 
 from stes.io.plans.evidence import earliest
 from stes.io.tables import names
-from stes.io.tables.header import DATE_LIKE, WKT
+from stes.io.tables.cells import DATE_LIKE, WKT
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE, may_start
@@ -61,10 +61,16 @@ _SUBJECTS = {
 _PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
 _TYPE_WORDS = names.keys(
     "offense offence crime delito incident event complaint disaster hazard type tipo category "
-    "categoria classification class nature description desc descr cause offenses offences"
+    "categoria classification class nature description desc descr cause offenses offences "
+    "delikt typ art clase classe natureza naturaleza soort causa literal"
 )
 """A column of recurring labels with one of these words, the earlier the better, holds types."""
-_QUALIFIERS = names.keys("primary main major general parent ucr nibrs call of name text group de")
+_QUALIFIERS = frozenset(
+    names.keys(
+        "primary main major general parent ucr nibrs of name text group de do da del service fire "
+        "charge crm cd libelle final initial"
+    )
+)
 """Any other word in the name, as in `location_type`, makes it the type of something else."""
 _LABEL = r"(?i)(?!(start|complete)$)\D{2}.{0,100}$"
 _MOST_TYPES = 1000
@@ -169,7 +175,7 @@ def _guess_type(table: Table) -> str | None:
     for word in _TYPE_WORDS:
         for name in table.columns[:200]:
             words = names.tokens(name)
-            if word not in words or not words <= {*_TYPE_WORDS, *_QUALIFIERS}:
+            if word not in words or not words <= {*_TYPE_WORDS, *_QUALIFIERS, *names.EVENT_WORDS}:
                 continue
             is_filled = 10 * table.cells[name].null_count < len(table) and table.mostly(
                 name, _LABEL

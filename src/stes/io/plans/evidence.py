@@ -14,7 +14,7 @@ from stes.io.times.clocks import CLOCK_LIKE
 from stes.io.times.columns import TimeColumns, at_clock, with_clock
 from stes.io.times.reading import distinct_times
 from stes.io.times.zones import find_zone
-from stes.model.time import Clock
+from stes.model.time import DAY, Clock
 from stes.runtime import Floats, InputError, Ints, StesWarning
 
 ENOUGH_ROWS = 30
@@ -138,14 +138,26 @@ def is_regular(table: Table, time: TimeColumns) -> bool | None:
 
 def earliest(table: Table, time: TimeColumns | None) -> TimeColumns | None:
     """Of rival dates, choose one that comes first in nearly all rows, as an onset before a test."""
-    if time is None or not time.rivals or len(table) < ENOUGH_ROWS:
+    if time is None or not (time.rivals or time.reports) or len(table) < ENOUGH_ROWS:
         return time
-    dates, rows = [str(time.date), *time.rivals], table.excerpt()
+    dates, rows = [str(time.date), *time.rivals, *time.reports], table.excerpt()
     ticks = {name: _ticks(rows, with_clock(rows, name)) for name in dates}
     frame = pd.DataFrame(ticks, range(len(rows)), dtype=float)
-    for name in dates:
+    if (frame % DAY == 0).mean().max() > 0.5:  # so that midnight does not come first
+        frame //= DAY
+    late = {name: frame.lt(frame[name], axis=0).any(axis=1).mean() for name in dates}
+    for name in sorted(dates, key=lambda name: late[name] > 0.01):
         is_full = frame[name].count() >= 0.5 * frame.count().max() and frame.count().min()
-        if is_full and frame.lt(frame[name], axis=0).any(axis=1).mean() < 0.05:
-            rivals = tuple(other for other in dates if other != name)
-            return replace(with_clock(table, name), rivals=rivals, is_earliest=True)
+        if is_full and late[name] < 0.05:
+            if name == time.date and not time.rivals:
+                return time
+            return _before_others(table, name, dates)
+    for name in () if time.rivals else time.reports:  # a visit after a request is not its time
+        if (frame[name] < frame[time.date]).mean() > 0.5:
+            return _before_others(table, name, [str(time.date)])
     return time
+
+
+def _before_others(table: Table, name: str, dates: Sequence[str]) -> TimeColumns:
+    rivals = tuple(other for other in dates if other != name)
+    return replace(with_clock(table, name), rivals=rivals, is_earliest=True)

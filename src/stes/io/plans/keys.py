@@ -13,6 +13,7 @@ from stes.io.tables import names
 from stes.io.tables.positions import position_columns
 from stes.runtime import InputError, listing, warn
 
+_PAIR = r"[(\[]?-?\d+\.\d+, ?-?\d"
 _MOST_SPLIT = 2000
 """Groups make no more than about this many variables, unless `parameter=` asks for them."""
 _CYCLES = ((1, 12), (1, 31), (1, 52), (1, 53), (1, 365), (1, 366), (0, 23), (1, 24), (0, 2300))
@@ -29,7 +30,9 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     times_repeat = len(plan.times) < len(table)
     usual = [table.find([key]) for key in (*names.SITE, "id", "code", *names.NAME, *names.AREA)]
     first, others = usual[: len(names.SITE)], usual[len(names.SITE) :]
+    first = [name for name in first if name and not table.mostly(name, _PAIR)]
     first += [name for name in rest[:60] if names.says_site(name)]
+    others = [*_recurring_place(plan, choices, rest, names.SITE_WORDS), *others]
     # In a wide table, "Gauge" and "City" may themselves be sites, above their values.
     for site in (name for name in (*first, *others) if name and name in rest):
         sample = table.sample(site)
@@ -42,7 +45,24 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     positions = position_columns(table)
     is_stated = bool(table.above and positions) and table.excerpt().count(*positions.values()) == 1
     is_placed = positions and not is_stated and (times_repeat or "lon" in positions)
-    return list(positions.values()) if is_placed else []
+    return (
+        list(positions.values())
+        if is_placed
+        else _recurring_place(plan, choices, rest, names.PLACE_WORDS)
+    )
+
+
+def _recurring_place(
+    plan: SeriesPlan, choices: Choices, rest: Sequence[str], words: frozenset[str]
+) -> list[str]:
+    """Return the finest column of labels that has one of these words, if its places recur."""
+    table = plan.table
+    if not choices.is_whole or len(table) < evidence.ENOUGH_ROWS:
+        return []
+    named = (name for name in rest[:60] if names.parts(name) & words)
+    places = [n for n in named if evidence.is_label(table, n) and not table.mostly(n, _PAIR)]
+    places = [name for name in places if 1 < table.count(name) <= len(table) / 3]
+    return [max(places, key=table.count)] if places else []
 
 
 def _numbers_rows(plan: SeriesPlan, choices: Choices, name: str) -> bool:
@@ -86,6 +106,20 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     count = table.count(*places) if places else 0  # a county's name may recur in another state
     site = [name for name in plan.site if not places or table.count(*places, name) > count]
     return replace(plan, site=[*site, *places], parameter=[*plan.parameter, *others])
+
+
+def with_row_keys(plan: SeriesPlan, columns: Sequence[str]) -> SeriesPlan:
+    """Give a role to the labels that tell apart a site's rows, where the times are columns."""
+    table, key = plan.table, list(plan.site)
+    for name in sorted(columns, key=lambda name: not names.says_place(name)):
+        if evidence.is_label(table, name) and table.count(*key, name) > table.count(*key):
+            key.append(name)
+    places = [name for name in key[1:] if names.says_place(name)]
+    if table.count(*key) < len(table):
+        return plan
+    if groups := _without(key[1:], places):
+        warn(f"Each {' and '.join(groups)} in {table.source} makes a variable of its own.")
+    return replace(plan, site=[*plan.site, *places], parameter=groups)
 
 
 def _without(columns: Sequence[str], unwanted: Sequence[str]) -> list[str]:

@@ -18,16 +18,19 @@ from stes.io.plans.evidence import (
     avoid_coinciding,
     is_label,
     is_regular,
+    is_row_id,
     key_columns,
     repeats,
     with_hidden_clock,
 )
+from stes.io.plans.headerless import with_evident_names
 from stes.io.providers.adapting import recognised
 from stes.io.tables import names
+from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.files import SUFFIXES, read_tables
-from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.positions import SITE_HEADER_NAMES, is_site_table, with_pair
 from stes.io.tables.table import Spelling, Table
+from stes.io.tables.workbooks import naming_sheets
 from stes.io.times.columns import TimeColumns, find_time
 from stes.model.matrix import holds_matrices
 from stes.runtime import InputError
@@ -43,6 +46,11 @@ HEADER_NAMES = {
 _OF_A_RECORD = re.compile("start|begin|first|from|since|open|establ|instal|constr|end|last|clos")
 """A date with one of these words in its name may say when a site's record runs."""
 _OF_AN_EVENT = names.keys("mag magnitude magnitud magnitudo duration")
+_OF_ANYTHING = names.keys(
+    "depth height speed direction deaths level index value volume population weather"
+)
+"""Events have these quantities too."""
+_MANY_MEASURES = 10
 _TIME = rf"{DATE_LIKE}|\d\d?:\d\d"
 _FULL_PANEL, _SPARSE_PANEL = 0.3, 0.1
 """Series have a row for at least the first share of all pairs of place and time, and events for
@@ -63,7 +71,7 @@ def tables_in(
         return [sampling.as_table(data, path, spelling)] if sampling.is_table(data) else []
     usual = HEADER_NAMES[kind] if kind else HEADER_NAMES["series"] | HEADER_NAMES["events"]
     tables = read_tables(path, spelling, usual | set(map(names.stem, named)))
-    return [with_pair(recognised(table)) for table in tables]
+    return [with_pair(with_evident_names(recognised(table))) for table in tables]
 
 
 def kind_of(
@@ -92,9 +100,10 @@ def kind_of(
             return "arff" if suffix(path) == ".arff" else "intervals", None
         tables = [] if suffix(path) == ".dly" else tables_in(path, spelling, kind)
         others = [table for table in tables if not lists_sites(table)]
-        for table in filter(len, others):
+        for table in filter(len, sorted(others, key=len, reverse=True)):
             if table.provider.kind == "events" or (plan := plan_events(table, {})).times:
-                return kind or table.provider.kind or _kind_of_rows(table, plan), table
+                with naming_sheets(others):
+                    return kind or table.provider.kind or _kind_of_rows(table, plan), table
         if not tables or len(others) == len(tables):
             return kind or "series", next(iter(others), None)  # whose reader says what it lacks
     return kind or "sites", None
@@ -132,8 +141,13 @@ def _kind_of_rows(table: Table, plan: EventPlan) -> Kind:
     is_eventful = is_typed or "end" in plan.times or "case" in plan.plain
     timed = {name for each in (time, *plan.times.values()) for name in each.columns}
     rest = [name for name in table.columns[:200] if name not in {*timed, *place}]
+    if kind := _kind_by_names(table, time, place, rest):
+        return kind
     if site := _fixed_site(table, place, is_eventful or "type" in plan.plain):
-        return _kind_by_labels(table, time, [name for name in rest if name != site], has_site=True)
+        others = [name for name in rest if name != site]
+        if _are_calls(table, time, site, others):
+            return "events"
+        return _kind_by_labels(table, time, others, has_site=True)
     measures = [name for name in rest if table.is_numeric(name) and name not in plan.columns]
     if not (place or is_eventful):  # so that the kind rests on the times, which must be no guess
         time.check_rivals('`time="NAME"` (series) or `columns={"start": "NAME"}` (events)')
@@ -155,13 +169,55 @@ def _kind_of_rows(table: Table, plan: EventPlan) -> Kind:
     return "series" if filled >= _FULL_PANEL else "events"
 
 
+def _kind_by_names(
+    table: Table, time: TimeColumns, place: Sequence[str], rest: Sequence[str]
+) -> Kind | None:
+    """Judge rows whose columns speak only of measurements, or only of things that happen."""
+    if len(table) < ENOUGH_ROWS:
+        return None
+    numbers = [name for name in rest if not is_label(table, name) and table.sample(name)]
+    measured = [name for name in numbers if _is_measure(table, name)]
+    described = [
+        n
+        for n in table.columns[:200]
+        if names.says_event(n) and (n not in numbers or names.says_id(n))
+    ]
+    times, labels = table.count(*time.columns), _labels(table, rest)
+    if described or table.find(_OF_AN_EVENT):
+        ids = (name for name in rest if names.says_id(name) or names.says_event(name))
+        has_ids = any(
+            is_row_id(table, name) or (names.says_id(name) and table.count(name) == len(table))
+            for name in ids
+        )
+        is_scattered = is_regular(table, time) is False or (
+            has_ids and not _filled(table, time, place, rest)
+        )
+        return "events" if described and labels and is_scattered else None
+    counts = [name for name in numbers if not (names.says_id(name) or names.says_place(name))]
+    if not (measured or (len(counts) >= _MANY_MEASURES and is_regular(table, time))):
+        return None
+    if 10 * table.count(*place) <= len(table) if place else times == len(table):
+        return "series" if (measured and place) or is_regular(table, time) else None
+    sites = [name for name in rest if names.says_place(name) and not place]
+    if not any(1 < table.count(name) <= len(table) / 10 for name in sites):
+        return None
+    is_mostly_measured = 2 * len(measured) >= max(len(labels), 2)
+    return "series" if is_mostly_measured or _filled(table, time, place, rest) > 0.9 else None
+
+
+def _is_measure(table: Table, name: str) -> bool:
+    """Return whether a column is named for a quantity that is observed at sites."""
+    return names.quantity(name) not in (None, *_OF_ANYTHING)
+
+
 def _kind_of_typed(
     table: Table, time: TimeColumns, measures: Sequence[str], filled: float, is_placed: bool
 ) -> Kind:
     """Judge rows that have a type or an end. Weekly counts by disease have them too."""
     if filled < _FULL_PANEL or len(table) < ENOUGH_ROWS or not is_regular(table, time):
         return "events"
-    if any(map(names.quantity, measures)) and (filled > 0.9 or not is_placed):
+    is_one_record = table.count(*time.columns) == len(table) and len(measures) > 2
+    if is_one_record or (any(map(names.quantity, measures)) and (filled > 0.9 or not is_placed)):
         return "series"
     if filled > 0.9 and table.count(*time.columns) >= ENOUGH_ROWS:
         raise _either_kind(table, "have a type or an end, but fill every step of time")
@@ -189,6 +245,14 @@ def _kind_of_unplaced(
     if not rest or (has_classes and not any(map(names.quantity, rest))):
         return "events"
     return _kind_by_labels(table, time, rest, has_site=False)
+
+
+def _are_calls(table: Table, time: TimeColumns, site: str, others: Sequence[str]) -> bool:
+    """Return whether rows at a site, such as a fire station, share their times and hold no values."""
+    numbers = (n for n in others if table.is_numeric(n) and not table.mostly(n, _TIME))
+    has_values = any(names.key(name) != "id" and not names.says_id(name) for name in numbers)
+    is_crowded = repeats(table.distinct(*time.columns, site)[0])
+    return len(table) >= ENOUGH_ROWS and not has_values and is_crowded
 
 
 def _fixed_site(table: Table, place: Sequence[str], is_eventful: bool) -> str | None:
@@ -232,7 +296,7 @@ def _kind_by_labels(table: Table, time: TimeColumns, rest: Sequence[str], has_si
     labels = _labels(table, rest) + list(filter(None, [table.find(_OF_AN_EVENT)]))
     if len(table) < ENOUGH_ROWS or not labels or is_regular(table, time) is not False:
         return "series"
-    if any(map(names.quantity, rest)):
+    if has_site and table.find(names.VALUE) or any(map(names.quantity, rest)):
         if has_site or len(labels) == 1:
             return "series"
     elif not has_site and (len(labels) > 1 or not any(map(table.is_numeric, rest))):

@@ -15,7 +15,7 @@ from stes.io.series.sites import rows_for
 from stes.io.series.units import table_unit
 from stes.io.series.yearbooks import is_summary, melt_yearbook
 from stes.io.tables import names
-from stes.io.tables.header import DATE_LIKE, UNNAMED
+from stes.io.tables.cells import DATE_LIKE, UNNAMED
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.positions import position_columns, with_positions
 from stes.io.tables.table import Table
@@ -112,11 +112,21 @@ def _transposed(table: Table, choices: Choices) -> SeriesPlan:
     if not (dated and others):
         raise InputError(f"Expected site ids, then a column for each time. {table.contents()}")
     ids = (name for name in others if table.count(name) == len(table))
-    site = table.named("site", choices.site or table.find(names.SITE) or next(ids, others[0]))
-    others.remove(site)
-    return SeriesPlan(
-        table=table, layout="transposed", values=dated, site=[site], attributes=others
+    places = [name for name in others if names.says_place(name) and table.count(name) > 1]
+    site = (
+        choices.site
+        or table.find(names.SITE)
+        or next(ids, max(places, key=table.count, default=others[0]))
     )
+    site = table.named("site", site)
+    others.remove(site)
+    plan = SeriesPlan(table=table, layout="transposed", values=dated, site=[site])
+    if choices.parameter:
+        plan = replace(plan, parameter=table.several("parameter", choices.parameter))
+    elif choices.is_whole and not choices.combines_repeats:
+        plan = keys.with_row_keys(plan, others)
+    used = {*plan.site, *plan.parameter}
+    return replace(plan, attributes=[name for name in others if name not in used])
 
 
 def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[str]:

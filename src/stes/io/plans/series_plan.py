@@ -10,7 +10,7 @@ import pandas as pd
 from stes.io.plans.evidence import earliest
 from stes.io.series.units import SharedUnit
 from stes.io.tables import names
-from stes.io.tables.header import DATE_LIKE, PERIOD
+from stes.io.tables.cells import DATE_LIKE, PERIOD
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns, find_time, named_time

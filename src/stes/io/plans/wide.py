@@ -23,7 +23,9 @@ _UNLIKE = 10
 """Columns whose size, spread and relative spread all differ by this factor are not one quantity."""
 _ALIKE, _TOGETHER = 3, 0.5
 """Columns within this factor, or with rank correlations above this, can be one quantity."""
-_LEVEL = re.compile(r"(?i)\d ?([cm]?m|in|ft|hpa|years?|yrs?|days?)(\b|_)|^\D*\d\d?(-| to )\d\d?$")
+_LEVEL = re.compile(
+    r"(?i)\d ?([cmnµ]?m|in|ft|hpa|[mg]hz|[km]ev|years?|yrs?|days?)(\b|_)|^\D*\d\d?(-| to )\d\d?$"
+)
 """This matches a height, a depth or an age in a name, which is no site's number."""
 
 
@@ -74,7 +76,11 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     size, spread = frame.abs().mean(), frame.std()
     ratios = [each.max() / each.min() for each in (size, spread, spread / size)]
     if len(table) < ENOUGH_ROWS or frame.shape[1] < 2:  # a few rows of rain can look like anything
-        return bool(min(ratios) > _UNLIKE and not are_places and (spread / size).min() < 0.02)
+        are_odd = (
+            len({re.sub(r"[^\W_]+", "", name) for name in columns}) > 2 and len(table) >= _MANY
+        )
+        is_steady = min(ratios) > _UNLIKE and (spread / size).min() < 0.02
+        return bool(not are_places and (is_steady or (are_odd and ratios[0] > _UNLIKE)))
     if min(ratios) > _UNLIKE:
         return None if is_place_like else True
     if len(columns) >= _MANY and (are_places or min(ratios) <= _ALIKE):

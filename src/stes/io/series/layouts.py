@@ -16,7 +16,7 @@ from stes.io.series.sites import attributes
 from stes.io.series.units import table_unit, unit_of
 from stes.io.series.variables import read_columns, read_variables, unpacked
 from stes.io.tables import names
-from stes.io.tables.header import PERIOD
+from stes.io.tables.cells import PERIOD
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
 from stes.io.times.date_texts import DateTexts
@@ -126,19 +126,36 @@ def _wide(plan: SeriesPlan, variable: str) -> Observations:
 
 def _transposed(plan: SeriesPlan, variable: str) -> Observations:
     """Extract the observations from a table with one row per site and one column per time."""
-    table, dated, [site] = plan.table, plan.values, plan.site
+    table, dated = plan.table, [name.rstrip("年년") for name in plan.values]
     name = "date" if all(re.match(PERIOD, text) for text in dated) else ""  # so 201701 is a month
     times = read_dates(
         DateTexts(pd.Series(dated), table.spelling, lambda _: f"the top of {table.source}", name)
     )
-    codes, texts = table.distinct(site)
-    table, codes, ids = without_blanks(table, codes, pd.Index(texts[site]), "site")
-    piece = read_columns(table, dated, codes[None], np.arange(len(dated))[:, None])
+    table, codes, ids = without_blanks(table, *_joined(table, plan.site, " "), "site")
+    groups, called = np.zeros(len(table), int), pd.Index([variable])
+    if plan.parameter:
+        groups, called = _joined(table, plan.parameter, ", ")
+    pieces, steps = [], np.arange(len(dated))[:, None]
+    for group, rows in pd.Series(groups).groupby(groups).indices.items():
+        part = table.take(rows) if plan.parameter else table
+        piece = read_columns(part, plan.values, codes[rows][None], steps)
+        pieces.append(
+            replace(
+                piece, name=called.fillna(variable)[group], unit=table_unit(part)[1] or piece.unit
+            )
+        )
     return Observations(
         source=table.source,
         sites=attributes(table, plan.attributes).groupby(codes).first().set_axis(ids),
         times=times,
-        pieces=[replace(piece, name=variable, unit=table_unit(table)[1] or piece.unit)],
+        pieces=pieces,
         layout="a row per site",
-        doubt=f" The sites were taken from {site}; `site=` names another column.",
+        doubt=f" The sites were taken from {listing(plan.site)}; `site=` names another column.",
     )
+
+
+def _joined(table: Table, columns: Sequence[str], mark: str) -> tuple[Ints, pd.Index]:
+    """Return each row's code, and for each code the texts of some columns. All blank is NaN."""
+    codes, texts = table.distinct(*columns)
+    joined = reduce(lambda a, b: (a + mark + b).fillna(a).fillna(b), texts.values())
+    return codes, pd.Index(joined)

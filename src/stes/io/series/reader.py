@@ -26,6 +26,7 @@ from stes.io.tables.files import SUFFIXES, from_frame, from_site_frame, read_tab
 from stes.io.tables.positions import SITE_HEADER_NAMES, is_site_table, with_positions
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import keep_rows
+from stes.io.tables.workbooks import naming_sheets
 from stes.io.times.zones import zone_option
 from stes.model import choice
 from stes.runtime import InputError, listing, warn
@@ -151,7 +152,8 @@ def read_series(
         for path in expand(paths, (*SUFFIXES, *signatures.SUFFIXES, ".dly")):
             found.add(path)
     report_flagged(found.flagged, "GHCN-Daily")
-    found.observe_tables()
+    with naming_sheets(found.tables):
+        found.observe_tables()
     found.name_lone_stations()
     listed = found.choices.site_tables
 
@@ -161,14 +163,15 @@ def read_series(
     stations = [
         grid.observe_stations(data, name, spelling.na_values) for name, data in found.arrays.items()
     ]
-    series = assemble(
-        found.sources + stations,
-        variables=choices.variables,
-        duplicates=duplicates,
-        timezone=timezone,
-        keep_sentinels=keep_sentinels,
-        is_whole=True,
-    )
+    with naming_sheets(found.tables):
+        series = assemble(
+            found.sources + stations,
+            variables=choices.variables,
+            duplicates=duplicates,
+            timezone=timezone,
+            keep_sentinels=keep_sentinels,
+            is_whole=True,
+        )
     return with_sites(series if stations else without_total(series), listed)
 
 
@@ -234,6 +237,9 @@ class _Inputs:
             self.choices, site_tables=self.choices.site_tables or self.site_tables
         )
         titles = site_titles({table.source: table.title for table in timed})
+        if _are_variables_of_a_site(timed) and not self.choices.layout:
+            self.choices = replace(self.choices, layout="per-file")
+            titles = {source: Path(source.split(", sheet ")[0]).stem for source in titles}
         for whole, variable in zip(timed, _variable_names(timed), strict=True):
             title = titles[whole.source]
             table = whole if title == whole.title else replace(whole, title=title)
@@ -311,6 +317,14 @@ def _no_time(table: Table) -> InputError:
         'Name the column of times with `time=` or, for events, with `columns={"start": "NAME"}`. '
         + table.contents()
     )
+
+
+def _are_variables_of_a_site(tables: Sequence[Table]) -> bool:
+    """Return whether sheets are named for quantities, and each has one column beside its times."""
+    are_narrow = all(table.is_sheet and len(table.columns) == 2 for table in tables)
+    quantities = [table for table in tables if names.quantity(table.title)]
+    differ = len({table.columns[-1] for table in tables}) == len(tables) > 1
+    return are_narrow and differ and 2 * len(quantities) >= len(tables)
 
 
 def _variable_names(tables: Sequence[Table]) -> list[str]:

@@ -10,7 +10,7 @@ import xarray as xr
 
 from stes.io.series.observations import wrap
 from stes.io.tables import names
-from stes.io.tables.header import UNNAMED
+from stes.io.tables.cells import UNNAMED
 from stes.io.tables.numbers import infer_column
 from stes.io.tables.positions import coordinates, position_columns
 from stes.io.tables.table import Table

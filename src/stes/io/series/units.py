@@ -5,14 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stes.io.tables import names
+from stes.io.tables.cells import UNIT
 from stes.io.tables.table import Table
 from stes.runtime import InputError, listing
-
-_UNIT = re.compile(
-    r"(?i)mm|cm|km|in|inch(es)?|ft|feet|cfs|cms|%|[hk]pa|mb|deg ?[cf]|pp[mbt]|kn?ots?|mph|ntu"
-    r"|(?-i:m|C|F|K)|°.*|\S{1,5}/\S{1,7}"
-    r"|\w*met(er|re)s|cumecs|celsius|fahrenheit|metric|imperial"
-)
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ def unit_of(table: Table, name: str) -> str:
     if name.isidentifier():
         return table.units.get(name, "")
     stated = names.bracketed(name), *re.findall(r", ([^,(]+?) *(?:\(|$)", name)[:1]
-    return table.units.get(name) or next(filter(_UNIT.fullmatch, stated), "")
+    return table.units.get(name) or next(filter(UNIT.fullmatch, stated), "")
 
 
 def is_unit(name: str) -> bool:
@@ -102,7 +97,7 @@ def check_shared(stated: Sequence[SharedUnit]) -> None:
 def _units_in(table: Table, column: str) -> list[str]:
     """Return a column's distinct units, or none if it holds other "units" such as wards."""
     texts = table.unique_texts(column).tolist()
-    if 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts) < len(texts):
+    if 2 * sum(bool(UNIT.fullmatch(text)) for text in texts) < len(texts):
         return []
     return list({unit_key(text): text for text in texts}.values())
 

@@ -1,13 +1,14 @@
 """Reshape yearbook tables, which have a column per month, per day of the month or per hour."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from stes.io.tables import names
-from stes.io.tables.header import COMPACT_DATE, DATE_LIKE
+from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, MONTH_STEMS
 from stes.io.tables.numbers import numeric_column, stacked
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns
@@ -16,13 +17,16 @@ from stes.runtime import counted, warn
 
 _PART = "\0part"
 """This temporary column holds the month, day or hour. No real column has this name."""
+_MOST_COLUMNS = 200
 _IF_SITES = 'If they are sites, give `layout="wide"`.'
-_NUMBERED = re.compile(r"(?i)(?:d|day|value)?[ _]?(\d+)月?")
+_NUMBERED = re.compile(r"(\D*)(\d\d?)(?:\.0)?(\D*)")
+_OF_MONTHS = re.compile(r"(?i)(m|month|mes|value)?[ _]?月?")
+_MONTHS = [re.compile(rf"(?i)(?<![^\W\d_])(?:{stems})") for stems in MONTH_STEMS.values()]
 _HOUR = re.compile(
     r"(?i)(?:h|hr|hour|hora)[ _]?(\d\d?)|(\d\d?)(?: ?(?:h|hr|uhr|時|时|시)|:00(?::00)?)"
 )
 _SEASON = "jd|dn|djf|mam|jja|son|win(ter)?|spr(ing)?|sum(mer)?|aut(umn)?|fall"
-_SEASON += "|({}){{2}}".format("|".join(short for short, _ in names.MONTHS))
+_SEASON += "|({}){{2}}".format("|".join(MONTH_STEMS))
 _SUMMARY = re.compile(
     r"(?i)((row|grand|daily|monthly|annual|overall|basin|areal?|regional|network)[ _]?)?"
     r"(totals?|sum|average|avg|mean|median|min|minimum|max|maximum|annual|ann)"
@@ -47,22 +51,71 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
     if not (is_wide or time.clock or time.is_coarse) and (hours := _hours(table, time)):
         warn(f"The 24 columns of {table.source} are taken as hours of the day. {_IF_SITES}")
         return _stacked(table, list(hours), min(hours.values())), replace(time, clock=_PART)
-    if not time.year or time.week:
+    if time.week or time.day or not 12 < len(table.columns) < _MOST_COLUMNS:
         return table, time
-    days = {name: int(found[1]) for name in table.columns if (found := _NUMBERED.fullmatch(name))}
-    months = list(filter(None, map(table.find, names.MONTHS)))
-    if not (months or is_wide or time.month) and list(days.values()) == list(range(1, 13)):
-        months = list(days)
-        warn(f"The columns 1 to 12 of {table.source} are taken as months. {_IF_SITES}")
-    if not time.month and len(months) == len(names.MONTHS):
-        table = _stacked(table, months)
+    if time.year and not time.month and (months := _months(table, is_wide)):
         time = replace(time, month=_PART, day=time.day_of_year, day_of_year=None)
-    elif time.month and not (time.day or is_wide) and list(days.values()) == list(range(1, 32)):
-        warn(f"The columns 1 to 31 of {table.source} are taken as days of the month. {_IF_SITES}")
-        table, time = _stacked(table, list(days)), replace(time, day=_PART)
-    else:
+        return _on_real_days(_stacked(table, months), time), time
+    if is_wide or not (days := _days(table)):
         return table, time
-    return _on_real_days(table, time), time
+    if time.date:
+        table, time = _in_months(table, time)
+    if not time.month:
+        return table, time
+    warn(f"The columns 1 to 31 of {table.source} are taken as days of the month. {_IF_SITES}")
+    time = replace(time, day=_PART)
+    return _on_real_days(_stacked(table, days), time), time
+
+
+def _numbered(table: Table, count: int) -> dict[tuple[str, str], list[str]]:
+    """Return each set of columns that is numbered from 1 to `count`, by the text around that."""
+    sets = defaultdict(list)
+    for found in filter(None, map(_NUMBERED.fullmatch, table.columns)):
+        sets[found[1], found[3]].append(found)
+    return {
+        form: [found[0] for found in columns]
+        for form, columns in sets.items()
+        if [int(found[2]) for found in columns] == list(range(1, count + 1))
+    }
+
+
+def _months(table: Table, is_wide: bool) -> list[str]:
+    """Return the columns for January to December, or none."""
+    columns = table.columns
+    for first in range(len(columns) - 11):
+        for shift in range(12):  # a water year begins in another month
+            ordered = columns[first + shift : first + 12] + columns[first : first + shift]
+            if all(map(re.Pattern.search, _MONTHS, ordered)):
+                return ordered
+    named = [
+        table.matching(f"{stem}(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?")
+        for stem in MONTH_STEMS
+    ]
+    if all(named):  # in any order
+        return [each[0] for each in named]
+    for form, columns in _numbered(table, 12).items():
+        if not is_wide and _OF_MONTHS.fullmatch("".join(form)):
+            warn(f"The columns 1 to 12 of {table.source} are taken as months. {_IF_SITES}")
+            return columns
+    return []
+
+
+def _days(table: Table) -> list[str]:
+    """Return the columns for the days 1 to 31, or none. G01 to G31 are gauges."""
+    for form, columns in _numbered(table, 31).items():
+        words = names.words("".join(form))
+        if all(word in ("d", *names.DAY) or names.quantity(word) for word in words):
+            return columns
+    return []
+
+
+def _in_months(table: Table, time: TimeColumns) -> tuple[Table, TimeColumns]:
+    """Split dates into years and months, if each is the first of a month."""
+    steps, dates = distinct_times(table, TimeColumns(date=time.date))
+    if dates.dtype.kind != "M" or not (dates.day == 1).all():
+        return table, time
+    parts = {"\0year": dates.year[steps], "\0month": dates.month[steps]}
+    return table.drop(time.date).assign(parts), TimeColumns(year="\0year", month="\0month")
 
 
 def _hours(table: Table, time: TimeColumns) -> dict[str, int]:
@@ -78,7 +131,10 @@ def _hours(table: Table, time: TimeColumns) -> dict[str, int]:
 
 
 def _stacked(table: Table, columns: Sequence[str], first: int = 1) -> Table:
-    rows = table.drop(*columns, *table.matching(_SEASON), *filter(is_summary, table.columns))
+    """Stack columns as one, `value`, and drop those that hold their flags or their summaries."""
+    flags = [name for each in _numbered(table, len(columns)).values() for name in each]
+    summaries = [*table.matching(_SEASON), *filter(is_summary, table.columns)]
+    rows = table.drop(*columns, *flags, *summaries)
     rows = rows.take(np.tile(np.arange(len(table)), len(columns)))
     parts = np.repeat(first + np.arange(len(columns)), len(table))
     return rows.assign({_PART: parts, "value": stacked(table, columns)})

@@ -1,17 +1,18 @@
 """Read tables from text, spreadsheet, Parquet, JSON and vector GIS files."""
 
 import json
+import re
 import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from stes.io.paths import check_size, is_shapefile, opener, reading, suffix, title
-from stes.io.tables import names, workbooks
+from stes.io.tables import workbooks
+from stes.io.tables.json_records import records_in
 from stes.io.tables.table import Spelling, Table
 from stes.io.tables.text import read_text
 from stes.model.time import Clock
@@ -33,7 +34,7 @@ def read_tables(path: Path, spelling: Spelling, expected: Collection[str]) -> li
             return [_read_parquet(path, spelling)]
         if kind in _FEATURES or is_shapefile(path):
             return _read_features(path, spelling)
-        if kind == ".json":
+        if kind == ".json" or (kind == ".txt" and _is_json(path)):
             return _read_json(path, spelling)
         return read_text(path, spelling, expected)
 
@@ -120,34 +121,22 @@ def _read_features(path: Path, spelling: Spelling) -> list[Table]:
     return tables
 
 
+def _is_json(path: Path) -> bool:
+    """Return whether a text file is a service's reply, which a browser saved under that name."""
+    with opener(path)() as stream:
+        return bool(re.match(rb'\s*(\[\s*)?[{\[]\s*"', stream.read(100)))
+
+
 def _read_json(path: Path, spelling: Spelling) -> list[Table]:
-    """Read GeoJSON, or else the largest list of records in a JSON file."""
+    """Read GeoJSON, or else the largest table in a JSON file."""
     with reading(path, json.JSONDecodeError), opener(path)() as stream:
         content = json.loads(stream.read().decode(spelling.encoding or "utf-8-sig"))
     if isinstance(content, dict) and "features" in content:
         return _read_features(path, spelling)
-    if not (records := _records_in(content)):
-        raise InputError(f"{path} holds neither GeoJSON nor a list of records.")
+    if not (records := records_in(content)):
+        raise InputError(
+            f"{path} holds neither GeoJSON nor a table. Save its values as CSV, with a row for each time."
+        )
     is_nested = any(isinstance(value, dict) for value in records[0].values())
     frame = pd.json_normalize(records) if is_nested else pd.DataFrame(records)
     return [replace(from_frame(frame, spelling, str(path)), title=title(path))]
-
-
-def _records_in(content: Any) -> list[dict[str, Any]]:
-    if isinstance(content, dict):
-        lists = map(_records_in, content.values())
-        return max(lists, key=lambda records: sum(map(len, records)), default=[])
-    is_records = isinstance(content, list) and all(isinstance(item, dict) for item in content)
-    if not (is_records and content):
-        return []
-    # Each station of a reply may have its own list of times, or each time its list of values.
-    inner = _records_in(content[0])
-    if not inner or not ("value" in inner[0] or _has_time(inner[0]) > _has_time(content[0])):
-        return list(content)
-    flat = ({k: v for k, v in outer.items() if not isinstance(v, list)} for outer in content)
-    pairs = zip(flat, map(_records_in, content), strict=True)
-    return [outer | record for outer, records in pairs for record in records]
-
-
-def _has_time(record: dict[str, Any]) -> bool:
-    return any(names.key(name) in names.TIME or names.says_time(name) for name in record)

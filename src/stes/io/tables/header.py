@@ -1,22 +1,31 @@
-"""Locate a table's header and data among title lines, unit rows, totals and blank rows."""
+"""Locate a table's header among title lines, metadata and rows of units."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import islice, takewhile
 from operator import countOf
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stes.io.formulas import unescape_formulas
 from stes.io.tables import names
+from stes.io.tables.body import Body, filled, find_body, usual_width
+from stes.io.tables.cells import (
+    COMPACT_DATE,
+    DATE_LIKE,
+    FULL_DATE,
+    NUMBER,
+    PERIOD,
+    UNIT,
+    WKT,
+    is_value,
+)
 from stes.io.tables.columns import BLANKS, clean
-from stes.io.tables.table import Table, as_texts
-from stes.runtime import InputError, counted, warn
+from stes.io.tables.table import as_texts
+from stes.runtime import InputError, warn
 
 HEAD = 200
 """The header is searched for in this many leading records, not counting comments."""
@@ -24,23 +33,9 @@ HEAD = 200
 Record: TypeAlias = tuple[int, list[str]]
 """A record is a pair of the line number on which a row begins and the row's cells."""
 
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
-DATE_LIKE = (
-    rf"\d{{1,4}}[-/.年]\d\d?[-/.月]\d|\d{{4}}([-/]|-?[WM])\d\d$|\d{{4}}[- ]{_MONTH}"
-    rf"|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?"
-)
-COMPACT_DATE = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}$"
-RECENT_YEAR = r"(1[5-9]|2[01])\d\d(\.0)?$"
-PERIOD = r"(1[5-9]|2[01])\d\d(0[1-9]|1[0-2])?$"
-"""This matches a year, or a year and month, at the head of a column."""
-WKT = r"(?i)(SRID=\d+;)?(MULTI)?(POINT|POLYGON|LINESTRING|GEOMETRYCOLLECTION)\s*[ZM]*\s*(\(|EMPTY)"
-UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
-
-_DATUM = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}($|[T ])|\d\d?[- ][A-Za-z]{3}[- ]\d\d")
-_NUMBER = re.compile(r"[-+−<>(]?[\d.,: ]*\d[\d.,: ]*([eE][-+]?\d+)?[-)]?")
 _RDB_FORMAT = re.compile(r"\d*[sdnSDN]")
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean", re.IGNORECASE)
-_MOST_FOOTER_ROWS = 10
+_RESPLIT = re.compile(r"\s+"), re.compile(r"\s*[,;]\s*")
+_WEIGHED_CELLS = 60
 
 
 @dataclass(frozen=True)
@@ -54,11 +49,12 @@ class Header:
     units: dict[str, str]
     line: int | None
     """This is the header's line number, or None if the file has no header."""
+    data: Body | None = None
 
 
 def is_comment(record: Sequence[str]) -> bool:
     """Return whether a record is a comment, a Markdown code fence or Excel's `sep=` line."""
-    return record[0].lstrip().startswith(("#", "```", "sep="))
+    return record[0].lstrip().startswith(("#", "```", "sep=")) or record[0] == "%"
 
 
 def is_format_row(record: Sequence[str]) -> bool:
@@ -66,16 +62,10 @@ def is_format_row(record: Sequence[str]) -> bool:
     return len(record) > 1 and all(_RDB_FORMAT.fullmatch(cell.strip()) for cell in record)
 
 
-def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
-    """Return the record length that accounts for most cells, and how many records have it."""
-    widths = Counter(map(len, records))
-    return max(widths.items(), key=lambda pair: pair[0] * pair[1], default=(0, 0))
-
-
 def find_header(
     numbered: Sequence[Record], expected: Collection[str], given: int | str | Sequence[str] | None
 ) -> Header | None:
-    """Find the header: the filled row with most `expected` names, or else the first one.
+    """Find the header: above the rows with times, or else by its `expected` names.
 
     `given` is the `header` option: the header's line, or the names for a table that has none.
     """
@@ -85,19 +75,115 @@ def find_header(
         if int(stated[0]) not in lines:
             raise InputError(f"`header=` names line {stated[0]}, which is empty.")
         row = lines.index(int(stated[0]))
-        return _header_at(numbered, row, usual_width(r for _, r in numbered[row:][:HEAD])[0])
+        records = [cells for _, cells in numbered[row:][:HEAD]]
+        header = _header_at(numbered[row:], 0, usual_width(records)[0], find_body(records))
+        return replace(header, body=row + header.body, above=[r for _, r in numbered[:row]])
     records = [cells for _, cells in _searched(numbered)]
-    filled = [len(record) - countOf(map(str.strip, record), "") for record in records]
-    data = [row for row, record in enumerate(records) if filled[row] and not is_comment(record)]
-    if not data:
+    if not any(filled(record) and not is_comment(record) for record in records):
         return None
+    body = find_body(records)
+    if body and body.start > 0:
+        (row, is_header), width = _above_times(records, body, expected), body.width
+    else:
+        row, is_header, width = _by_names(records, expected)
+    if is_header:
+        header = _header_at(numbered, row, width, body)
+    else:
+        header = Header(column_names([""] * width), row, records[:row], {}, None, body)
+    if stated and len(stated) != width:
+        raise InputError(f"`header=` names {len(stated)} columns, but there are {width}.")
+    if stated and is_header:
+        warn(f"The names in `header=` replace those on line {header.line}.")
+    return replace(header, columns=column_names(stated), units={}) if stated else header
+
+
+def _above_times(
+    records: Sequence[Sequence[str]], body: Body, expected: Collection[str]
+) -> tuple[int, bool]:
+    """Return the header's index and True, or the first row of data and False if there is none."""
+    width, most = body.width, max(len(filled(row[:_WEIGHED_CELLS])) for row in body.rows[:20])
+    ranks = {}
+    for row in range(body.start):
+        cells = _fitted(records[row], width, body)[:_WEIGHED_CELLS]
+        named, time = filled(cells), body.time_of(cells)
+        is_full = 2 * len(named) > most or (len(named) == most - 1 and not time)
+        is_inside = row and body.fits(records[row - 1]) and len(records[row - 1]) == width
+        if not is_full or is_inside or body.fits(cells) or named[0].endswith(":"):
+            continue
+        says_time = names.says_date(time) or _score(cells, expected) > 1
+        if says_time or _may_be_names(records[row], cells, body):
+            fits = len(cells) == min(width, _WEIGHED_CELLS)
+            are_distinct = len(set(named)) > 0.7 * most
+            is_plain = not is_comment(records[row]), not _are_units(cells, body)
+            ranks[row] = says_time and fits, says_time, *is_plain, are_distinct, bool(time), row
+    if ranks:
+        return max(ranks, key=ranks.__getitem__), True
+    rows = takewhile(lambda record: _is_row(record, body), records[: body.start][::-1])
+    return body.start - len(list(rows)), False
+
+
+def _is_row(record: Sequence[str], body: Body) -> bool:
+    """Return whether a record right above the rows of data is one of them, whatever its time."""
+    is_data = body.fits(record) or 2 * sum(map(is_value, record)) >= len(record) > 2
+    return is_data and len(record) == body.width and not is_comment(record)
+
+
+def _may_be_names(record: Sequence[str], cells: Sequence[str], body: Body) -> bool:
+    """Return whether a record with no usual name for the time can be the header all the same."""
+    width = min(body.width, _WEIGHED_CELLS)
+    if len(cells) != width and (
+        is_comment(record) or len(cells) < width or " " not in "".join(cells)
+    ):
+        return len(cells) == width + 1 and not (is_comment(record) or cells[-1].strip())
+    if is_comment(record):
+        return not any(map(is_value, cells))
+    return not any(map(FULL_DATE.match, cells)) or sum(map(is_value, cells)) > 0.8 * width > 2
+
+
+def _are_units(cells: Sequence[str], body: Body) -> bool:
+    others = filled([*cells[: body.time], *cells[body.time + 1 :]])
+    units = [cell for cell in others if cell[0] in "([-" or UNIT.fullmatch(cell)]
+    return 3 * len(units) > len(others)
+
+
+def _fitted(record: Sequence[str], width: int, body: Body | None) -> list[str]:
+    """Line a header up with its rows, if it has a comment mark, another separator or a gap."""
+    cells = list(record)
+    if is_comment(cells):
+        cells[0] = cells[0].lstrip("#% ")
+        cells = cells[1:] if len(cells) > width and not cells[0] else cells
+    if body is None or len(cells) == width:
+        return cells
+    for name in _RESPLIT if len(cells) == 1 else ():
+        if width - 1 <= len(parts := name.split(cells[0].strip())) <= width:
+            cells = parts
+    for place in range(len(cells) - 1, 0, -1):  # where spaces separate "Flow (m3/s)"
+        if len(cells) > width and cells[place].startswith(("(", "[")):
+            cells[place - 1 : place + 1] = [" ".join(cells[place - 1 : place + 1])]
+    is_short = len(cells) == width - 1 > body.time and all(
+        row[-1].strip() for row in body.rows[:20]
+    )
+    if is_short and re.match(r"\d\d?:\d\d", body.rows[0][body.time + 1]):
+        if not names.says_time("".join(cells[body.time + 1 :][:1])):
+            cells.insert(body.time + 1, "clock")
+    elif is_short and not names.says_date(body.time_of(cells)):
+        cells.insert(0, "")
+    return cells
+
+
+def _by_names(records: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, bool, int]:
+    """Return the full row with most `expected` names or else the first, if it is a header, and
+    the table's width.
+    """
+    counts = [len(record) - countOf(map(str.strip, record), "") for record in records]
+    data = [row for row, record in enumerate(records) if counts[row] and not is_comment(record)]
     # The later rows, since a small table of metadata may stand above the real one.
     width = usual_width(records[row] for row in data[len(data) // 3 :])[0]
-    most = max(filled[row] for row in data if len(records[row]) == width)
+    most = max(counts[row] for row in data if len(records[row]) == width)
     full = [
         row
         for row, record in enumerate(records)
-        if (2 * filled[row] > most or (filled[row] == most - 1 and not record[0].strip()))
+        if (2 * counts[row] > most or (counts[row] == most - 1 and not record[0].strip()))
         and (not is_comment(record) or width <= len(record) <= width + 1)
     ]
     first = next(row for row in full if row in data and len(records[row]) == width)
@@ -106,9 +192,10 @@ def find_header(
         is_named = not any(map(is_value, records[above])) and len(records[above]) >= max(
             2, width - 1
         )
-        first = above if is_named and any(map(is_value, records[first])) else first
+        is_data = any(map(is_value, records[first])) and not _names_times(records[first])
+        first = above if is_named and is_data else first
     # A header is never far below the first full row, and wide tables are slow to search.
-    is_under_way = all(_DATUM.match(record[0]) for record in records[first + 1 : first + 10])
+    is_under_way = all(FULL_DATE.match(record[0]) for record in records[first + 1 : first + 10])
     near = [row for row in full if row <= first or not is_under_way][: 3 + 2000 // most]
     scores = {row: _score(records[row], expected) for row in near}
     best = max(scores, key=lambda row: (scores[row] and len(records[row]) == width, scores[row]))
@@ -120,19 +207,9 @@ def find_header(
     below = [records[other] for other in data if other > row]
     if not scores.get(row) and _both_data(records[row], (below or [records[row]])[0]):
         if row - 1 not in full or not _is_marked_header(records[row - 1], records[row]):
-            _check_width(stated, width)
-            return Header(column_names(stated or [""] * width), row, records[:row], {}, None)
+            return row, False, width
         row -= 1
-    header = _header_at(numbered, row, width)
-    _check_width(stated, width)
-    if stated:
-        warn(f"The names in `header=` replace those on line {header.line}.")
-    return replace(header, columns=column_names(stated), units={}) if stated else header
-
-
-def _check_width(stated: Sequence[str], width: int) -> None:
-    if stated and len(stated) != width:
-        raise InputError(f"`header=` names {len(stated)} columns, but there are {width}.")
+    return row, True, width
 
 
 def _searched(numbered: Sequence[Record]) -> Sequence[Record]:
@@ -145,16 +222,14 @@ def _searched(numbered: Sequence[Record]) -> Sequence[Record]:
 
 def _is_marked_header(record: Sequence[str], first: Sequence[str]) -> bool:
     """Return whether a comment right above the data is a header, with a name for each column."""
-    return record[0] == "#" or not (len(record) != len(first) or any(map(is_value, record)))
+    return record[0] in ("#", "%") or not (len(record) != len(first) or any(map(is_value, record)))
 
 
-def _header_at(numbered: Sequence[Record], row: int, width: int) -> Header:
+def _header_at(numbered: Sequence[Record], row: int, width: int, body: Body | None) -> Header:
     records = [cells for _, cells in numbered[: row + 20]]
-    cells = list(records[row])
-    if is_comment(cells):
-        cells[0] = cells[0].lstrip("# ")
-        cells = cells[1:] if len(cells) > width and not cells[0] else cells
-    columns = column_names(cells)
+    columns = column_names(_fitted(records[row], width, body))
+    if body and not any(map(is_value, columns[width:])) and " " in "".join(columns[width:]):
+        columns = columns[: max(map(len, body.rows))]  # and what follows is a remark
     below = records[row + 1 :]
     if below and 1 < len(below[0]) < len(columns) and all(below[0]) and not is_comment(below[0]):
         # Where spaces separate the cells, the leading columns of times leave no empty ones.
@@ -164,29 +239,45 @@ def _header_at(numbered: Sequence[Record], row: int, width: int) -> Header:
     if extra and not is_format_row(below[0]):
         pairs = zip(columns, below[0], strict=False)
         units = {name: unit.strip(" #()[]") for name, unit in pairs if unit.strip(" #()[]-")}
-    return Header(columns, row + 1 + extra, records[:row], units, numbered[row][0])
+    start = row + 1 + extra
+    while body and start < body.start and _is_detail(numbered[start][1], body):
+        start += 1
+    return Header(columns, start, records[:row], units, numbered[row][0], body)
+
+
+def _is_detail(record: Sequence[str], body: Body) -> bool:
+    """Return whether a row between the header and the first time says more about the columns."""
+    time = body.time_of(record)
+    has_label = body.is_numeric and time not in ("", *BLANKS) and not time[0].isdigit()
+    return not body.fits(record) and (has_label or len(filled(record)) <= 1)
+
+
+def _names_times(record: Sequence[str]) -> bool:
+    """Return whether a record is a header with a column for each time."""
+    times = [cell for cell in record if re.match(f"{DATE_LIKE}|{PERIOD}", cell.strip())]
+    return len(set(times)) > max(2, 0.7 * len(record))
 
 
 def _score(record: Sequence[str], expected: Collection[str]) -> int:
     """Count the expected column names in a record, or return 0 if it looks like data."""
     cells = [cell.strip() for cell in record if len(cell) < 80]
-    if any(map(_DATUM.match, cells)):
+    if any(map(FULL_DATE.match, cells)):
         return 0
     found = set(map(names.stem, set(cells))).intersection(expected)
-    is_data = any(map(_NUMBER.fullmatch, cells)) and found.isdisjoint(names.TIME + names.YEAR)
+    is_data = any(map(NUMBER.fullmatch, cells)) and found.isdisjoint(names.TIME + names.YEAR)
     return 0 if is_data else len(found)
 
 
 def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
     """Return whether two records are alike: dates or shapes above their like, or numbers."""
     pairs = [(cell.strip(), below.strip()) for cell, below in zip(record, following, strict=False)]
-    for pattern in (_DATUM, re.compile(WKT), re.compile(COMPACT_DATE)):
+    for pattern in (FULL_DATE, re.compile(WKT), re.compile(COMPACT_DATE)):
         if any(pattern.match(cell) and pattern.match(below) for cell, below in pairs):
             return True
-    periods = [int(cell) for cell, _ in pairs if re.fullmatch(PERIOD, cell)]
+    periods = [int(cell.rstrip("年년")) for cell, _ in pairs if re.fullmatch(PERIOD, cell)]
     if len(periods) > 2 and set(np.abs(np.diff(periods))) <= {1, 89}:  # 89 after December
         return False
-    numbers = [tuple(bool(_NUMBER.fullmatch(cell)) for cell in pair) for pair in pairs if any(pair)]
+    numbers = [tuple(bool(NUMBER.fullmatch(cell)) for cell in pair) for pair in pairs if any(pair)]
     return all(cell == below for cell, below in numbers) and 2 * numbers.count((True, True)) > len(
         numbers
     )
@@ -215,77 +306,4 @@ def _rows_of_units(records: Sequence[Sequence[str]]) -> int:
 def _has_values(record: Sequence[str], records: Sequence[Sequence[str]]) -> bool:
     """Return whether a record is data. Above dates, a 1 is the unit of a pure number."""
     values = {cell.strip() for cell in record if is_value(cell)}
-    return bool(values - {"1"} if any(map(_DATUM.match, records[-1])) else values)
-
-
-def is_value(cell: str) -> bool:
-    """Return whether a cell looks like a number, a date or a shape, rather than a name."""
-    cell = cell.strip()
-    return bool(_NUMBER.fullmatch(cell) or re.match(DATE_LIKE, cell) or re.match(WKT, cell))
-
-
-def tidy(table: Table, header: Header) -> Table:
-    """Name the columns, and drop empty rows and columns, repeated headers and totals."""
-    skipped = [row for row in header.above if "".join(row).strip() and not is_comment(row)]
-    if skipped and not table.is_sheet:
-        warn(f"Skipped {counted(len(skipped), 'line')} above the header of {table.source}.")
-    columns: dict[str, pa.ChunkedArray] = {}
-    for name, cells in zip(
-        header.columns, map(unescape_formulas, table.cells.columns), strict=True
-    ):
-        if UNNAMED.fullmatch(name) and clean(cells.drop_null()).isna().all():
-            continue
-        if (first := columns.setdefault(name, cells)) is not cells and not first.equals(cells):
-            numbered = (f"{name}.{number}" for number in count(2))
-            columns[other := next(each for each in numbered if each not in columns)] = cells
-            warn(f"{table.source} has another column named {name}, which is read as {other}.")
-    table = replace(
-        table,
-        cells=pa.table(columns),
-        has_header=not all(map(UNNAMED.fullmatch, header.columns)) or header.line is not None,
-        header_line=header.line,
-        units=header.units,
-        above=header.above,
-    )
-    return _without_footer(_without_filler(table))
-
-
-def _without_filler(table: Table) -> Table:
-    if not len(table):
-        return table
-    columns = table.cells.columns
-    filler = np.zeros(len(table), bool)
-    if all(cells.null_count for cells in columns):
-        filler = np.logical_and.reduce([cells.is_null().to_numpy() for cells in columns])
-    # Files that were joined end to end repeat their header.
-    repeats = pc.equal(columns[0], table.columns[0])
-    if pc.any(repeats).as_py():
-        repeats = pc.and_(repeats, pc.equal(columns[-1], table.columns[-1]))
-        filler |= repeats.fill_null(False).to_numpy()
-    return table.take(~filler)
-
-
-def _without_footer(table: Table) -> Table:
-    end = len(table)
-    while end > max(1, len(table) - _MOST_FOOTER_ROWS) and _is_footer(table, end - 1):
-        end -= 1
-    if end == len(table):
-        return table
-    if not table.is_sheet:
-        warn(f"Skipped totals or notes below the data, at {table.at(np.arange(end, len(table)))}.")
-    return table.take(np.arange(end))
-
-
-def _is_footer(table: Table, row: int) -> bool:
-    record = [cells[row].as_py() or "" for cells in table.cells.columns]
-    filled = [cell.strip() for cell in record if cell.strip()]
-    if not filled or any(_DATUM.match(cell) for cell in filled):
-        return not filled
-    if _TOTAL.fullmatch(filled[0]):
-        place = [cell.strip() for cell in record].index(filled[0])
-        return bool(pc.sum(pc.equal(table.cells.column(place), record[place])).as_py() == 1)
-    if table.separator == " ":  # which splits a sentence into cells
-        return is_value(table.cells.column(0)[0].as_py() or "") and filled[0].isalpha()
-    is_sentence = len(filled) == 1 < len(record) and " " in filled[0]
-    # A row with nothing but a case declares that case.
-    return is_sentence and not is_value(filled[0][:12]) and not table.find(["case"])
+    return bool(values - {"1"} if any(map(FULL_DATE.match, records[-1])) else values)

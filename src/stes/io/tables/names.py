@@ -9,8 +9,14 @@ from functools import lru_cache
 
 _BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 _OTHER_SCRIPT = re.compile(r"^[^\x00-\u036f]+ ?/")
-_TIME_WORD = r"time|(uhr)?zeit|(?<=.)tm\b|\b(hour|hr|hh|hhmm|hora|heure|ora|tid|tijd|uur|saat)\b"
-_DATE_WORD = r"date|datum|fecha|dt\b|\b(day|data|dato|tarihi?|of|de|on|at|local|utc|gmt)\b"
+_TIME_WORD = (
+    r"time|(uhr)?zeit|stunde|(?<=.)tm\b|時刻|時間|时间|시간|시각|время"
+    r"|\b(hours?|hr|hh|hhmm|hora|horario|heure|ora|tid|tijd|uur|saat|jam|klo|godzina|[cč]as)\b"
+)
+_DATE_WORD = (
+    r"date|datum|fecha|dt\b|日期|日付|年月日|일자|날짜|일시|дата"
+    r"|\b(day|data|dato|dia|tarihi?|tanggal|pvm|of|de|do|da|on|at|local|utc|gmt)\b"
+)
 
 
 @lru_cache(2**16, typed=True)  # a wide table asks for each of its names several times
@@ -72,19 +78,39 @@ def says_time(name: str) -> bool:
     return bool(re.search(_TIME_WORD, _spaced(name)))
 
 
+def says_date(name: str) -> bool:
+    """Return whether a column name has a word for a date or a year, or for a time of any kind."""
+    is_dated = tokens(name) & _DATE_WORDS or re.search("(?i)date|datum|fecha|yyyy", name)
+    return len(name) < 60 and bool(is_dated or says_time(name) or says_week(name))
+
+
 def says_week(name: str) -> bool:
     """Return whether a column name contains a word for the week."""
-    return bool(re.search(r"week|woche|semana|semaine|^se$", name.casefold()))
+    weeks = r"week|woche|semana|semaine|settimana|vecka|viikko|^(se|kw|uke|uge)$"
+    return bool(re.search(weeks, name.casefold()))
 
 
 def says_site(name: str) -> bool:
     """Return whether a name consists of words for a site and its id, as STATIONS_ID does."""
-    return bool(tokens(name) & SITE_WORDS) and tokens(name) <= SITE_WORDS | ID_WORDS
+    return bool(parts(name) & SITE_WORDS) and parts(name) <= SITE_WORDS | ID_WORDS
 
 
 def says_place(name: str) -> bool:
     """Return whether a name has a word for a site or an area, as "Health Board" and ZIP_CODE do."""
-    return bool(tokens(name) & PLACE_WORDS)
+    return bool(parts(name) & PLACE_WORDS)
+
+
+def says_event(name: str) -> bool:
+    """Return whether a name has a word for something that happens, as "Crash ID" does."""
+    return bool(parts(name) & EVENT_WORDS)
+
+
+def parts(name: str) -> frozenset[str]:
+    """Split a name into words, even where it runs into its last one, as "countryname" does."""
+    return frozenset(
+        re.sub(r"(?<=...)(name|navn|namn|naam|code|id|nr|nummer)$", "", word)
+        for word in tokens(name)
+    )
 
 
 def says_id(name: str) -> bool:
@@ -104,31 +130,38 @@ def keys(text: str) -> tuple[str, ...]:
 DATE = keys(
     "datetime timestamp date_time_utc datetime_utc date date_utc activity_start_date sample_date "
     "sample_dt obs_date observation_date local_date peak_dt lev_dt measurement_dt datum fecha "
-    "yyyymmdd"
+    "yyyymmdd 日期 日付 年月日 일시 일자 날짜 дата"
 )
 TIME = DATE + keys("time time_utc valid valid_time observation_time time_step step t period")
 CLOCK = keys(
     "time time_utc activity_start_time activity_start_time_time sample_time sample_tm hour hr hh "
-    "hora heure stunde uur 時"
+    "hora heure stunde uur ora godzina saat jam klo timme 時"
 )
 STARTS = (*keys("start begin from event sample activity_start"), "")
 ENDS = keys("end stop finish to until")
 """These words mark a date or time column as an end, as `STARTS` mark it as a start."""
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
-YEAR = keys("year yr yyyy yy jahr jaar año anio anno année år rok vuosi tahun 年 年份")
-MONTH = keys("month mon mo mm mnth mth monat maand mes mese mois månad miesiąc kk bulan 月 月份")
-DAY = keys("day dy dd da tag dag día giorno jour dzień pv 日 day_of_month dia_del_mes")
+YEAR = keys(
+    "year yr yyyy yy jahr jaar año anio anno année år rok vuosi tahun 年 年份 years anos any aaaa "
+    "jjjj yıl év leto godina год 年度 년 연도 ปี năm"
+)
+MONTH = keys(
+    "month mon mo mm mnth mth monat maand mes mese mois månad miesiąc kk bulan 月 月份 months meses "
+    "måned měsíc mesiac mesec kuukausi kuu hónap месяц 월 เดือน tháng"
+)
+DAY = keys(
+    "day dy dd da tag dag día giorno jour dzień pv 日 day_of_month dia_del_mes dia_mes den päivä "
+    "gün день 일"
+)
 DAY_OF_YEAR = keys("doy day_of_year yday jday julian_day")
 WEEK = keys(
     "week iso_week wk week_no week_number epi_week mmwr_week woche semana semaine settimana"
 )
 MINUTE = keys("minute minuto")
-MONTHS = [
-    (name[:3], name)
-    for name in keys(
-        "January February March April May June July August September October November December"
-    )
-]
+_DATE_WORDS = frozenset(
+    YEAR + MONTH + DAY + DATE + keys("data dato tarih tanggal pvm period periode")
+)
+_DATE_WORDS -= {"mm", "da", "any", "den"}
 
 SITE = keys(
     "site site_id site_no site_number site_code station_id station station_no station_number "
@@ -137,7 +170,11 @@ SITE = keys(
     "staid well_id well location"
 )
 SITE_WORDS = frozenset(
-    keys("site sites station stations gauge gage stn estacion estacao stazione poste monitor")
+    keys(
+        "site sites station stations gauge gage stn estacion estacao estacio stazione poste posto "
+        "postos monitor messstelle stasjon stacja stacji stanice stasiun istasyon asema stöð "
+        "станция 지점 지점명 測站 测站 站点 観測所 地点"
+    )
 )
 PLACE_WORDS = SITE_WORDS | frozenset(
     keys(
@@ -147,10 +184,15 @@ PLACE_WORDS = SITE_WORDS | frozenset(
         "river lake dam reservoir well hospital facility fips iso3 nuts geo entity ort land kreis "
         "landkreis kanton canton gemeinde gemeente provincie kommun kommune commune departement "
         "departamento distrito municipio estado uf provincia regione comune comuna ciudad cidade "
-        "bundesland bairro barrio"
+        "bundesland bairro barrio beach pond stream course aquifer borehole catchments postal "
+        "locality locatie lieu localidad localidade municipios entidad regiao regio bezirk fylke "
+        "län maakunta kunta kraj okres województwo powiat provinsi kabupaten geography nation "
+        "lga authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
     )
 )
-ID_WORDS = frozenset(keys("id no nr num number code key identifier name codigo nombre nom"))
+ID_WORDS = frozenset(
+    keys("id no nr num number code key identifier name codigo nombre nom cod de da nome kod")
+)
 NAME = keys("name site_name station_name station_nm staname monitoring_location_name location_name")
 AREA = keys("id code city district county region state province country")
 """Columns with these names are site metadata, or the site id if there is no better one."""
@@ -181,7 +223,8 @@ PARAMETER_WORDS = frozenset(
 )
 VALUE = keys(
     "value result result_value result_measure_value result_measure result_va data_value "
-    "measurement obs_value valor valeur valore wert waarde"
+    "measurement obs_value valor valeur valore wert waarde valor_medida messwert verdi värde arvo "
+    "hodnota wartość значение"
 )
 UNIT = keys(
     "unit units result_unit result_measure_measure_unit_code result_measure_unit unit_of_measure "
@@ -215,10 +258,25 @@ QUANTITY_WORDS = frozenset(
         "conductivity nitrate co2 no2 so2 o3 pm10 pm25 pm2 swe sst moisture gust sunshine deaths "
         "depth height speed direction volume storage inflow outflow index anomaly flux density "
         "rate rates percent incidence population patients visits admissions tests confirmed "
-        "recovered positive casos chuva lluvia pluie regen caudal vazao debit abfluss nivel pegel"
+        "recovered positive casos chuva lluvia pluie regen caudal vazao debit abfluss nivel pegel "
+        "fälle todesfälle anzahl obitos fallecidos deces decessi contagi livello portata pioggia "
+        "wasserstand nedbør nederbörd opad vento viento vent pressao presion pression druck ph "
+        "reading readings chlorophyll phosphorus nitrogen ecoli enterococci sunspots ssn nox"
     )
 )
-_QUANTITY_STEM = re.compile("temperat|precipit|niederschl|neerslag|humid|humed|feuchte|inzidenz")
+_QUANTITY_STEM = re.compile(
+    "temperat|precipit|niederschl|neerslag|humid|humed|umid|feuchte|inzidenz|.flux$|hospitali[sz]"
+    "|기온|강수|気温|降水|气温|雨量|水位|流量|температ|осадк"
+)
+EVENT_WORDS = frozenset(
+    keys(
+        "incident crime offense offence arrest accident crash collision complaint call dispatch "
+        "victim suspect request disaster earthquake quake magnitude mag flare eruption landslide "
+        "delito hecho siniestro acidente accidente incidente ocorrencia unfall delikt incendie "
+        "incendio alerte sismo seisme deprem gempa olycka ulykke ongeval onnettomuus wypadek "
+        "offenses offences incidents"
+    )
+)
 STATISTIC_WORDS = frozenset(
     keys(
         "min max mean avg minimum maximum average sum total std adjusted median percentile "
@@ -235,10 +293,10 @@ def is_flag(name: str) -> bool:
     >>> is_flag("Max Temp Flag"), is_flag("PRCP_ATTRIBUTES"), is_flag("Cd"), is_flag("flow")
     (True, True, False, False)
     """
-    parts = words(_bare(name))
-    if parts[-1:] == ["cd"]:  # also cadmium
+    found = words(_bare(name))
+    if found[-1:] == ["cd"]:  # also cadmium
         return name.endswith("_cd")
-    return bool(parts) and (parts[-1] in FLAG_WORDS or parts[0] in ("flag", "qc"))
+    return bool(found) and (found[-1] in FLAG_WORDS or found[0] in ("flag", "qc"))
 
 
 def quantity(name: str) -> str | None:

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.columns import BLANKS, Column, clean, encode, extract, try_cast
-from stes.io.tables.header import DATE_LIKE
 from stes.io.tables.table import Table
 from stes.model.time import as_number
 from stes.runtime import Array, Bools, Floats, InputError, listing, warn
@@ -22,7 +22,7 @@ _CODES = rf"{NOT_DETECTED}|m|eqp|ice|ssn|bkw|dis|mnt|rat|none|missing|aql|above 
 
 _NUMBER = (
     r"^(?P<bound>[<>]=?)? *(?P<sign>[-+(])? *(?P<digits>[\d.,' ]*\d[.,]?)"
-    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*)"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*| [bdeEpPrR]{1,3}$)"
     r" *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
 _NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
@@ -31,6 +31,7 @@ _WITH_MARK = {
     ",": r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?",
 }
 _SIGNS = {"−": "-", "–": "-", "≤": "<=", "≥": ">=", "’": "'"}
+_FEWEST_HUNDREDS = 10
 _ROWS_SAMPLED = 1000
 _COLUMNS_SAMPLED = 100
 
@@ -198,7 +199,7 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
 
     ambiguous = readable["."] & readable[","] & np.asarray(digits.str.contains(r"[.,]\d"), bool)
     if ambiguous.any() and not table.spelling.decimal:
-        mark = _resolve_decimal_mark(mark, readable, digits[ambiguous], table)
+        mark = _resolve_decimal_mark(mark, readable, digits, ambiguous, table)
         if mark is None:
             column, row = divmod(int(np.argmax(ambiguous[codes])), len(table))
             raise InputError(
@@ -218,12 +219,19 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
 
 
 def _resolve_decimal_mark(
-    mark: str | None, readable: dict[str, Bools], ambiguous: pd.Series, table: Table
+    mark: str | None, readable: dict[str, Bools], digits: pd.Series, unclear: Bools, table: Table
 ) -> str | None:
     """Choose the decimal separator for cells like 1,234, from their column or else the table."""
     shown = _marks_shown(readable)
     if shown:
         return shown[0] if len(shown) == 1 else None
+    ambiguous = digits[unclear]
+    # Counts in the hundreds, and none of four plain digits: the larger ones have a thousands mark.
+    lengths = digits[digits.str.isdigit()].str.len()
+    if (lengths == 3).sum() >= _FEWEST_HUNDREDS and lengths.max() == 3:
+        marks = set(ambiguous.str[-4])
+        if len(marks) == 1:
+            return "." if marks == {","} else ","
     if mark == "." and ambiguous.str.contains(",").any():
         # A point was only presumed, which is too little to turn 1,234 into a thousand.
         shown = _marks_in(table)

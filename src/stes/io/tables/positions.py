@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from stes.io.events.places import read_shapes
 from stes.io.tables import names
+from stes.io.tables.cells import UNNAMED, WKT
 from stes.io.tables.columns import BLANKS, Column, extract, may_hold
-from stes.io.tables.header import UNNAMED, WKT
 from stes.io.tables.numbers import numeric_column, report_codes
 from stes.io.tables.table import Table
 from stes.model import far, set_aside

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from stes.io.paths import check_size, opener, title
+from stes.io.tables.body import longest_stretch, usual_width
+from stes.io.tables.cells import is_value
 from stes.io.tables.columns import may_hold
 from stes.io.tables.header import (
     HEAD,
@@ -25,13 +26,11 @@ from stes.io.tables.header import (
     find_header,
     is_comment,
     is_format_row,
-    is_value,
-    tidy,
-    usual_width,
 )
 from stes.io.tables.table import Spelling, Table
+from stes.io.tables.tidying import from_cells, from_records
 from stes.model.time import as_number
-from stes.runtime import InputError, warn
+from stes.runtime import InputError
 
 _SEPARATORS = "\t;|,"
 _HEAD_CHARACTERS = 500_000
@@ -42,7 +41,7 @@ _LONGEST_CELL = 2**31 - 1
 _FIELD_LIMIT_LOCK = threading.Lock()
 _DATE_AND_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\w+[-/.]\d+ +\d\d?:\d\d\S*( [AP]M\b)?")
 
-_REMARK = re.compile(r"[^\W\d]+")
+_DATA_LINE = re.compile(r"[^#]{0,60}?\d\d[-/.]\d\d?[-/.]\d|[\s\"]*\d[\d.]*[\"\s]*[\s,;|]")
 _PEAK_PER_RAGGED_BYTE = 25
 """Python's lists of cells take about this many bytes for each byte of text."""
 
@@ -98,7 +97,7 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
     if header.body < len(head) and not is_rdb:
         cells = _read_rectangular(text, lines, separator, len(header.columns), head[header.body][0])
         if cells is not None:
-            return [tidy(replace(blank, cells=cells, number=number), header)]
+            return [from_cells(replace(blank, cells=cells, number=number), header)]
     check_size(path, _PEAK_PER_RAGGED_BYTE * text.open().size())
     try:
         records = _records(text.lines(), separator, strict=True)
@@ -151,15 +150,21 @@ def _separator(lines: Sequence[str]) -> str:
     rows = {mark: even_rows(mark) if mark in text else 0 for mark in _SEPARATORS}
     best = max(rows, key=rows.__getitem__)
     data = [line for line in lines if line.strip() and not is_comment([line])]
-    if rows[best] == len(data):
+    if rows[best] == len(data) or rows[best] > max(20, 0.9 * len(data)):
         return best if rows[best] else ","
+    # The lines of data know best, where there is prose around them.
+    dated = longest_stretch(_DATA_LINE.match(line) and True for line in data)
+    if dated and len(dated) < len(data):
+        return _separator(data[dated.start : dated.stop])
     # Below title lines, only rows that are mostly numbers show that spaces separate them.
     words = " ".join(data[-3:]).split()
     is_numeric = 2 * sum(
         as_number(word.replace(",", ".", best != ",")) is not None for word in words
     ) > len(words)
     spaced = even_rows(" ")
-    is_spaced = spaced == len(data) or (spaced > rows[best] and is_numeric)
+    is_spaced = spaced == len(data) or (
+        spaced > rows[best] and (is_numeric or len(dated) > 2 * rows[best])
+    )
     return " " if is_spaced else best if rows[best] else ","
 
 
@@ -187,17 +192,25 @@ def _parse(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
     """Yield the non-empty records lazily. Consume them inside `_long_cells_allowed`."""
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+    taken: list[str] = []
+    noted = (taken.append(text) or text for text in lines)  # type: ignore[func-returns-value]
+    line, width = 1, 2
+    for cells in csv.reader(noted, delimiter=separator, skipinitialspace=True):
+        if strict and len(taken) > 1 and _swallows_rows(taken, cells, separator, width):
+            raise csv.Error(f"on line {line}")
+        if cells:
+            yield line, cells
+        line, width = line + len(taken), max(width, len(cells))
+        taken.clear()
+
+
+def _swallows_rows(lines: Sequence[str], cells: Sequence[str], separator: str, width: int) -> bool:
+    """Return whether a record runs over several lines only because of a stray quotation mark."""
     try:
-        for cells in reader:
-            if strict and reader.line_num > line and _is_several_rows(cells, separator):
-                raise csv.Error
-            if cells:
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise csv.Error(f"on line {line}") from None
+        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:  # which does no harm in prose
+        return any(2 * (line.count(separator) + 1) > width for line in lines[1:])
+    return _is_several_rows(cells, separator)
 
 
 def _is_several_rows(cells: Sequence[str], separator: str) -> bool:
@@ -253,49 +266,6 @@ def _has_stray_quotes(cells: pa.Table, separator: str) -> bool:
             ):
                 return True
     return False
-
-
-def from_records(blank: Table, records: Sequence[Record], header: Header) -> Table:
-    """Fill the empty table `blank` from records, padding short ones with blank cells."""
-    width = len(header.columns)
-    body = [
-        (line, cells)
-        for line, cells in records[header.body :]
-        if "".join(cells).strip() and not (is_comment(cells) and len(cells) != width)
-    ]
-    long = [(line, cells) for line, cells in body if "".join(cells[width:]).strip()]
-    if long:
-        _check_remarks(blank, long, len(body), width)
-    rows = [cells[:width] + [""] * (width - len(cells)) for _, cells in body]
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    arrays = [pa.array([cell or None for cell in column], pa.string()) for column in columns]
-    lines = [line for line, _ in body]
-    table = replace(
-        blank,
-        cells=pa.table(arrays, names=header.columns),
-        number=lambda rows: [lines[row] for row in rows],
-    )
-    short = np.flatnonzero([1 < len(cells) < width for _, cells in body])
-    if len(short):
-        warn(f"The last cells are absent, and taken as blank, at {table.at(short)}.")
-    return tidy(table, header)
-
-
-def _check_remarks(blank: Table, long: Sequence[Record], rows: int, width: int) -> None:
-    """Refuse records that are longer than the header, unless a remark ends a row of numbers."""
-    line, cells = long[0]
-    extra = (cell for _, cells in long for cell in cells[width:])
-    if blank.separator == " " and all(map(_REMARK.fullmatch, extra)):
-        warn(f"Skipped remarks at the ends of rows, as on line {line} of {blank.source}.")
-        return
-    advice = f"Put quotation marks around a cell that contains {blank.separator!r}."
-    if len(long) > 1 and (line > HEAD or 2 * len(long) > rows):
-        advice = (
-            f"If the table's header is on that line, give `header={line}`. If it lacks names, give "
-            'them all, as in `header="site,date,flow"`.'
-        )
-    found = f"Line {line} of {blank.source} has {len(cells)} cells, but the header has {width}."
-    raise InputError(f"{found} {advice}")
 
 
 def _rdb_blocks(records: Sequence[Record]) -> Iterator[list[Record]]:

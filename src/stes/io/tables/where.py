@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stes.io.tables.header import DATE_LIKE
+from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.numbers import numeric_column
 from stes.io.tables.table import Spelling, Table
 from stes.io.times.columns import with_clock

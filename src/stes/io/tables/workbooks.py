@@ -3,7 +3,8 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,12 +15,13 @@ import pyarrow as pa
 from stes.io.paths import check_size, reading, title
 from stes.io.tables.header import find_header
 from stes.io.tables.table import Spelling, Table
-from stes.io.tables.text import from_records
+from stes.io.tables.tidying import from_records
 from stes.model.time import time_text
-from stes.runtime import InputError, LimitError
+from stes.runtime import InputError, LimitError, listing
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
+_MOST_NAMED = 12
 _PEAK_PER_CELL = 150
 _SMALL_SHEET = 2_000_000
 """A sheet that spans no more than this many cells is quick to read, however few are filled."""
@@ -58,6 +60,19 @@ def read_workbook(path: Path, spelling: Spelling, expected: Collection[str]) -> 
     if not tables:
         raise InputError(f"{path} is empty.")
     return tables
+
+
+@contextmanager
+def naming_sheets(tables: Sequence[Table]) -> Iterator[None]:
+    """Add to an error in reading several sheets together that each can be read alone."""
+    try:
+        yield
+    except InputError as error:
+        sheets = sorted((table for table in tables if table.is_sheet), key=len, reverse=True)
+        if len(sheets) < 2 or "`sheet=" in str(error):
+            raise
+        options = listing([f'`sheet="{table.title}"`' for table in sheets], _MOST_NAMED)
+        raise type(error)(f"{error} If the sheets differ, read one: {options}.") from None
 
 
 def _check_extent(path: Path, sheet: str) -> None:

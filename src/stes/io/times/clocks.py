@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import pandas as pd
 
 from stes.io.tables import names
-from stes.io.tables.header import DATE_LIKE
+from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.table import Table
 
-CLOCK_LIKE = r"(?i)\d\d?(:[ \d]\d|h\d\d$| ?[ap]\.?m\b)"
+CLOCK_LIKE = r"(?i)\d\d?(:[ \d]\d|h\d\d$| ?[ap]\.?m\b|\d\d ?(utc|gmt|z)$)"
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00[.0]*)?(?:Z|\+00:?0*)?|12:00(?::00[.0]*)? ?am)$"
 
-_STORED_CLOCK = CLOCK_LIKE + r"|(1899-12-3[01]|1900-01-01)[ T]\d"
-"""Spreadsheets and pandas store a time of day on one of these days."""
+DAY_ZERO = r"(1899-12-3[01]|(1900|1970)[-/]01[-/]01|0?1/0?1/1900|(12/30|30/12)/1899)[ T]\d"
+"""Spreadsheets and databases store a time of day on one of these days."""
+_STORED_CLOCK = CLOCK_LIKE + f"|{DAY_ZERO}"
 _HOUR = r"([01]?\d|2[0-4])"
 _DIGITS = rf"{_HOUR}(([0-5]\d){{0,2}}([.,]0)?|[.,][0-5]\d(\.[0-5]\d)?)$"
 """This matches times of day written as plain numbers, such as 9, 930 and 9.30."""
@@ -44,17 +45,22 @@ def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | 
     named = [name for key in (own, *subjects) for name in near if about[name] == key]
     named = list(filter(is_free, dict.fromkeys(named)))
     for name in named:
-        if _is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):
+        if is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):
             return name, []
+    for name in table.following(date):  # such as "Ora solare", whatever else its name says
+        if names.says_time(name) and _is_in_digits(table, name) and not _DURATION.search(name):
+            if table.mostly(name, r"\d\d?[.,]\d\d$") or names.words(name)[0] in names.CLOCK:
+                return name, []
     unread = [name for name in named if names.says_time(name) and table.mostly(name, r"\d")]
-    others = [name for name in near if _is_clock(table, name) and not _DURATION.search(name)]
+    others = [name for name in near if is_clock(table, name) and not _DURATION.search(name)]
     return None, [*unread, *filter(is_free, others)]
 
 
-def _is_clock(table: Table, name: str) -> bool:
+def is_clock(table: Table, name: str) -> bool:
+    """Return whether a column holds times of day that show it, as 22:30 does and 2230 not."""
     # Most columns are ruled out by a few cells, which is far quicker than a sample.
     first = table.cells[name][:10_000].drop_null()[:20].to_pylist()
-    is_possible = re.search("(?i)[:hm]", "".join(map(str, first)))
+    is_possible = re.search("(?i)[:hmuz]", "".join(map(str, first)))
     return bool(is_possible) and table.mostly(name, _STORED_CLOCK)
 
 
@@ -65,7 +71,7 @@ def _is_in_digits(table: Table, name: str) -> bool:
 
 def may_start(table: Table, clock: str) -> bool:
     """Return whether a column holds times of day and is not named as an end time."""
-    return names.subject(clock) not in names.ENDS and _is_clock(table, clock)
+    return names.subject(clock) not in names.ENDS and is_clock(table, clock)
 
 
 def find_am_pm(table: Table, clock: str) -> str | None:
@@ -110,6 +116,7 @@ def _with_colons(clock: pd.Series) -> pd.Series:
     bare = _bare(clock)
     clock = (
         clock.str.replace(r"^[-/.\d]{8,10}[ T]", "", regex=True)
+        .str.replace(r"(?i)^(\d\d?)(\d\d) ?(utc|gmt|z)$", r"\1:\2 \3", regex=True)
         .str.replace(r"^(\d\d?)\.(\d\d)\.(\d\d)", r"\1:\2:\3", regex=True)
         .str.replace(r"^(\d\d?)[.,hH](\d\d)", r"\1:\2", regex=True)
     )

@@ -3,31 +3,37 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from stes.io.tables import names
-from stes.io.tables.header import COMPACT_DATE, DATE_LIKE, RECENT_YEAR
+from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, RECENT_YEAR
 from stes.io.tables.table import Table
 from stes.io.times import clocks
-from stes.io.times.clocks import CLOCK_LIKE, MIDNIGHT
+from stes.io.times.clocks import CLOCK_LIKE, DAY_ZERO, MIDNIGHT
 from stes.runtime import InputError, listing, warn
 
 DAY_NUMBER = r"[1-7]\d{4}$"
-YEAR_AND_WEEK = r"(?P<year>[12]\d{3})[-_/ ]?[Ww]?(?P<week>\d\d?)$"
+YEAR_AND_WEEK = r"(?P<year>[12]\d{3})[-_/ ]?(?:[WwSsVv]|KW|SE)?(?P<week>\d\d?)$"
 _YEAR_LIKE = r"\d{1,4}(\.0+)?$"
+_DAY_LIKE = r"\d{1,3}(\.0+)?$"
+_SEASON = r"\d{4}[-/]\d\d(\d\d)?$"
 _MONTH_NUMBER = r"(0?[1-9]|1[0-2])$"
 _COUNTS = names.keys("month week day hour minute second frame")
 """A first column with one of these names is taken as a count of time steps."""
-_SAYS_DATE = re.compile(r"(?i)dat[eau]|time|fecha|zeit|dt\b|_(at|on)$|when|day|yyyy|period")
+_SAYS_DATE = re.compile(r"(?i)dat[eauo]|time|fecha|zeit|dt\b|_(at|on)$|when|day|yyyy|period")
 _FULL_DATE = r"\d{4}([-/])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{4}\b"
 _SEARCHED_COLUMNS = 60
 _RANKS = (
-    (3, r"updat|modif|edit|load|enter|entry|birth|dob|due|clos|clear|resol|publish|expir|verif"),
-    (2, r"end$|ended|stop|finish|complet|to$|until|report|rpt|creat|receiv|filed"),
+    (4, r"updat|modif|edit|load|enter|entry|birth|dob|due|clos|clear|resol|publish|expir|verif"),
+    (4, r"nasc|nacim|geburt|actualiz|atualiz|refresh|extract"),
+    (3, r"ende?$|ended|stop|finish|complet|to$|until|extinguish|contain|fin$|fim$|bis$|slut|till$"),
+    (2, r"report|rpt|creat|receiv|filed|notif"),
     (0, r"occ|incident|event|start|begin|from|fr$|onset|obs|sampl|offen|crime|death"),
+    (0, r"anfang|debut|inici|ocorr|ocurr|hecho|von$|fran$"),
 )
-"""These rank a date by the words in its name: when it happened (0), was over or was recorded (2),
-or was merely filed away (3), which is never the time of a row. Any other name ranks 1."""
+"""These rank a date by the words in its name: when it happened (0), was recorded (2), was over (3),
+or was merely filed away (4), which is never the time of a row. Any other name ranks 1."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ class TimeColumns:
     """These columns might hold the time of day. If any is listed, `clock` is a guess."""
     rivals: tuple[str, ...] = ()
     """These columns of dates could as well be the time as `date` is, unless it `is_earliest`."""
+    reports: tuple[str, ...] = ()
+    """These columns say when a row was recorded. They are its time only if they come first."""
     is_earliest: bool = False
     blank_day: int = 0
     """This day, 1 or 31, stands in for a blank one. With 0, such a row has no time."""
@@ -118,6 +126,8 @@ def find_time(table: Table) -> TimeColumns | None:
         return _finest(table, named)
     dated, parts = _find_dates(table), _find_parts(table)
     is_daily = parts and (parts.day or parts.day_of_year)
+    if dated and parts and parts.week and table.mostly(str(dated.date), _SEASON):
+        return parts
     if dated and not (is_daily and not _has_clock(table, str(dated.date))):
         return dated
     lesser = r"-?[\d.]{1,5}$" + (r"|\d{4}\.\d+$" if parts and parts.month else "")
@@ -170,16 +180,21 @@ def _find_dates(table: Table) -> TimeColumns | None:
 
     columns = enumerate(table.columns[:_SEARCHED_COLUMNS])
     ranks = {name: _rank(name) for place, name in columns if is_dated(place, name)}
-    best = [name for name, rank in ranks.items() if rank == min(*ranks.values(), 2)]
     # A spreadsheet shows a small number in a cell for dates as a day in January 1900.
-    best = [name for name in best if not table.mostly(name, "1900-01|1899-12")] or best
-    if not best:
+    days = [name for name in ranks if not table.mostly(name, f"1900-01|1899-12|{DAY_ZERO}")]
+    lowest = min([3, *(ranks[name] for name in days or ranks)])
+    if not (best := [name for name in days or ranks if ranks[name] == lowest]):
         return None
+    if len(best) > 1:  # A season or a month is no rival to the days within it.
+        counts = {name: table.excerpt().count(name) for name in best}
+        coarse = [name for name in best if table.mostly(name, _SEASON)]
+        best = [n for n in best if n not in coarse or 2 * counts[n] > max(counts.values())]
     date = max(best, key=lambda name: _has_clock(table, name))
     day = table.sample(date)[0]
     rivals = [name for name in best if not day.startswith(table.sample(name)[0][:10])]
     rivals = [name for name in rivals if names.subject(name) != names.subject(date)]
-    return replace(with_clock(table, date), rivals=tuple(rivals))
+    reports = tuple(name for name in days if lowest == 1 and ranks[name] == 2)
+    return replace(with_clock(table, date), rivals=tuple(rivals), reports=reports)
 
 
 def _find_parts(table: Table) -> TimeColumns | None:
@@ -205,24 +220,40 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
     form = "{}" if "year" not in stem else stem.replace("year", "{}", 1)
 
     def find(*keys: str) -> str | None:
-        return table.find(map(form.format, keys))
+        beside = (name for name in table.following(year) if names.key(name) in keys)
+        return table.find(map(form.format, keys)) or next(beside, None)
 
-    month = find(*names.MONTH)
+    month = find(*names.MONTH, "mont") or _month_after(table, year)
     if month == "mm" and not table.mostly(month, _MONTH_NUMBER):  # millimetres
         month = None
     day = find(*names.DAY, "date") if month else None
-    day = None if day and table.mostly(day, DATE_LIKE) else day
+    day = day if day and table.mostly(day, _DAY_LIKE) else None
     day_of_year = None if day else find(*names.DAY_OF_YEAR, *names.DAY)
+    day_of_year = day_of_year if day_of_year and table.mostly(day_of_year, _DAY_LIKE) else None
     parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
     if not (day or day_of_year):
         week = find(*names.WEEK)
         return TimeColumns(year=year, week=week) if week else parts
-    if (clock := find(*names.CLOCK)) is None:
+    after = (name for name in table.following(str(day or day_of_year)) if names.says_time(name))
+    unnamed = (name for name in table.following(year) if table.mostly(name, CLOCK_LIKE))
+    if (
+        clock := find(*names.CLOCK)
+        or next(filter(partial(clocks.is_clock, table), [*after, *unnamed]), None)
+    ) is None:
         return parts
     beside = [name for name in table.following(clock) if names.key(name) in ("mm", "mn", "min")]
     minute = find(*names.MINUTE) or next(iter(beside), None)
     second = minute and find("second", "sec", "ss")
     return at_clock(table, replace(parts, minute=minute, second=second), clock)
+
+
+def _month_after(table: Table, year: str) -> str | None:
+    """Return the column after the years, if it has all the months and a name that may mean so."""
+    for name in table.following(year):
+        if names.key(name).startswith("m") and table.mostly(name, r"\d\d?$"):
+            numbers = set(table.excerpt().unique_texts(name).str.lstrip("0"))
+            return name if numbers == set(map(str, range(1, 13))) else None
+    return None
 
 
 def _find_count(table: Table) -> TimeColumns | None:

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stes.io.tables.cells import COMPACT_DATE
 from stes.io.tables.columns import extract, try_cast
-from stes.io.tables.header import COMPACT_DATE
 from stes.io.times.date_texts import DateTexts, strptime
 from stes.io.times.days import read_days
 from stes.io.times.numeric_times import read_numeric
@@ -22,6 +22,11 @@ _PARTS = (
     r" *(?P<half>[ap]\.?m\b\.?)? *(?P<zone>[-+a-z].*)?)?$"
 )
 _REWRITES = {
+    r"^'(.*)'$": r"\1",
+    r"^(\d\d?:\d\d(?::\d\d)?) (\d+[-/.]\w+[-/.]\d+)$": r"\2 \1",
+    r"^(\d+[-/.]\w+[-/.]\d+) (\d\d?)[.h](\d\d)$": r"\1 \2:\3",
+    r"^(\d+[-/.]\w+[-/.]\d+) (\d\d?)\.(\d\d)\.(\d\d)$": r"\1 \2:\3:\4",
+    r"^(\d+[-/.]\d+[-/.]\d{4}) ([01]\d|2[0-4])([0-5]\d)$": r"\1 \2:\3",
     r"^(\d{4}-\d\d-\d\d[^/]*)/\d{4}-\d\d-\d\d.*": r"\1",  # an ISO 8601 interval, by its start
     r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)(Z?)$": r"\1 \2:\3:\4\5",
     r"^(\d{8}|\d{4}-\d\d-\d\d)[T :_]?(\d\d)(\d\d)(Z?)$": r"\1 \2:\3\4",
@@ -54,7 +59,10 @@ def read_dates(written: DateTexts) -> pd.Index:
         written.require(times.notna())
         return times
     parts, seconds = _split(written)
-    days = read_days(written, parts["date"])
+    is_hourly = (
+        seconds.min() <= 3600 and seconds.max() >= 23 * 3600 and seconds[:500].nunique() > 20
+    )
+    days = read_days(written, parts["date"], is_hourly=is_hourly)
     times = pd.DatetimeIndex(days + (seconds.to_numpy() * 1e6).round().astype("m8[us]"))
     return _zoned(written, times, parts["zone"])
 

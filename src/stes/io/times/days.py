@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from stes.io.tables.cells import MONTH_STEMS
 from stes.io.tables.columns import extract
 from stes.io.times.date_texts import COMPACT_FORMATS, DateTexts, strptime
 from stes.io.times.numeric_times import EPOCHS
@@ -13,24 +14,22 @@ from stes.runtime import Array, InputError
 # Separators are turned into dashes before these are tried.
 _PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y-%m", "%b-%Y", "%m-%Y")
 _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
-_MONTHS = {
-    "jan": "ene|gen", "feb": "f[eé]v", "mar": "mär|mrz|mrt|maa", "apr": "a[bv]r",
-    "may": "ma[igj]|mei", "jun": "juin|giu", "jul": "juil|lug", "aug": "ago|ao[uû]", "sep": "set",
-    "oct": "o[kut]t", "dec": "dic|dez|déc",
-}  # fmt: skip
-"""This is how the months' names begin in other languages of western Europe, where that differs."""
-_OTHER_MONTHS = re.compile(
+_QUARTER = re.compile(r"^(\d{4})[- ]?Q([1-4])$")
+_MONTHS = re.compile(
     "(?i)(?<![^\\W\\d])(?:{})[^\\W\\d]*".format(
-        "|".join(f"(?P<{m}>{s})" for m, s in _MONTHS.items())
+        "|".join(f"(?P<{m}>{s})" for m, s in MONTH_STEMS.items())
     )
 )
 
 
-def read_days(written: DateTexts, dates: pd.Series) -> Array:
-    """Parse the date part of each text, returning midnight of that day as datetime64."""
+def read_days(written: DateTexts, dates: pd.Series, *, is_hourly: bool) -> Array:
+    """Parse the date part of each text, returning midnight of that day as datetime64.
+
+    `is_hourly` says that the times run through the day, as a logger's do.
+    """
     codes, distinct = pd.factorize(dates, use_na_sentinel=False)
     _check_converted(written, pd.Series(distinct), codes)
-    days: Array = _days(written, pd.Series(distinct), codes).to_numpy()[codes]
+    days: Array = _days(written, pd.Series(distinct), codes, is_hourly).to_numpy()[codes]
     written.require(~np.isnat(days))
     return days
 
@@ -57,20 +56,22 @@ def _check_converted(written: DateTexts, dates: pd.Series, codes: np.ndarray) ->
         )
 
 
-def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> pd.Series:
+def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray, is_hourly: bool) -> pd.Series:
     if (given := written.spelling.date_format) and given not in EPOCHS:
         days = strptime(dates.str.zfill(COMPACT_FORMATS.get(given, 0)), given)
         days = _in_the_past(days) if "%y" in given else days
         return days.fillna(strptime(dates, "%Y-%m-%d"))
-    if dates.str.contains("[A-Za-z]").any():
-        dates = dates.str.replace(_OTHER_MONTHS, lambda found: found.lastgroup, regex=True)
+    if dates.str.contains(r"[^-/.\d]").any():
+        dates = dates.str.replace(r"(?i) de ", " ", regex=True)
+        dates = dates.str.replace(_QUARTER, lambda q: f"{q[1]}-{3 * int(q[2]) - 2}", regex=True)
+        dates = dates.str.replace(_MONTHS, lambda found: found.lastgroup, regex=True)
     dashed = (
         dates.str.replace(r"(\d)(st|nd|rd|th)\b", r"\1", regex=True)
         .str.replace(r"([A-Za-z]{3})[^-/., \d]+", r"\1", regex=True)
         .str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
         .str.replace(r"^(\d{4})(?:-?M)?(\d\d)$", r"\1-\2", regex=True)
         .str.replace(r"^(\d{4})W", r"\1-W", regex=True)
-        .str.replace(r"[-/., 年月日]+", "-", regex=True)
+        .str.replace(r"[-/., 年月日년월일]+", "-", regex=True)
         .str.strip("-")
     )
     plain = _first_fit(dashed, (*_PLAIN, "%Y-%b", "%d-%b-%y", "%b-%d-%y"))
@@ -88,6 +89,9 @@ def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray) -> pd.Series:
     for days in (by_day, by_month) if differ.any() else ():
         if (days.dropna().dt.day == 1).all() and days.count() > 12 <= days.dt.month.nunique():
             return plain.fillna(days)  # months for years on end, not just 12 days of each January
+        span = days.max() - days.min()
+        if is_hourly and days.count() == rest.count() and 0 < span.days == days.nunique() - 1:
+            return plain.fillna(days)  # days in a row, not the same day of each month
     if differ.any() and not (only_day.any() or only_month.any()):
         _, mark, year = re.findall(r"^\d+|\D+|\d+$", dates[differ].iloc[0])[-3:]
         year = "%Y" if len(year) == 4 else "%y"

@@ -167,7 +167,8 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: T
     if time.day_of_year:
         spelled = year + "-" + whole(parts[time.day_of_year])
         days = pd.to_datetime(spelled, format="%Y-%j", errors="coerce")
-        days = days.where(days.dt.strftime("%Y") == year)
+        is_midnight = parts[time.clock].str.fullmatch("[0:.]+") if time.clock else False
+        days = days.where((days.dt.strftime("%Y") == year) | is_midnight)  # which ends the year
         return days.dt.strftime("%Y-%m-%d").fillna("day " + spelled).astype("str")
     if time.week:
         return _week_starts(year + "-" + whole(parts[time.week]), time.week)
