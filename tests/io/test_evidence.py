@@ -46,8 +46,8 @@ def test_a_rule_for_repeats_pools_the_groups():
 
 
 def test_two_keys_that_name_no_place_are_asked_about():
-    rows = crossed(date=DAYS, crew=["A", "B"], sex=["f", "m"])
-    with pytest.raises(InputError, match='`site="crew"` or `site="sex"`'):
+    rows = crossed(date=DAYS, crew=["A", "B"], shift=["f", "m"])
+    with pytest.raises(InputError, match='`site="crew"` or `site="shift"`'):
         read_series(rows)
     assert set(read_series(rows, site="crew")) == {"f", "m"}
 
@@ -246,8 +246,8 @@ def test_a_format_finds_a_date_after_words(save):
 
 
 def test_the_note_on_types_lists_the_columns_that_could_serve():
-    rows = pd.DataFrame({"start": DAYS, "UCR Literal": ["theft", "arson"] * 20, "n": range(40)})
-    with pytest.warns(StesWarning, match=r"Labels recur in UCR Literal\.$"):
+    rows = pd.DataFrame({"start": DAYS, "Heading": ["theft", "arson"] * 20, "n": range(40)})
+    with pytest.warns(StesWarning, match=r"Labels recur in Heading\.$"):
         read_events(rows)
 
 

@@ -115,17 +115,18 @@ def title(path: Path) -> str:
     return _without_compression(path).stem
 
 
-def opener(path: Path) -> Callable[[], pa.NativeFile]:
+def opener(path: Path, member: str | None = None) -> Callable[[], pa.NativeFile]:
     """Return a function that opens a new stream of the file's decompressed bytes.
 
     A file too large to parse within the memory budget is refused. A compressed one is unpacked
-    only that far, since its size on disk says nothing of its contents.
+    only that far, since its size on disk says nothing of its contents. `member` picks one
+    of the files in a zip archive.
     """
     if path.is_file() and path.suffix.lower() not in _COMPRESSED:
         check_size(path, _PEAK_PER_BYTE * path.stat().st_size)
         return lambda: pa.OSFile(str(path))
     blocks = []
-    with unpacked(path) as stream:
+    with unpacked(path, member) as stream:
         while block := stream.read(_BLOCK):
             blocks.append(block)
             check_size(path, _PEAK_PER_BYTE * sum(map(len, blocks)))
@@ -133,11 +134,11 @@ def opener(path: Path) -> Callable[[], pa.NativeFile]:
     return lambda: pa.BufferReader(content)
 
 
-def unpacked(path: Path) -> IO[bytes]:
+def unpacked(path: Path, member: str | None = None) -> IO[bytes]:
     """Open a file or a pipe as a stream of its decompressed bytes."""
     packing = path.suffix.lower()
     if packing == ".zip":
-        return _only_member(path)
+        return _open_member(path, member)
     if packing == ".xz":
         return lzma.open(path)
     return (
@@ -167,14 +168,15 @@ def is_shapefile(path: Path) -> bool:
     return is_zip and any(name.lower().endswith(".shp") for name in members(path))
 
 
-def _only_member(path: Path) -> IO[bytes]:
+def _open_member(path: Path, member: str | None) -> IO[bytes]:
     inside = members(path)
-    if len(inside) != 1:
-        raise InputError(
-            f"{path} holds {listing(inside) or 'nothing'}. Unpack it, and name a file."
-        )
+    chosen = [member] if member in inside else inside
     with zipfile.ZipFile(path) as archive:
-        return archive.open(inside[0])
+        if len(chosen) == 1:
+            return archive.open(chosen[0])
+        largest = max(inside, key=lambda name: archive.getinfo(name).file_size, default=None)
+    remedy = f' Unpack it, or name a file, as in `sheet="{largest}"`.' if largest else ""
+    raise InputError(f"{path} holds {listing(inside) or 'nothing'}.{remedy}")
 
 
 @contextmanager

@@ -144,11 +144,12 @@ def earliest(table: Table, time: TimeColumns | None) -> TimeColumns | None:
     ticks = {name: _ticks(rows, with_clock(rows, name)) for name in dates}
     frame = pd.DataFrame(ticks, range(len(rows)), dtype=float)
     if (frame % DAY == 0).mean().max() > 0.5:  # so that midnight does not come first
-        frame //= DAY
+        frame -= frame % DAY
     late = {name: frame.lt(frame[name], axis=0).any(axis=1).mean() for name in dates}
     for name in sorted(dates, key=lambda name: late[name] > 0.01):
         is_full = frame[name].count() >= 0.5 * frame.count().max() and frame.count().min()
-        if is_full and late[name] < 0.05:
+        lead = (frame.drop(columns=name).min(axis=1) - frame[name]).median()
+        if is_full and late[name] < 0.05 and not lead > 365 * DAY:  # as a birth would be
             if name == time.date and not time.rivals:
                 return time
             return _before_others(table, name, dates)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, MONTH_STEMS, RECENT_YEAR
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
+from stes.io.times.columns import counts_to
 from stes.runtime import listing, warn
 
 _FEWEST_ROWS = 5
@@ -39,7 +40,7 @@ def _time_names(table: Table) -> list[str]:
         return []
     parts = ["year"]
     for name, (part, count) in zip(others, {"month": 12, "day": 31}.items(), strict=False):
-        if set(table.unique_texts(name).str.lstrip("0")) != set(map(str, range(1, count + 1))):
+        if not counts_to(table, name, count):
             break
         parts.append(part)
     return parts

@@ -93,9 +93,10 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     keys += len(plan.times) * table.distinct(*known)[0].astype(np.int64) if known else 0
     found = evidence.key_columns(table, keys, columns)
     places = [name for name in found if names.says_place(name)] if is_open or plan.site else []
-    if is_open and found and not places:
+    if is_open and found and not places and not all(map(names.says_group, found)):
         rivals = evidence.key_columns(table, keys, _without(columns, found))
-        places = _only_site(plan, found, rivals)
+        candidates = [name for name in found if not names.says_group(name)]
+        places = _only_site(plan, candidates, rivals)
     if places:
         warn(f"Took {listing(places)} as naming the sites, which tells apart the rows of a time.")
     others = _without(found, places)

@@ -164,7 +164,8 @@ def _no_site(table: Table) -> InputError:
 def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> bool:
     """Return whether the columns are variables of one site, rather than sites of one variable."""
     table = plan.table
-    if plan.parameter and choices.is_whole and not choices.value:
+    is_grouped = all(map(names.says_group, plan.parameter))
+    if plan.parameter and choices.is_whole and not choices.value and not is_grouped:
         _check_one_site(plan, [name for name in columns[:200] if name not in plan.parameter])
     if plan.parameter or wide.named_for_variables(table, columns[:200]):
         return True

@@ -71,6 +71,8 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
         return True  # phrases, such as calls_per_officer
     if are_words and len(columns) > MOST_WEIGHED:
         return False
+    if are_places and any(map(is_summary, columns)):
+        return False  # only one quantity can be summed
     is_place_like = are_places or (are_words and len(columns) >= _MANY)
     frame = _numbers(table, columns[:MOST_WEIGHED])
     size, spread = frame.abs().mean(), frame.std()
@@ -81,9 +83,12 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
         )
         is_steady = min(ratios) > _UNLIKE and (spread / size).min() < 0.02
         return bool(not are_places and (is_steady or (are_odd and ratios[0] > _UNLIKE)))
+    rises = frame.diff().lt(0).mean() < 0.01
+    if rises.any() and frame.diff().lt(0).mean().max() > 0.2 and not are_places:
+        return True  # running totals beside other counts
     if min(ratios) > _UNLIKE:
         return None if is_place_like else True
-    if len(columns) >= _MANY and (are_places or min(ratios) <= _ALIKE):
+    if len(columns) >= _MANY and (are_places or (are_words and min(ratios) <= _ALIKE)):
         return False
     if max(ratios) <= _ALIKE or frame.rank().corr().min(axis=None) > _TOGETHER:
         return False

@@ -11,6 +11,8 @@ from stes.io.tables.columns import BLANKS
 
 _TIME = re.compile(rf"{DATE_LIKE}|{COMPACT_DATE}|(1[6-9]|20)\d\d(\.\d+|0[1-9]|1[0-2])?$")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean", re.IGNORECASE)
+_SUMMED = re.compile(r"\d{4} ?[-–] ?\d{4}\b")
+"""A span of years heads a row of their means."""
 _FEWEST_ROWS = 5
 _SEARCHED_CELLS = 12
 
@@ -88,6 +90,7 @@ def notes_below(records: Sequence[Sequence[str]], body: Body | None, is_spaced: 
     `is_spaced` says that spaces separate the cells, so that they split a sentence too.
     """
     first = records[0]
+    most = max(len(filled(record)) for record in records[:3])
     dated = [place for place, cell in enumerate(first) if FULL_DATE.match(cell.strip())]
 
     def is_note(record: Sequence[str]) -> bool:
@@ -104,10 +107,14 @@ def notes_below(records: Sequence[Sequence[str]], body: Body | None, is_spaced: 
             is_label = not is_value(cells[0]) and (body or len(record) != len(first))
             return bool(is_value(first[0]) and (is_label or len(cells) == 1))
         if body and body.is_numeric and body.time_of(record) not in ("", *BLANKS):
-            return not body.time_of(record)[0].isdigit() or _is_prose(cells[0])
+            return (
+                not body.time_of(record)[0].isdigit()
+                or bool(_SUMMED.match(cells[0]))
+                or _is_prose(cells[0])
+            )
         if len(cells) == 1 < len(first):
             return (" " in cells[0] or len(record) == 1) and not is_value(cells[0][:12])
-        is_sparse = 3 * len(cells) <= len(filled(first)) or 2 * len(record) <= len(first)
+        is_sparse = 3 * len(cells) <= most or 2 * len(record) <= len(first)
         return is_sparse and any(map(_is_prose, cells))
 
     return len(list(takewhile(is_note, records[:0:-1])))

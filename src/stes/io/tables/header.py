@@ -1,9 +1,10 @@
 """Locate a table's header among title lines, metadata and rows of units."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import islice, takewhile, zip_longest
 from operator import countOf
 from typing import TypeAlias
 
@@ -108,9 +109,11 @@ def _above_times(
         named, time = filled(cells), body.time_of(cells)
         is_full = 2 * len(named) > most or (len(named) == most - 1 and not time)
         is_inside = row and body.fits(records[row - 1]) and len(records[row - 1]) == width
-        if not is_full or is_inside or body.fits(cells) or named[0].endswith(":"):
+        if not is_full or is_inside or body.fits(cells) or _is_labelled(named):
             continue
-        says_time = names.says_date(time) or _score(cells, expected) > 1
+        says_time = (
+            names.says_date(time) or _score(cells, expected) > 1 or _names_times(records[row])
+        )
         if says_time or _may_be_names(records[row], cells, body):
             fits = len(cells) == min(width, _WEIGHED_CELLS)
             are_distinct = len(set(named)) > 0.7 * most
@@ -120,6 +123,11 @@ def _above_times(
         return max(ranks, key=ranks.__getitem__), True
     rows = takewhile(lambda record: _is_row(record, body), records[: body.start][::-1])
     return body.start - len(list(rows)), False
+
+
+def _is_labelled(cells: Sequence[str]) -> bool:
+    """Return whether a record is a label and its value, as "Station:, 17" is."""
+    return cells[0].endswith(":") and 2 * sum(cell.endswith(":") for cell in cells) <= len(cells)
 
 
 def _is_row(record: Sequence[str], body: Body) -> bool:
@@ -137,7 +145,8 @@ def _may_be_names(record: Sequence[str], cells: Sequence[str], body: Body) -> bo
         return len(cells) == width + 1 and not (is_comment(record) or cells[-1].strip())
     if is_comment(record):
         return not any(map(is_value, cells))
-    return not any(map(FULL_DATE.match, cells)) or sum(map(is_value, cells)) > 0.8 * width > 2
+    is_data = is_value(body.time_of(cells)) and 2 * sum(map(is_value, cells)) >= width
+    return not (is_data or any(map(FULL_DATE.match, cells)))
 
 
 def _are_units(cells: Sequence[str], body: Body) -> bool:
@@ -155,7 +164,7 @@ def _fitted(record: Sequence[str], width: int, body: Body | None) -> list[str]:
     if body is None or len(cells) == width:
         return cells
     for name in _RESPLIT if len(cells) == 1 else ():
-        if width - 1 <= len(parts := name.split(cells[0].strip())) <= width:
+        if width - 1 <= len(parts := filled(name.split(cells[0]))) <= width:
             cells = parts
     for place in range(len(cells) - 1, 0, -1):  # where spaces separate "Flow (m3/s)"
         if len(cells) > width and cells[place].startswith(("(", "[")):
@@ -239,10 +248,21 @@ def _header_at(numbered: Sequence[Record], row: int, width: int, body: Body | No
     if extra and not is_format_row(below[0]):
         pairs = zip(columns, below[0], strict=False)
         units = {name: unit.strip(" #()[]") for name, unit in pairs if unit.strip(" #()[]-")}
+        columns = _told_apart(columns, below[0])
     start = row + 1 + extra
     while body and start < body.start and _is_detail(numbered[start][1], body):
         start += 1
     return Header(columns, start, records[:row], units, numbered[row][0], body)
+
+
+def _told_apart(columns: list[str], below: Sequence[str]) -> list[str]:
+    """Complete the names that repeat by the cells below them, if those differ."""
+    counts = Counter(columns)
+    longer = [
+        f"{name}, {more.strip()}" if counts[name] > 1 and more.strip() else name
+        for name, more in zip_longest(columns, below[: len(columns)], fillvalue="")
+    ]
+    return longer if len(set(longer)) == len(columns) else columns
 
 
 def _is_detail(record: Sequence[str], body: Body) -> bool:
@@ -255,7 +275,7 @@ def _is_detail(record: Sequence[str], body: Body) -> bool:
 def _names_times(record: Sequence[str]) -> bool:
     """Return whether a record is a header with a column for each time."""
     times = [cell for cell in record if re.match(f"{DATE_LIKE}|{PERIOD}", cell.strip())]
-    return len(set(times)) > max(2, 0.7 * len(record))
+    return len(set(times)) > max(2, len(record) / 2)
 
 
 def _score(record: Sequence[str], expected: Collection[str]) -> int:

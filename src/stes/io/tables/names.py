@@ -100,6 +100,11 @@ def says_place(name: str) -> bool:
     return bool(parts(name) & PLACE_WORDS)
 
 
+def says_group(name: str) -> bool:
+    """Return whether a name has a word for a class of people or things, and none for a place."""
+    return bool(parts(name) & GROUP_WORDS) and not says_place(name)
+
+
 def says_event(name: str) -> bool:
     """Return whether a name has a word for something that happens, as "Crash ID" does."""
     return bool(parts(name) & EVENT_WORDS)
@@ -172,7 +177,7 @@ SITE = keys(
 SITE_WORDS = frozenset(
     keys(
         "site sites station stations gauge gage stn estacion estacao estacio stazione poste posto "
-        "postos monitor messstelle stasjon stacja stacji stanice stasiun istasyon asema stöð "
+        "postos monitor messstelle messstellen stasjon stacja stacji stanice stasiun istasyon asema stöð "
         "станция 지점 지점명 測站 测站 站点 観測所 地点"
     )
 )
@@ -190,6 +195,13 @@ PLACE_WORDS = SITE_WORDS | frozenset(
         "lga authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
     )
 )
+GROUP_WORDS = frozenset(
+    keys(
+        "age ages agegroup sex gender race ethnicity category disease pathogen virus variant cause "
+        "type subtype product products measure statistic series alter altersgruppe geschlecht edad "
+        "sexo sexe idade leeftijd geslacht ålder kön alder kjønn 연령대 성별 年齢 性別 年齡"
+    )
+)
 ID_WORDS = frozenset(
     keys("id no nr num number code key identifier name codigo nombre nom cod de da nome kod")
 )
@@ -199,11 +211,12 @@ AREA = keys("id code city district county region state province country")
 LON = keys(
     "lon longitude long lng dec_long_va longitude_measure monitoring_location_longitude "
     "decimal_longitude lon_dd longitude_dd station_longitude longitud "
-    "länge boylam bujur 経度 經度 经度"
+    "länge boylam bujur 経度 經度 经度 경도 längengrad lengdegrad longitudine долгота"
 )
 LAT = keys(
     "lat latitude dec_lat_va latitude_measure monitoring_location_latitude "
-    "decimal_latitude lat_dd latitude_dd station_latitude latitud breite enlem lintang 緯度 纬度"
+    "decimal_latitude lat_dd latitude_dd station_latitude latitud breite enlem lintang 緯度 纬度 "
+    "위도 breitengrad breddegrad latitudine широта"
 )
 X = keys("x easting x_coord x_coordinate")
 Y = keys("y northing y_coord y_coordinate")

@@ -22,9 +22,11 @@ _CODES = rf"{NOT_DETECTED}|m|eqp|ice|ssn|bkw|dis|mnt|rat|none|missing|aql|above 
 
 _NUMBER = (
     r"^(?P<bound>[<>]=?)? *(?P<sign>[-+(])? *(?P<digits>[\d.,' ]*\d[.,]?)"
-    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*| [bdeEpPrR]{1,3}$)"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*)"
     r" *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
+_MARKED = r"(\d) (?:[bepr]{1,3}|[EPR])$"
+"""Statistical offices mark a number as after a break, estimated, provisional or revised."""
 _NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
 _WITH_MARK = {
     ".": r"(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?",
@@ -181,7 +183,7 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
     plain = texts
     if not texts.dropna().str.isascii().all():
         plain = texts.str.normalize("NFKC").str.translate(str.maketrans(_SIGNS))
-    parts = extract(plain, _NUMBER)
+    parts = extract(plain.str.replace(_MARKED, r"\1", regex=True), _NUMBER)
     units = parts["unit"].dropna().unique()
     unit = units[0] if len(units) == 1 else ""
     balanced = (parts["sign"] == "(") == (parts["after"] == ")")

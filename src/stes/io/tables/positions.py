@@ -54,7 +54,8 @@ def position_columns(table: Table) -> dict[str, str]:
             is_named = "lat" in roles or _SAYS_POSITION.search(name)
             if twin and table.sample(name) and (is_named or _are_close(table, twin, name)):
                 return dict(zip(roles, (twin, name), strict=True))
-    return {}
+    sided = [table.matching(form) for form in ("lon(g|gitude)?[ew]", "lat(itude)?[ns]")]
+    return dict(zip(_SIDES, (each[0] for each in sided), strict=True)) if all(sided) else {}
 
 
 def _are_close(table: Table, *columns: str) -> bool:
@@ -102,7 +103,7 @@ def _signed(table: Table, column: str, degrees: Floats, plus: str, minus: str) -
         if sides.intersection(map(str.lower, table.sample(name))):
             return np.where(table.matches(name, f"({minus}|{minus[0]})$"), -abs(degrees), degrees)
     heading = f"{column} {table.units.get(column, '')}".strip()
-    words = names.words(re.sub(r"(?i)º|deg(rees?)?", " ", heading))
+    words = names.words(re.sub(r"(?i:º|deg(rees?)?)|(?<=[a-z])(?=[NSEW]\b)", " ", heading))
     # "E/W" and "negative west" explain the sign, and "d m s" the form.
     is_explained = {plus, plus[0], "negative", "neg", "minus", "m"}.intersection(words)
     if is_explained or words[-1:] not in ([minus], [minus[0]]):

@@ -42,6 +42,7 @@ _FIELD_LIMIT_LOCK = threading.Lock()
 _DATE_AND_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\w+[-/.]\d+ +\d\d?:\d\d\S*( [AP]M\b)?")
 
 _DATA_LINE = re.compile(r"[^#]{0,60}?\d\d[-/.]\d\d?[-/.]\d|[\s\"]*\d[\d.]*[\"\s]*[\s,;|]")
+_WRAPPED = re.compile(r'"((?=[^"]*[,;\t]|"")(?:[^"]|"")*+)"\s*')
 _PEAK_PER_RAGGED_BYTE = 25
 """Python's lists of cells take about this many bytes for each byte of text."""
 
@@ -54,9 +55,18 @@ class _Text:
     quotes_times: bool = False
     """If true, a date and its time of day stay in one cell of a space-delimited file."""
 
+    is_wrapped: bool = False
+    """If true, a spreadsheet took each line for one cell, and saved it in quotation marks."""
+
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(self.open(), self.encoding or "utf-8-sig", newline="") as stream:
-            yield from map(_quote_times, stream) if self.quotes_times else stream
+            lines = map(_unwrapped, stream) if self.is_wrapped else stream
+            yield from map(_quote_times, lines) if self.quotes_times else lines
+
+
+def _unwrapped(line: str) -> str:
+    found = _WRAPPED.fullmatch(line)
+    return found[1].replace('""', '"') + "\n" if found else line
 
 
 def _quote_times(line: str) -> str:
@@ -65,14 +75,18 @@ def _quote_times(line: str) -> str:
 
 def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list[Table]:
     """Read the table in a delimited text file, or every table in a USGS RDB file."""
-    text = _Text(path, opener(path), spelling.encoding)
+    text = _Text(path, opener(path, spelling.sheet), spelling.encoding)
     above = int(str(spelling.header)) - 1 if str(spelling.header).isdigit() else 0
     lines = _head(text.lines(), above)
     separator = _separator(lines[above:])
-    if separator != " " and not any(separator in line for line in lines[-1:]):
+    if separator != " " and 2 * sum(separator in line for line in lines[-40:]) <= len(lines[-40:]):
         quoted = list(map(_quote_times, lines))
         if _separator(quoted[above:]) == " ":
             text, lines, separator = replace(text, quotes_times=True), quoted, " "
+    if all(_WRAPPED.fullmatch(line) for line in lines[above:] if line.strip()):
+        text = replace(text, is_wrapped=True)
+        lines = list(map(_unwrapped, lines))
+        separator = _separator(lines[above:])
     head = _records(lines, separator)
     if len(lines) >= HEAD and not above and head and not _has_values(head[-1][1]):
         _check_no_later_table(text, separator, len(head[-1][1]), len(lines))
@@ -227,7 +241,7 @@ def _read_rectangular(
     text: _Text, head: Sequence[str], separator: str, width: int, first_line: int
 ) -> pa.Table | None:
     """Read all cells as text with Arrow, or return None if the table is not rectangular."""
-    if separator == " " or any(f'{separator} "' in line for line in head):
+    if separator == " " or text.is_wrapped or any(f'{separator} "' in line for line in head):
         return None
     columns = [str(place) for place in range(width)]
     try:

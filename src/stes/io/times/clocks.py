@@ -42,7 +42,12 @@ def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | 
         )
         return not any(table.mostly(name, DATE_LIKE) for name in other_dates)
 
-    named = [name for key in (own, *subjects) for name in near if about[name] == key]
+    named = [
+        name
+        for key in (own, *subjects, *(own + word for word in subjects))
+        for name in near
+        if about[name] == key
+    ]
     named = list(filter(is_free, dict.fromkeys(named)))
     for name in named:
         if is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):

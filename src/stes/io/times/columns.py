@@ -133,7 +133,7 @@ def find_time(table: Table) -> TimeColumns | None:
     lesser = r"-?[\d.]{1,5}$" + (r"|\d{4}\.\d+$" if parts and parts.month else "")
     if parts and not (named and not table.mostly(str(named.date), lesser)):
         return parts  # "date" is then the day of the month, or "time" the hour or a decimal year
-    return named or _find_count(table)
+    return named or _parts_by_contents(table) or _find_count(table)
 
 
 def _holds_dates(table: Table, name: str) -> bool:
@@ -142,6 +142,11 @@ def _holds_dates(table: Table, name: str) -> bool:
 
 def _has_clock(table: Table, name: str) -> bool:
     return any(":" in cell and not re.search(MIDNIGHT, cell) for cell in table.sample(name))
+
+
+def _has_own_clock(table: Table, date: str) -> bool:
+    """Return whether a column of times of day is named like a column of dates."""
+    return clocks.find_clock(table, date, ())[0] is not None
 
 
 def _rank(name: str) -> int:
@@ -189,6 +194,8 @@ def _find_dates(table: Table) -> TimeColumns | None:
         counts = {name: table.excerpt().count(name) for name in best}
         coarse = [name for name in best if table.mostly(name, _SEASON)]
         best = [n for n in best if n not in coarse or 2 * counts[n] > max(counts.values())]
+    paired = [name for name in best[:5] if len(best) > 1 and _has_own_clock(table, name)]
+    best = paired if len(paired) == 1 else best
     date = max(best, key=lambda name: _has_clock(table, name))
     day = table.sample(date)[0]
     rivals = [name for name in best if not day.startswith(table.sample(name)[0][:10])]
@@ -249,11 +256,26 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
 
 def _month_after(table: Table, year: str) -> str | None:
     """Return the column after the years, if it has all the months and a name that may mean so."""
-    for name in table.following(year):
-        if names.key(name).startswith("m") and table.mostly(name, r"\d\d?$"):
-            numbers = set(table.excerpt().unique_texts(name).str.lstrip("0"))
-            return name if numbers == set(map(str, range(1, 13))) else None
+    named = (name for name in table.following(year) if names.key(name).startswith("m"))
+    return next((name for name in named if counts_to(table, name, 12)), None)
+
+
+def _parts_by_contents(table: Table) -> TimeColumns | None:
+    """Find a year, a month and a day that stand side by side, whatever their names."""
+    for year in table.columns[:_SEARCHED_COLUMNS]:
+        if table.mostly(year, RECENT_YEAR) and len(after := table.following(year, 3)) > 1:
+            if counts_to(table, after[0], 12) and counts_to(table, after[1], 31):
+                parts = TimeColumns(year=year, month=after[0], day=after[1])
+                is_timed = after[2:] and clocks.is_clock(table, after[2])
+                return at_clock(table, parts, after[2]) if is_timed else parts
     return None
+
+
+def counts_to(table: Table, name: str, last: int) -> bool:
+    """Return whether a column has every whole number from 1 to `last`, and no other."""
+    if not table.mostly(name, r"\d\d?$"):
+        return False
+    return set(table.unique_texts(name).str.lstrip("0")) == set(map(str, range(1, last + 1)))
 
 
 def _find_count(table: Table) -> TimeColumns | None:
@@ -268,8 +290,8 @@ def _find_count(table: Table) -> TimeColumns | None:
         is_named = re.search("year|jahr", names.key(name))
         if is_named and table.mostly(name, r"(1[5-9]|2[01])\d\d\.\d*[1-9]"):
             return TimeColumns(date=name)
-        if (is_named or name == first.columns[0]) and table.mostly(name, RECENT_YEAR):
-            years = sorted(set(table.sample(name)))
+        if table.mostly(name, RECENT_YEAR):
+            years = sorted(table.excerpt().unique_texts(name))
             if is_named or _are_in_a_row(years):
                 return TimeColumns(year=name)
     return find_named(first, _COUNTS + names.DAY_OF_YEAR, ())

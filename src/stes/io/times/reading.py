@@ -123,7 +123,8 @@ def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table)
             clock += (":" + seconds).fillna("")
         if (clock.isna() & texts.notna()).any():
             warn(f"Where {time.clock} of {table.source} is blank, the time is taken as midnight.")
-        texts = _as_days(texts).str.replace(MIDNIGHT, "", regex=True) + (" " + clock).fillna("")
+        texts = _as_days(texts).str.replace(MIDNIGHT, "", regex=True)
+        texts += (" " + clock).mask(texts.str.contains(":", regex=False)).fillna("")
     if time.half:
         lacks_half = texts.str.contains(r":\d\d$")
         texts = texts.mask(lacks_half, texts + (" " + parts[time.half]).fillna(""))
