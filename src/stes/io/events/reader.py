@@ -22,14 +22,11 @@ from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.positions import coordinates
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import blanks, keep_rows
-from stes.io.times.reading import read_times
+from stes.io.times.reading import past_midnight, read_times
 from stes.io.times.zones import zone_option
 from stes.model import one_spelling, rising
-from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS, event_table
+from stes.model.table import NUMBER_COLUMNS, event_table
 from stes.runtime import InputError, counted, listing, warn
-
-_FEW = 0.05
-"""If a larger share of the rows has no time, the wrong column may have been taken for it."""
 
 
 def read_events(
@@ -126,7 +123,6 @@ def read_events(
         part = _events(kept, roles, edges is not None, skip_invalid)
         if skip_invalid:
             kept, part = _with_read_times(kept, part, roles)
-        kept, part = _with_times(kept, part)
         tables.append(kept)
         if crs is None and "geometry" in part:
             places.check_projected(part.total_bounds.reshape(2, 2), part.crs, table.source)
@@ -246,6 +242,8 @@ def _events(table: Table, roles: EventPlan, is_binned: bool, skip_invalid: bool)
         found["type"] = found["type"].fillna("unknown")
     if roles.times:
         found |= dict(zip(roles.times, read_times(table, list(roles.times.values())), strict=True))
+    if (end := roles.times.get("end")) and end.columns[0] in roles.roles().get("start", ()):
+        found["end"] = past_midnight(found["start"], found["end"])
     found = {role: found[role] for role in ROLES if role in found}
 
     used = {*plain.values(), *(time.date for time in roles.times.values()), "calendar"}
@@ -271,16 +269,6 @@ def _with_read_times(
     if len(rows := np.flatnonzero(unread)):
         warn(f"Left out {counted(len(rows), 'row')} with an unreadable time, at {table.at(rows)}.")
     return table.take(~unread), events[~unread].reset_index(drop=True)
-
-
-def _with_times(table: Table, events: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
-    """Leave out the few rows that have no time at all, unless they are items of a case."""
-    is_blank = events.filter(TIME_COLUMNS).isna().all(axis=1).to_numpy()
-    if "case" in events or not 0 < is_blank.sum() < _FEW * len(events):
-        return table, events
-    rows = np.flatnonzero(is_blank)
-    warn(f"Left out {counted(len(rows), 'row')} with no time, at {table.at(rows)}.")
-    return table.take(~is_blank), events[~is_blank].reset_index(drop=True)
 
 
 def _labels(table: Table, name: str, as_text: bool) -> pd.Series:

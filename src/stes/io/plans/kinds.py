@@ -12,6 +12,7 @@ from stes.io.events.intervals import holds_intervals
 from stes.io.netcdf import signatures
 from stes.io.paths import expand, suffix
 from stes.io.plans import events
+from stes.io.plans.completing import completed
 from stes.io.plans.events import EventPlan, plan_events
 from stes.io.plans.evidence import (
     ENOUGH_ROWS,
@@ -47,7 +48,7 @@ _OF_A_RECORD = re.compile("start|begin|first|from|since|open|establ|instal|const
 """A date with one of these words in its name may say when a site's record runs."""
 _OF_AN_EVENT = names.keys("mag magnitude magnitud magnitudo duration")
 _OF_ANYTHING = names.keys(
-    "depth height speed direction deaths level index value volume population weather"
+    "depth height speed direction deaths level index value volume population weather anzahl"
 )
 """Events have these quantities too."""
 _MANY_MEASURES = 10
@@ -71,7 +72,7 @@ def tables_in(
         return [sampling.as_table(data, path, spelling)] if sampling.is_table(data) else []
     usual = HEADER_NAMES[kind] if kind else HEADER_NAMES["series"] | HEADER_NAMES["events"]
     tables = read_tables(path, spelling, usual | set(map(names.stem, named)))
-    return [with_pair(with_evident_names(recognised(table))) for table in tables]
+    return [with_pair(completed(with_evident_names(recognised(table)))) for table in tables]
 
 
 def kind_of(
@@ -96,7 +97,7 @@ def kind_of(
     for path in expand(paths, (*SUFFIXES, *signatures.SUFFIXES, ".dly", ".arff")):
         if kind is None and holds_matrices(path):
             return "matrices", None
-        if kind is None and (suffix(path) == ".arff" or holds_intervals(path)):
+        if not (kind or spelling.sheet) and (suffix(path) == ".arff" or holds_intervals(path)):
             return "arff" if suffix(path) == ".arff" else "intervals", None
         tables = [] if suffix(path) == ".dly" else tables_in(path, spelling, kind)
         others = [table for table in tables if not lists_sites(table)]
@@ -194,6 +195,8 @@ def _kind_by_names(
         )
         return "events" if described and labels and is_scattered else None
     counts = [name for name in numbers if not (names.says_id(name) or names.says_place(name))]
+    if len(labels) > 4 * max(len(measured), 2):
+        return None
     if not (measured or (len(counts) >= _MANY_MEASURES and is_regular(table, time))):
         return None
     if 10 * table.count(*place) <= len(table) if place else times == len(table):
@@ -207,7 +210,7 @@ def _kind_by_names(
 
 def _is_measure(table: Table, name: str) -> bool:
     """Return whether a column is named for a quantity that is observed at sites."""
-    return names.quantity(name) not in (None, *_OF_ANYTHING)
+    return names.quantity(name) not in (None, *_OF_ANYTHING) and table.is_numeric(name)
 
 
 def _kind_of_typed(
@@ -220,6 +223,8 @@ def _kind_of_typed(
     if is_one_record or (any(map(names.quantity, measures)) and (filled > 0.9 or not is_placed)):
         return "series"
     if filled > 0.9 and table.count(*time.columns) >= ENOUGH_ROWS:
+        if not is_placed and table.count(*time.columns) < len(table):
+            return "series"
         raise _either_kind(table, "have a type or an end, but fill every step of time")
     return "events"
 
@@ -242,7 +247,7 @@ def _kind_of_unplaced(
             raise _either_kind(table, "share their times, and no column names sites")
         if labels:
             return "events"
-    if not rest or (has_classes and not any(map(names.quantity, rest))):
+    if not rest or (has_classes and not any(_is_measure(table, name) for name in rest)):
         return "events"
     return _kind_by_labels(table, time, rest, has_site=False)
 
@@ -296,8 +301,11 @@ def _kind_by_labels(table: Table, time: TimeColumns, rest: Sequence[str], has_si
     labels = _labels(table, rest) + list(filter(None, [table.find(_OF_AN_EVENT)]))
     if len(table) < ENOUGH_ROWS or not labels or is_regular(table, time) is not False:
         return "series"
-    if has_site and table.find(names.VALUE) or any(map(names.quantity, rest)):
-        if has_site or len(labels) == 1:
+    has_quantities = any(map(names.quantity, rest))
+    if has_site and (has_quantities or table.find(names.VALUE)) and not table.find(_OF_AN_EVENT):
+        return "series"
+    if any(_is_measure(table, name) for name in rest):
+        if len(labels) == 1:
             return "series"
     elif not has_site and (len(labels) > 1 or not any(map(table.is_numeric, rest))):
         return "events"

@@ -119,6 +119,13 @@ def _transposed(table: Table, choices: Choices) -> SeriesPlan:
         or next(ids, max(places, key=table.count, default=others[0]))
     )
     site = table.named("site", site)
+    if (
+        not (choices.site or choices.layout)
+        and names.says_group(site)
+        and table.count(site) == len(table)
+    ):
+        warn(f"Each {site} in {table.source} makes a variable of its own.")
+        return SeriesPlan(table=table, layout="transposed", values=dated, parameter=[site])
     others.remove(site)
     plan = SeriesPlan(table=table, layout="transposed", values=dated, site=[site])
     if choices.parameter:

@@ -27,6 +27,8 @@ _LEVEL = re.compile(
     r"(?i)\d ?([cmnµ]?m|in|ft|hpa|[mg]hz|[km]ev|years?|yrs?|days?)(\b|_)|^\D*\d\d?(-| to )\d\d?$"
 )
 """This matches a height, a depth or an age in a name, which is no site's number."""
+_BOUNDS = re.compile(r"(?i)(^|_)(low|lower|lci)$"), re.compile(r"(?i)(^|_)(up|upper|high|uci)$")
+"""These match the ends of an interval around an estimate."""
 
 
 def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
@@ -39,6 +41,14 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
     parts = (names.tokens(name) & names.STATISTIC_WORDS for name in columns if not is_summary(name))
     statistics = list(filter(None, parts))
     if len(set(statistics)) > 1 and 2 * len(statistics) > len(columns):
+        return True
+    counted = {names.tokens(name) & names.COUNTED_WORDS for name in columns} - {frozenset()}
+    are_bounds = (
+        all(any(map(end.search, columns)) for end in _BOUNDS)
+        and "middle" not in map(names.key, columns)
+        and len(columns) > 2
+    )
+    if are_bounds or (len(counted) > 1 and 8 * len(counted) >= len(columns)):
         return True
     plain = names.QUANTITY_WORDS.intersection(map(names.stem, columns))
     if len(plain) > (len(columns) > 12):  # one of many towns may be called Rain
@@ -59,15 +69,17 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     if len(columns) < 2 or len(table) < 3:
         return False
     columns = columns[: 5 * MOST_WEIGHED]
-    if _are_levels(columns) or _are_composed(columns):
+    are_repeated = any(f"{name}.2" in columns and f"{name}.3" in columns for name in columns)
+    if _are_levels(columns) or _are_composed(columns) or are_repeated:
         return True
     if _are_codes(columns):
         return None if _may_be_depths(columns) else False
     # Places are capitalized, or in capitals and too long for abbreviations.
-    words = [name for name in columns if not re.search(r"[\d_]", name)]
+    bare = list(map(names.bare, columns))
+    words = [name for name in bare if not re.search(r"[\d_]", name)]
     capitalized = [n for n in words if n[:1].isupper() and (n[1:2].islower() or len(n) > 5)]
     are_places, are_words = (5 * len(some) >= 4 * len(columns) for some in (capitalized, words))
-    if not are_places and sum(len(names.words(name)) for name in columns) >= 2.5 * len(columns):
+    if not are_places and sum(len(names.words(name)) for name in bare) >= 2.5 * len(columns):
         return True  # phrases, such as calls_per_officer
     if are_words and len(columns) > MOST_WEIGHED:
         return False

@@ -131,7 +131,9 @@ def _transposed(plan: SeriesPlan, variable: str) -> Observations:
     times = read_dates(
         DateTexts(pd.Series(dated), table.spelling, lambda _: f"the top of {table.source}", name)
     )
-    table, codes, ids = without_blanks(table, *_joined(table, plan.site, " "), "site")
+    codes, ids = np.zeros(len(table), np.int32), pd.Index([table.title], dtype="str")
+    if plan.site:
+        table, codes, ids = without_blanks(table, *_joined(table, plan.site, " "), "site")
     groups, called = np.zeros(len(table), int), pd.Index([variable])
     if plan.parameter:
         groups, called = _joined(table, plan.parameter, ", ")
@@ -150,7 +152,7 @@ def _transposed(plan: SeriesPlan, variable: str) -> Observations:
         times=times,
         pieces=pieces,
         layout="a row per site",
-        doubt=f" The sites were taken from {listing(plan.site)}; `site=` names another column.",
+        doubt=f" The sites were taken from {listing(plan.site) or 'no column'}; `site=` names another column.",
     )
 
 

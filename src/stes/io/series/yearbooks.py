@@ -13,7 +13,7 @@ from stes.io.tables.numbers import numeric_column, stacked
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns
 from stes.io.times.reading import distinct_times
-from stes.runtime import counted, warn
+from stes.runtime import InputError, counted, warn
 
 _PART = "\0part"
 """This temporary column holds the month, day or hour. No real column has this name."""
@@ -54,8 +54,11 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
     if time.week or time.day or not 12 < len(table.columns) < _MOST_COLUMNS:
         return table, time
     if time.year and not time.month and (months := _months(table, is_wide)):
+        rows = _in_calendar_years(_stacked(table, months), time.year, table, months)
         time = replace(time, month=_PART, day=time.day_of_year, day_of_year=None)
-        return _on_real_days(_stacked(table, months), time), time
+        return _on_real_days(rows, time), time
+    if not (time.year or is_wide) and table.find(names.DAY) and _months(table, is_wide=True):
+        raise InputError(f"{table.source} has months and days but no year. Add a column for it.")
     if is_wide or not (days := _days(table)):
         return table, time
     if time.date:
@@ -100,6 +103,24 @@ def _months(table: Table, is_wide: bool) -> list[str]:
     return []
 
 
+def _in_calendar_years(rows: Table, year: str, table: Table, months: Sequence[str]) -> Table:
+    """Correct the years of stacked rows, if the months run over New Year, as from October."""
+    places = np.array([table.columns.index(name) for name in months])
+    first = int(places.argmin())
+    if not first or (np.diff(np.roll(places, -first)) < 0).any():
+        return rows
+    span = f"The months of {table.source} run from {months[first]} to {months[first - 1]}"
+    is_start = bool(re.search("(?i)start|begin", year))
+    if not (is_start or re.search("(?i)water|wy|end", year)):
+        raise InputError(
+            f"{span}, over two years. Say which of them {year} is, by calling that column "
+            "start_year or end_year."
+        )
+    warn(f"{span}. {year} is taken as the year in which they {'begin' if is_start else 'end'}.")
+    is_early = np.repeat(np.arange(12) >= first, len(table))
+    return rows.assign({year: numeric_column(rows, year) - is_early + is_start})
+
+
 def _days(table: Table) -> list[str]:
     """Return the columns for the days 1 to 31, or none. G01 to G31 are gauges."""
     for form, columns in _numbered(table, 31).items():
@@ -122,6 +143,9 @@ def _hours(table: Table, time: TimeColumns) -> dict[str, int]:
     """Return the hour of each column, if those beside whole days are named for all 24."""
     found = filter(None, map(_HOUR.fullmatch, table.columns[:200]))
     hours = {each[0]: int(each[1] or each[2]) for each in found}
+    numbers = {name: int(name) for name in table.columns[:200] if re.fullmatch("[0-9]{1,2}", name)}
+    if not hours and (0 in numbers.values() or any(map(names.says_place, table.columns[:9]))):
+        hours = numbers  # which are no sites, since those do not count from 0 or have a column
     if list(hours.values()) not in (list(range(24)), list(range(1, 25))):
         return {}
     is_daily = not time.date or (

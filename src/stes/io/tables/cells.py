@@ -22,10 +22,12 @@ _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 _ANY_MONTH = rf"(?i:{'|'.join(MONTH_STEMS.values())})[^-/. \d]*"
 _SPELLED_OUT = rf"\d\d?[-/. ]+(de )?{_ANY_MONTH}[-/. ]+(de )?\d\d"
 _BEFORE_DATE = r"(?:'|\d\d?:\d\d(?::\d\d)? )?"
+MONTH_AND_YEAR = r"(0[1-9]|1[0-2])[-/.](19|20)\d\d$"
 DATE_LIKE = (
     rf"{_BEFORE_DATE}\d{{1,4}}([-/.]|[.年년] ?)\d\d?([-/.]|[.月월] ?)\d"
     rf"|\d{{4}}([-/]|-?[WM])\d\d$|\d{{4}}[- ]?Q[1-4]$|\d{{4}}[年년] ?\d\d?[月월]$"
     rf"|\d{{4}}[- ]{_MONTH}|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?|{_SPELLED_OUT}"
+    f"|{MONTH_AND_YEAR}"
 )
 COMPACT_DATE = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([:T]?\d\d){0,3}$"
 RECENT_YEAR = r"(1[5-9]|2[01])\d\d(\.0)?$"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile, zip_longest
+from itertools import accumulate, islice, takewhile, zip_longest
 from operator import countOf
 from typing import TypeAlias
 
@@ -37,6 +37,7 @@ Record: TypeAlias = tuple[int, list[str]]
 _RDB_FORMAT = re.compile(r"\d*[sdnSDN]")
 _RESPLIT = re.compile(r"\s+"), re.compile(r"\s*[,;]\s*")
 _WEIGHED_CELLS = 60
+_MOST_DETAILS = 12
 
 
 @dataclass(frozen=True)
@@ -83,15 +84,17 @@ def find_header(
     if not any(filled(record) and not is_comment(record) for record in records):
         return None
     body = find_body(records)
+    body = None if body and _names_times(body.rows[0]) else body
     if body and body.start > 0:
-        (row, is_header), width = _above_times(records, body, expected), body.width
+        row, is_header = _above_times(records, body, expected)
+        width = body.width if is_header else max(map(len, body.rows))
     else:
         row, is_header, width = _by_names(records, expected)
     if is_header:
         header = _header_at(numbered, row, width, body)
     else:
         header = Header(column_names([""] * width), row, records[:row], {}, None, body)
-    if stated and len(stated) != width:
+    if stated and len(stated) != width and (is_header or len(stated) < width):
         raise InputError(f"`header=` names {len(stated)} columns, but there are {width}.")
     if stated and is_header:
         warn(f"The names in `header=` replace those on line {header.line}.")
@@ -104,7 +107,9 @@ def _above_times(
     """Return the header's index and True, or the first row of data and False if there is none."""
     width, most = body.width, max(len(filled(row[:_WEIGHED_CELLS])) for row in body.rows[:20])
     ranks = {}
-    for row in range(body.start):
+    # Dates outside the rows of data belong to the details above a table, or to none.
+    dated = (row for row in range(body.start) if _has_other_date(records[row], body))
+    for row in range(max(dated, default=-1) + 1, body.start):
         cells = _fitted(records[row], width, body)[:_WEIGHED_CELLS]
         named, time = filled(cells), body.time_of(cells)
         is_full = 2 * len(named) > most or (len(named) == most - 1 and not time)
@@ -114,15 +119,25 @@ def _above_times(
         says_time = (
             names.says_date(time) or _score(cells, expected) > 1 or _names_times(records[row])
         )
-        if says_time or _may_be_names(records[row], cells, body):
+        is_near = body.start - row <= _MOST_DETAILS or not body.is_numeric
+        if says_time or (is_near and _may_be_names(records[row], cells, body)):
             fits = len(cells) == min(width, _WEIGHED_CELLS)
             are_distinct = len(set(named)) > 0.7 * most
             is_plain = not is_comment(records[row]), not _are_units(cells, body)
-            ranks[row] = says_time and fits, says_time, *is_plain, are_distinct, bool(time), row
+            ranks[row] = says_time and fits, says_time, *is_plain, are_distinct, bool(time)
     if ranks:
-        return max(ranks, key=ranks.__getitem__), True
+        row = max(ranks, key=lambda row: (ranks[row], row))
+        while ranks.get(row - 1) == ranks[row] and ranks[row][0]:  # the first of several rows
+            row -= 1
+        return row, True
     rows = takewhile(lambda record: _is_row(record, body), records[: body.start][::-1])
     return body.start - len(list(rows)), False
+
+
+def _has_other_date(record: Sequence[str], body: Body) -> bool:
+    is_label = not is_value(body.time_of(record)) and bool(body.time_of(record))
+    dates = any(FULL_DATE.match(cell.strip()) for cell in record[:_WEIGHED_CELLS])
+    return dates and is_label and body.is_numeric and not _names_times(record)
 
 
 def _is_labelled(cells: Sequence[str]) -> bool:
@@ -160,7 +175,11 @@ def _fitted(record: Sequence[str], width: int, body: Body | None) -> list[str]:
     cells = list(record)
     if is_comment(cells):
         cells[0] = cells[0].lstrip("#% ")
-        cells = cells[1:] if len(cells) > width and not cells[0] else cells
+        cells = (
+            cells[1:]
+            if not cells[0] and (len(cells) > width or (body and not body.time))
+            else cells
+        )
     if body is None or len(cells) == width:
         return cells
     for name in _RESPLIT if len(cells) == 1 else ():
@@ -172,12 +191,22 @@ def _fitted(record: Sequence[str], width: int, body: Body | None) -> list[str]:
     is_short = len(cells) == width - 1 > body.time and all(
         row[-1].strip() for row in body.rows[:20]
     )
-    if is_short and re.match(r"\d\d?:\d\d", body.rows[0][body.time + 1]):
+    if len(cells) == width - 2 > body.time and _is_split_date(body, cells[body.time]):
+        cells[body.time : body.time + 1] = "year", "month", "day"
+    elif is_short and re.match(r"\d\d?:\d\d", body.rows[0][body.time + 1]):
         if not names.says_time("".join(cells[body.time + 1 :][:1])):
             cells.insert(body.time + 1, "clock")
     elif is_short and not names.says_date(body.time_of(cells)):
         cells.insert(0, "")
     return cells
+
+
+def _is_split_date(body: Body, name: str) -> bool:
+    """Return whether spaces split each row's date, as in 2020 01 31, under one name."""
+    dates = (" ".join(row[body.time : body.time + 3]) for row in body.rows[:20])
+    return names.says_date(name) and all(
+        re.fullmatch(r"\d{4} (0?\d|1[0-2]) [0-3]?\d", date) for date in dates
+    )
 
 
 def _by_names(records: Sequence[Sequence[str]], expected: Collection[str]) -> tuple[int, bool, int]:
@@ -249,18 +278,20 @@ def _header_at(numbered: Sequence[Record], row: int, width: int, body: Body | No
         pairs = zip(columns, below[0], strict=False)
         units = {name: unit.strip(" #()[]") for name, unit in pairs if unit.strip(" #()[]-")}
         columns = _told_apart(columns, below[0])
+    if row and len(records[row - 1]) == len(columns):  # whose cells may each span several columns
+        columns = _told_apart(columns, list(accumulate(records[row - 1], lambda a, b: b or a)))
     start = row + 1 + extra
     while body and start < body.start and _is_detail(numbered[start][1], body):
         start += 1
     return Header(columns, start, records[:row], units, numbered[row][0], body)
 
 
-def _told_apart(columns: list[str], below: Sequence[str]) -> list[str]:
-    """Complete the names that repeat by the cells below them, if those differ."""
+def _told_apart(columns: list[str], cells: Sequence[str]) -> list[str]:
+    """Complete the names that repeat by the cells of another row, if those differ."""
     counts = Counter(columns)
     longer = [
         f"{name}, {more.strip()}" if counts[name] > 1 and more.strip() else name
-        for name, more in zip_longest(columns, below[: len(columns)], fillvalue="")
+        for name, more in zip_longest(columns, cells[: len(columns)], fillvalue="")
     ]
     return longer if len(set(longer)) == len(columns) else columns
 

@@ -8,7 +8,7 @@ from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, is_value
 
 Records: TypeAlias = list[dict[str, Any]]
 
-_TIME = re.compile(f"{DATE_LIKE}|{COMPACT_DATE}|(19|20)\\d\\d(0[1-9]|1[0-2])$")
+_TIME = re.compile(f"{DATE_LIKE}|{COMPACT_DATE}|(19|20)\\d\\d(0[1-9]|1[0-2])$|1\\d{{9}}(000)?$")
 
 
 def records_in(content: Any) -> Records:
@@ -30,6 +30,8 @@ def records_in(content: Any) -> Records:
         return []
     if _are_rows(content) and all(isinstance(n, str) and not is_value(n) for n in content[0]):
         return [dict(zip(content[0], row, strict=True)) for row in content[1:]]
+    if _are_rows(content) and len(content[0]) == 2 and _is_time(content[0][0]):
+        return [{"time": time, "value": value} for time, value in content]
     if not all(isinstance(item, dict) for item in content):
         return []
     # Each station of a reply may have its own list of times, or each time its list of values.
@@ -48,8 +50,12 @@ def _has_time(record: dict[str, Any]) -> bool:
     return any(names.key(name) in names.TIME or names.says_time(name) for name in record)
 
 
+def _is_time(cell: Any) -> bool:
+    return bool(_TIME.match(str(cell)))
+
+
 def _are_times(keys: Any) -> bool:
-    return len(keys) > 1 and all(isinstance(key, str) and _TIME.match(key) for key in keys)
+    return len(keys) > 1 and all(map(_is_time, keys))
 
 
 def _is_plain(value: Any) -> bool:

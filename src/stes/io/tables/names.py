@@ -36,10 +36,11 @@ def stem(name: str) -> str:
     >>> stem("Longitude (x)"), stem("年/Year")
     ('longitude', 'year')
     """
-    return key(_bare(name if name.isascii() else _OTHER_SCRIPT.sub("", name)))
+    return key(bare(name if name.isascii() else _OTHER_SCRIPT.sub("", name)))
 
 
-def _bare(name: str) -> str:
+def bare(name: str) -> str:
+    """Return a name without a trailing part in brackets."""
     return _BRACKETS.sub("", name) if ")" in name or "]" in name else name
 
 
@@ -90,6 +91,11 @@ def says_week(name: str) -> bool:
     return bool(re.search(weeks, name.casefold()))
 
 
+def says_quarter(name: str) -> bool:
+    """Return whether a column name has a word for a quarter of the year."""
+    return bool(re.search(r"quarter|qtr|quartal|trimest|kwartaal|kvartal|^q$", name.casefold()))
+
+
 def says_site(name: str) -> bool:
     """Return whether a name consists of words for a site and its id, as STATIONS_ID does."""
     return bool(parts(name) & SITE_WORDS) and parts(name) <= SITE_WORDS | ID_WORDS
@@ -107,7 +113,7 @@ def says_group(name: str) -> bool:
 
 def says_event(name: str) -> bool:
     """Return whether a name has a word for something that happens, as "Crash ID" does."""
-    return bool(parts(name) & EVENT_WORDS)
+    return bool(parts(name) & EVENT_WORDS or _EVENT_STEM.search(name))
 
 
 def parts(name: str) -> frozenset[str]:
@@ -120,11 +126,11 @@ def parts(name: str) -> frozenset[str]:
 
 def says_id(name: str) -> bool:
     """Return whether a name ends in a word for an identifier, as Region_Id does."""
-    return bool(re.search(r"\b(id|code|fips|key)\W*$", _spaced(name)))
+    return bool(re.search(r"\b(g?u*id|code|fips|key)\W*$", _spaced(name)))
 
 
 def _spaced(name: str) -> str:
-    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", _bare(name)).casefold()
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", bare(name)).casefold()
 
 
 def keys(text: str) -> tuple[str, ...]:
@@ -140,9 +146,9 @@ DATE = keys(
 TIME = DATE + keys("time time_utc valid valid_time observation_time time_step step t period")
 CLOCK = keys(
     "time time_utc activity_start_time activity_start_time_time sample_time sample_tm hour hr hh "
-    "hora heure stunde uur ora godzina saat jam klo timme 時"
+    "hhmm hora heure stunde uur ora godzina saat jam klo timme 時"
 )
-STARTS = (*keys("start begin from event sample activity_start"), "")
+STARTS = (*keys("start begin from event sample activity_start occurred"), "")
 ENDS = keys("end stop finish to until")
 """These words mark a date or time column as an end, as `STARTS` mark it as a start."""
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
@@ -177,7 +183,7 @@ SITE = keys(
 SITE_WORDS = frozenset(
     keys(
         "site sites station stations gauge gage stn estacion estacao estacio stazione poste posto "
-        "postos monitor messstelle messstellen stasjon stacja stacji stanice stasiun istasyon asema stöð "
+        "postos well monitor messstelle messstellen stasjon stacja stacji stanice stasiun istasyon asema stöð "
         "станция 지점 지점명 測站 测站 站点 観測所 地点"
     )
 )
@@ -192,13 +198,13 @@ PLACE_WORDS = SITE_WORDS | frozenset(
         "bundesland bairro barrio beach pond stream course aquifer borehole catchments postal "
         "locality locatie lieu localidad localidade municipios entidad regiao regio bezirk fylke "
         "län maakunta kunta kraj okres województwo powiat provinsi kabupaten geography nation "
-        "lga authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
+        "lga force authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
     )
 )
 GROUP_WORDS = frozenset(
     keys(
         "age ages agegroup sex gender race ethnicity category disease pathogen virus variant cause "
-        "type subtype product products measure statistic series alter altersgruppe geschlecht edad "
+        "offence offense crime type subtype product products measure statistic series alter altersgruppe geschlecht edad "
         "sexo sexe idade leeftijd geslacht ålder kön alder kjønn 연령대 성별 年齢 性別 年齡"
     )
 )
@@ -211,12 +217,12 @@ AREA = keys("id code city district county region state province country")
 LON = keys(
     "lon longitude long lng dec_long_va longitude_measure monitoring_location_longitude "
     "decimal_longitude lon_dd longitude_dd station_longitude longitud "
-    "länge boylam bujur 経度 經度 经度 경도 längengrad lengdegrad longitudine долгота"
+    "länge boylam bujur 経度 經度 经度 경도 längengrad lengdegrad longitudine долгота długość"
 )
 LAT = keys(
     "lat latitude dec_lat_va latitude_measure monitoring_location_latitude "
     "decimal_latitude lat_dd latitude_dd station_latitude latitud breite enlem lintang 緯度 纬度 "
-    "위도 breitengrad breddegrad latitudine широта"
+    "위도 breitengrad breddegrad latitudine широта szerokość"
 )
 X = keys("x easting x_coord x_coordinate")
 Y = keys("y northing y_coord y_coordinate")
@@ -231,7 +237,7 @@ PARAMETER = keys(
 PARAMETER_WORDS = frozenset(
     keys(
         "variable parameter param parm analyte pollutant substance determinand constituent "
-        "compound component contaminant chemical species indicator metric measurand"
+        "compound component element contaminant chemical species indicator metric measurand"
     )
 )
 VALUE = keys(
@@ -274,13 +280,14 @@ QUANTITY_WORDS = frozenset(
         "recovered positive casos chuva lluvia pluie regen caudal vazao debit abfluss nivel pegel "
         "fälle todesfälle anzahl obitos fallecidos deces decessi contagi livello portata pioggia "
         "wasserstand nedbør nederbörd opad vento viento vent pressao presion pression druck ph "
-        "reading readings chlorophyll phosphorus nitrogen ecoli enterococci sunspots ssn nox"
+        "anom reading readings chlorophyll phosphorus nitrogen ecoli enterococci sunspots ssn nox"
     )
 )
 _QUANTITY_STEM = re.compile(
     "temperat|precipit|niederschl|neerslag|humid|humed|umid|feuchte|inzidenz|.flux$|hospitali[sz]"
     "|기온|강수|気温|降水|气温|雨量|水位|流量|температ|осадк"
 )
+_EVENT_STEM = re.compile("事故|案件|犯罪|地震|火[災灾]|[發発发]生|사고|지진|발생")
 EVENT_WORDS = frozenset(
     keys(
         "incident crime offense offence arrest accident crash collision complaint call dispatch "
@@ -290,6 +297,17 @@ EVENT_WORDS = frozenset(
         "offenses offences incidents"
     )
 )
+COUNTED_WORDS = frozenset(
+    keys(
+        "murder homicide homicides rape robbery burglary larceny theft assault arson fraud violent "
+        "property measles mumps rubella pertussis influenza flu covid rsv dengue malaria cholera "
+        "hepatitis tuberculosis h1n1 h3n2 icu ventilated ventilator discharged admitted hospitalized "
+        "hospitalised tested negative vaccinated doses active suspected probable injured killed "
+        "fatalities injuries crashes arrests calls genesene gestorben verstorben recuperados "
+        "confirmados guariti estimate"
+    )
+)
+"""Crime and health tables have a column for each of these, which is no site."""
 STATISTIC_WORDS = frozenset(
     keys(
         "min max mean avg minimum maximum average sum total std adjusted median percentile "
@@ -306,7 +324,7 @@ def is_flag(name: str) -> bool:
     >>> is_flag("Max Temp Flag"), is_flag("PRCP_ATTRIBUTES"), is_flag("Cd"), is_flag("flow")
     (True, True, False, False)
     """
-    found = words(_bare(name))
+    found = words(bare(name))
     if found[-1:] == ["cd"]:  # also cadmium
         return name.endswith("_cd")
     return bool(found) and (found[-1] in FLAG_WORDS or found[0] in ("flag", "qc"))

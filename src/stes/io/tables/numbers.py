@@ -25,7 +25,7 @@ _NUMBER = (
     r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*)"
     r" *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
-_MARKED = r"(\d) (?:[bepr]{1,3}|[EPR])$"
+_MARKED = r"(\d) ?(?:[bepr]{1,3}|[EPR])$"
 """Statistical offices mark a number as after a break, estimated, provisional or revised."""
 _NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
 _WITH_MARK = {
@@ -164,7 +164,7 @@ def _marks_in(table: Table) -> list[str]:
     columns = table.cells.select(table.columns[:_COLUMNS_SAMPLED])[:_ROWS_SAMPLED].columns
     chunks = [chunk for cells in columns if cells.type == pa.string() for chunk in cells.chunks]
     texts = clean(pa.chunked_array(chunks, pa.string()))
-    return _marks_shown(_readable(texts.str.lstrip("<>-−")))
+    return _marks_shown(_readable(texts.str.lstrip("<>-−").str.rstrip("%")))
 
 
 def _mark_of(table: Table) -> str | None:

@@ -54,6 +54,10 @@ def position_columns(table: Table) -> dict[str, str]:
             is_named = "lat" in roles or _SAYS_POSITION.search(name)
             if twin and table.sample(name) and (is_named or _are_close(table, twin, name)):
                 return dict(zip(roles, (twin, name), strict=True))
+    for east in filter(_SAYS_POSITION.search, table.columns[:200]):
+        north = re.sub(r"(?<![^\W_])E(?![^\W_])", "N", east)
+        if north != east and north in table.columns:
+            return {"x": east, "y": north}
     sided = [table.matching(form) for form in ("lon(g|gitude)?[ew]", "lat(itude)?[ns]")]
     return dict(zip(_SIDES, (each[0] for each in sided), strict=True)) if all(sided) else {}
 

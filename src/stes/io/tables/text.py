@@ -156,26 +156,29 @@ def _head(lines: Iterator[str], above: int) -> list[str]:
 def _separator(lines: Sequence[str]) -> str:
     """Detect the delimiter, as the one that splits most lines into equally many cells."""
 
-    def even_rows(separator: str) -> int:
+    def shape(separator: str) -> tuple[int, int]:
         records = (cells for _, cells in _records(lines, separator) if not is_comment(cells))
-        return usual_width(cells for cells in records if len(cells) > 1)[1]
+        return usual_width(cells for cells in records if len(cells) > 1)
 
     text = "".join(lines)
-    rows = {mark: even_rows(mark) if mark in text else 0 for mark in _SEPARATORS}
+    shapes = {mark: shape(mark) if mark in text else (0, 0) for mark in _SEPARATORS}
+    rows = {mark: count for mark, (_, count) in shapes.items()}
     best = max(rows, key=rows.__getitem__)
+    if best == "," and shapes[";"][0] >= shapes[","][0] and rows[";"] > 0.8 * rows[","]:
+        best = ";"  # with decimal commas
     data = [line for line in lines if line.strip() and not is_comment([line])]
-    if rows[best] == len(data) or rows[best] > max(20, 0.9 * len(data)):
+    if rows[best] == len(data) or (best != "\t" and rows[best] > max(20, 0.9 * len(data))):
         return best if rows[best] else ","
     # The lines of data know best, where there is prose around them.
     dated = longest_stretch(_DATA_LINE.match(line) and True for line in data)
-    if dated and len(dated) < len(data):
-        return _separator(data[dated.start : dated.stop])
+    if dated and len(dated) + 1 < len(data):
+        return _separator(data[max(0, dated.start - 1) : dated.stop])
     # Below title lines, only rows that are mostly numbers show that spaces separate them.
     words = " ".join(data[-3:]).split()
     is_numeric = 2 * sum(
         as_number(word.replace(",", ".", best != ",")) is not None for word in words
     ) > len(words)
-    spaced = even_rows(" ")
+    spaced = shape(" ")[1]
     is_spaced = spaced == len(data) or (
         spaced > rows[best] and (is_numeric or len(dated) > 2 * rows[best])
     )

@@ -12,6 +12,8 @@ from stes.io.tables.table import Table
 CLOCK_LIKE = r"(?i)\d\d?(:[ \d]\d|h\d\d$| ?[ap]\.?m\b|\d\d ?(utc|gmt|z)$)"
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00[.0]*)?(?:Z|\+00:?0*)?|12:00(?::00[.0]*)? ?am)$"
 
+DAY_START = rf"{MIDNIGHT}|[ T]0\d:00:00[.0]*(?:Z|\+00:?0*)$"
+"""Map servers write an American date as its midnight in UTC."""
 DAY_ZERO = r"(1899-12-3[01]|(1900|1970)[-/]01[-/]01|0?1/0?1/1900|(12/30|30/12)/1899)[ T]\d"
 """Spreadsheets and databases store a time of day on one of these days."""
 _STORED_CLOCK = CLOCK_LIKE + f"|{DAY_ZERO}"

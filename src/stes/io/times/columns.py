@@ -7,21 +7,27 @@ from functools import partial
 from typing import Any
 
 from stes.io.tables import names
-from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, RECENT_YEAR
+from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, MONTH_STEMS, RECENT_YEAR
 from stes.io.tables.table import Table
 from stes.io.times import clocks
-from stes.io.times.clocks import CLOCK_LIKE, DAY_ZERO, MIDNIGHT
+from stes.io.times.clocks import CLOCK_LIKE, DAY_START, DAY_ZERO, MIDNIGHT
 from stes.runtime import InputError, listing, warn
 
 DAY_NUMBER = r"[1-7]\d{4}$"
+SEASONS = {"DJFMAMJJASONDJ"[month : month + 3]: str(month + 1) for month in range(12)}
+"""Each running season, such as DJF, stands at its middle month."""
 YEAR_AND_WEEK = r"(?P<year>[12]\d{3})[-_/ ]?(?:[WwSsVv]|KW|SE)?(?P<week>\d\d?)$"
 _YEAR_LIKE = r"\d{1,4}(\.0+)?$"
 _DAY_LIKE = r"\d{1,3}(\.0+)?$"
 _SEASON = r"\d{4}[-/]\d\d(\d\d)?$"
+_MONTH_LIKE = r"(0?[1-9]|1[0-2])(\D|$)|\D"
+_UNIX = r"1\d{9}(\d{3})?$"
 _MONTH_NUMBER = r"(0?[1-9]|1[0-2])$"
 _COUNTS = names.keys("month week day hour minute second frame")
 """A first column with one of these names is taken as a count of time steps."""
-_SAYS_DATE = re.compile(r"(?i)dat[eauo]|time|fecha|zeit|dt\b|_(at|on)$|when|day|yyyy|period")
+_SAYS_DATE = re.compile(
+    r"(?i)dat([eauo]|$)|time|fecha|zeit|dt\b|_(at|on)$|when|day|yyyy|period|tarih|tanggal|日期|日付|일자|일시|дата"
+)
 _FULL_DATE = r"\d{4}([-/])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{4}\b"
 _SEARCHED_COLUMNS = 60
 _RANKS = (
@@ -178,6 +184,10 @@ def _find_dates(table: Table) -> TimeColumns | None:
     def is_dated(place: int, name: str) -> bool:
         if names.says_week(name) and table.mostly(name, YEAR_AND_WEEK):
             return True
+        if re.search("(?i)dat(e|um|$)|time", name) and table.mostly(name, _UNIX):
+            return True
+        if names.says_date(name) and table.mostly(name, _SEASON):
+            return True
         if place < 5 or _SAYS_DATE.search(name):
             may_be_digits = place < 2 or _SAYS_DATE.search(name)
             return table.mostly(name, DATE_LIKE + (f"|{COMPACT_DATE}" if may_be_digits else ""))
@@ -230,9 +240,9 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
         beside = (name for name in table.following(year) if names.key(name) in keys)
         return table.find(map(form.format, keys)) or next(beside, None)
 
-    month = find(*names.MONTH, "mont") or _month_after(table, year)
-    if month == "mm" and not table.mostly(month, _MONTH_NUMBER):  # millimetres
-        month = None
+    month = find(*names.MONTH, "mont") or _part_of_year(table, year)
+    if month and not table.mostly(month, _MONTH_NUMBER if month == "mm" else _MONTH_LIKE):
+        month = None  # millimetres, or a count of months
     day = find(*names.DAY, "date") if month else None
     day = day if day and table.mostly(day, _DAY_LIKE) else None
     day_of_year = None if day else find(*names.DAY_OF_YEAR, *names.DAY)
@@ -254,10 +264,16 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
     return at_clock(table, replace(parts, minute=minute, second=second), clock)
 
 
-def _month_after(table: Table, year: str) -> str | None:
-    """Return the column after the years, if it has all the months and a name that may mean so."""
-    named = (name for name in table.following(year) if names.key(name).startswith("m"))
-    return next((name for name in named if counts_to(table, name, 12)), None)
+def _part_of_year(table: Table, year: str) -> str | None:
+    """Return a column beside the years that holds months by another name, quarters or seasons."""
+    place = table.columns.index(year)
+    for name in table.following(year) + table.columns[:place][-1:]:
+        is_quarter = names.says_quarter(name) and table.mostly(name, r"\D*[1-4]\D*$")
+        is_month = names.key(name).startswith("m") and counts_to(table, name, 12)
+        are_named = table.mostly(name, f"(?i){'|'.join([*MONTH_STEMS.values(), *SEASONS])}")
+        if is_quarter or is_month or (are_named and table.count(name) == 12):
+            return name
+    return None
 
 
 def _parts_by_contents(table: Table) -> TimeColumns | None:
@@ -314,6 +330,9 @@ def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) 
     if table.mostly(date, r".*\d:\d\d"):
         time = replace(time, zone=table.find(names.ZONE))
         if not all(re.search(MIDNIGHT, cell) for cell in table.sample(date)):
+            are_days = all(re.search(DAY_START, cell) for cell in table.sample(date))
+            if are_days and (clock := clocks.find_clock(table, date, ())[0]):
+                return at_clock(table, time, clock)
             return replace(time, half=clocks.find_am_pm(table, date))
     elif table.mostly(date, r"-?\d{1,5}(\.\d+)?$") and not (
         "date" in names.key(date) and table.mostly(date, DAY_NUMBER)

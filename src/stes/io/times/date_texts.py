@@ -31,7 +31,7 @@ class DateTexts:
     @property
     def called_date(self) -> bool:
         """Return whether the column's name implies that even plain numbers are dates."""
-        return bool(re.search("(?i)date|datum|timestamp", self.column))
+        return bool(re.search("(?i)dat(e|um|$)|timestamp", self.column))
 
     def sample(self) -> pd.Series:
         """Return about a thousand non-blank texts, evenly spaced through the column."""

@@ -75,6 +75,12 @@ def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray, is_hourly: bo
         .str.strip("-")
     )
     plain = _first_fit(dashed, (*_PLAIN, "%Y-%b", "%d-%b-%y", "%b-%d-%y"))
+    if (
+        plain.isna().all()
+        and (dashed.str[:3] != dashed.str[:3].shift()).mean() > 0.9
+        and len(dates) > 2
+    ):
+        plain = _first_fit(dashed, ("%b-%y",))  # Jan-10 and Feb-10, but not Jan-10 and Jan-11
     mondays = (dashed + "-1").where(dashed.str.fullmatch(r"\d{4}-W\d\d"))
     plain = plain.fillna(_first_fit(mondays, ("%G-W%V-%u",)))
     rest = dashed.where(plain.isna())

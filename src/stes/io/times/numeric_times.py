@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from stes.io.tables import names
+from stes.io.tables.cells import MONTH_AND_YEAR
 from stes.io.tables.columns import try_cast
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns
@@ -58,6 +59,7 @@ def check_plain_numbers(table: Table, time: TimeColumns, times: pd.Index) -> Non
 def _is_compact(written: DateTexts) -> bool:
     known = written.sample()
     months = written.called_date and known.str.fullmatch(r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])").all()
+    months = months or known.str.fullmatch(MONTH_AND_YEAR).all()
     # Most, not all: one mistyped date must not turn the column into plain numbers.
     return len(known) > 0 and bool(months or known.str.fullmatch(_COMPACT).mean() > 0.6)
 

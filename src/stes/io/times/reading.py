@@ -13,11 +13,12 @@ from stes.io.tables import names
 from stes.io.tables.columns import NO_TIME, extract
 from stes.io.tables.table import Table
 from stes.io.times import clocks
-from stes.io.times.clocks import MIDNIGHT, whole
-from stes.io.times.columns import DAY_NUMBER, YEAR_AND_WEEK, TimeColumns
+from stes.io.times.clocks import DAY_START, whole
+from stes.io.times.columns import DAY_NUMBER, SEASONS, YEAR_AND_WEEK, TimeColumns
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
 from stes.io.times.numeric_times import SPREADSHEET_EPOCH, check_plain_numbers
+from stes.io.times.years import first_of_spans, in_common_era, with_century
 from stes.io.times.zones import align_times, find_zone, to_utc, zone_in
 from stes.runtime import InputError, Ints, warn
 
@@ -57,6 +58,14 @@ def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
     return align_times(found, sources, table.spelling.timezone)
 
 
+def past_midnight(starts: pd.Index, ends: pd.Index) -> pd.Index:
+    """Move to the next day the ends that share their start's date, but come over 12 hours before."""
+    if ends.dtype.kind != "M":
+        return ends
+    day = pd.Timedelta(days=1)
+    return ends.where(~(starts - ends > day / 2), ends + day)
+
+
 def _read(
     table: Table, time: TimeColumns, texts: pd.Series, row_of: Callable[[int], int]
 ) -> pd.Index:
@@ -64,6 +73,7 @@ def _read(
     if (calendar := table.find(["calendar"])) and not spelling.calendar:
         spelling = replace(spelling, calendar=_calendar(table, calendar))
     name = time.date or ""
+    texts = first_of_spans(in_common_era(texts, table))
     if spelling.na_values:  # which may name a time that was put together from several columns
         texts = texts.mask(texts.isin(spelling.na_values))
     if (stated := _STATED_ORDER.search(name)) and not spelling.date_format:
@@ -123,8 +133,8 @@ def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table)
             clock += (":" + seconds).fillna("")
         if (clock.isna() & texts.notna()).any():
             warn(f"Where {time.clock} of {table.source} is blank, the time is taken as midnight.")
-        texts = _as_days(texts).str.replace(MIDNIGHT, "", regex=True)
-        texts += (" " + clock).mask(texts.str.contains(":", regex=False)).fillna("")
+        texts = _as_days(texts).str.replace(DAY_START, "", regex=True)
+        texts += (" " + clock).mask(texts.str.contains(r":|\d{12}")).fillna("")
     if time.half:
         lacks_half = texts.str.contains(r":\d\d$")
         texts = texts.mask(lacks_half, texts + (" " + parts[time.half]).fillna(""))
@@ -165,6 +175,8 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: T
     year = whole(parts[str(time.year)])
     if time.month:  # whose dates begin with the year 1
         year = year.str.replace("^-", "BCE ", regex=True)
+    if time.day or time.day_of_year or names.key(time.year) == "yy":
+        year = with_century(year, table)
     if time.day_of_year:
         spelled = year + "-" + whole(parts[time.day_of_year])
         days = pd.to_datetime(spelled, format="%Y-%j", errors="coerce")
@@ -175,7 +187,12 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: T
         return _week_starts(year + "-" + whole(parts[time.week]), time.week)
     if not time.month:
         return year
-    month = year.str.zfill(4) + "-" + whole(parts[time.month]).str.zfill(2)
+    months = whole(parts[time.month]).str.rstrip("月월")
+    if names.says_quarter(time.month):
+        months = months.str.replace(
+            r"^\D*([1-4])\D*$", lambda q: str(3 * int(q[1]) - 2), regex=True
+        )
+    month = year.str.zfill(4) + "-" + months.replace(SEASONS).str.zfill(2)
     if not time.day:
         return month + "-01"
     day = whole(parts[time.day]).str.zfill(2)
