@@ -76,7 +76,7 @@ def test_labelled_rows_at_no_regular_step_are_events(saved):
     rows = pd.DataFrame({"when": when, "beat": list("AB") * 20, "gun": list("wxyz") * 10, "age": 5})
     assert inspect([saved(rows)])["Events"] == "40"
     with pytest.raises(InputError, match='`kind="series"`'):
-        inspect([saved(rows.assign(deaths=range(40)))])
+        inspect([saved(rows.assign(rain=range(40)))])
 
 
 def test_of_two_dates_the_one_that_comes_first_is_the_start():

@@ -72,6 +72,7 @@ _QUALIFIERS = frozenset(
     )
 )
 """Any other word in the name, as in `location_type`, makes it the type of something else."""
+_IN_TYPE_NAMES = {*_TYPE_WORDS, *_QUALIFIERS, *names.EVENT_WORDS} - {"mag", "magnitude"}
 _LABEL = r"(?i)(?!(start|complete)$)\D{2}.{0,100}$"
 _MOST_TYPES = 1000
 
@@ -175,7 +176,7 @@ def _guess_type(table: Table) -> str | None:
     for word in _TYPE_WORDS:
         for name in table.columns[:200]:
             words = names.tokens(name)
-            if word not in words or not words <= {*_TYPE_WORDS, *_QUALIFIERS, *names.EVENT_WORDS}:
+            if word not in words or not words <= _IN_TYPE_NAMES:
                 continue
             is_filled = 10 * table.cells[name].null_count < len(table) and table.mostly(
                 name, _LABEL

@@ -14,6 +14,7 @@ from stes.io.tables.positions import position_columns
 from stes.runtime import InputError, listing, warn
 
 _PAIR = r"[(\[]?-?\d+\.\d+, ?-?\d"
+_NOTES = names.keys("note notes comment comments remark remarks")
 _MOST_SPLIT = 2000
 """Groups make no more than about this many variables, unless `parameter=` asks for them."""
 _CYCLES = ((1, 12), (1, 31), (1, 52), (1, 53), (1, 365), (1, 366), (0, 23), (1, 24), (0, 2300))
@@ -35,7 +36,12 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     others = [*_recurring_place(plan, choices, rest, names.SITE_WORDS), *others]
     # In a wide table, "Gauge" and "City" may themselves be sites, above their values.
     for site in (name for name in (*first, *others) if name and name in rest):
-        sample = table.sample(site)
+        if (
+            not (sample := table.sample(site))
+            and choices.is_whole
+            and len(table) >= evidence.ENOUGH_ROWS
+        ):
+            continue
         if times_repeat and site not in first and _numbers_rows(plan, choices, site):
             continue
         if not table.mostly(site, r"-?[\d.,]+$") or len(set(sample)) == 1:
@@ -82,7 +88,11 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     if choices.layout == "wide" or len(plan.times) == len(table):
         return plan
     columns = [name for name in plan.values[: evidence.MOST_WEIGHED] if name not in known]
-    columns = [name for name in columns if not table.shows(name, r"^-?\d*[.,:]\d")]
+    columns = [
+        name
+        for name in columns
+        if not (table.shows(name, r"^-?\d*[.,:]\d") or names.stem(name) in _NOTES)
+    ]
     if not is_open:
         may_split = choices.is_whole and not (choices.combines_repeats or table.provider.name)
         labels = (name for name in columns if may_split and evidence.is_label(table, name))

@@ -51,7 +51,7 @@ _OF_ANYTHING = names.keys(
     "depth height speed direction deaths level index value volume population weather anzahl"
 )
 """Events have these quantities too."""
-_MANY_MEASURES = 10
+_MANY_MEASURES = _FEWEST_ROWS = 10
 _TIME = rf"{DATE_LIKE}|\d\d?:\d\d"
 _FULL_PANEL, _SPARSE_PANEL = 0.3, 0.1
 """Series have a row for at least the first share of all pairs of place and time, and events for
@@ -222,9 +222,10 @@ def _kind_of_typed(
     is_one_record = table.count(*time.columns) == len(table) and len(measures) > 2
     if is_one_record or (any(map(names.quantity, measures)) and (filled > 0.9 or not is_placed)):
         return "series"
+    is_panel = not is_placed and table.count(*time.columns) < len(table)
+    if is_panel and (time.is_coarse or filled > 0.9) and table.count(*time.columns) > 2:
+        return "series"
     if filled > 0.9 and table.count(*time.columns) >= ENOUGH_ROWS:
-        if not is_placed and table.count(*time.columns) < len(table):
-            return "series"
         raise _either_kind(table, "have a type or an end, but fill every step of time")
     return "events"
 
@@ -299,7 +300,7 @@ def _labels(table: Table, columns: Sequence[str]) -> list[str]:
 def _kind_by_labels(table: Table, time: TimeColumns, rest: Sequence[str], has_site: bool) -> Kind:
     """Judge rows that can be a site's record. Labels at no regular step speak for events."""
     labels = _labels(table, rest) + list(filter(None, [table.find(_OF_AN_EVENT)]))
-    if len(table) < ENOUGH_ROWS or not labels or is_regular(table, time) is not False:
+    if len(table) < _FEWEST_ROWS or not labels or is_regular(table, time) is not False:
         return "series"
     has_quantities = any(map(names.quantity, rest))
     if has_site and (has_quantities or table.find(names.VALUE)) and not table.find(_OF_AN_EVENT):

@@ -81,6 +81,10 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     are_places, are_words = (5 * len(some) >= 4 * len(columns) for some in (capitalized, words))
     if not are_places and sum(len(names.words(name)) for name in bare) >= 2.5 * len(columns):
         return True  # phrases, such as calls_per_officer
+    if not are_places and len(columns) < _MANY and any(map(names.quantity, columns)):
+        return True
+    if any(names.tokens(name) & {"date", "week"} for name in columns[:_MANY]):
+        return True  # such as Decimal Date or Day of Week
     if are_words and len(columns) > MOST_WEIGHED:
         return False
     if are_places and any(map(is_summary, columns)):

@@ -245,6 +245,10 @@ class _Inputs:
             table = whole if title == whole.title else replace(whole, title=title)
             if len(table := keep_rows(table, self.where)):
                 self.sources.append(observe(plan_series(table, self.choices), variable))
+        sheets = {each.layout: each.source for each in self.sources if ", sheet " in each.source}
+        if len(sheets) > 1:
+            found = ", but ".join(f"{source} is read as {how}" for how, source in sheets.items())
+            raise InputError(f"The sheets are not of one layout: {found}.")
         if not (self.sources or self.arrays):
             raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
 

@@ -127,9 +127,8 @@ def _above_times(
             ranks[row] = says_time and fits, says_time, *is_plain, are_distinct, bool(time)
     if ranks:
         row = max(ranks, key=lambda row: (ranks[row], row))
-        while ranks.get(row - 1) == ranks[row] and ranks[row][0]:  # the first of several rows
-            row -= 1
-        return row, True
+        block = takewhile(ranks.__contains__, range(row, -1, -1) if ranks[row][0] else [row])
+        return min(other for other in block if ranks[other] == ranks[row]), True
     rows = takewhile(lambda record: _is_row(record, body), records[: body.start][::-1])
     return body.start - len(list(rows)), False
 
@@ -142,7 +141,7 @@ def _has_other_date(record: Sequence[str], body: Body) -> bool:
 
 def _is_labelled(cells: Sequence[str]) -> bool:
     """Return whether a record is a label and its value, as "Station:, 17" is."""
-    return cells[0].endswith(":") and 2 * sum(cell.endswith(":") for cell in cells) <= len(cells)
+    return cells[0].endswith(":") and 2 * sum(cell.endswith(":") for cell in cells[1:]) < len(cells)
 
 
 def _is_row(record: Sequence[str], body: Body) -> bool:

@@ -220,7 +220,7 @@ LON = keys(
     "länge boylam bujur 経度 經度 经度 경도 längengrad lengdegrad longitudine долгота długość"
 )
 LAT = keys(
-    "lat latitude dec_lat_va latitude_measure monitoring_location_latitude "
+    "lat latitude lattitude dec_lat_va latitude_measure monitoring_location_latitude "
     "decimal_latitude lat_dd latitude_dd station_latitude latitud breite enlem lintang 緯度 纬度 "
     "위도 breitengrad breddegrad latitudine широта szerokość"
 )

@@ -33,7 +33,7 @@ _WITH_MARK = {
     ",": r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?",
 }
 _SIGNS = {"−": "-", "–": "-", "≤": "<=", "≥": ">=", "’": "'"}
-_FEWEST_HUNDREDS = 10
+_FEWEST_HUNDREDS = 5
 _ROWS_SAMPLED = 1000
 _COLUMNS_SAMPLED = 100
 
@@ -201,7 +201,7 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
 
     ambiguous = readable["."] & readable[","] & np.asarray(digits.str.contains(r"[.,]\d"), bool)
     if ambiguous.any() and not table.spelling.decimal:
-        mark = _resolve_decimal_mark(mark, readable, digits, ambiguous, table)
+        mark = _resolve_decimal_mark(mark, readable, digits[ambiguous], table)
         if mark is None:
             column, row = divmod(int(np.argmax(ambiguous[codes])), len(table))
             raise InputError(
@@ -221,24 +221,32 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
 
 
 def _resolve_decimal_mark(
-    mark: str | None, readable: dict[str, Bools], digits: pd.Series, unclear: Bools, table: Table
+    mark: str | None, readable: dict[str, Bools], ambiguous: pd.Series, table: Table
 ) -> str | None:
     """Choose the decimal separator for cells like 1,234, from their column or else the table."""
     shown = _marks_shown(readable)
     if shown:
         return shown[0] if len(shown) == 1 else None
-    ambiguous = digits[unclear]
-    # Counts in the hundreds, and none of four plain digits: the larger ones have a thousands mark.
-    lengths = digits[digits.str.isdigit()].str.len()
-    if (lengths == 3).sum() >= _FEWEST_HUNDREDS and lengths.max() == 3:
-        marks = set(ambiguous.str[-4])
-        if len(marks) == 1:
-            return "." if marks == {","} else ","
+    columns = (
+        table.unique_texts(name).to_series()
+        for name in table.columns[:_COLUMNS_SAMPLED]
+        if table.is_text(name)
+    )
     if mark == "." and ambiguous.str.contains(",").any():
         # A point was only presumed, which is too little to turn 1,234 into a thousand.
         shown = _marks_in(table)
-        return shown[0] if len(shown) == 1 else None
-    return mark
+        mark = shown[0] if len(shown) == 1 else None
+    return mark or next(filter(None, map(_mark_of_counts, columns)), None)
+
+
+def _mark_of_counts(texts: pd.Series) -> str | None:
+    """Return the decimal separator that is not the thousands mark of counts like 870 and 1,076."""
+    texts = texts.dropna()
+    marks = set(texts[texts.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")].str[-4])
+    are_counts = texts.str.fullmatch(r"\d{1,3}([.,]\d{3})*|\D*").all()
+    if are_counts and len(marks) == 1 and texts.str.fullmatch(r"\d{3}").sum() >= _FEWEST_HUNDREDS:
+        return "." if marks == {","} else ","
+    return None
 
 
 def _values(digits: pd.Series, by_comma: Bools, parts: pd.DataFrame) -> Floats:

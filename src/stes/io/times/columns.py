@@ -189,7 +189,7 @@ def _find_dates(table: Table) -> TimeColumns | None:
         if names.says_date(name) and table.mostly(name, _SEASON):
             return True
         if place < 5 or _SAYS_DATE.search(name):
-            may_be_digits = place < 2 or _SAYS_DATE.search(name)
+            may_be_digits = (place < 2 and not names.says_id(name)) or _SAYS_DATE.search(name)
             return table.mostly(name, DATE_LIKE + (f"|{COMPACT_DATE}" if may_be_digits else ""))
         return table.mostly(name, _FULL_DATE)
 
@@ -240,13 +240,16 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
         beside = (name for name in table.following(year) if names.key(name) in keys)
         return table.find(map(form.format, keys)) or next(beside, None)
 
+    def find_days(*keys: str) -> str | None:
+        return next(
+            (name for name in map(find, keys) if name and table.mostly(name, _DAY_LIKE)), None
+        )
+
     month = find(*names.MONTH, "mont") or _part_of_year(table, year)
     if month and not table.mostly(month, _MONTH_NUMBER if month == "mm" else _MONTH_LIKE):
         month = None  # millimetres, or a count of months
-    day = find(*names.DAY, "date") if month else None
-    day = day if day and table.mostly(day, _DAY_LIKE) else None
-    day_of_year = None if day else find(*names.DAY_OF_YEAR, *names.DAY)
-    day_of_year = day_of_year if day_of_year and table.mostly(day_of_year, _DAY_LIKE) else None
+    day = find_days(*names.DAY, "date") if month else None
+    day_of_year = None if day else find_days(*names.DAY_OF_YEAR, *names.DAY)
     parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
     if not (day or day_of_year):
         week = find(*names.WEEK)
