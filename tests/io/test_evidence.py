@@ -427,3 +427,56 @@ def test_yearly_totals_among_the_months_are_left_out_by_their_one_word(saved):
 def test_a_column_of_offenses_holds_the_types(saved):
     rows = pd.DataFrame({"date": DAYS, "OFFENSES": ["theft", "assault"] * 20})
     assert set(read_events(saved(rows))["type"]) == {"theft", "assault"}
+
+
+SCATTERED = DAYS[0] + pd.to_timedelta(np.arange(120) ** 2, "min")
+
+
+def test_groups_with_no_place_are_variables_of_one_site():
+    series = read_series(crossed(date=DAYS, **{"Age Group": ["0-14", "65+"]}))
+    assert (series.sizes["site"], list(series)) == (1, ["0-14", "65+"])
+
+
+def test_a_row_for_each_place_and_category_has_a_variable_for_each_category(saved):
+    rows = crossed(Borough=["N", "S"], Category=["Theft", "Arson"]).drop(columns="ill")
+    series = read_series(saved(rows.assign(**{f"20170{m}": [m, 0, 0, 9] for m in (1, 2, 3)})))
+    assert series["Theft"].values.tolist() == [[1, 2, 3], [0, 0, 0]]
+    assert series["Arson"].values.tolist() == [[0, 0, 0], [9, 9, 9]]
+
+
+def test_places_that_are_visited_at_their_own_times_are_sites(saved):
+    beaches = ["Long", "Short", "Wide"] * 40
+    rows = pd.DataFrame({"Beach": beaches, "time": SCATTERED, "Temperature": np.arange(120) / 9})
+    assert inspect([saved(rows)])["Sites"] == "3: Long, Short, Wide"
+
+
+def test_rows_that_speak_of_crashes_are_events_even_by_the_month(saved):
+    rows = crossed(Year=[2020, 2021], Month=range(1, 13), State=["N", "S"])
+    rows = pd.concat([rows] * 3).assign(**{"Crash ID": range(144), "Crash Type": "Single"})
+    facts = inspect([saved(rows)])
+    assert (facts["Events"], facts["Types"]) == ("144", "1: Single (144)")
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Murder,Robbery,Burglary", "Estimate,Lower,Upper", "1 GHz,2 GHz,9 GHz", "anomaly,lc,uc"],
+)
+def test_things_counted_bounds_and_bands_are_no_sites(header):
+    columns = dict.fromkeys(header.split(","), np.arange(40) % 7 + 10)
+    assert list(read_series(pd.DataFrame({"date": DAYS} | columns))) == header.split(",")
+
+
+def test_counts_in_the_hundreds_show_a_thousands_mark(save):
+    counts = ["282", "404", "515", "870", "999", '"1,076"']
+    text = "date,cases\n" + "".join(f"{d:%F},{n}\n" for d, n in zip(DAYS, counts, strict=False))
+    assert read_series(save(text))["cases"].max() == 1076
+
+
+def test_a_provisional_number_is_a_number(save):
+    series = read_series(save("date,cases\n2020-01-01,5\n2020-01-02,6 p\n2020-01-03,7e"))
+    assert series["cases"].values.tolist() == [[5, 6, 7]]
+
+
+def test_a_hemisphere_at_the_end_of_a_name(save):
+    events = read_events(save("type,start,LongitudeE,LatitudeS\nA,1,138.6,34.9"))
+    assert (events["lon"][0], events["lat"][0]) == (138.6, -34.9)

@@ -236,9 +236,7 @@ def _events(table: Table, roles: EventPlan, is_binned: bool, skip_invalid: bool)
             found[role] = _labels(table, name, as_text=role == "type")
     is_untyped = found["type"].isna() if "type" in plain else np.zeros(0, bool)
     if is_untyped.any() and (roles.is_type_guessed or "case" not in plain):
-        warn(
-            f"The type is taken as unknown where it is blank, at {table.at(np.flatnonzero(is_untyped))}."
-        )
+        warn(f"A blank type is taken as unknown, at {table.at(np.flatnonzero(is_untyped))}.")
         found["type"] = found["type"].fillna("unknown")
     if roles.times:
         found |= dict(zip(roles.times, read_times(table, list(roles.times.values())), strict=True))

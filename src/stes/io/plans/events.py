@@ -11,15 +11,9 @@ from stes.io.tables.cells import DATE_LIKE, WKT
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE, may_start
-from stes.io.times.columns import (
-    TimeColumns,
-    at_clock,
-    find_named,
-    find_time,
-    in_parts,
-    named_time,
-    with_clock,
-)
+from stes.io.times.columns import TimeColumns, at_clock, named_time, with_clock
+from stes.io.times.finding import find_named, find_time
+from stes.io.times.parts import in_parts
 from stes.model.table import NUMBER_COLUMNS, TIME_COLUMNS
 from stes.runtime import InputError
 

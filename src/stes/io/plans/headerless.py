@@ -5,7 +5,7 @@ from dataclasses import replace
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, MONTH_STEMS, RECENT_YEAR
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
-from stes.io.times.columns import counts_to
+from stes.io.times.parts import counts_to
 from stes.runtime import listing, warn
 
 _FEWEST_ROWS = 5

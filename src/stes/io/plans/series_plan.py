@@ -13,7 +13,8 @@ from stes.io.tables import names
 from stes.io.tables.cells import DATE_LIKE, PERIOD
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
-from stes.io.times.columns import TimeColumns, find_time, named_time
+from stes.io.times.columns import TimeColumns, named_time
+from stes.io.times.finding import find_time
 from stes.runtime import Ints
 
 LAYOUTS = ("long", "wide", "per-file", "transposed")

@@ -89,6 +89,7 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
         return False
     if are_places and any(map(is_summary, columns)):
         return False  # only one quantity can be summed
+    are_mostly_words = 3 * len(words) >= 2 * len(columns)
     is_place_like = are_places or (are_words and len(columns) >= _MANY)
     frame = _numbers(table, columns[:MOST_WEIGHED])
     size, spread = frame.abs().mean(), frame.std()
@@ -104,7 +105,7 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
         return True  # running totals beside other counts
     if min(ratios) > _UNLIKE:
         return None if is_place_like else True
-    if len(columns) >= _MANY and (are_places or (are_words and min(ratios) <= _ALIKE)):
+    if len(columns) >= _MANY and (are_places or (are_mostly_words and min(ratios) <= _ALIKE)):
         return False
     if max(ratios) <= _ALIKE or frame.rank().corr().min(axis=None) > _TOGETHER:
         return False

@@ -152,7 +152,7 @@ def _transposed(plan: SeriesPlan, variable: str) -> Observations:
         times=times,
         pieces=pieces,
         layout="a row per site",
-        doubt=f" The sites were taken from {listing(plan.site) or 'no column'}; `site=` names another column.",
+        doubt=f" The sites were taken from {listing(plan.site)}; `site=` names another column.",
     )
 
 

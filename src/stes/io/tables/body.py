@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, takewhile
 
-from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, FULL_DATE, is_value
+from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, FULL_DATE, PERIOD, is_value
 from stes.io.tables.columns import BLANKS
 
 _TIME = re.compile(rf"{DATE_LIKE}|{COMPACT_DATE}|(1[6-9]|20)\d\d(\.\d+|0[1-9]|1[0-2])?$")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean", re.IGNORECASE)
-_SUMMED = re.compile(r"\d{4} ?[-–] ?\d{4}\b")
+_SPAN = re.compile(r"\d{4} ?[-–] ?\d{4}\b")
 """A span of years heads a row of their means."""
 _FEWEST_ROWS = 5
 _SEARCHED_CELLS = 12
@@ -19,7 +20,7 @@ _SEARCHED_CELLS = 12
 
 @dataclass(frozen=True)
 class Body:
-    """This describes the longest stretch of records that have a date or a year in one column."""
+    """This describes the first stretch of data: records that have a date or a year in one column."""
 
     start: int
     """This is the index of its first record. Rows of data with no time may lie above that."""
@@ -27,12 +28,12 @@ class Body:
     """This is the index of that column."""
     rows: Sequence[Sequence[str]]
 
-    @property
+    @cached_property
     def width(self) -> int:
         """Return the usual number of cells in a row."""
         return usual_width(self.rows)[0]
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         """Return whether the rows begin with their time, and go on with numbers more than words."""
         cells = [cell for row in self.rows[:20] for cell in filled(row[:50])]
@@ -41,6 +42,12 @@ class Body:
     def time_of(self, record: Sequence[str]) -> str:
         """Return the cell that a record has in the column of times."""
         return record[self.time].strip() if self.time < len(record) else ""
+
+    def is_labelled(self, record: Sequence[str]) -> bool:
+        """Return whether a record among rows of numbers has a word, such as Mean, for its time."""
+        time = self.time_of(record)
+        is_word = time not in ("", *BLANKS) and not is_value(time) and not time[0].isdigit()
+        return self.is_numeric and (is_word or _is_prose(time) or bool(_SPAN.match(time)))
 
     def fits(self, record: Sequence[str]) -> bool:
         """Return whether a record is like the rows of data, with a time in the same place."""
@@ -53,30 +60,48 @@ def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
     return max(widths.items(), key=lambda pair: pair[0] * pair[1], default=(0, 0))
 
 
+def is_comment(record: Sequence[str]) -> bool:
+    """Return whether a record is a comment, a Markdown code fence or Excel's `sep=` line."""
+    return record[0].lstrip().startswith(("#", "```", "sep=")) or record[0] == "%"
+
+
+def names_times(record: Sequence[str]) -> bool:
+    """Return whether a record is a header with a column for each time."""
+    times = [cell for cell in record if re.match(f"{DATE_LIKE}|{PERIOD}", cell.strip())]
+    return len(set(times)) > max(2, len(record) / 2)
+
+
 def filled(record: Sequence[str]) -> list[str]:
     """Return the cells of a record that are not empty, trimmed."""
     return list(filter(None, map(str.strip, record)))
 
 
-def longest_stretch(marks: Iterable[object]) -> range:
-    """Return the positions of the longest run of equal marks that are not None."""
-    longest, start = range(0), 0
+def stretches(marks: Iterable[object]) -> list[range]:
+    """Return the positions of each long run of equal marks that are not None."""
+    found, start = [], 0
     for mark, run in groupby(marks):
         stop = start + len(list(run))
-        if mark is not None and stop - start > len(longest):
-            longest = range(start, stop)
+        if mark is not None and stop - start >= _FEWEST_ROWS:
+            found.append(range(start, stop))
         start = stop
-    return longest if len(longest) >= _FEWEST_ROWS else range(0)
+    return found
 
 
 def find_body(records: Sequence[Sequence[str]]) -> Body | None:
     """Find the rows of data by their times, or return None if too few records have one."""
     places = list(map(_place_of_time, records))
-    if not (rows := longest_stretch(places)):
+    shapes = {
+        rows: (places[rows.start], usual_width(records[rows.start : rows.stop])[0])
+        for rows in stretches(places)
+    }
+    if not shapes:
         return None
-    width = usual_width(records[rows.start : rows.stop])[0]
+    time, width = shapes[max(shapes, key=len)]
+    rows = next(rows for rows, shape in shapes.items() if shape == (time, width))
+    if time is None or names_times(records[rows.start]):
+        return None
     start = next(row for row in rows if 2 * len(records[row]) > width)
-    return Body(start, places[start] or 0, records[start : rows.stop])
+    return Body(start, time, records[start : rows.stop])
 
 
 def _place_of_time(record: Sequence[str]) -> int | None:
@@ -106,12 +131,8 @@ def notes_below(records: Sequence[Sequence[str]], body: Body | None, is_spaced: 
         if is_spaced:
             is_label = not is_value(cells[0]) and (body or len(record) != len(first))
             return bool(is_value(first[0]) and (is_label or len(cells) == 1))
-        if body and body.is_numeric and body.time_of(record) not in ("", *BLANKS):
-            return (
-                not body.time_of(record)[0].isdigit()
-                or bool(_SUMMED.match(cells[0]))
-                or _is_prose(cells[0])
-            )
+        if body and body.is_labelled(record):
+            return True
         if len(cells) == 1 < len(first):
             return (" " in cells[0] or len(record) == 1) and not is_value(cells[0][:12])
         is_sparse = 3 * len(cells) <= most or 2 * len(record) <= len(first)

@@ -135,7 +135,7 @@ def _read_json(path: Path, spelling: Spelling) -> list[Table]:
         return _read_features(path, spelling)
     if not (records := records_in(content)):
         raise InputError(
-            f"{path} holds neither GeoJSON nor a table. Save its values as CSV, with a row for each time."
+            f"{path} holds neither GeoJSON nor a table. Save it as CSV, with a row for each time."
         )
     is_nested = any(isinstance(value, dict) for value in records[0].values())
     frame = pd.json_normalize(records) if is_nested else pd.DataFrame(records)

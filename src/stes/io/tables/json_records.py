@@ -83,7 +83,7 @@ def _named_rows(content: dict[str, Any]) -> Records:
             if isinstance(other, list) and other is not rows and len(other) == len(rows[0]):
                 header = [each.get("name") if isinstance(each, dict) else each for each in other]
                 if all(isinstance(name, str) for name in header):
-                    return [dict(zip(header, row, strict=True)) for row in rows]
+                    return [dict(zip(map(str, header), row, strict=True)) for row in rows]
     return []
 
 

@@ -154,11 +154,11 @@ ENDS = keys("end stop finish to until")
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
 YEAR = keys(
     "year yr yyyy yy jahr jaar año anio anno année år rok vuosi tahun 年 年份 years anos any aaaa "
-    "jjjj yıl év leto godina год 年度 년 연도 ปี năm"
+    "jjjj yil év leto godina год 年度 년 연도 ปี năm"
 )
 MONTH = keys(
-    "month mon mo mm mnth mth monat maand mes mese mois månad miesiąc kk bulan 月 月份 months meses "
-    "måned měsíc mesiac mesec kuukausi kuu hónap месяц 월 เดือน tháng"
+    "month mon mo mm mnth mth monat maand mes mese mois månad miesiąc kk bulan 月 月份 months "
+    "meses måned měsíc mesiac mesec kuukausi kuu hónap месяц 월 เดือน tháng"
 )
 DAY = keys(
     "day dy dd da tag dag día giorno jour dzień pv 日 day_of_month dia_del_mes dia_mes den päivä "
@@ -183,8 +183,8 @@ SITE = keys(
 SITE_WORDS = frozenset(
     keys(
         "site sites station stations gauge gage stn estacion estacao estacio stazione poste posto "
-        "postos well monitor messstelle messstellen stasjon stacja stacji stanice stasiun istasyon asema stöð "
-        "станция 지점 지점명 測站 测站 站点 観測所 地点"
+        "postos well monitor messstelle messstellen stasjon stacja stacji stanice stasiun "
+        "istasyon asema stöð станция 지점 지점명 測站 测站 站点 観測所 地点"
     )
 )
 PLACE_WORDS = SITE_WORDS | frozenset(
@@ -197,15 +197,16 @@ PLACE_WORDS = SITE_WORDS | frozenset(
         "departamento distrito municipio estado uf provincia regione comune comuna ciudad cidade "
         "bundesland bairro barrio beach pond stream course aquifer borehole catchments postal "
         "locality locatie lieu localidad localidade municipios entidad regiao regio bezirk fylke "
-        "län maakunta kunta kraj okres województwo powiat provinsi kabupaten geography nation "
-        "lga force authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
+        "län maakunta kunta kraj okres województwo powiat provinsi kabupaten geography nation lga "
+        "force authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
     )
 )
 GROUP_WORDS = frozenset(
     keys(
-        "age ages agegroup sex gender race ethnicity category disease pathogen virus variant cause "
-        "offence offense crime type subtype product products measure statistic series alter altersgruppe geschlecht edad "
-        "sexo sexe idade leeftijd geslacht ålder kön alder kjønn 연령대 성별 年齢 性別 年齡"
+        "age ages agegroup sex gender race ethnicity category disease pathogen virus variant "
+        "cause offence offense crime type subtype product products measure statistic series alter "
+        "altersgruppe geschlecht edad sexo sexe idade leeftijd geslacht ålder kön alder kjønn "
+        "연령대 성별 年齢 性別 年齡"
     )
 )
 ID_WORDS = frozenset(
@@ -216,8 +217,8 @@ AREA = keys("id code city district county region state province country")
 """Columns with these names are site metadata, or the site id if there is no better one."""
 LON = keys(
     "lon longitude long lng dec_long_va longitude_measure monitoring_location_longitude "
-    "decimal_longitude lon_dd longitude_dd station_longitude longitud "
-    "länge boylam bujur 経度 經度 经度 경도 längengrad lengdegrad longitudine долгота długość"
+    "decimal_longitude lon_dd longitude_dd station_longitude longitud länge boylam bujur 経度 "
+    "經度 经度 경도 längengrad lengdegrad longitudine долгота długość"
 )
 LAT = keys(
     "lat latitude lattitude dec_lat_va latitude_measure monitoring_location_latitude "
@@ -299,20 +300,20 @@ EVENT_WORDS = frozenset(
 )
 COUNTED_WORDS = frozenset(
     keys(
-        "murder homicide homicides rape robbery burglary larceny theft assault arson fraud violent "
-        "property measles mumps rubella pertussis influenza flu covid rsv dengue malaria cholera "
-        "hepatitis tuberculosis h1n1 h3n2 icu ventilated ventilator discharged admitted hospitalized "
-        "hospitalised tested negative vaccinated doses active suspected probable injured killed "
-        "fatalities injuries crashes arrests calls genesene gestorben verstorben recuperados "
-        "confirmados guariti estimate"
+        "murder homicide homicides rape robbery burglary larceny theft assault arson fraud "
+        "violent property measles mumps rubella pertussis influenza flu covid rsv dengue malaria "
+        "cholera hepatitis tuberculosis h1n1 h3n2 icu ventilated ventilator discharged admitted "
+        "hospitalized hospitalised tested negative vaccinated doses active suspected probable "
+        "injured killed fatalities injuries crashes arrests calls genesene gestorben verstorben "
+        "recuperados confirmados guariti estimate"
     )
 )
 """Crime and health tables have a column for each of these, which is no site."""
 STATISTIC_WORDS = frozenset(
     keys(
         "min max mean avg minimum maximum average sum total std adjusted median percentile "
-        "observed obs simulated sim predicted forecast cumulative male female air soil "
-        "raw brut smoothed lissé"
+        "observed obs simulated sim predicted forecast cumulative male female air soil raw brut "
+        "smoothed lissé"
     )
 )
 

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stes.io.paths import check_size, opener, title
-from stes.io.tables.body import longest_stretch, usual_width
+from stes.io.tables.body import is_comment, stretches, usual_width
 from stes.io.tables.cells import is_value
 from stes.io.tables.columns import may_hold
 from stes.io.tables.header import (
@@ -24,7 +24,6 @@ from stes.io.tables.header import (
     Record,
     column_names,
     find_header,
-    is_comment,
     is_format_row,
 )
 from stes.io.tables.table import Spelling, Table
@@ -170,7 +169,9 @@ def _separator(lines: Sequence[str]) -> str:
     if rows[best] == len(data) or (best != "\t" and rows[best] > max(20, 0.9 * len(data))):
         return best if rows[best] else ","
     # The lines of data know best, where there is prose around them.
-    dated = longest_stretch(_DATA_LINE.match(line) and True for line in data)
+    dated = max(
+        stretches(_DATA_LINE.match(line) and True for line in data), key=len, default=range(0)
+    )
     if dated and len(dated) + 1 < len(data):
         return _separator(data[max(0, dated.start - 1) : dated.stop])
     # Below title lines, only rows that are mostly numbers show that spaces separate them.

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from stes.io.formulas import unescape_formulas
 from stes.io.tables import names
-from stes.io.tables.body import filled, notes_below
+from stes.io.tables.body import filled, is_comment, notes_below
 from stes.io.tables.cells import UNNAMED, is_value
 from stes.io.tables.columns import clean
-from stes.io.tables.header import HEAD, Header, Record, is_comment
+from stes.io.tables.header import HEAD, Header, Record
 from stes.io.tables.table import Table
 from stes.runtime import InputError, counted, warn
 
@@ -46,7 +46,7 @@ def from_records(blank: Table, records: Sequence[Record], header: Header) -> Tab
     ends = [cells for _, cells in body[:1] + body[1:][-HEAD:]]
     end = len(body) - _count_notes(blank, ends, header)
     _report_notes(_numbered(blank, body).assign({"": pa.nulls(len(body))}), end)
-    body = _within_header(blank, body[:end], width)
+    body = list(_within_header(blank, body[:end], width))
     rows = [cells[:width] + [""] * (width - len(cells)) for _, cells in body]
     columns = zip(*rows, strict=True) if rows else [()] * width
     arrays = [pa.array([cell or None for cell in column], pa.string()) for column in columns]

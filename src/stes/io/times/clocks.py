@@ -55,9 +55,9 @@ def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | 
         if is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):
             return name, []
     for name in table.following(date):  # such as "Ora solare", whatever else its name says
-        if names.says_time(name) and _is_in_digits(table, name) and not _DURATION.search(name):
-            if table.mostly(name, r"\d\d?[.,]\d\d$") or names.words(name)[0] in names.CLOCK:
-                return name, []
+        is_named = names.says_time(name) and not _DURATION.search(name)
+        if is_named and names.words(name)[0] in names.CLOCK and _is_in_digits(table, name):
+            return name, []
     unread = [name for name in named if names.says_time(name) and table.mostly(name, r"\d")]
     others = [name for name in near if is_clock(table, name) and not _DURATION.search(name)]
     return None, [*unread, *filter(is_free, others)]

@@ -14,10 +14,11 @@ from stes.io.tables.columns import NO_TIME, extract
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import DAY_START, whole
-from stes.io.times.columns import DAY_NUMBER, SEASONS, YEAR_AND_WEEK, TimeColumns
+from stes.io.times.columns import DAY_NUMBER, YEAR_AND_WEEK, TimeColumns
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
 from stes.io.times.numeric_times import SPREADSHEET_EPOCH, check_plain_numbers
+from stes.io.times.parts import SEASONS
 from stes.io.times.years import first_of_spans, in_common_era, with_century
 from stes.io.times.zones import align_times, find_zone, to_utc, zone_in
 from stes.runtime import InputError, Ints, warn
@@ -59,7 +60,7 @@ def read_times(table: Table, times: Sequence[TimeColumns]) -> list[pd.Index]:
 
 
 def past_midnight(starts: pd.Index, ends: pd.Index) -> pd.Index:
-    """Move to the next day the ends that share their start's date, but come over 12 hours before."""
+    """Move ends to the next day, if they share their start's date and come 12 hours before it."""
     if ends.dtype.kind != "M":
         return ends
     day = pd.Timedelta(days=1)

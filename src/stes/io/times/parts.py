@@ -1,0 +1,80 @@
+"""Find a time that is written in parts: columns for the year, the month, the day and so on."""
+
+from dataclasses import replace
+
+from stes.io.tables import names
+from stes.io.tables.cells import MONTH_STEMS, RECENT_YEAR
+from stes.io.tables.table import Table
+from stes.io.times import clocks
+from stes.io.times.columns import YEAR_LIKE, TimeColumns, at_clock
+
+SEARCHED_COLUMNS = 60
+SEASONS = {"DJFMAMJJASONDJ"[month : month + 3]: str(month + 1) for month in range(12)}
+"""Each running season, such as DJF, stands at its middle month."""
+_DAY_LIKE = r"\d{1,3}(\.0+)?$"
+_MONTH_NUMBER = r"(0?[1-9]|1[0-2])$"
+_MONTH_LIKE = r"(0?[1-9]|1[0-2])(\D|$)|\D"
+
+
+def in_parts(table: Table, year: str) -> TimeColumns | None:
+    """Find the month, day and time of day that are named like a column of years."""
+    if not table.mostly(year, YEAR_LIKE):
+        return None
+    stem = names.stem(year)
+    form = "{}" if "year" not in stem else stem.replace("year", "{}", 1)
+
+    def find(*keys: str) -> str | None:
+        beside = (name for name in table.following(year) if names.key(name) in keys)
+        return table.find(map(form.format, keys)) or next(beside, None)
+
+    def find_days(*keys: str) -> str | None:
+        named = filter(None, map(find, keys))
+        return next((name for name in named if table.mostly(name, _DAY_LIKE)), None)
+
+    month = find(*names.MONTH, "mont") or _part_of_year(table, year)
+    if month and not table.mostly(month, _MONTH_NUMBER if month == "mm" else _MONTH_LIKE):
+        month = None  # millimetres, or a count of months
+    day = find_days(*names.DAY, "date") if month else None
+    day_of_year = None if day else find_days(*names.DAY_OF_YEAR, *names.DAY)
+    parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
+    if not (day or day_of_year):
+        week = find(*names.WEEK)
+        return TimeColumns(year=year, week=week) if week else parts
+    named = filter(names.says_time, table.following(str(day or day_of_year)))
+    clocked = (name for name in (*named, *table.following(year)) if clocks.is_clock(table, name))
+    if (clock := find(*names.CLOCK) or next(clocked, None)) is None:
+        return parts
+    beside = [name for name in table.following(clock) if names.key(name) in ("mm", "mn", "min")]
+    minute = find(*names.MINUTE) or next(iter(beside), None)
+    second = minute and find("second", "sec", "ss")
+    return at_clock(table, replace(parts, minute=minute, second=second), clock)
+
+
+def _part_of_year(table: Table, year: str) -> str | None:
+    """Return a column beside the years that holds months by another name, quarters or seasons."""
+    place = table.columns.index(year)
+    for name in table.following(year) + table.columns[:place][-1:]:
+        is_quarter = names.says_quarter(name) and table.mostly(name, r"\D*[1-4]\D*$")
+        is_month = names.key(name).startswith("m") and counts_to(table, name, 12)
+        are_named = table.mostly(name, f"(?i){'|'.join([*MONTH_STEMS.values(), *SEASONS])}")
+        if is_quarter or is_month or (are_named and table.count(name) == 12):
+            return name
+    return None
+
+
+def by_contents(table: Table) -> TimeColumns | None:
+    """Find a year, a month and a day that stand side by side, whatever their names."""
+    for year in table.columns[:SEARCHED_COLUMNS]:
+        after = table.following(year, 3) if table.mostly(year, RECENT_YEAR) else []
+        if after[1:] and counts_to(table, after[0], 12) and counts_to(table, after[1], 31):
+            parts = TimeColumns(year=year, month=after[0], day=after[1])
+            is_timed = after[2:] and clocks.is_clock(table, after[2])
+            return at_clock(table, parts, after[2]) if is_timed else parts
+    return None
+
+
+def counts_to(table: Table, name: str, last: int) -> bool:
+    """Return whether a column has every whole number from 1 to `last`, and no other."""
+    if not table.mostly(name, r"\d\d?$"):
+        return False
+    return set(table.unique_texts(name).str.lstrip("0")) == set(map(str, range(1, last + 1)))
