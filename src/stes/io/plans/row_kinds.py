@@ -156,14 +156,16 @@ def _kind_by_names(rows: _Rows) -> RowKind | None:
 
 
 def _are_scattered(rows: _Rows) -> bool:
-    """Return whether rows come at no regular step, or each have an id and fill no panel."""
+    """Return whether rows are scattered in place or in time, or have ids and fill no panel."""
     table = rows.table
+    if rows.place and 2 * table.count(*rows.place) > len(table):
+        return True
     has_ids = any(
         (names.says_id(name) and table.count(name) == len(table))
         or (names.says_event(name) and evidence.is_row_id(table, name))
         for name in rows.rest
     )
-    return rows.are_regular is False or (has_ids and not rows.filled)
+    return (has_ids and not rows.filled) or rows.are_regular is False
 
 
 def _are_visits(rows: _Rows) -> bool:

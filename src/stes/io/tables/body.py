@@ -11,16 +11,19 @@ from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, FULL_DATE, PERIOD, is_
 from stes.io.tables.columns import BLANKS
 
 _TIME = re.compile(rf"{DATE_LIKE}|{COMPACT_DATE}|(1[6-9]|20)\d\d(\.\d+|0[1-9]|1[0-2])?$")
+_COLUMN_TIME = re.compile(f"{DATE_LIKE}|{PERIOD}")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|average|mean", re.IGNORECASE)
 _SPAN = re.compile(r"\d{4} ?[-–] ?\d{4}\b")
 """A span of years heads a row of their means."""
 _FEWEST_ROWS = 5
 _SEARCHED_CELLS = 12
+WEIGHED_CELLS = 60
+"""A record is judged by its first so many cells, which keeps wide tables fast."""
 
 
 @dataclass(frozen=True)
 class Body:
-    """This describes the first stretch of data: records that have a date or a year in one column."""
+    """This describes the first stretch of records that have a date or a year in one column."""
 
     start: int
     """This is the index of its first record. Rows of data with no time may lie above that."""
@@ -36,7 +39,7 @@ class Body:
     @cached_property
     def is_numeric(self) -> bool:
         """Return whether the rows begin with their time, and go on with numbers more than words."""
-        cells = [cell for row in self.rows[:20] for cell in filled(row[:50])]
+        cells = [cell for row in self.rows[:20] for cell in filled(row[:WEIGHED_CELLS])]
         return self.time == 0 and 2 * sum(map(is_value, cells)) > len(cells)
 
     def time_of(self, record: Sequence[str]) -> str:
@@ -51,7 +54,8 @@ class Body:
 
     def fits(self, record: Sequence[str]) -> bool:
         """Return whether a record is like the rows of data, with a time in the same place."""
-        return 2 * len(record) > len(self.rows[-1]) and bool(_TIME.match(self.time_of(record)))
+        is_whole = 2 * len(record) > min(self.width, WEIGHED_CELLS)
+        return is_whole and bool(_TIME.match(self.time_of(record)))
 
 
 def usual_width(records: Iterable[Sequence[str]]) -> tuple[int, int]:
@@ -67,8 +71,8 @@ def is_comment(record: Sequence[str]) -> bool:
 
 def names_times(record: Sequence[str]) -> bool:
     """Return whether a record is a header with a column for each time."""
-    times = [cell for cell in record if re.match(f"{DATE_LIKE}|{PERIOD}", cell.strip())]
-    return len(set(times)) > max(2, len(record) / 2)
+    cells = record[:WEIGHED_CELLS]
+    return len(set(filter(_COLUMN_TIME.match, filled(cells)))) > max(2, len(cells) / 2)
 
 
 def filled(record: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from stes.io.tables import names
-from stes.io.tables.body import Body, filled, is_comment, names_times, usual_width
+from stes.io.tables.body import WEIGHED_CELLS, Body, filled, is_comment, names_times, usual_width
 from stes.io.tables.cells import (
     COMPACT_DATE,
     FULL_DATE,
@@ -23,7 +23,6 @@ from stes.io.tables.cells import (
 Records: TypeAlias = Sequence[Sequence[str]]
 
 _RESPLIT = re.compile(r"\s+"), re.compile(r"\s*[,;]\s*")
-_WEIGHED_CELLS = 60
 _MOST_DETAILS = 12
 """A header with no usual name lies at most this many rows above a table of numbers."""
 
@@ -61,9 +60,9 @@ def _above_times(records: Records, body: Body, expected: Collection[str]) -> int
 
 def _rank(records: Records, row: int, body: Body, expected: Collection[str]) -> tuple[bool, ...]:
     """Return the signs that a record is the header, the weightiest first, or none if it is not."""
-    cells = lined_up(records[row], body.width, body)[:_WEIGHED_CELLS]
+    cells = lined_up(records[row], body.width, body)[:WEIGHED_CELLS]
     named, time = filled(cells), body.time_of(cells)
-    most = max(len(filled(each[:_WEIGHED_CELLS])) for each in body.rows[:20])
+    most = max(len(filled(each[:WEIGHED_CELLS])) for each in body.rows[:20])
     is_full = 2 * len(named) > most or (len(named) == most - 1 and not time)
     if not (named and is_full) or body.fits(cells) or _is_label_and_value(named):
         return ()
@@ -75,7 +74,7 @@ def _rank(records: Records, row: int, body: Body, expected: Collection[str]) -> 
     if not (says_time or (is_near and not is_inside and _may_be_names(records[row], cells, body))):
         return ()
     return (
-        says_time and len(cells) == min(body.width, _WEIGHED_CELLS),
+        says_time and len(cells) == min(body.width, WEIGHED_CELLS),
         says_time,
         not is_comment(records[row]),
         not _are_units(cells, body),
@@ -85,7 +84,7 @@ def _rank(records: Records, row: int, body: Body, expected: Collection[str]) -> 
 
 
 def _states_date(record: Sequence[str], body: Body) -> bool:
-    has_date = any(FULL_DATE.match(cell.strip()) for cell in record[:_WEIGHED_CELLS])
+    has_date = any(FULL_DATE.match(cell.strip()) for cell in record[:WEIGHED_CELLS])
     return has_date and body.is_labelled(record) and not names_times(record)
 
 
@@ -101,7 +100,7 @@ def _is_row(record: Sequence[str], body: Body) -> bool:
 
 def _may_be_names(record: Sequence[str], cells: Sequence[str], body: Body) -> bool:
     """Return whether a record with no usual name for the time can be the header all the same."""
-    width = min(body.width, _WEIGHED_CELLS)
+    width = min(body.width, WEIGHED_CELLS)
     if is_comment(record):
         return len(cells) == width and not any(map(is_value, cells))
     if len(cells) < width or (len(filled(cells[width:])) and " " not in "".join(cells)):

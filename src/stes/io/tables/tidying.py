@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from stes.io.formulas import unescape_formulas
 from stes.io.tables import names
-from stes.io.tables.body import filled, is_comment, notes_below
+from stes.io.tables.body import WEIGHED_CELLS, filled, is_comment, notes_below
 from stes.io.tables.cells import UNNAMED, is_value
 from stes.io.tables.columns import clean
 from stes.io.tables.header import HEAD, Header, Record
@@ -23,10 +23,11 @@ _REMARK = re.compile(r"[^\W\d]+|[*#]")
 
 def from_cells(table: Table, header: Header) -> Table:
     """Make a table of cells that were read as a rectangle, down to the end of their file."""
-    last = [cells[-1].as_py() or "" for cells in table.cells.columns[:50]]
+    leading = table.cells.select(range(min(table.cells.num_columns, WEIGHED_CELLS)))
+    last = [cells[-1].as_py() or "" for cells in leading.columns]
     _report_above(table, header)
     if not (header.data and header.data.fits(last)):
-        ends = pa.concat_tables([table.cells[:1], table.cells[1:][-HEAD:]])
+        ends = pa.concat_tables([leading[:1], leading[1:][-HEAD:]])
         rows = zip(*(cells.fill_null("").to_pylist() for cells in ends.columns), strict=True)
         end = len(table) - _count_notes(table, list(rows), header)
         _report_notes(table, end)

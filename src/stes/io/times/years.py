@@ -43,6 +43,8 @@ def with_century(years: pd.Series, table: Table) -> pd.Series:
 
 def first_of_spans(texts: pd.Series) -> pd.Series:
     """Take financial years and seasons, such as 2009/10 and 2010-2011, by their first year."""
+    if len(texts) and len(str(texts.iloc[0])) > len("2010-2011"):
+        return texts
     spans = texts[:1000].dropna().unique()
     found = [re.fullmatch(r"(\d{4})[-/–](\d\d|\d{4})", text) for text in spans[:20]]
     are_spans = all(each and (int(each[1]) + 1 - int(each[2])) % 100 == 0 for each in found)
