@@ -480,3 +480,9 @@ def test_a_provisional_number_is_a_number(save):
 def test_a_hemisphere_at_the_end_of_a_name(save):
     events = read_events(save("type,start,LongitudeE,LatitudeS\nA,1,138.6,34.9"))
     assert (events["lon"][0], events["lat"][0]) == (138.6, -34.9)
+
+
+def test_a_name_typed_in_capitals_is_the_same_site_unless_both_report_at_once():
+    rows = pd.DataFrame({"site": ["Mill", "MILL", "Mill"], "date": DAYS[:3], "rain": [1, 2, 3]})
+    assert read_series(rows)["rain"].sel(site="Mill").values.tolist() == [1, 2, 3]
+    assert list(read_series(rows.assign(date=DAYS[[0, 0, 1]]))["site"]) == ["MILL", "Mill"]

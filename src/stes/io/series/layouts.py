@@ -21,6 +21,7 @@ from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
+from stes.model import one_spelling
 from stes.runtime import Ints, listing
 
 _UNEXPLAINED = (
@@ -47,6 +48,7 @@ def _long(plan: SeriesPlan) -> Observations:
         placed = labels.notna().to_numpy()
         steps = steps if placed.all() else steps[placed[codes]]
         table, codes, ids = without_blanks(table, codes, pd.Index(labels), "site")
+        codes, ids = _in_one_spelling(codes, ids, steps)
     pieces = []
     for name in plan.values:
         found = read_variables(table, name, plan.parameter, plan.units.get(name), codes, steps)
@@ -62,6 +64,17 @@ def _long(plan: SeriesPlan) -> Observations:
         shared_unit=plan.shared_unit,
         unread=partial(_unread, replace(plan, table=table, steps=steps), codes),
     )
+
+
+def _in_one_spelling(sites: Ints, ids: pd.Index, steps: Ints) -> tuple[Ints, pd.Index]:
+    """Merge sites whose names differ only as Mill and MILL do, unless they share a time."""
+    merged, usual = pd.factorize(ids.str.normalize("NFKC").str.casefold().str.rstrip("."))
+    if len(usual) == len(ids):
+        return sites, ids
+    rows = pd.DataFrame({"site": sites, "merged": merged[sites], "step": steps}).drop_duplicates()
+    if rows.duplicated(["merged", "step"]).any():
+        return sites, ids
+    return pd.factorize(one_spelling(pd.Series(ids[sites])))  # type: ignore[no-any-return]
 
 
 def _unread(plan: SeriesPlan, sites: Ints) -> str:
