@@ -188,7 +188,7 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: T
         return _week_starts(year + "-" + whole(parts[time.week]), time.week)
     if not time.month:
         return year
-    months = whole(parts[time.month]).str.rstrip("月월")
+    months = whole(parts[time.month]).str.replace(r"[月월]$|(?<=[a-z]{3}) .*", "", regex=True)
     if names.says_quarter(time.month):
         months = months.str.replace(
             r"^\D*([1-4])\D*$", lambda q: str(3 * int(q[1]) - 2), regex=True
