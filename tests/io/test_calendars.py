@@ -95,6 +95,7 @@ TABLES = {
         long("Date,Rain", HOURS, lambda t: f"{t:%Y-%m-%d %H:%M} - {t:%H}:59"),
         HOURS,
     ),
+    "Chinese": (long("Date,Rain", HOURS, lambda t: f"{t:%Y年%m月%d日 %H時%M分%S秒}"), HOURS),
     "apostrophes": (long("Date,Rain", HOURS, lambda t: f"'{t:%Y-%m-%d %H:%M}'"), HOURS),
     "digits with a zone": (
         long("Data,Hora UTC,Rain", HOURS, lambda t: f"{t:%Y/%m/%d,%H%M} UTC"),

@@ -486,3 +486,8 @@ def test_a_name_typed_in_capitals_is_the_same_site_unless_both_report_at_once():
     rows = pd.DataFrame({"site": ["Mill", "MILL", "Mill"], "date": DAYS[:3], "rain": [1, 2, 3]})
     assert read_series(rows)["rain"].sel(site="Mill").values.tolist() == [1, 2, 3]
     assert list(read_series(rows.assign(date=DAYS[[0, 0, 1]]))["site"]) == ["MILL", "Mill"]
+
+
+def test_a_name_that_comes_with_every_place_is_what_was_measured():
+    series = read_series(crossed(date=DAYS, Name=["Ozone", "Soot"], **{"Geo Place": list("NSW")}))
+    assert (list(series["site"]), list(series)) == (list("NSW"), ["Ozone", "Soot"])

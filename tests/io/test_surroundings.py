@@ -93,12 +93,32 @@ def test_a_row_with_too_many_cells_can_be_skipped(save):
 
 
 @pytest.mark.parametrize(
-    "header", [",A,,B,\nDate,Flow,Stage,Flow,Stage\n", "Date,Flow,Stage,Flow,Stage\n,A,A,B,B\n"]
+    "header", [",A,,B,\nDate,Flow,Stage,Flow,Stage\n", "Date,A,A,B,B\n,Flow,Stage,Flow,Stage\n"]
 )
-def test_names_that_repeat_are_completed_from_the_next_row(save, header):
+def test_a_header_of_two_rows_names_sites_and_variables(save, header):
     series = read_series(save(header + rows("{day:%Y-%m-%d},1,2,{rain},4")))
-    assert list(series) == ["Flow, A", "Stage, A", "Flow, B", "Stage, B"]
-    assert series["Flow, B"].values.tolist() == [RAIN.tolist()]
+    assert (list(series["site"]), list(series)) == (["A", "B"], ["Flow", "Stage"])
+    assert series["Flow"].values.tolist() == [[1] * 40, RAIN.tolist()]
+
+
+def test_names_that_repeat_are_completed_from_the_next_row(save):
+    series = read_series(save("Date,Mean,Mean\n,NO2,O3\n" + rows("{day:%Y-%m-%d},1,{rain}")))
+    assert series["Mean, O3"].values.tolist() == [RAIN.tolist()]
+
+
+def test_dates_in_the_names_of_columns_may_follow_a_word(save):
+    series = read_series(save("County,Cases 03-12-2020,Cases 03-13-2020,Cases 03-14-2020\nA,1,2,3"))
+    assert series["value"].sel(site="A", time="2020-03-13") == 2
+
+
+def test_a_position_above_the_header_shows_the_decimal_mark(save):
+    series = read_series(save("#latitude;52.13204\ndate;value\n" + rows("{day:%Y-%m-%d};12.758")))
+    assert series["value"].max() == 12.758
+
+
+def test_shapes_may_be_geojson(save):
+    shape = "{'type': 'Point', 'coordinates': [-79.4, 43.7]}"
+    assert read_events(save(f'type,start,geometry\nA,1,"{shape}"')).geometry.x.tolist() == [-79.4]
 
 
 TIMES = DAYS.strftime("%Y-%m-%d").tolist()

@@ -16,7 +16,7 @@ _PLANAR = "planar"
 
 
 def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, Any]:
-    """Parse a WKT or WKB column, returning Shapely geometries and the file's stated CRS."""
+    """Parse a WKT, WKB or GeoJSON column, returning Shapely geometries and the file's stated CRS."""
     import shapely
 
     crs = table.crs
@@ -31,13 +31,17 @@ def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, A
                 raise InputError(f"{table.source} mixes the SRIDs {', '.join(codes)}.")
             crs, texts = f"EPSG:{codes[0]}", texts.str.replace(r"^SRID=\d+;", "", regex=True)
         written = texts.to_numpy(object, na_value=None)
-        is_hex = texts.dropna().str.match("0[01]0").all()
-        shapes = (shapely.from_wkb if is_hex else shapely.from_wkt)(written, on_invalid="fix")
+        if table.mostly(column, r"\{"):  # GeoJSON, perhaps in Python's quotation marks
+            json = texts.str.replace("'", '"').to_numpy(object, na_value=None)
+            shapes = shapely.from_geojson(json, on_invalid="ignore")
+        else:
+            is_hex = texts.dropna().str.match("0[01]0").all()
+            shapes = (shapely.from_wkb if is_hex else shapely.from_wkt)(written, on_invalid="fix")
     if len(unread := np.flatnonzero(pd.isna(shapes) & pd.notna(written))):
         found = f"{counted(len(unread), 'cell')} of {column} that cannot be read as a shape"
         if not skip_invalid:
             raise InputError(
-                f"There is {found}, such as {written[unread[0]][:40]!r}, at {table.at(unread)}. "
+                f"The file has {found}, such as {written[unread[0]][:40]!r}, at {table.at(unread)}. "
                 "Correct them, or read them as having no place with `skip_invalid=True`."
             )
         warn(f"Took {found} as no place, at {table.at(unread)}.")

@@ -1,8 +1,9 @@
-"""Complete a table that leaves things to the eye: merged cells, and years outside its rows."""
+"""Complete a table that leaves things to the eye: merged cells, and labels outside its rows."""
 
 import re
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.io.tables import names
@@ -11,6 +12,8 @@ from stes.io.tables.numbers import stacked
 from stes.io.tables.table import Table
 from stes.runtime import warn
 
+_PREFIXED_DATE = re.compile(r"(\D+?) ?(\d{1,4}([-/.])\d\d?\3\d{1,4})")
+_BLANK = "\0blank"
 _STATED_YEAR = re.compile(
     rf"(?i)\b(?:{'|'.join(names.YEAR)})\W{{1,4}}(\d{{4}})\b|\b(\d{{4}})年\W*$"
 )
@@ -20,9 +23,38 @@ def completed(table: Table) -> Table:
     """Give each row the labels and the year that a reader of the page would take it to have."""
     if not (table.has_header and len(table)) or table.provider.name:
         return table
+    table = _by_site(_without_prefix(table))
     for name in table.columns[:2]:
         table = _filled_down(table, name)
     return table if table.find(names.YEAR + names.DATE) else _with_year(table)
+
+
+def _without_prefix(table: Table) -> Table:
+    """Reduce names such as "Cases 03-04-2020" to their dates, if all have the same words."""
+    if not _PREFIXED_DATE.fullmatch(table.columns[-1]):
+        return table
+    found = list(filter(None, map(_PREFIXED_DATE.fullmatch, table.columns)))
+    if len(found) < 3 or len({each[1] for each in found}) > 1:
+        return table
+    return table.rename({each[0]: each[2] for each in found})
+
+
+def _by_site(table: Table) -> Table:
+    """Stack a header of two rows, of which one names sites and the other their variables."""
+    if not table.headings:
+        return table
+    sides = [list(dict.fromkeys(side)) for side in zip(*table.headings.values(), strict=True)]
+    shares = [np.mean([bool(names.quantity(name)) for name in side]) for side in sides]
+    variable = int(shares[1] > shares[0])
+    sites = sides[1 - variable]
+    if min(shares) > 0 or max(shares) < 0.25 or len(sites) < 2 or table.find(["site"]):
+        return table
+    columns = {(pair[1 - variable], pair[variable]): name for name, pair in table.headings.items()}
+    padded = table.assign({_BLANK: pa.nulls(len(table), pa.string())})
+    own = {name: [columns.get((site, name), _BLANK) for site in sites] for name in sides[variable]}
+    rows = table.drop(*table.headings).take(np.tile(np.arange(len(table)), len(sites)))
+    rows = rows.assign({"site": np.repeat(sites, len(table))})
+    return rows.assign({name: stacked(padded, parts) for name, parts in own.items()})
 
 
 def _filled_down(table: Table, name: str) -> Table:

@@ -116,7 +116,11 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
         warn(f"Each {' and '.join(others)} in {table.source} makes a variable of its own.")
     count = table.count(*places) if places else 0  # a county's name may recur in another state
     site = [name for name in plan.site if not places or table.count(*places, name) > count]
-    return replace(plan, site=[*site, *places], parameter=[*plan.parameter, *others])
+    # A plain "Name" that comes with every place names what was measured there.
+    plain = [name for name in site if places and names.key(name) == "name"]
+    crossed = [name for name in plain if 2 * table.count(*places, name) > count * table.count(name)]
+    site, parameter = _without(site, crossed), [*plan.parameter, *crossed, *others]
+    return replace(plan, site=[*site, *places], parameter=parameter)
 
 
 def with_row_keys(plan: SeriesPlan, columns: Sequence[str]) -> SeriesPlan:

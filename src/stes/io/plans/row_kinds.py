@@ -64,6 +64,7 @@ class _Rows:
         """Return the columns of words that vary."""
         table = self.table
         texts = (n for n in self.rest[:60] if is_label(table, n) and not names.is_flag(n))
+        texts = (name for name in texts if table.cells[name].null_count < 0.9 * len(table))
         return [name for name in texts if not table.mostly(name, _TIME) and table.count(name) > 1]
 
     @cached_property
@@ -172,7 +173,8 @@ def _are_visits(rows: _Rows) -> bool:
     """Return whether rows measure the same one or more places again and again."""
     table = rows.table
     values = [n for n in rows.numbers if not (names.says_id(n) or names.says_place(n))]
-    if not (rows.measured or (len(values) >= _MANY_NUMBERS and rows.are_regular)):
+    has_value = table.find(names.VALUE) in values and not rows.place
+    if not (rows.measured or has_value or (len(values) >= _MANY_NUMBERS and rows.are_regular)):
         return False
     if rows.place:
         return rows.have_fixed_places
@@ -181,7 +183,7 @@ def _are_visits(rows: _Rows) -> bool:
     places = filter(names.says_place, rows.rest)
     if not any(1 < table.count(name) <= len(table) / 10 for name in places):
         return False
-    return 2 * len(rows.measured) >= max(len(rows.labels), 2) or rows.filled > 0.9
+    return has_value or 2 * len(rows.measured) >= max(len(rows.labels), 2) or rows.filled > 0.9
 
 
 def _fixed_site(rows: _Rows, is_eventful: bool) -> str | None:

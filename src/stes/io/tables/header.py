@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, islice, takewhile, zip_longest
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice, takewhile
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -42,6 +42,8 @@ class Header:
     """This is the header's line number, or None if the file has no header."""
     data: Body | None = None
     """This describes the rows that have times, if there are enough of them."""
+    headings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """This is as in `Table`."""
 
 
 def is_format_row(record: Sequence[str]) -> bool:
@@ -78,7 +80,9 @@ def find_header(
         raise InputError(f"`header=` names {len(stated)} columns, but there are {width}.")
     if stated and is_header:
         warn(f"The names in `header=` replace those on line {header.line}.")
-    return replace(header, columns=column_names(stated), units={}) if stated else header
+    return (
+        replace(header, columns=column_names(stated), units={}, headings={}) if stated else header
+    )
 
 
 def _searched(numbered: Sequence[Record]) -> Sequence[Record]:
@@ -100,17 +104,24 @@ def _header_at(numbered: Sequence[Record], row: int, width: int, body: Body | No
         below[0] = [""] * (len(columns) - len(below[0])) + below[0]
     extra = _rows_of_units(below)
     units = {}
-    if extra and not is_format_row(below[0]):
-        pairs = zip(columns, below[0], strict=False)
-        units = {name: unit.strip(" #()[]") for name, unit in pairs if unit.strip(" #()[]-")}
-        columns = _told_apart(columns, below[0])
-    if row and len(records[row - 1]) == len(columns):  # whose cells may each span several columns
-        columns = _told_apart(columns, list(accumulate(records[row - 1], _latest)))
     start = row + 1 + extra
     between = (cells for _, cells in numbered[start : body.start if body else start])
     details = list(takewhile(lambda cells: body and _is_detail(cells, body), between))
+    # A cell above the header may span several columns.
+    spanning = [list(accumulate(cells, _latest)) for cells in records[:row][-1:]]
+    pairs = _told_apart(columns, [*below[:extra], *details, *spanning])
+    columns = [", ".join(pairs.get(place, [name])) for place, name in enumerate(columns)]
+    if extra and not is_format_row(below[0]):
+        stated = zip(columns, below[0], strict=False)
+        units = {name: unit.strip(" #()[]") for name, unit in stated if unit.strip(" #()[]-")}
     return Header(
-        columns, start + len(details), records[:row] + details, units, numbered[row][0], body
+        columns,
+        body=start + len(details),
+        above=records[:row] + details,
+        units=units,
+        line=numbered[row][0],
+        data=body,
+        headings={columns[place]: pair for place, pair in pairs.items()},
     )
 
 
@@ -118,20 +129,26 @@ def _latest(earlier: str, cell: str) -> str:
     return cell or earlier
 
 
-def _told_apart(columns: list[str], cells: Sequence[str]) -> list[str]:
-    """Complete the names that repeat by the cells of another row, if those differ."""
+def _told_apart(columns: list[str], rows: Sequence[Sequence[str]]) -> dict[int, tuple[str, str]]:
+    """Pair each name that repeats with its cell in the first other row that tells all apart."""
     counts = Counter(columns)
-    longer = [
-        f"{name}, {more.strip()}" if counts[name] > 1 and more.strip() else name
-        for name, more in zip_longest(columns, cells[: len(columns)], fillvalue="")
-    ]
-    return longer if len(set(longer)) == len(columns) else columns
+    repeated = [place for place, name in enumerate(columns) if counts[name] > 1]
+    for row in (row for row in rows if repeated and len(row) == len(columns)):
+        pairs = {place: (columns[place], row[place].strip()) for place in repeated}
+        if len(set(pairs.values())) == len(repeated) and all(map(all, pairs.values())):
+            return pairs
+    return {}
 
 
 def _is_detail(record: Sequence[str], body: Body) -> bool:
     """Return whether a row between the header and the first time says more about the columns."""
     is_rule = not any(map(str.isalnum, "".join(record)))
-    return is_rule or body.is_labelled(record)
+    is_heading = (
+        body.is_numeric
+        and not body.time_of(record)
+        and 2 * sum(map(is_value, record)) < len(filled(record))
+    )
+    return is_rule or is_heading or body.is_labelled(record)
 
 
 def column_names(cells: Sequence[str]) -> list[str]:

@@ -25,6 +25,7 @@ _NUMBER = (
     r"(?P<exponent>[eE][-+]?\d+)?(?P<after>[-)])?(?P<footnote>[*#†]*)"
     r" *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
+_FINE = r"-?\d+[.,]\d{4,}"
 _MARKED = r"(\d) ?(?:[bepr]{1,3}|[EPR])$"
 """Statistical offices mark a number as after a break, estimated, provisional or revised."""
 _NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
@@ -160,10 +161,11 @@ def _marks_shown(readable: dict[str, Bools]) -> list[str]:
 
 
 def _marks_in(table: Table) -> list[str]:
-    """Return the decimal separators unambiguously used in a table's first rows."""
+    """Return the decimal separators unambiguously used in a table's first rows, or above them."""
     columns = table.cells.select(table.columns[:_COLUMNS_SAMPLED])[:_ROWS_SAMPLED].columns
     chunks = [chunk for cells in columns if cells.type == pa.string() for chunk in cells.chunks]
-    texts = clean(pa.chunked_array(chunks, pa.string()))
+    above = [cell for record in table.above for cell in record if re.fullmatch(_FINE, cell)]
+    texts = clean(pa.chunked_array([*chunks, pa.array(above, pa.string())], pa.string()))
     return _marks_shown(_readable(texts.str.lstrip("<>-−").str.rstrip("%")))
 
 

@@ -74,6 +74,8 @@ class Table:
     site_columns: Sequence[str] = ()
     """The file itself says that these columns describe the sites."""
     units: Mapping[str, str] = field(default_factory=dict)
+    headings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """This gives both parts of each column's name that two rows of the header make up."""
     crs: Any = None
     origins: Ints | None = None
     """This gives each row's index among the file's records, or None if none was dropped."""

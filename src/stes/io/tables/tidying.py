@@ -134,6 +134,7 @@ def _tidy(table: Table, header: Header) -> Table:
         has_header=not all(map(UNNAMED.fullmatch, header.columns)) or header.line is not None,
         header_line=header.line,
         units=header.units,
+        headings={name: pair for name, pair in header.headings.items() if name in columns},
         above=header.above,
     )
     return _without_filler(table)
