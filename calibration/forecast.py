@@ -28,8 +28,10 @@ def finds_a_then_b(seed: int) -> bool:
 
 
 @cache
-def _of_chain(seed: int) -> pd.DataFrame:
-    return excitation(Simulation("", lambda seed: triggered_events(seed=seed)), seed)
+def _of_chain(seed: int, resolution: str = "s") -> pd.DataFrame:
+    events = triggered_events(seed=seed)
+    events["start"] = events["start"].dt.floor(resolution)
+    return excitation(Simulation("", lambda _: events), seed)
 
 
 def recovers_the_chain(seed: int) -> bool:
@@ -38,13 +40,26 @@ def recovers_the_chain(seed: int) -> bool:
     return bool((found["q"] <= 0.05).all() and (errors.abs() <= 0.2).all())
 
 
-def adds_to_the_chain(seed: int) -> bool:
-    return bool((_of_chain(seed).drop(list(CHAIN))["q"] <= 0.05).any())
+def adds_to_the_chain(seed: int, resolution: str = "s") -> bool:
+    return bool((_of_chain(seed, resolution).drop(list(CHAIN))["q"] <= 0.05).any())
+
+
+def finds_the_chain_in_dates(seed: int) -> bool:
+    return bool((_of_chain(seed, "D").loc[list(CHAIN), "q"] <= 0.05).all())
 
 
 SCENARIOS = [
     *(null("forecast", d.name, partial(has_false_finding, d), quick_runs=2) for d in NULLS),
     null("forecast", "a chain A → B → C: a direct A → C is false", adds_to_the_chain, quick_runs=1),
+    null(
+        "forecast",
+        "that chain in dates only",
+        partial(adds_to_the_chain, resolution="D"),
+        quick_runs=1,
+    ),
+    planted(
+        "forecast", "that chain in dates only: each link", finds_the_chain_in_dates, quick_runs=1
+    ),
     planted("forecast", "that chain: each excitation within 20%", recovers_the_chain, quick_runs=1),
     planted("forecast", PLANTED.name, finds_a_then_b, quick_runs=2),
 ]

@@ -122,6 +122,13 @@ def test_a_chain_is_recovered_without_a_direct_effect_across_it():
     assert found.excitation["A", "C"] < 0.05
 
 
+def test_a_chain_through_an_event_of_the_same_date_is_not_direct():
+    events = triggered_events(seed=2)
+    dated = events.assign(start=events["start"].dt.floor("D"))
+    found = stes.fit_forecast(dated, cell=500, horizon="1D").excitation().query("q <= 0.05")
+    assert set(zip(found["leader"], found["follower"], strict=True)) == set(CHAIN)
+
+
 def test_excitation_between_sites_is_recovered():
     random = np.random.default_rng(0)
     places, site = random.uniform(0, 100, (40, 2)), random.integers(40, size=3_600)

@@ -5,6 +5,7 @@ windows come in nested sizes, whose mixtures can take any falling shape. Where e
 a few *sites*, such as gauges, it triggers evenly over the sites in the block.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -45,6 +46,10 @@ class Intensity:
     """By (window, type), the events, each counted by the share of its window within the record."""
     densities: Array
     """A row for each event, with the components flattened."""
+    simultaneous: Array
+    """By (event, block, source), the density of the other types at the event's own time.
+
+    It has no blocks unless times are coarse, as dates are, so that a cause may share its time."""
 
     @classmethod
     def of(cls, events: Catalog, cell: float, stratum: float, client: Client) -> Self:
@@ -53,10 +58,11 @@ class Intensity:
         most = max(_MOST_CELLS / types, grid.size)
         cells = [cell * scale for scale in _SCALES if grid.size / scale**2 <= most]
         step, windows = resolution_of(events.times), stratum * _WINDOWS
+        tied = cells if step >= windows[0] and types > 1 else []
         windows = np.unique(np.ceil(windows / step - 1e-9) * step) if step else windows
         planes = (len(windows) + 1) * types
         sweep = 8 * planes * (len(events) + grid.size * (cell / cells[0]) ** 2) + 100 * len(events)
-        held = len(events) * (4 * planes * len(cells) + 8 * types)
+        held = len(events) * (4 * (planes * len(cells) + types * len(tied)) + 8 * types)
         advice = "Raise `cell=`, or keep fewer types or events."
         fits_in_memory(held + min(threads(), 2) * sweep, "Fitting the excitation", advice)
 
@@ -75,7 +81,11 @@ class Intensity:
             block[:, -1] *= rhythm[:, None]
             densities[:, number * planes : (number + 1) * planes] = block.reshape(-1, planes)
         densities[:, -1] = rhythm / (grid.size if sites is None else len(sites))
-        return cls(events, cells, windows, exposures, densities)
+        simultaneous = np.empty((len(events), len(tied), types), np.float32)
+        for number, size in enumerate(tied):
+            area = (cell / size) ** 2 if sites is None else 1
+            simultaneous[:, number] = _beside(size, events, sites, step) * area / counts[-1].clip(1)
+        return cls(events, cells, windows, exposures, densities, simultaneous)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -93,22 +103,72 @@ class Intensity:
         sample = self.densities[thinned(rows)]
         is_uniform = np.arange(sample.shape[1]) == sample.shape[1] - 1
         shares = fit_mixture(sample, is_uniform, _LEAST_Z)
+        triggered = len(rows) * shares[:-1].reshape(self.shape)[:, :-2]
+        return triggered / np.maximum(self.exposures[:-1], 1e-9), self._untriggered(rows, shares)
+
+    def _untriggered(self, rows: Ints, shares: Floats) -> Floats:
+        """Refit some events without each source, and return how likely each is to be background.
+
+        Other types at an event's own time may have triggered it, though that cannot be shown.
+        """
+        _, window, source = np.indices(self.shape).reshape(3, -1)
+        tied = np.indices(self.simultaneous.shape[1:])[1].ravel()
+        background, uniform = len(self.windows), len(shares) - 1
+        sources = np.concatenate([np.where(window < background, source, -1), [-1], tied])
+        is_slow = np.concatenate([window >= background - 1, [True], np.zeros(len(tied), bool)])
+        is_uniform = np.arange(len(sources)) == uniform
+
+        sample = self._components(thinned(rows), np.arange(len(sources)))
+        shares = np.append(shares, np.zeros(len(tied)))
+        if len(tied):
+            shares = fit_mixture(sample, is_uniform, _LEAST_Z, shares)
         without = np.tile(shares, (self.shape[2], 1))
-        for source, start in enumerate(without):
-            is_source = np.zeros(self.shape, bool)
-            is_source[:, :-1, source] = True
-            others = np.append(~is_source, True)
-            if start[~others].any():
+        for number, start in enumerate(without):
+            if start[sources == number].any():
+                others = sources != number
                 start[~others] = 0
                 start[others] = fit_mixture(
                     sample[:, others], is_uniform[others], _LEAST_Z, start[others]
                 )
         used = np.flatnonzero(without.any(axis=0))
-        densities, without = self.densities[np.ix_(rows, used)], without[:, used].T
-        is_slow = np.append(np.indices(self.shape)[1] >= len(self.windows) - 1, True)[used]
-        untriggered = densities[:, is_slow] @ without[is_slow] / (densities @ without)
-        triggered = len(rows) * shares[:-1].reshape(self.shape)[:, :-2]
-        return triggered / np.maximum(self.exposures[:-1], 1e-9), untriggered
+        densities, without, is_slow = (
+            self._components(rows, used),
+            without[:, used].T,
+            is_slow[used],
+        )
+        return np.asarray(densities[:, is_slow] @ without[is_slow] / (densities @ without))
+
+    def _components(self, rows: Ints, columns: Ints) -> Array:
+        """Return some rising columns of `densities`, continued by those of `simultaneous`."""
+        own = self.densities.shape[1]
+        tied = self.simultaneous[rows].reshape(len(rows), -1)[:, columns[columns >= own] - own]
+        return np.hstack([self.densities[np.ix_(rows, columns[columns < own])], tied])
+
+
+def _sweeps(
+    cell: float, events: Catalog, sites: Ints | None
+) -> tuple[Callable[[Floats], History], Ints]:
+    """Return a function from windows to the history of each type by block, and each event's cell.
+
+    It counts events for each cell or, given `sites` as one event at each, for each site.
+    """
+    grid, kinds = Grid.covering(events, cell), (events.types, len(events.type_names))
+    cells, weights = grid.cells(events), np.ones((len(events), 1))
+    if sites is not None:
+        from scipy.ndimage import uniform_filter
+
+        per_cell = np.bincount(cells[sites], minlength=grid.size).reshape(grid.shape) * 1.0
+        weights /= uniform_filter(per_cell, BLOCK.size, mode="constant").ravel()[cells, None]
+    sources = events.times, grid.positions(events), kinds, weights
+    return lambda windows: History.of(grid, BLOCK, windows, *sources), cells
+
+
+def _beside(cell: float, events: Catalog, sites: Ints | None, step: float) -> Floats:
+    """Return the rate of each other type in each event's block at its own time, as in `_near`."""
+    history, cells = _sweeps(cell, events, sites)
+    counts = history(np.array([step])).at(events.times + step / 2, cells)[:, 0]
+    counts[np.arange(len(events)), events.types] = 0
+    return np.asarray(np.maximum(counts, 0) * np.ptp(events.times) / step)
 
 
 def _near(
@@ -116,24 +176,20 @@ def _near(
 ) -> Array:
     """Return the rate of each type in each event's block, by (event, window or background, type).
 
-    It is the number of events for each cell, if they kept that pace for the whole record. Given
-    `sites`, as one event at each, it is the number for each site.
+    It is the number of events for each cell or site, if they kept that pace for the whole record.
     """
-    grid, times, types = Grid.covering(events, cell), events.times, len(events.type_names)
-    cells, length, weights = grid.cells(events), np.ptp(times), np.ones((len(events), 1))
-    if sites is not None:
-        from scipy.ndimage import uniform_filter
-
-        per_cell = np.bincount(cells[sites], minlength=grid.size).reshape(grid.shape) * 1.0
-        weights /= uniform_filter(per_cell, BLOCK.size, mode="constant").ravel()[cells, None]
-    sources = times, grid.positions(events), (events.types, types), weights
-    rates = np.empty((len(events), len(windows) + 1, types), np.float32)
-    rates[:, :-1] = History.of(grid, BLOCK, windows, *sources).at(times, cells)
+    (history, cells), times, length = (
+        _sweeps(cell, events, sites),
+        events.times,
+        np.ptp(events.times),
+    )
+    rates = np.empty((len(events), len(windows) + 1, len(events.type_names)), np.float32)
+    rates[:, :-1] = history(windows).at(times, cells)
     rates[:, :-1] *= length / windows[:, None]
 
-    history = History.of(grid, BLOCK, np.array([2 * stratum, np.inf]), *sources)
-    around = history.at(times + stratum, cells)[:, 0]
-    ever = history.at(np.full(len(times), times[-1] + 2 * stratum), cells)[:, 1]
+    longer = history(np.array([2 * stratum, np.inf]))
+    around = longer.at(times + stratum, cells)[:, 0]
+    ever = longer.at(np.full(len(times), times[-1] + 2 * stratum), cells)[:, 1]
     left_out = np.minimum(times + stratum, times[-1]) - np.maximum(times - stratum, times[0])
     rates[:, -1] = (ever - around) * (length / np.maximum(length - left_out, stratum))[:, None]
     return np.maximum(rates, 0, out=rates)

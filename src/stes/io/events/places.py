@@ -16,7 +16,7 @@ _PLANAR = "planar"
 
 
 def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, Any]:
-    """Parse a WKT, WKB or GeoJSON column, returning Shapely geometries and the file's stated CRS."""
+    """Parse a WKT, WKB or GeoJSON column, returning Shapely geometries and the file's CRS."""
     import shapely
 
     crs = table.crs
@@ -41,7 +41,7 @@ def read_shapes(table: Table, column: str, skip_invalid: bool) -> tuple[Array, A
         found = f"{counted(len(unread), 'cell')} of {column} that cannot be read as a shape"
         if not skip_invalid:
             raise InputError(
-                f"The file has {found}, such as {written[unread[0]][:40]!r}, at {table.at(unread)}. "
+                f"Found {found}, such as {written[unread[0]][:40]!r}, at {table.at(unread)}. "
                 "Correct them, or read them as having no place with `skip_invalid=True`."
             )
         warn(f"Took {found} as no place, at {table.at(unread)}.")

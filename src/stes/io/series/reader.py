@@ -102,7 +102,7 @@ def read_series(
     encoding
         The encoding of text files that are not UTF-8, such as "cp1252".
     sheet
-        Read only this sheet of a workbook.
+        Read only this sheet of a workbook, or this file of a zip archive.
     header
         The line number of the header, or names for the columns, which replace any in the file.
 

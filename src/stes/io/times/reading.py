@@ -74,7 +74,8 @@ def _read(
     if (calendar := table.find(["calendar"])) and not spelling.calendar:
         spelling = replace(spelling, calendar=_calendar(table, calendar))
     name = time.date or ""
-    texts = first_of_spans(in_common_era(texts, table))
+    texts = in_common_era(texts, table)
+    texts = texts if spelling.date_format else first_of_spans(texts)
     if spelling.na_values:  # which may name a time that was put together from several columns
         texts = texts.mask(texts.isin(spelling.na_values))
     if (stated := _STATED_ORDER.search(name)) and not spelling.date_format:
