@@ -157,3 +157,8 @@ def test_a_date_years_before_the_others_is_not_taken_for_the_start():
     rows = pd.DataFrame({"type": "A", "license_date": DAYS.shift(-4000), "acd_date": DAYS})
     with pytest.raises(InputError, match="could be license_date or acd_date"):
         read_events(rows)
+
+
+def test_a_stated_layout_keeps_columns_that_look_like_years(save):
+    series = read_series(save("Day,2011,2012\n1,5,6\n2,7,8"), layout="wide")
+    assert list(series["site"]) == ["2011", "2012"]

@@ -472,9 +472,11 @@ def test_counts_in_the_hundreds_show_a_thousands_mark(save):
     assert read_series(save(text))["cases"].max() == 1076
 
 
-def test_a_provisional_number_is_a_number(save):
-    series = read_series(save("date,cases\n2020-01-01,5\n2020-01-02,6 p\n2020-01-03,7e"))
-    assert series["cases"].values.tolist() == [[5, 6, 7]]
+def test_a_provisional_number_is_a_number_and_a_class_is_not():
+    rows = pd.DataFrame({"site": "A", "date": DAYS[:5], "cases": ["3", "4", "5", "6 p", "7e"]})
+    series = read_series(rows.assign(grade=["1b", "2b", "2e", "1a", "2b"]))
+    assert series["cases"].values.tolist() == [[3, 4, 5, 6, 7]]
+    assert series["grade"].values[0, 2] == "2e"
 
 
 def test_a_hemisphere_at_the_end_of_a_name(save):

@@ -171,3 +171,7 @@ def test_a_blank_type_loses_no_event(save):
     with pytest.warns(StesWarning, match="blank type is taken as unknown, at line 3"):
         events = read_events(save("type,start\nHail,1\n,2"))
     assert events["type"].tolist() == ["Hail", "unknown"]
+
+
+def test_columns_with_no_header_can_still_be_named_by_their_place(save):
+    assert read_events(save(rows()), columns={"start": "column 1"})["start"].tolist() == list(DAYS)

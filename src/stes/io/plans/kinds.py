@@ -15,6 +15,7 @@ from stes.io.plans.headerless import with_evident_names
 from stes.io.plans.row_kinds import kind_of_rows
 from stes.io.providers.adapting import recognised
 from stes.io.tables import names
+from stes.io.tables.cells import UNNAMED
 from stes.io.tables.files import SUFFIXES, read_tables
 from stes.io.tables.positions import SITE_HEADER_NAMES, is_site_table, with_pair
 from stes.io.tables.table import Spelling, Table
@@ -35,11 +36,17 @@ _OF_A_RECORD = re.compile("start|begin|first|from|since|open|establ|instal|const
 
 
 def tables_in(
-    path: Path, spelling: Spelling, kind: str | None, named: Sequence[str] = ()
+    path: Path,
+    spelling: Spelling,
+    kind: str | None,
+    named: Sequence[str] = (),
+    *,
+    as_written: bool = False,
 ) -> list[Table]:
     """Read a file's tables, and recognize their providers.
 
     The header is sought by the usual names for a `kind` of table, and by those that options name.
+    `as_written` says that the user has given the layout, so that no table is reshaped.
     """
     if signatures.is_netcdf(path):
         from stes.io.netcdf import opening, sampling
@@ -48,7 +55,10 @@ def tables_in(
         return [sampling.as_table(data, path, spelling)] if sampling.is_table(data) else []
     usual = HEADER_NAMES[kind] if kind else HEADER_NAMES["series"] | HEADER_NAMES["events"]
     tables = read_tables(path, spelling, usual | set(map(names.stem, named)))
-    return [with_pair(completed(with_evident_names(recognised(table)))) for table in tables]
+    tables = list(map(recognised, tables))
+    if not (as_written or any(map(UNNAMED.match, named))):
+        tables = [completed(with_evident_names(table)) for table in tables]
+    return list(map(with_pair, tables))
 
 
 def kind_of(

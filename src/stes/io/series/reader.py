@@ -213,7 +213,8 @@ class _Inputs:
         elif _is_station_list(path):
             self.site_tables += site_tables(path, self.spelling)
         else:
-            self.tables += tables_in(path, self.spelling, "series", [*as_texts(site), *time])
+            named, is_wide = [*as_texts(site), *time], self.choices.layout in ("wide", "transposed")
+            self.tables += tables_in(path, self.spelling, "series", named, as_written=is_wide)
 
     def observe_tables(self) -> None:
         timed, skipped = [], []

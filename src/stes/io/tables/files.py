@@ -34,7 +34,7 @@ def read_tables(path: Path, spelling: Spelling, expected: Collection[str]) -> li
             return [_read_parquet(path, spelling)]
         if kind in _FEATURES or is_shapefile(path):
             return _read_features(path, spelling)
-        if kind == ".json" or (kind == ".txt" and _is_json(path)):
+        if kind == ".json" or (kind == ".txt" and path.is_file() and _is_json(path)):
             return _read_json(path, spelling)
         return read_text(path, spelling, expected)
 

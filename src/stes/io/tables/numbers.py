@@ -26,7 +26,7 @@ _NUMBER = (
     r" *(?P<unit>[\pL%][^ ]*|°\pL?)?$"
 )
 _FINE = r"-?\d+[.,]\d{4,}"
-_MARKED = r"(\d) ?(?:[bepr]{1,3}|[EPR])$"
+_MARKED = r"\d ?(?:[bepr]{1,3}|[EPR])$"
 """Statistical offices mark a number as after a break, estimated, provisional or revised."""
 _NUMERIC = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+]?\d+)?", re.ASCII)
 _WITH_MARK = {
@@ -185,7 +185,10 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
     plain = texts
     if not texts.dropna().str.isascii().all():
         plain = texts.str.normalize("NFKC").str.translate(str.maketrans(_SIGNS))
-    parts = extract(plain.str.replace(_MARKED, r"\1", regex=True), _NUMBER)
+    is_marked = plain.str.contains(_MARKED)
+    if is_marked.any() and counts[is_marked].sum() < counts[plain.str.fullmatch(r"[-\d.,]+")].sum():
+        plain = plain.mask(is_marked, plain.str.rstrip("beprEPR "))
+    parts = extract(plain, _NUMBER)
     units = parts["unit"].dropna().unique()
     unit = units[0] if len(units) == 1 else ""
     balanced = (parts["sign"] == "(") == (parts["after"] == ")")

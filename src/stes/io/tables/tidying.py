@@ -78,7 +78,7 @@ def _report_above(table: Table, header: Header) -> None:
 
 
 def _report_notes(table: Table, end: int) -> None:
-    if end < len(table) and not table.is_sheet:
+    if end < len(table):
         warn(f"Skipped totals or notes below the data, at {table.at(np.arange(end, len(table)))}.")
 
 
