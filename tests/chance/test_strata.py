@@ -116,3 +116,9 @@ def test_a_sparse_table_is_summed_like_a_full_one():
 def test_seasons_trends_and_clusters_hold_no_strays(simulation):
     times = np.sort(Clock("timestamp").ticks(simulation.table(0)["start"]))
     assert without_strays(times) == slice(0, len(times))
+
+
+def test_records_that_mostly_have_one_time_get_a_whole_unit():
+    times, records = np.array([0.0, 0, 0, 0, 1000]), np.array([0, 1, 2, 3, 3])
+    strata = Strata.of(times, Clock(), within=0.0, records=records)
+    assert np.isin(strata.moved(1), [0, 1000]).all()

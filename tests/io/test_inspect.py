@@ -121,3 +121,13 @@ def test_offences_from_one_time_to_another_are_events(run, save):
     path = save("Offence,Lat,Long,From,To\nTHEFT,38.8,-77,2/13/2024 1:19 PM,2/13/2024 2:36 PM")
     found = facts(run("inspect", path))
     assert (found["Events"], found["Types"]) == ("1", "1: THEFT (1)")
+
+
+def test_the_command_for_one_site_with_a_season_of_its_own_runs(run, save, monkeypatch, tmp_path):
+    weeks = pd.date_range("2009-10", "2020", freq="7D")
+    weeks = weeks[~weeks.month.isin([5, 6, 7, 8, 9]) | (weeks.year == 2010)]
+    rows = pd.DataFrame({"date": weeks, "rate": np.random.default_rng(0).random(len(weeks))})
+    command = facts(run("inspect", save(rows.to_csv(index=False))))["Try"]
+    monkeypatch.chdir(tmp_path)
+    assert "p90" in command
+    assert run(*shlex.split(command)[1:]).code == 0

@@ -50,7 +50,7 @@ class Design:
             return is_possible and has_rhythm(times, period, bins, districts)
 
         def design(step: float, slots: float, rhythm: str = "") -> "Design":
-            unit = step * math.ceil(reach / step - 1e-9) if step else reach
+            unit = step * max(math.ceil(reach / step - 1e-9), 1) if step else reach
             slots = max(FEWEST_SLOTS, round(slots or _STRATUM / unit))
             return cls(unit, slots, step if rhythm else resolution, resolution, rhythm)
 

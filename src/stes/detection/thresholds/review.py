@@ -59,7 +59,7 @@ def _seasonal_sites(fit: Fit, baseline: Baseline, sites: pd.Index, judged: Bools
     """Return the sites that lack a season which others have, and refuse if that is the pattern."""
     timeline = baseline.timeline
     years = timeline.years_in(baseline.steps)
-    if baseline.day_window is not None or years < 1 or not judged.any():
+    if baseline.day_window is not None or years < 1 or len(sites) < 2 or not judged.any():
         return np.zeros(len(sites), bool)
     months = fit.monthly[judged].any(axis=0)
     steps = np.bincount(timeline.years_and_months[1][baseline.steps], minlength=12) * months
