@@ -162,3 +162,20 @@ def test_a_date_years_before_the_others_is_not_taken_for_the_start():
 def test_a_stated_layout_keeps_columns_that_look_like_years(save):
     series = read_series(save("Day,2011,2012\n1,5,6\n2,7,8"), layout="wide")
     assert list(series["site"]) == ["2011", "2012"]
+
+
+def test_each_set_of_months_or_days_is_a_variable(save):
+    header = ["Year", *(f"{name}_{month}" for name in ("Rain", "Tmax") for month in NAMES)]
+    series = read_series(save(across(header, YEARS, np.hstack([GRID, -GRID]))))
+    assert series["Rain"].values.tolist() == (-series["Tmax"]).values.tolist() == [list(range(36))]
+
+    header = ["Date", *(f"{name}{day}" for name in ("Tmin", "Tmax") for day in range(1, 32))]
+    months = [f"2019-{month:02}-01" for month in range(1, 13)]
+    series = read_series(save(across(header, months, np.hstack([by_month(), by_month()]))))
+    assert series["Tmin"].values.tolist() == series["Tmax"].values.tolist() == [list(range(365))]
+
+
+def test_31_gauges_with_monthly_values_are_no_days(save):
+    header = ["Date", *(f"rain{number}" for number in range(1, 32))]
+    series = read_series(save(across(header, MONTHS.date, np.ones((36, 31)))))
+    assert series.sizes == {"site": 31, "time": 36}

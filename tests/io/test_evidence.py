@@ -493,3 +493,14 @@ def test_a_name_typed_in_capitals_is_the_same_site_unless_both_report_at_once():
 def test_a_name_that_comes_with_every_place_is_what_was_measured():
     series = read_series(crossed(date=DAYS, Name=["Ozone", "Soot"], **{"Geo Place": list("NSW")}))
     assert (list(series["site"]), list(series)) == (list("NSW"), ["Ozone", "Soot"])
+
+
+def test_a_label_in_one_loggers_record_names_no_sites():
+    rows = pd.DataFrame({"date": DAYS, "Wind Force": ["calm", "gale"] * 20, "rain": range(40)})
+    assert read_series(rows).sizes["site"] == 1
+
+
+def test_a_place_that_is_merely_often_blank_is_not_filled_in(save):
+    zones = ["N", "", "", "S", "", "", "N", "", ""]
+    rows = pd.DataFrame({"zone": zones, "start": [1, 2, 3, 1, 2, 3, 4, 5, 6], "type": "A"})
+    assert read_events(save(rows.to_csv(index=False)))["zone"].count() == 3

@@ -131,3 +131,7 @@ def test_the_command_for_one_site_with_a_season_of_its_own_runs(run, save, monke
     monkeypatch.chdir(tmp_path)
     assert "p90" in command
     assert run(*shlex.split(command)[1:]).code == 0
+
+
+def test_four_columns_of_measurements_are_no_intervals(run, save):
+    assert "has no header" in run("inspect", save("0.95,2,4.43,3.78\n0.61,75,149.1,4.97")).err

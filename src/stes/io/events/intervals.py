@@ -86,7 +86,7 @@ def holds_intervals(path: Path) -> bool:
             first = stream.read(4096).decode("utf-8-sig", "replace").strip()
     first = first.partition("\n")[0].strip()
     # A table of numbers has four columns too, but it begins with a name or a date.
-    is_row = re.match(r'"?\d+(?![-/\d])', first) and pc.match_substring_regex(first, _ROW).as_py()
+    is_row = re.match(r'"?\d+(?![-/.\d])', first) and pc.match_substring_regex(first, _ROW).as_py()
     return bool(is_row) or first.lower() == _KARMALEGO
 
 

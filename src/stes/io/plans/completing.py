@@ -64,6 +64,8 @@ def _filled_down(table: Table, name: str) -> Table:
         return table
     if not (names.stem(name) in names.YEAR or names.says_place(name)):
         return table
+    if table.count(name) - 1 < len(table) - cells.null_count:  # a heading does not come twice
+        return table
     [inner], whole = table.following(name), table.assign({name: pc.fill_null_forward(cells)})
     if table.count(inner) == len(table) or whole.count(name, inner) < len(table):
         return table  # since it is not what tells the rows apart
@@ -83,9 +85,8 @@ def _with_year(table: Table) -> Table:
         rows = rows.assign({"year": np.repeat(years, len(table)), "value": stacked(table, years)})
         return rows.take(rows.cells["value"].is_valid().to_numpy())
     stated = {"".join(found) for line in table.comments for found in _STATED_YEAR.findall(line)}
-    if len(stated) != 1 or any(
-        table.shows(name, r"\d{4}[-/]|[-/]\d{4}") for name in table.columns[:9]
-    ):
+    dated = (table.shows(name, r"\d{4}[-/]|[-/]\d{4}") for name in table.columns[:9])
+    if len(stated) != 1 or any(dated):
         return table
     warn(f"Took the year of {table.source} as {min(stated)}, which stands above its header.")
     return table.assign({"year": np.repeat(min(stated), len(table))})

@@ -36,11 +36,8 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     others = [*_recurring_place(plan, choices, rest, names.SITE_WORDS), *others]
     # In a wide table, "Gauge" and "City" may themselves be sites, above their values.
     for site in (name for name in (*first, *others) if name and name in rest):
-        if (
-            not (sample := table.sample(site))
-            and choices.is_whole
-            and len(table) >= evidence.ENOUGH_ROWS
-        ):
+        sample = table.sample(site)
+        if not sample and choices.is_whole and len(table) >= evidence.ENOUGH_ROWS:
             continue
         if times_repeat and site not in first and _numbers_rows(plan, choices, site):
             continue
@@ -51,11 +48,9 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     positions = position_columns(table)
     is_stated = bool(table.above and positions) and table.excerpt().count(*positions.values()) == 1
     is_placed = positions and not is_stated and (times_repeat or "lon" in positions)
-    return (
-        list(positions.values())
-        if is_placed
-        else _recurring_place(plan, choices, rest, names.PLACE_WORDS)
-    )
+    if is_placed:
+        return list(positions.values())
+    return _recurring_place(plan, choices, rest, names.PLACE_WORDS)
 
 
 def _recurring_place(
@@ -68,7 +63,10 @@ def _recurring_place(
     named = (name for name in rest[:60] if names.parts(name) & words)
     places = [n for n in named if evidence.is_label(table, n) and not table.mostly(n, _PAIR)]
     places = [name for name in places if 1 < table.count(name) <= len(table) / 3]
-    return [max(places, key=table.count)] if places else []
+    are_unique = len(plan.times) == len(table)
+    if not places or (plan.time and are_unique and evidence.is_regular(table, plan.time)):
+        return []  # one logger's record, whose labels are observations
+    return [max(places, key=table.count)]
 
 
 def _numbers_rows(plan: SeriesPlan, choices: Choices, name: str) -> bool:
@@ -88,11 +86,8 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     if choices.layout == "wide" or len(plan.times) == len(table):
         return plan
     columns = [name for name in plan.values[: evidence.MOST_WEIGHED] if name not in known]
-    columns = [
-        name
-        for name in columns
-        if not (table.shows(name, r"^-?\d*[.,:]\d") or names.stem(name) in _NOTES)
-    ]
+    columns = [name for name in columns if names.stem(name) not in _NOTES]
+    columns = [name for name in columns if not table.shows(name, r"^-?\d*[.,:]\d")]
     if not is_open:
         may_split = choices.is_whole and not (choices.combines_repeats or table.provider.name)
         labels = (name for name in columns if may_split and evidence.is_label(table, name))

@@ -70,7 +70,8 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
         return False
     columns = columns[: 5 * MOST_WEIGHED]
     are_repeated = any(f"{name}.2" in columns and f"{name}.3" in columns for name in columns)
-    if _are_levels(columns) or _are_composed(columns) or are_repeated or table.headings:
+    have_subheadings = 2 * len(table.headings) > len(columns)
+    if _are_levels(columns) or _are_composed(columns) or are_repeated or have_subheadings:
         return True
     if _are_codes(columns):
         return None if _may_be_depths(columns) else False

@@ -150,15 +150,12 @@ def _transposed(plan: SeriesPlan, variable: str) -> Observations:
     groups, called = np.zeros(len(table), int), pd.Index([variable])
     if plan.parameter:
         groups, called = _joined(table, plan.parameter, ", ")
+        called = called.fillna(variable)
     pieces, steps = [], np.arange(len(dated))[:, None]
     for group, rows in pd.Series(groups).groupby(groups).indices.items():
         part = table.take(rows) if plan.parameter else table
         piece = read_columns(part, plan.values, codes[rows][None], steps)
-        pieces.append(
-            replace(
-                piece, name=called.fillna(variable)[group], unit=table_unit(part)[1] or piece.unit
-            )
-        )
+        pieces.append(replace(piece, name=called[group], unit=table_unit(part)[1] or piece.unit))
     return Observations(
         source=table.source,
         sites=attributes(table, plan.attributes).groupby(codes).first().set_axis(ids),

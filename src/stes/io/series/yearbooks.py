@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, product
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _PART = "\0part"
 _MOST_COLUMNS = 200
 _IF_SITES = 'If they are sites, give `layout="wide"`.'
 _NUMBERED = re.compile(r"(\D*)(\d\d?)(?:\.0)?(\D*)")
+_OF_DAYS = ("d", "value", *names.DAY)
+_ENGLISH_ENDINGS = "(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
 _OF_MONTHS = re.compile(r"(?i)(m|month|mes|value)?[ _]?月?")
 _MONTHS = [re.compile(rf"(?i)(?<![^\W\d_])(?:{stems})") for stems in MONTH_STEMS.values()]
 _HOUR = re.compile(
@@ -50,16 +53,16 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
     """
     if not (is_wide or time.clock or time.is_coarse) and (hours := _hours(table, time)):
         warn(f"The 24 columns of {table.source} are taken as hours of the day. {_IF_SITES}")
-        return _stacked(table, list(hours), min(hours.values())), replace(time, clock=_PART)
+        return _stacked(table, [list(hours)], min(hours.values())), replace(time, clock=_PART)
     if time.week or time.day or not 12 < len(table.columns) < _MOST_COLUMNS:
         return table, time
     if time.year and not time.month and (months := _months(table, is_wide)):
-        rows = _in_calendar_years(_stacked(table, months), time.year, table, months)
+        rows = _in_calendar_years(_stacked(table, months), time.year, table, months[0])
         time = replace(time, month=_PART, day=time.day_of_year, day_of_year=None)
         return _on_real_days(rows, time), time
     if not (time.year or is_wide) and table.find(names.DAY) and _months(table, is_wide=True):
         raise InputError(f"{table.source} has months and days but no year. Add a column for it.")
-    if is_wide or not (days := _days(table)):
+    if is_wide or not _has_days(table):
         return table, time
     if time.date:
         table, time = _in_months(table, time)
@@ -67,7 +70,7 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
         return table, time
     warn(f"The columns 1 to 31 of {table.source} are taken as days of the month. {_IF_SITES}")
     time = replace(time, day=_PART)
-    return _on_real_days(_stacked(table, days), time), time
+    return _on_real_days(_stacked(table, list(_numbered(table, 31).values())), time), time
 
 
 def _numbered(table: Table, count: int) -> dict[tuple[str, str], list[str]]:
@@ -82,24 +85,24 @@ def _numbered(table: Table, count: int) -> dict[tuple[str, str], list[str]]:
     }
 
 
-def _months(table: Table, is_wide: bool) -> list[str]:
-    """Return the columns for January to December, or none."""
-    columns = table.columns
-    for first in range(len(columns) - 11):
-        for shift in range(12):  # a water year begins in another month
-            ordered = columns[first + shift : first + 12] + columns[first : first + shift]
-            if all(map(re.Pattern.search, _MONTHS, ordered)):
-                return ordered
-    named = [
-        table.matching(f"{stem}(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?")
-        for stem in MONTH_STEMS
-    ]
+def _months(table: Table, is_wide: bool) -> list[list[str]]:
+    """Return each set of columns for January to December."""
+    columns, found = table.columns, list[list[str]]()
+    for first, shift in product(range(len(columns) - 11), range(12)):
+        # A water year begins in another month.
+        ordered = columns[first + shift : first + 12] + columns[first : first + shift]
+        is_free = not found or columns[first] not in found[-1]
+        if is_free and all(map(re.Pattern.search, _MONTHS, ordered)):
+            found.append(ordered)
+    if found:
+        return found
+    named = [table.matching(stem + _ENGLISH_ENDINGS) for stem in MONTH_STEMS]
     if all(named):  # in any order
-        return [each[0] for each in named]
+        return [[each[0] for each in named]]
     for form, columns in _numbered(table, 12).items():
         if not is_wide and _OF_MONTHS.fullmatch("".join(form)):
             warn(f"The columns 1 to 12 of {table.source} are taken as months. {_IF_SITES}")
-            return columns
+            return [columns]
     return []
 
 
@@ -121,13 +124,14 @@ def _in_calendar_years(rows: Table, year: str, table: Table, months: Sequence[st
     return rows.assign({year: numeric_column(rows, year) - is_early + is_start})
 
 
-def _days(table: Table) -> list[str]:
-    """Return the columns for the days 1 to 31, or none. G01 to G31 are gauges."""
+def _has_days(table: Table) -> bool:
+    """Return whether 31 numbered columns are days. G01 to G31 are gauges, and rain1 may be."""
     for form, columns in _numbered(table, 31).items():
         words = names.words("".join(form))
-        if all(word in ("d", *names.DAY) or names.quantity(word) for word in words):
-            return columns
-    return []
+        ends_early = table.cells[columns[30]].null_count > table.cells[columns[27]].null_count
+        if all(word in _OF_DAYS or (ends_early and names.quantity(word)) for word in words):
+            return True
+    return False
 
 
 def _in_months(table: Table, time: TimeColumns) -> tuple[Table, TimeColumns]:
@@ -154,14 +158,30 @@ def _hours(table: Table, time: TimeColumns) -> dict[str, int]:
     return hours if is_daily else {}
 
 
-def _stacked(table: Table, columns: Sequence[str], first: int = 1) -> Table:
-    """Stack columns as one, `value`, and drop those that hold their flags or their summaries."""
-    flags = [name for each in _numbered(table, len(columns)).values() for name in each]
+def _stacked(table: Table, sets: Sequence[Sequence[str]], first: int = 1) -> Table:
+    """Stack each set of columns as one, and drop those that hold their flags or summaries."""
+    count = len(sets[0])
+    others = [each for each in _numbered(table, count).values() if each not in sets]
     summaries = [*table.matching(_SEASON), *filter(is_summary, table.columns)]
-    rows = table.drop(*columns, *flags, *summaries)
-    rows = rows.take(np.tile(np.arange(len(table)), len(columns)))
-    parts = np.repeat(first + np.arange(len(columns)), len(table))
-    return rows.assign({_PART: parts, "value": stacked(table, columns)})
+    rows = table.drop(*chain(*sets, *others), *summaries)
+    rows = rows.take(np.tile(np.arange(len(table)), count))
+    measured = [each for each in (*sets, *others) if _holds_values(table, each)] or sets[:1]
+    called = ["value"] if len(measured) == 1 else map(_shared_name, measured)
+    values = {name: stacked(table, each) for name, each in zip(called, measured, strict=True)}
+    if len(values) < len(measured):
+        raise InputError(f"{table.source} has several sets of {count} columns. Name each set.")
+    return rows.assign({_PART: np.repeat(first + np.arange(count), len(table))} | values)
+
+
+def _holds_values(table: Table, columns: Sequence[str]) -> bool:
+    is_flag = names.is_flag(re.sub(r"\d+", " ", columns[0]))
+    return not is_flag and any(map(table.is_numeric, columns))
+
+
+def _shared_name(columns: Sequence[str]) -> str:
+    """Return the words that all names of a set have, such as Rain of Rain_Jan and Rain_Feb."""
+    first, *others = (re.findall(r"[^\W\d_]+", name) for name in columns)
+    return " ".join(word for word in first if all(word in other for other in others)) or "value"
 
 
 def _on_real_days(table: Table, time: TimeColumns) -> Table:
@@ -174,7 +194,7 @@ def _on_real_days(table: Table, time: TimeColumns) -> Table:
     else:  # a model's calendar
         lengths = np.array([getattr(month, "daysinmonth", np.nan) for month in months])
     beyond = numeric_column(table, time.day) > lengths[steps]
-    if len(filled := np.flatnonzero(beyond & table.matches("value", r"(?!-99).*\d"))):
+    if len(filled := np.flatnonzero(beyond & table.matches(table.columns[-1], r"(?!-99).*\d"))):
         warn(
             f"Left out {counted(len(filled), 'value')} past the end of a month, at "
             f'{table.at(filled)}. If the calendar is a model\'s, name it: `calendar="360_day"`.'

@@ -124,9 +124,8 @@ def notes_below(records: Sequence[Sequence[str]], body: Body | None, is_spaced: 
 
     def is_note(record: Sequence[str]) -> bool:
         cells = filled(record)
-        if not cells or any(
-            FULL_DATE.match(record[place].strip()) for place in dated if place < len(record)
-        ):
+        dates = (record[place].strip() for place in dated if place < len(record))
+        if not cells or any(map(FULL_DATE.match, dates)):
             return not cells
         if body and body.fits(record):
             return False

@@ -169,9 +169,8 @@ def _separator(lines: Sequence[str]) -> str:
     if rows[best] == len(data) or (best != "\t" and rows[best] > max(20, 0.9 * len(data))):
         return best if rows[best] else ","
     # The lines of data know best, where there is prose around them.
-    dated = max(
-        stretches(_DATA_LINE.match(line) and True for line in data), key=len, default=range(0)
-    )
+    marks = (True if _DATA_LINE.match(line) else None for line in data)
+    dated = max(stretches(marks), key=len, default=range(0))
     if dated and len(dated) + 1 < len(data):
         return _separator(data[max(0, dated.start - 1) : dated.stop])
     # Below title lines, only rows that are mostly numbers show that spaces separate them.
@@ -180,9 +179,8 @@ def _separator(lines: Sequence[str]) -> str:
         as_number(word.replace(",", ".", best != ",")) is not None for word in words
     ) > len(words)
     spaced = shape(" ")[1]
-    is_spaced = spaced == len(data) or (
-        spaced > rows[best] and (is_numeric or len(dated) > 2 * rows[best])
-    )
+    is_data = is_numeric or len(dated) > 2 * rows[best]
+    is_spaced = spaced == len(data) or (spaced > rows[best] and is_data)
     return " " if is_spaced else best if rows[best] else ","
 
 
@@ -211,9 +209,13 @@ def _parse(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     taken: list[str] = []
-    noted = (taken.append(text) or text for text in lines)  # type: ignore[func-returns-value]
+
+    def noted(text: str) -> str:
+        taken.append(text)
+        return text
+
     line, width = 1, 2
-    for cells in csv.reader(noted, delimiter=separator, skipinitialspace=True):
+    for cells in csv.reader(map(noted, lines), delimiter=separator, skipinitialspace=True):
         if strict and len(taken) > 1 and _swallows_rows(taken, cells, separator, width):
             raise csv.Error(f"on line {line}")
         if cells:
