@@ -33,7 +33,8 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     first, others = usual[: len(names.SITE)], usual[len(names.SITE) :]
     first = [name for name in first if name and not table.mostly(name, _PAIR)]
     first += [name for name in rest[:60] if names.says_site(name)]
-    others = [*_recurring_place(plan, choices, rest, names.SITE_WORDS), *others]
+    if not first:
+        others = [*_recurring_place(plan, choices, rest, names.SITE_WORDS), *others]
     # In a wide table, "Gauge" and "City" may themselves be sites, above their values.
     for site in (name for name in (*first, *others) if name and name in rest):
         sample = table.sample(site)

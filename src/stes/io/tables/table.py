@@ -217,9 +217,15 @@ class Table:
 
     def mostly(self, name: str, pattern: str) -> bool:
         """Return whether at least half of a column's first cells start with a pattern."""
-        cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
-        found = filter(re.compile(pattern, re.ASCII).match, cells)
-        return bool(cells) and any(islice(found, (len(cells) - 1) // 2, None))
+        if (name, pattern) not in self._verdicts:
+            cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
+            found = filter(re.compile(pattern, re.ASCII).match, cells)
+            self._verdicts[name, pattern] = any(islice(found, max(len(cells) - 1, 0) // 2, None))
+        return self._verdicts[name, pattern]
+
+    @cached_property
+    def _verdicts(self) -> dict[tuple[str, str], bool]:
+        return {}
 
     @cached_property
     def _encodings(self) -> dict[tuple[str, ...], tuple[Ints, pd.Series]]:

@@ -42,7 +42,7 @@ def from_records(blank: Table, records: Sequence[Record], header: Header) -> Tab
     body = [
         (line, cells)
         for line, cells in records[header.body :]
-        if "".join(cells).strip() and not (is_comment(cells) and len(cells) != width)
+        if "".join(cells).strip() and (len(cells) == width or not is_comment(cells))
     ]
     ends = [cells for _, cells in body[:1] + body[1:][-HEAD:]]
     end = len(body) - _count_notes(blank, ends, header)
