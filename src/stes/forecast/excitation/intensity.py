@@ -104,12 +104,14 @@ class Intensity:
         is_uniform = np.arange(sample.shape[1]) == sample.shape[1] - 1
         shares = fit_mixture(sample, is_uniform, _LEAST_Z)
         triggered = len(rows) * shares[:-1].reshape(self.shape)[:, :-2]
-        return triggered / np.maximum(self.exposures[:-1], 1e-9), self._untriggered(rows, shares)
+        untriggered = self._untriggered(rows, sample, shares)
+        return triggered / np.maximum(self.exposures[:-1], 1e-9), untriggered
 
-    def _untriggered(self, rows: Ints, shares: Floats) -> Floats:
+    def _untriggered(self, rows: Ints, sample: Array, shares: Floats) -> Floats:
         """Refit some events without each source, and return how likely each is to be background.
 
         Other types at an event's own time may have triggered it, though that cannot be shown.
+        `sample` holds the densities to which `shares` were fitted.
         """
         _, window, source = np.indices(self.shape).reshape(3, -1)
         tied = np.indices(self.simultaneous.shape[1:])[1].ravel()
@@ -118,10 +120,9 @@ class Intensity:
         is_slow = np.concatenate([window >= background - 1, [True], np.zeros(len(tied), bool)])
         is_uniform = np.arange(len(sources)) == uniform
 
-        sample = self._components(thinned(rows), np.arange(len(sources)))
-        shares = np.append(shares, np.zeros(len(tied)))
         if len(tied):
-            shares = fit_mixture(sample, is_uniform, _LEAST_Z, shares)
+            sample = np.hstack([sample, self.simultaneous[thinned(rows)].reshape(len(sample), -1)])
+            shares = fit_mixture(sample, is_uniform, _LEAST_Z, np.pad(shares, (0, len(tied))))
         without = np.tile(shares, (self.shape[2], 1))
         for number, start in enumerate(without):
             if start[sources == number].any():
@@ -131,11 +132,8 @@ class Intensity:
                     sample[:, others], is_uniform[others], _LEAST_Z, start[others]
                 )
         used = np.flatnonzero(without.any(axis=0))
-        densities, without, is_slow = (
-            self._components(rows, used),
-            without[:, used].T,
-            is_slow[used],
-        )
+        without, is_slow = without[:, used].T, is_slow[used]
+        densities = self._components(rows, used)
         return np.asarray(densities[:, is_slow] @ without[is_slow] / (densities @ without))
 
     def _components(self, rows: Ints, columns: Ints) -> Array:
@@ -178,11 +176,8 @@ def _near(
 
     It is the number of events for each cell or site, if they kept that pace for the whole record.
     """
-    (history, cells), times, length = (
-        _sweeps(cell, events, sites),
-        events.times,
-        np.ptp(events.times),
-    )
+    history, cells = _sweeps(cell, events, sites)
+    times, length = events.times, np.ptp(events.times)
     rates = np.empty((len(events), len(windows) + 1, len(events.type_names)), np.float32)
     rates[:, :-1] = history(windows).at(times, cells)
     rates[:, :-1] *= length / windows[:, None]

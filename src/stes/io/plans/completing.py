@@ -52,7 +52,7 @@ def _by_site(table: Table) -> Table:
     columns = {(pair[1 - variable], pair[variable]): name for name, pair in table.headings.items()}
     padded = table.assign({_BLANK: pa.nulls(len(table), pa.string())})
     own = {name: [columns.get((site, name), _BLANK) for site in sites] for name in sides[variable]}
-    rows = table.drop(*table.headings).take(np.tile(np.arange(len(table)), len(sites)))
+    rows = table.drop(*table.headings).repeated(len(sites))
     rows = rows.assign({"site": np.repeat(sites, len(table))})
     return rows.assign({name: stacked(padded, parts) for name, parts in own.items()})
 
@@ -81,7 +81,7 @@ def _with_year(table: Table) -> Table:
     years = [name for name in table.columns if re.match(RECENT_YEAR, name)]
     if len(years) > 1 and set(np.abs(np.diff([float(year) for year in years]))) == {1}:
         warn(f"The columns {years[0]} to {years[-1]} of {table.source} are taken as years.")
-        rows = table.drop(*years).take(np.tile(np.arange(len(table)), len(years)))
+        rows = table.drop(*years).repeated(len(years))
         rows = rows.assign({"year": np.repeat(years, len(table)), "value": stacked(table, years)})
         return rows.take(rows.cells["value"].is_valid().to_numpy())
     stated = {"".join(found) for line in table.comments for found in _STATED_YEAR.findall(line)}

@@ -59,11 +59,9 @@ _TYPE_WORDS = names.keys(
     "delikt typ art clase classe natureza naturaleza soort causa literal"
 )
 """A column of recurring labels with one of these words, the earlier the better, holds types."""
-_QUALIFIERS = frozenset(
-    names.keys(
-        "primary main major general parent ucr nibrs of name text group de do da del service fire "
-        "charge crm cd libelle final initial"
-    )
+_QUALIFIERS = names.keys(
+    "primary main major general parent ucr nibrs of name text group de do da del service fire "
+    "charge crm cd libelle final initial"
 )
 """Any other word in the name, as in `location_type`, makes it the type of something else."""
 _IN_TYPE_NAMES = {*_TYPE_WORDS, *_QUALIFIERS, *names.EVENT_WORDS} - {"mag", "magnitude"}

@@ -101,8 +101,8 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
         )
         is_steady = min(ratios) > _UNLIKE and (spread / size).min() < 0.02
         return bool(not are_places and (is_steady or (are_odd and ratios[0] > _UNLIKE)))
-    rises = frame.diff().lt(0).mean() < 0.01
-    if rises.any() and frame.diff().lt(0).mean().max() > 0.2 and not are_places:
+    falls = frame.diff().lt(0).mean()
+    if falls.min() < 0.01 and falls.max() > 0.2 and not are_places:
         return True  # running totals beside other counts
     if min(ratios) > _UNLIKE:
         return None if is_place_like else True

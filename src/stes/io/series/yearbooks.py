@@ -163,8 +163,7 @@ def _stacked(table: Table, sets: Sequence[Sequence[str]], first: int = 1) -> Tab
     count = len(sets[0])
     others = [each for each in _numbered(table, count).values() if each not in sets]
     summaries = [*table.matching(_SEASON), *filter(is_summary, table.columns)]
-    rows = table.drop(*chain(*sets, *others), *summaries)
-    rows = rows.take(np.tile(np.arange(len(table)), count))
+    rows = table.drop(*chain(*sets, *others), *summaries).repeated(count)
     measured = [each for each in (*sets, *others) if _holds_values(table, each)] or sets[:1]
     called = ["value"] if len(measured) == 1 else map(_shared_name, measured)
     values = {name: stacked(table, each) for name, each in zip(called, measured, strict=True)}

@@ -37,6 +37,11 @@ class Body:
         return usual_width(self.rows)[0]
 
     @cached_property
+    def most_filled(self) -> int:
+        """Return how many cells the fullest of the first rows has filled."""
+        return max(len(filled(row[:WEIGHED_CELLS])) for row in self.rows[:20])
+
+    @cached_property
     def is_numeric(self) -> bool:
         """Return whether the rows begin with their time, and go on with numbers more than words."""
         cells = [cell for row in self.rows[:20] for cell in filled(row[:WEIGHED_CELLS])]

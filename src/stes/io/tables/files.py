@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from stes.io.paths import check_size, is_shapefile, opener, reading, suffix, title
+from stes.io.paths import check_size, is_shapefile, opener, reading, suffix, title, unpacked
 from stes.io.tables import workbooks
 from stes.io.tables.json_records import records_in
 from stes.io.tables.table import Spelling, Table
@@ -123,7 +123,7 @@ def _read_features(path: Path, spelling: Spelling) -> list[Table]:
 
 def _is_json(path: Path) -> bool:
     """Return whether a text file is a service's reply, which a browser saved under that name."""
-    with opener(path)() as stream:
+    with unpacked(path) as stream:
         return bool(re.match(rb'\s*(\[\s*)?[{\[]\s*"', stream.read(100)))
 
 

@@ -11,10 +11,7 @@ import pyarrow as pa
 
 from stes.io.formulas import unescape_formulas
 from stes.io.tables.body import Body, filled, find_body, is_comment, usual_width
-from stes.io.tables.cells import (
-    FULL_DATE,
-    is_value,
-)
+from stes.io.tables.cells import FULL_DATE, is_value
 from stes.io.tables.columns import BLANKS, clean
 from stes.io.tables.header_row import header_row, lined_up
 from stes.io.tables.table import as_texts

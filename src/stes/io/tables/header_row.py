@@ -3,22 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 from itertools import takewhile
-from operator import countOf
 from typing import TypeAlias
 
 import numpy as np
 
 from stes.io.tables import names
 from stes.io.tables.body import WEIGHED_CELLS, Body, filled, is_comment, names_times, usual_width
-from stes.io.tables.cells import (
-    COMPACT_DATE,
-    FULL_DATE,
-    NUMBER,
-    PERIOD,
-    UNIT,
-    WKT,
-    is_value,
-)
+from stes.io.tables.cells import COMPACT_DATE, FULL_DATE, NUMBER, PERIOD, UNIT, WKT, is_value
 
 Records: TypeAlias = Sequence[Sequence[str]]
 
@@ -61,8 +52,7 @@ def _above_times(records: Records, body: Body, expected: Collection[str]) -> int
 def _rank(records: Records, row: int, body: Body, expected: Collection[str]) -> tuple[bool, ...]:
     """Return the signs that a record is the header, the weightiest first, or none if it is not."""
     cells = lined_up(records[row], body.width, body)[:WEIGHED_CELLS]
-    named, time = filled(cells), body.time_of(cells)
-    most = max(len(filled(each[:WEIGHED_CELLS])) for each in body.rows[:20])
+    named, time, most = filled(cells), body.time_of(cells), body.most_filled
     is_full = 2 * len(named) > most or (len(named) == most - 1 and not time)
     if not (named and is_full) or body.fits(cells) or _is_label_and_value(named):
         return ()
@@ -154,7 +144,7 @@ def _with_time_names(cells: list[str], body: Body) -> list[str]:
 
 def _by_names(records: Records, expected: Collection[str]) -> tuple[int, bool, int]:
     """Choose the full row with most `expected` names, or else the first, as `header_row` does."""
-    counts = [len(record) - countOf(map(str.strip, record), "") for record in records]
+    counts = [len(filled(record)) for record in records]
     data = [row for row, record in enumerate(records) if counts[row] and not is_comment(record)]
     # The later rows, since a small table of metadata may stand above the real one.
     width = usual_width(records[row] for row in data[len(data) // 3 :])[0]

@@ -39,7 +39,7 @@ def records_in(content: Any) -> Records:
     if not inner or not ("value" in inner[0] or _has_time(inner[0]) > _has_time(content[0])):
         return list(content)
     flat = (
-        {k: v for k, v in outer.items() if not records_in(v) and not isinstance(v, list)}
+        {k: v for k, v in outer.items() if not (isinstance(v, list) or records_in(v))}
         for outer in content
     )
     pairs = zip(flat, map(records_in, content), strict=True)

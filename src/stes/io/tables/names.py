@@ -116,6 +116,7 @@ def says_event(name: str) -> bool:
     return bool(parts(name) & EVENT_WORDS or _EVENT_STEM.search(name))
 
 
+@lru_cache(2**16)
 def parts(name: str) -> frozenset[str]:
     """Split a name into words, even where it runs into its last one, as "countryname" does."""
     return frozenset(

@@ -280,6 +280,10 @@ class Table:
         origins: Any = rows if self.origins is None else self.origins[rows]
         return replace(self, cells=self.cells.take(rows), origins=origins)
 
+    def repeated(self, times: int) -> Self:
+        """Return the rows several times over, to stand beside as many stacked columns."""
+        return self.take(np.tile(np.arange(len(self)), times))
+
     def assign(self, columns: Mapping[str, Any]) -> Self:
         """Return a table with the given columns added or replaced."""
         cells = dict(zip(self.columns, self.cells.columns, strict=True))

@@ -16,7 +16,7 @@ from stes.io.tables.cells import UNNAMED, is_value
 from stes.io.tables.columns import clean
 from stes.io.tables.header import HEAD, Header, Record
 from stes.io.tables.table import Table
-from stes.runtime import InputError, counted, warn
+from stes.runtime import InputError, Ints, counted, warn
 
 _REMARK = re.compile(r"[^\W\d]+|[*#]")
 
@@ -30,7 +30,7 @@ def from_cells(table: Table, header: Header) -> Table:
         ends = pa.concat_tables([leading[:1], leading[1:][-HEAD:]])
         rows = zip(*(cells.fill_null("").to_pylist() for cells in ends.columns), strict=True)
         end = len(table) - _count_notes(table, list(rows), header)
-        _report_notes(table, end)
+        _report_notes(table, np.arange(end, len(table)))
         table = table.take(np.arange(end)) if end < len(table) else table
     return _tidy(table, header)
 
@@ -46,7 +46,7 @@ def from_records(blank: Table, records: Sequence[Record], header: Header) -> Tab
     ]
     ends = [cells for _, cells in body[:1] + body[1:][-HEAD:]]
     end = len(body) - _count_notes(blank, ends, header)
-    _report_notes(_numbered(blank, body).assign({"": pa.nulls(len(body))}), end)
+    _report_notes(_numbered(blank, body[end:]), np.arange(len(body) - end))
     body = list(_within_header(blank, body[:end], width))
     rows = [cells[:width] + [""] * (width - len(cells)) for _, cells in body]
     columns = zip(*rows, strict=True) if rows else [()] * width
@@ -77,9 +77,9 @@ def _report_above(table: Table, header: Header) -> None:
         warn(f"Skipped {counted(len(skipped), 'line')} above the header of {table.source}.")
 
 
-def _report_notes(table: Table, end: int) -> None:
-    if end < len(table):
-        warn(f"Skipped totals or notes below the data, at {table.at(np.arange(end, len(table)))}.")
+def _report_notes(table: Table, rows: Ints) -> None:
+    if len(rows):
+        warn(f"Skipped totals or notes below the data, at {table.at(rows)}.")
 
 
 def _within_header(blank: Table, body: Sequence[Record], width: int) -> Sequence[Record]:
