@@ -121,6 +121,18 @@ def test_months_over_new_year_need_to_say_which_year_is_meant(save):
         read_series(save(across(["Year", *NAMES[9:], *NAMES[:9]], YEARS, GRID)))
 
 
+@pytest.mark.parametrize("year", ["Calendar Year", "Kalenderjahr"])
+def test_a_calendar_year_is_no_end_year(save, year):
+    with pytest.raises(InputError, match="start_year or end_year"):
+        read_series(save(across([year, *NAMES[6:], *NAMES[:6]], YEARS, GRID)))
+
+
+@pytest.mark.parametrize("year", ["end_year", "Year ending", "year_end", "YearEnd"])
+def test_the_months_before_new_year_precede_an_end_year(save, year):
+    series = read_series(save(across([year, *NAMES[6:], *NAMES[:6]], YEARS, GRID)))
+    assert series.indexes["time"].equals(MONTHS.shift(-6))
+
+
 def test_days_by_months_need_a_year(save):
     with pytest.raises(InputError, match="no year"):
         read_series(save(across(["Day", *NAMES], range(1, 32), by_month().T)))

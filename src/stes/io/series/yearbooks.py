@@ -114,7 +114,7 @@ def _in_calendar_years(rows: Table, year: str, table: Table, months: Sequence[st
         return rows
     span = f"The months of {table.source} run from {months[first]} to {months[first - 1]}"
     is_start = bool(re.search("(?i)start|begin", year))
-    if not (is_start or re.search("(?i)water|wy|end", year)):
+    if not (is_start or re.search(r"(?i)water|wy|(\b|_|year)end", year)):
         raise InputError(
             f"{span}, over two years. Say which of them {year} is, by calling that column "
             "start_year or end_year."
