@@ -82,7 +82,7 @@ def test_several_unnamed_columns_of_numbers_are_asked_about(save):
 
 def test_commas_in_a_last_column_of_text_stay_in_it(save):
     events = read_events(save("type,start,source\n" + rows("Hail,{day:%Y-%m-%d},Survey, part two")))
-    assert set(events["source"]) == {"Survey,part two"}
+    assert set(events["source"]) == {"Survey, part two"}
 
 
 def test_a_row_with_too_many_cells_can_be_skipped(save):
@@ -139,13 +139,25 @@ def test_json_in_any_layout(save, way, name):
     assert_is_the_record(read_series(save(json.dumps(REPLIES[way]), name)))
 
 
-def test_a_file_in_an_archive_can_be_named(tmp_path):
-    with zipfile.ZipFile(path := tmp_path / "gauge.zip", "w") as archive:
-        archive.writestr("about.txt", "A gauge")
-        archive.writestr("rain.txt", "Date,Rain\n" + rows())
+@pytest.mark.parametrize("name", ["gauge.zip", "gauge.txt.zip"])
+@pytest.mark.parametrize("is_json", [False, True])
+def test_a_file_in_an_archive_can_be_named(tmp_path, name, is_json):
+    content = json.dumps(next(iter(REPLIES.values()))) if is_json else "Date,Rain\n" + rows()
+    with zipfile.ZipFile(path := tmp_path / name, "w") as archive:
+        archive.writestr("snow.txt", "Date,Snow\n")
+        archive.writestr("rain.txt", content)
     with pytest.raises(InputError, match=r'`sheet="rain.txt"`'):
         read_series(path)
     assert_is_the_record(read_series(path, sheet="rain.txt"))
+
+
+def test_the_files_that_describe_an_archives_data_are_passed_over(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "gauge.zip", "w") as archive:
+        archive.writestr("Metadata_gauge.csv", "name,height\nMill,12\n")
+        archive.writestr("notes/README.txt", "A gauge")
+        archive.writestr("rain.csv", "Date,Rain\n" + rows())
+    with pytest.warns(StesWarning, match="only rain.csv is read"):
+        assert_is_the_record(read_series(path))
 
 
 def workbook(path, **sheets):

@@ -3,6 +3,7 @@
 import glob
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -12,13 +13,15 @@ from typing import IO, TypeAlias
 
 import pyarrow as pa
 
-from stes.runtime import InputError, PathLike, fits_in_memory, listing
+from stes.runtime import InputError, PathLike, fits_in_memory, listing, warn
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 _COMPRESSED = (*_CODECS, ".xz", ".zip")
+_ABOUT_DATA = re.compile(r"(?i)meta_?dat|read_?me|licen[cs]e|\.(pdf|html?|xml|docx?|md)$")
+"""An archive's file of such a name describes the data, and holds none."""
 _BLOCK = 2**24
 _PEAK_PER_BYTE = 4
 """Reading a table takes about this many bytes of memory for each byte of its text."""
@@ -138,7 +141,8 @@ def unpacked(path: Path, member: str | None = None) -> IO[bytes]:
     """Open a file or a pipe as a stream of its decompressed bytes."""
     packing = path.suffix.lower()
     if packing == ".zip":
-        return _open_member(path, member)
+        with zipfile.ZipFile(path) as archive:
+            return archive.open(_chosen_member(path, member))
     if packing == ".xz":
         return lzma.open(path)
     return (
@@ -168,12 +172,17 @@ def is_shapefile(path: Path) -> bool:
     return is_zip and any(name.lower().endswith(".shp") for name in members(path))
 
 
-def _open_member(path: Path, member: str | None) -> IO[bytes]:
+def _chosen_member(path: Path, member: str | None) -> str:
+    """Return the file to read from a zip archive: `member`, or else the only one with data."""
     inside = members(path)
-    chosen = [member] if member in inside else inside
+    data = [name for name in inside if not _ABOUT_DATA.search(Path(name).name)] or inside
+    if member in inside:
+        return member
+    if len(data) == 1:
+        if len(inside) > 1:
+            warn(f"Of the files in {path}, only {data[0]} is read. The others describe it.")
+        return data[0]
     with zipfile.ZipFile(path) as archive:
-        if len(chosen) == 1:
-            return archive.open(chosen[0])
         largest = max(inside, key=lambda name: archive.getinfo(name).file_size, default=None)
     remedy = f' Unpack it, or name a file, as in `sheet="{largest}"`.' if largest else ""
     raise InputError(f"{path} holds {listing(inside) or 'nothing'}.{remedy}")

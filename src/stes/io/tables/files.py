@@ -34,7 +34,7 @@ def read_tables(path: Path, spelling: Spelling, expected: Collection[str]) -> li
             return [_read_parquet(path, spelling)]
         if kind in _FEATURES or is_shapefile(path):
             return _read_features(path, spelling)
-        if kind == ".json" or (kind == ".txt" and path.is_file() and _is_json(path)):
+        if kind == ".json" or (kind not in (".csv", ".tsv") and _is_json(path, spelling.sheet)):
             return _read_json(path, spelling)
         return read_text(path, spelling, expected)
 
@@ -121,15 +121,17 @@ def _read_features(path: Path, spelling: Spelling) -> list[Table]:
     return tables
 
 
-def _is_json(path: Path) -> bool:
-    """Return whether a text file is a service's reply, which a browser saved under that name."""
-    with unpacked(path) as stream:
+def _is_json(path: Path, member: str | None) -> bool:
+    """Return whether a file holds JSON under another name, as a service's saved reply may."""
+    if not path.is_file():  # since a pipe can be read only once
+        return False
+    with unpacked(path, member) as stream:
         return bool(re.match(rb'\s*(\[\s*)?[{\[]\s*"', stream.read(100)))
 
 
 def _read_json(path: Path, spelling: Spelling) -> list[Table]:
     """Read GeoJSON, or else the largest table in a JSON file."""
-    with reading(path, json.JSONDecodeError), opener(path)() as stream:
+    with reading(path, json.JSONDecodeError), opener(path, spelling.sheet)() as stream:
         content = json.loads(stream.read().decode(spelling.encoding or "utf-8-sig"))
     if isinstance(content, dict) and "features" in content:
         return _read_features(path, spelling)

@@ -117,8 +117,19 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
     except csv.Error as error:
         raise InputError(f"A quotation mark is out of place in {path}, {error}.") from None
     if not is_rdb:
+        _restore_spaces(records[header.body :], text, separator, len(header.columns))
         return [from_records(blank, records, header)]
     return [from_records(blank, block, _rdb_header(block)) for block in _rdb_blocks(records)]
+
+
+def _restore_spaces(records: Sequence[Record], text: _Text, separator: str, width: int) -> None:
+    """Give cells past the header's last their leading spaces back, since they may be prose."""
+    long = {line: cells for line, cells in records if len(cells) > width}
+    for line, written in enumerate(text.lines() if long and separator != " " else (), 1):
+        if cells := long.get(line):
+            rest = written.rstrip("\r\n").split(separator)[width - len(cells) :]
+            if [cell.lstrip(" ") for cell in rest] == cells[width:]:
+                cells[width:] = rest
 
 
 def _has_values(record: Sequence[str]) -> bool:
