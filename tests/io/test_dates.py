@@ -239,7 +239,7 @@ def test_each_header_has_its_own_zone(times, save):
 
 
 def test_a_blank_time_of_day_is_pointed_out(times):
-    with pytest.warns(StesWarning, match="Where time of .* is blank, the time is taken as midn"):
+    with pytest.warns(StesWarning, match="Where time of .* is unknown, it is taken as midn"):
         found = times("date,time", "2020-01-13,9:00", "2020-01-14,")
     assert found == ["2020-01-13 09:00:00", "2020-01-14"]
 

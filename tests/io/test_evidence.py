@@ -80,8 +80,8 @@ def test_labelled_rows_at_no_regular_step_are_events(saved):
 
 
 def test_of_two_dates_the_one_that_comes_first_is_the_start():
-    rows = pd.DataFrame({"type": "fire", "out": DAYS.shift(3), "alarm": DAYS})
-    with pytest.warns(StesWarning, match="Took alarm as the time"):
+    rows = pd.DataFrame({"type": "fire", "out": DAYS.shift(3), "seen": DAYS})
+    with pytest.warns(StesWarning, match="Took seen as the time"):
         assert read_events(rows)["start"].tolist() == DAYS.tolist()
 
 
@@ -417,11 +417,11 @@ def test_sheets_whose_times_differ_in_kind_are_read_one_by_one(tmp_path):
     assert first_time(path, sheet="daily") == "2020-01-01"
 
 
-def test_yearly_totals_among_the_months_are_left_out_by_their_one_word(saved):
-    path = saved(crossed(year=range(1990, 2020), month=["Total", *range(1, 13)]))
-    with pytest.raises(InputError, match='`na_values="Total"` leaves out'):
+def test_a_word_among_the_months_is_named_once(saved):
+    path = saved(crossed(year=range(1990, 2020), month=["Unknown", *range(1, 13)]))
+    with pytest.raises(InputError, match='`na_values="Unknown"` leaves out'):
         read_series(path)
-    assert read_series(path, na_values="Total").sizes["time"] == 360
+    assert read_series(path, na_values="Unknown").sizes["time"] == 360
 
 
 def test_a_column_of_offenses_holds_the_types(saved):

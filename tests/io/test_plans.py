@@ -300,7 +300,7 @@ def test_the_primary_shapes_of_geoparquet_place_the_events(tmp_path):
 
 
 def test_a_doubtful_time_leaves_the_kind_open(plan):
-    rows = pd.DataFrame({"drawn": DAYS, "tested": DAYS[30], "dose": range(60)})
+    rows = pd.DataFrame({"drawn": DAYS, "tested": DAYS[::-1], "dose": range(60)})
     with pytest.raises(InputError, match=r'`time="drawn"` \(series\).*"start": "drawn"'):
         plan(rows)
     assert plan(rows, time="drawn")["time"] == "drawn"

@@ -1,6 +1,7 @@
 """Read event catalogues from tabular and vector files as event tables."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,22 @@ from stes.io.plans.events import ROLES, EventPlan, check_roles, plan_events
 from stes.io.plans.evidence import is_label
 from stes.io.plans.kinds import tables_in
 from stes.io.providers.adapting import adapted, recognised
-from stes.io.tables.cells import UNNAMED
+from stes.io.tables.cells import DATE_LIKE, UNNAMED
 from stes.io.tables.columns import NO_TIME
 from stes.io.tables.files import SUFFIXES, from_frame
 from stes.io.tables.numbers import infer_column, numeric_column
 from stes.io.tables.positions import coordinates
 from stes.io.tables.table import Spelling, Table, as_texts
 from stes.io.tables.where import blanks, keep_rows
+from stes.io.tables.workbooks import naming_sheets
 from stes.io.times.reading import past_midnight, read_times
 from stes.io.times.zones import zone_option
 from stes.model import one_spelling, rising
 from stes.model.table import NUMBER_COLUMNS, event_table
 from stes.runtime import InputError, counted, listing, warn
+
+_NO_KEY = rf"\d{{1,4}}$|{DATE_LIKE}"
+"""Row numbers and dates recur in any two sheets."""
 
 
 def read_events(
@@ -168,9 +173,22 @@ def _tables(
     tables = [table for table in found if has_events(table)] or [t for t in found if len(t)][:1]
     if not tables:
         raise InputError(f"{found[0].source} has a header but no rows.")
+    with naming_sheets(tables):
+        _check_separate(tables)
     if skipped := [table.source for table in found if not any(table is kept for kept in tables)]:
         warn(f"Found no events in {listing(skipped)}.")
     return tables
+
+
+def _check_separate(tables: Sequence[Table]) -> None:
+    """Refuse sheets that each give other details of the same events, which would count twice."""
+    for first, second in pairwise(table for table in tables if table.is_sheet):
+        key = first.columns[0]
+        is_keyed = key == second.columns[0] and first.count(key) == len(first)
+        if is_keyed and first.columns != second.columns and not first.mostly(key, _NO_KEY):
+            ids = second.unique_texts(key)
+            if ids.isin(first.unique_texts(key)).mean() > 0.9:
+                raise InputError(f"{first.source} and {second.source} have the same {key}.")
 
 
 def _check(table: Table, roles: EventPlan, is_binned: bool) -> None:

@@ -1,8 +1,10 @@
 """Complete a table that leaves things to the eye: merged cells, and labels outside its rows."""
 
 import re
+from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,9 +12,11 @@ from stes.io.tables import names
 from stes.io.tables.cells import RECENT_YEAR
 from stes.io.tables.numbers import stacked
 from stes.io.tables.table import Table
+from stes.io.times.finding import find_time
+from stes.io.times.periods import with_first_days
 from stes.runtime import warn
 
-_PREFIXED_DATE = re.compile(r"(\D+?) ?(\d{1,4}([-/.])\d\d?\3\d{1,4})")
+_HAS_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(?<!\d)(?:1[89]|2[01])\d\d(?!\d)")
 _BLANK = "\0blank"
 _STATED_YEAR = re.compile(
     rf"(?i)\b(?:{'|'.join(names.YEAR)})\W{{1,4}}(\d{{4}})\b|\b(\d{{4}})年\W*$"
@@ -23,20 +27,29 @@ def completed(table: Table) -> Table:
     """Give each row the labels and the year that a reader of the page would take it to have."""
     if not (table.has_header and len(table)) or table.provider.name:
         return table
-    table = _by_site(_without_prefix(table))
+    table = _by_site(_with_bare_times(table))
     for name in table.columns[:2]:
         table = _filled_down(table, name)
     return table if table.find(names.YEAR + names.DATE) else _with_year(table)
 
 
-def _without_prefix(table: Table) -> Table:
-    """Reduce names such as "Cases 03-04-2020" to their dates, if all have the same words."""
-    if not _PREFIXED_DATE.fullmatch(table.columns[-1]):
+def _with_bare_times(table: Table) -> Table:
+    """Reduce names such as "Cases 03-04-2020", X1960 or "Q1 2020" to their times.
+
+    All must have the same words, and no column may hold times, since G2011 could be a gauge.
+    """
+    dated = list(filter(_HAS_TIME.search, table.columns))
+    forms = Counter(re.sub(r"\d+|\*$", "", name) for name in dated).most_common(2)
+    if not forms or forms[0][1] < 3 or any(count > 2 for _, count in forms[1:]):
         return table
-    found = list(filter(None, map(_PREFIXED_DATE.fullmatch, table.columns)))
-    if len(found) < 3 or len({each[1] for each in found}) > 1:
+    if not re.search(r"[^-/. ]", forms[0][0]) or find_time(table):
         return table
-    return table.rename({each[0]: each[2] for each in found})
+    dated = [name for name in dated if re.sub(r"\d+|\*$", "", name) == forms[0][0]]
+    written = pd.Series(dated, dtype="str")
+    times = with_first_days(written, "")
+    if times.equals(written):
+        times = written.str.extract(f"({_HAS_TIME.pattern})")[0]
+    return table.rename(dict(zip(dated, times, strict=True))) if times.is_unique else table
 
 
 def _by_site(table: Table) -> Table:

@@ -56,17 +56,19 @@ _PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
 _TYPE_WORDS = names.keys(
     "offense offence crime delito incident event complaint disaster hazard type tipo category "
     "categoria classification class nature description desc descr cause offenses offences "
-    "delikt typ art clase classe natureza naturaleza soort causa literal"
+    "delikt typ art clase classe natureza naturaleza soort causa literal problem kejadian "
+    "crimedescr"
 )
 """A column of recurring labels with one of these words, the earlier the better, holds types."""
 _QUALIFIERS = names.keys(
     "primary main major general parent ucr nibrs of name text group de do da del service fire "
-    "charge crm cd libelle final initial"
+    "charge crm cd libelle final initial acc acid cad break jenis"
 )
 """Any other word in the name, as in `location_type`, makes it the type of something else."""
 _IN_TYPE_NAMES = {*_TYPE_WORDS, *_QUALIFIERS, *names.EVENT_WORDS} - {"mag", "magnitude"}
-_LABEL = r"(?i)(?!(start|complete)$)\D{2}.{0,100}$"
+_LABEL = r"(?i)(?!(start|complete|true|false|yes|no)$)\D{2}.{0,100}$"
 _MOST_TYPES = 1000
+_MANY_NUMBERS = 10
 
 HEADER_NAMES = frozenset(
     key
@@ -131,6 +133,8 @@ def plan_events(table: Table, given: Mapping[str, Any]) -> EventPlan:
     plain = {role: name for role, keys in _USUAL.items() if (name := free.find(keys))}
     if "type" in plain and "case" not in plain and _is_mostly_blank(table, plain["type"]):
         del plain["type"]  # though cases may all be without events
+    if "type" in plain and _counts_events(table, plain["type"]):
+        del plain["type"]
     plain = position_columns(free) | plain
     if shapes := _shapes_column(free, plain.pop("geometry", None)):
         plain["geometry"] = shapes
@@ -160,6 +164,13 @@ def plan_events(table: Table, given: Mapping[str, Any]) -> EventPlan:
 
 def _is_mostly_blank(table: Table, name: str) -> bool:
     return bool(table.excerpt().text(name).isna().mean() > 0.5)
+
+
+def _counts_events(table: Table, name: str) -> bool:
+    """Return whether a column named "event" gives each its number, and not its type."""
+    numbers = [int(cell) for cell in table.sample(name) if cell.isdecimal()]
+    is_rising = numbers == sorted(numbers) and len(set(numbers)) >= _MANY_NUMBERS
+    return names.key(name) == "event" and is_rising
 
 
 def _guess_type(table: Table) -> str | None:

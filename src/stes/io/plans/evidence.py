@@ -44,6 +44,13 @@ def varies_within(table: Table, site: Sequence[str], name: str) -> bool:
     return changes > min(0.25 * (len(rows) - sites), 5 * sites)
 
 
+def value_column(table: Table) -> str | None:
+    """Return the column of values in a table with a row for each measurement of a parameter."""
+    worded = (name for name in table.columns[:60] if names.says_value(name))
+    numeric = [name for name in worded if table.sample(name) and not is_label(table, name)]
+    return table.find(names.VALUE) or (numeric[0] if len(numeric) == 1 else None)
+
+
 def is_label(table: Table, name: str) -> bool:
     """Return whether a column mostly holds words or classes, such as 15-24, and not numbers."""
     return bool(table.sample(name)) and not table.mostly(name, r"[-+−<>]?[\d.,]+([eE][-+]?\d+)?$")
@@ -80,8 +87,8 @@ def key_columns(table: Table, keys: Ints, columns: Sequence[str]) -> list[str]:
         if share >= _NEARLY_ALL or (share > 0.75 and share * len(table) > 0.9 * cells):
             return [name]
     # Measured numbers would tell apart any rows, but they do not all come about equally often.
-    shares = {name: np.bincount(table.distinct(name)[0]) for name in numbers}
-    chosen = labels + [name for name in numbers if shares[name].max() <= 2 * shares[name].min()]
+    sizes = {name: np.bincount(table.distinct(name)[0]) for name in numbers}
+    chosen = labels + [n for n in numbers if sizes[n].max() <= 2 * np.quantile(sizes[n], 0.05)]
     chosen += [name for name in numbers if names.says_id(name) and name not in chosen]
     if not chosen or (share := told_apart(chosen)) < _NEARLY_ALL:
         return []

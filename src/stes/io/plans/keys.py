@@ -42,14 +42,16 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
             continue
         if times_repeat and site not in first and _numbers_rows(plan, choices, site):
             continue
+        if not times_repeat and _alternates(plan, choices, site):
+            continue
         if not table.mostly(site, r"-?[\d.,]+$") or len(set(sample)) == 1:
             return [site]
         if times_repeat or (site in first and all(map(str.isdigit, sample))):
             return [site]
     positions = position_columns(table)
     is_stated = bool(table.above and positions) and table.excerpt().count(*positions.values()) == 1
-    is_placed = positions and not is_stated and (times_repeat or "lon" in positions)
-    if is_placed:
+    is_known = positions and not is_stated and all(map(table.sample, positions.values()))
+    if is_known and (times_repeat or "lon" in positions):
         return list(positions.values())
     return _recurring_place(plan, choices, rest, names.PLACE_WORDS)
 
@@ -76,6 +78,16 @@ def _numbers_rows(plan: SeriesPlan, choices: Choices, name: str) -> bool:
     return is_long and plan.table.count(name) == len(plan.table)
 
 
+def _alternates(plan: SeriesPlan, choices: Choices, name: str) -> bool:
+    """Return whether a column comes and goes within one unbroken record, as its sources may."""
+    table = plan.table
+    if not (choices.is_whole and plan.time and len(table) >= evidence.ENOUGH_ROWS):
+        return False
+    changes = np.count_nonzero(np.diff(table.distinct(name)[0][np.argsort(plan.times[plan.steps])]))
+    is_lasting = table.count(name) < changes < len(table) / 2
+    return bool(is_lasting and evidence.is_regular(table, plan.time))
+
+
 def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     """Give a role to the columns that tell apart the rows of one time, site and parameter.
 
@@ -98,6 +110,11 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     keys = plan.steps.astype(np.int64)
     keys += len(plan.times) * table.distinct(*known)[0].astype(np.int64) if known else 0
     found = evidence.key_columns(table, keys, columns)
+    if plan.site and len(found) == 1 and table.count(*found, *plan.site) == table.count(*found):
+        # A code for each series says less than the labels that it stands for.
+        codes = [name for name in columns if table.count(name) >= table.count(*found)]
+        is_code = not names.says_place(found[0])
+        found = (is_code and evidence.key_columns(table, keys, _without(columns, codes))) or found
     places = [name for name in found if names.says_place(name)] if is_open or plan.site else []
     if is_open and found and not places and not all(map(names.says_group, found)):
         rivals = evidence.key_columns(table, keys, _without(columns, found))
@@ -152,5 +169,8 @@ def _only_site(plan: SeriesPlan, found: list[str], rivals: list[str]) -> list[st
     found = found + [other for other in rivals[:1] if table.count(other) != table.count(found[0])]
     if len(found) > 1:
         options = " or ".join(f'`site="{name}"`' for name in found)
-        raise InputError(f"The sites of {table.source} could be {listing(found)}. Give {options}.")
+        raise InputError(
+            f"The sites of {table.source} could be {listing(found)}. Give {options}. If all rows "
+            f'are of one site, give `parameter="{",".join(found)}"`.'
+        )
     return found

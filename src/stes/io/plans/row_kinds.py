@@ -27,6 +27,8 @@ _OF_ANYTHING = names.keys(
 _TIME = rf"{DATE_LIKE}|\d\d?:\d\d"
 _MANY_NUMBERS = 10
 _FEWEST_ROWS = 10
+_MOST_GROUPS = 4
+"""A table of counts is seldom divided by more labels than this, such as region, age and sex."""
 _FULL_PANEL, _SPARSE_PANEL = 0.3, 0.1
 """Series have a row for at least the first share of all pairs of place and time, and events for
 less than the second."""
@@ -91,7 +93,8 @@ class _Rows:
         if found and not place and evidence.avoid_coinciding(keys, table.distinct(*found)[0]):
             return 1
         kinds = table.count(*place, *found) if place or found else 1
-        is_snapshot = self.times == 1 and table.find(names.NAME + names.VALUE)
+        is_named = table.find(names.NAME + names.VALUE) or any(map(names.says_place, found))
+        is_snapshot = self.times == 1 and is_named
         return len(table) / (self.times * kinds) if 2 * kinds <= len(table) or is_snapshot else 0
 
     def either_kind(self, signs: str) -> InputError:
@@ -105,7 +108,7 @@ def kind_of_rows(table: Table, plan: EventPlan) -> RowKind:
     """Judge a table that has times, given the roles that its columns would have as events."""
     if table.find(["type"]) and table.find(["start", "earliest"]):
         return "events"
-    if table.find(names.PARAMETER):
+    if table.find(names.PARAMETER) or _are_results(table):
         return "series"
     if not table.has_header and len(table.columns) > 1:
         raise table.no_header()
@@ -133,6 +136,13 @@ def kind_of_rows(table: Table, plan: EventPlan) -> RowKind:
         places = rows.table.count(*rows.place)
         raise rows.either_kind(f"return to {places:,} places, but at few of the times")
     return "series" if rows.filled >= _FULL_PANEL else "events"
+
+
+def _are_results(table: Table) -> bool:
+    """Return whether each row has a parameter, a value and a unit, by whatever longer names."""
+    words = set().union(*map(names.tokens, table.columns[:60]))
+    has_parameter = not words.isdisjoint(names.PARAMETER_WORDS - {"species", "substance"})
+    return has_parameter and bool(words & {"unit", "units"} and evidence.value_column(table))
 
 
 def _rows_of(table: Table, plan: EventPlan) -> _Rows:
@@ -231,6 +241,8 @@ def _kind_of_unplaced(rows: _Rows, has_values: bool, has_classes: bool) -> RowKi
     if repeats(steps := rows.table.distinct(*rows.time.columns)[0]):
         if has_values and rows.filled >= _FULL_PANEL:
             return "series"
+        if len(rows.labels) > _MOST_GROUPS and any(map(names.says_event, rows.labels)):
+            return "events"
         is_periodic = rows.time.is_coarse or np.bincount(steps).max() > 0.95 * len(steps)
         if has_values and rows.are_enough and (is_periodic or not rows.labels):
             raise rows.either_kind("share their times, and no column names sites")
@@ -249,9 +261,14 @@ def _kind_by_labels(rows: _Rows, has_site: bool) -> RowKind:
     if len(table) < _FEWEST_ROWS or not labels or rows.are_regular is not False:
         return "series"
     has_quantities = table.find(names.VALUE) or any(map(names.quantity, rows.rest))
-    if (has_site and has_quantities and not size) or (rows.measured and labels == 1):
+    has_decimals = any(table.mostly(name, r"-?\d+[.,]\d+$") for name in rows.numbers)
+    if has_site and (has_quantities or has_decimals) and not size:
         return "series"
-    is_described = labels > 1 or not any(map(table.is_numeric, rows.rest))
-    if is_described and not (has_site or rows.measured):
+    if rows.measured and labels == 1:
+        return "series"
+    has_numbers = any(map(table.is_numeric, rows.rest))
+    if not (has_site or rows.measured) and (labels > 1 or size or not has_numbers):
+        return "events"
+    if not has_numbers and table.find(["type", "category", "event"]):
         return "events"
     raise rows.either_kind("have labels, and come at no regular step")

@@ -22,12 +22,17 @@ from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns
 from stes.io.times.numeric_times import check_plain_numbers
 from stes.io.times.reading import distinct_times
-from stes.runtime import InputError, Ints, counted, listing, warn
+from stes.runtime import Bools, InputError, Ints, counted, listing, warn
 
 _TIME_NAMES = frozenset(
     names.TIME + names.CLOCK + names.ZONE + names.YEAR + names.MONTH + names.DAY
     + names.DAY_OF_YEAR + names.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
+    + names.keys("day_of_week dow day_name month_name wochentag dia_semana")
 ) - {"step", "period", "valid"}  # fmt: skip
+_TOTAL = (
+    r"(grand |annual )?tota|sum|gesamt|insgesamt|all[aet]?\b|tod[oa]s\b|tous\b|ensemble|yhteensä"
+    r"|kaikki|annu[ae]l|anual|year$|jahr$|[合総总][計计数]|[합총]계"
+)
 _TIME_LIKE = re.compile(rf"{DATE_LIKE}|-?\d")
 
 
@@ -77,18 +82,27 @@ def plan_series(table: Table, choices: Choices) -> SeriesPlan:
 
 
 def _timed(table: Table, time: TimeColumns) -> tuple[Table, Ints, pd.Index]:
-    """Parse the times. One that is no date, such as 31 April, does no harm in an empty row."""
+    """Parse the times. One that is no date does no harm in a row of totals, or in an empty one."""
     try:
         return table, *distinct_times(table, time)
     except InputError:
-        others = [
-            table.matches(name, r".*\w") for name in table.columns if name not in time.columns
-        ]
-        if (is_filled := np.any(others, axis=0)).all() or not is_filled.any():
+        others = (name for name in table.columns if name not in time.columns)
+        is_empty = ~np.any([table.matches(name, r".*\w") for name in others], axis=0)
+        is_total = _are_totals(table, time)
+        if (is_empty | is_total).all() or not (is_empty | is_total).any():
             raise
-    found = distinct_times(filled := table.take(is_filled), time)
-    warn(f"Left out the rows with no value, at {table.at(np.flatnonzero(~is_filled))}.")
-    return filled, *found
+    found = distinct_times(kept := table.take(~(is_empty | is_total)), time)
+    for rows, what in ((is_empty, "no value"), (is_total, "totals of longer periods")):
+        if rows.any():
+            warn(f"Left out the rows with {what}, at {table.at(np.flatnonzero(rows))}.")
+    return kept, *found
+
+
+def _are_totals(table: Table, time: TimeColumns) -> Bools:
+    """Return which rows have a word such as Total for their time, or a year among its months."""
+    found = np.any([table.matches(name, _TOTAL) for name in time.columns], axis=0)
+    found |= table.matches(time.date, r"(19|20)\d\d(JJ00|KW0[1-4])?$") if time.date else False
+    return np.asarray(found & (2 * found.sum() < len(table)))
 
 
 def without_blanks(
@@ -111,7 +125,9 @@ def _transposed(table: Table, choices: Choices) -> SeriesPlan:
     others = [name for name in table.columns if not _TIME_LIKE.match(name)]
     if not (dated and others):
         raise InputError(f"Expected site ids, then a column for each time. {table.contents()}")
+    labels = [name for name in others if evidence.is_label(table, name)]
     ids = (name for name in others if table.count(name) == len(table))
+    ids = (name for name in ids if not (labels and _counts_rows(table, name)))
     places = [name for name in others if names.says_place(name) and table.count(name) > 1]
     site = (
         choices.site
@@ -134,6 +150,12 @@ def _transposed(table: Table, choices: Choices) -> SeriesPlan:
         plan = keys.with_row_keys(plan, others)
     used = {*plan.site, *plan.parameter}
     return replace(plan, attributes=[name for name in others if name not in used])
+
+
+def _counts_rows(table: Table, name: str) -> bool:
+    """Return whether a column with no name, or a technical one, just numbers the rows."""
+    is_nameless = UNNAMED.fullmatch(name) or name.startswith("_")
+    return bool(is_nameless) and table.is_numeric(name) and evidence.is_row_id(table, name)
 
 
 def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[str]:
@@ -182,9 +204,10 @@ def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> 
     if any(map(len, listed)):
         return False
     # No time repeats, so that a column of labels beside the numbers cannot be naming several sites.
-    if len(table) > 2 and len(columns) <= 12 and _has_labels_beside_numbers(table, columns):
+    if len(table) > 2 and _has_labels_beside_numbers(table, columns[:12]):
         numeric = list(filter(table.is_numeric, columns))
-        return len(numeric) == 1 or bool(wide.hold_variables(table, numeric))
+        fixed = (name for name in columns[:12] if names.says_place(name) and table.count(name) == 1)
+        return len(numeric) == 1 or any(fixed) or wide.hold_variables(table, numeric) is not False
     if (are_variables := wide.hold_variables(table, columns)) is None:
         raise InputError(
             f"Neither the names nor the numbers in {table.source} settle what its columns are. "

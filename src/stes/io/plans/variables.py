@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stes.io.plans import evidence
 from stes.io.plans.series_plan import Choices, SeriesPlan
-from stes.io.series.units import unit_columns
+from stes.io.series.units import is_unit, unit_columns
 from stes.io.tables import names
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.positions import position_columns
@@ -43,6 +43,8 @@ def with_variables(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     # With nothing else, a reservoir's elevation or a pump's status is what was observed.
     values = values or [name for name in rest if name != table.find(names.NAME)][-1:]
     value = table.named("value", choices.value) if choices.value else table.find(names.VALUE)
+    if plan.parameter and not value and any(map(is_unit, table.columns[:60])):
+        value = evidence.value_column(table)
     if plan.parameter and not value:
         numeric = [name for name in values if table.is_numeric(name)]
         values = [name for name in numeric if name != table.find(names.LIMIT)] or values

@@ -11,10 +11,12 @@ from string import ascii_lowercase
 
 import pandas as pd
 
+from stes.io.plans.common_words import is_common
 from stes.io.plans.evidence import ENOUGH_ROWS, MOST_WEIGHED
 from stes.io.series.units import unit_of
 from stes.io.series.yearbooks import is_summary
 from stes.io.tables import names
+from stes.io.tables.cells import UNIT
 from stes.io.tables.table import Table
 from stes.model import set_aside
 
@@ -24,9 +26,20 @@ _UNLIKE = 10
 _ALIKE, _TOGETHER = 3, 0.5
 """Columns within this factor, or with rank correlations above this, can be one quantity."""
 _LEVEL = re.compile(
-    r"(?i)\d ?([cmnµ]?m|in|ft|hpa|[mg]hz|[km]ev|years?|yrs?|days?)(\b|_)|^\D*\d\d?(-| to )\d\d?$"
+    r"(?i)\d ?([cmnµ]?m|in|ft|hpa|[mg]hz|[km]ev|years?|yrs?|days?)(\b|_)"
+    r"|^\D*\d\d?(-| to )\d\d?$|^age\D?\d"
 )
 """This matches a height, a depth or an age in a name, which is no site's number."""
+_DIMENSIONS = {
+    unit: units
+    for units in (
+        "mm cm m in inch inches ft feet",
+        "c f k °c °f degc degf",
+        "cfs cms m3/s m³/s l/s",
+    )
+    for unit in units.split()
+}
+"""Gauges of one quantity may report in any of the units that share a value here."""
 _BOUNDS = re.compile(r"(?i)(^|_)(low|lower|lci)$"), re.compile(r"(?i)(^|_)(up|upper|high|uci)$")
 """These match the ends of an interval around an estimate."""
 
@@ -36,7 +49,10 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
     stated = Counter(table.units[name] for name in columns if name in table.units)
     units = {unit_of(table, name) for name in columns[:MOST_WEIGHED]} - {""}
     is_mixed = len(stated) > 1 and max(stated.values()) < 0.8 * stated.total()
-    if is_mixed or len(units) > 2:  # gauges may report in mm and in inches
+    dimensions = {_DIMENSIONS.get(unit.lower(), unit) for unit in units if UNIT.fullmatch(unit)}
+    if is_mixed or len(units) > 2 or len(dimensions) > 1:
+        return True
+    if 1 < len(columns) < _MANY and table.find(names.VALUE) in columns:
         return True
     parts = (names.tokens(name) & names.STATISTIC_WORDS for name in columns if not is_summary(name))
     statistics = list(filter(None, parts))
@@ -72,6 +88,8 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     are_repeated = any(f"{name}.2" in columns and f"{name}.3" in columns for name in columns)
     have_subheadings = 2 * len(table.headings) > len(columns)
     if _are_levels(columns) or _are_composed(columns) or are_repeated or have_subheadings:
+        return True
+    if 2 * sum(map(is_common, columns)) > len(columns) or _are_symbols(columns):
         return True
     if _are_codes(columns):
         return None if _may_be_depths(columns) else False
@@ -125,6 +143,13 @@ def _numbers(table: Table, columns: Sequence[str]) -> pd.DataFrame:
 
 def _are_levels(columns: Sequence[str]) -> bool:
     return 2 * sum(bool(_LEVEL.search(name)) for name in columns) > len(columns)
+
+
+def _are_symbols(columns: Sequence[str]) -> bool:
+    """Return whether names are letters in both cases, as Q, s and T, or written as nStorms is."""
+    are_letters = all(len(name) == 1 for name in columns) and "".join(columns).isalpha()
+    is_mixed = len({name.isupper() for name in columns}) > 1
+    return (are_letters and is_mixed) or any(re.match("n[A-Z][a-z]", name) for name in columns)
 
 
 def _are_composed(columns: Sequence[str]) -> bool:

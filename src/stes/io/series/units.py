@@ -35,7 +35,7 @@ def unit_of(table: Table, name: str) -> str:
 
 def is_unit(name: str) -> bool:
     """Return whether a column is named for the units of the values, or of one column of them."""
-    return bool(re.search(r"^unit|(units?|uom)$", names.key(name)))
+    return bool(re.search(r"^unit|(units?|uom)(name|code)?$", names.key(name)))
 
 
 def unit_columns(
@@ -52,7 +52,8 @@ def unit_columns(
         for name, stem in stems.items()
         if (unit := table.find([f"{stem}unit", f"{stem}units", f"{stem}uom", f"unit{stem}"]))
     }
-    shared = table.find(names.UNIT)
+    after = table.following(value) if value and value not in found else []
+    shared = table.find(names.UNIT) or next(filter(is_unit, after), None)
     if shared is None or shared in found.values():
         return found, None
     if value:

@@ -12,12 +12,10 @@ from stes.io.tables import names
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, MONTH_STEMS
 from stes.io.tables.numbers import numeric_column, stacked
 from stes.io.tables.table import Table
-from stes.io.times.columns import TimeColumns
+from stes.io.times.columns import STACKED, TimeColumns
 from stes.io.times.reading import distinct_times
 from stes.runtime import InputError, counted, warn
 
-_PART = "\0part"
-"""This temporary column holds the month, day or hour. No real column has this name."""
 _MOST_COLUMNS = 200
 _IF_SITES = 'If they are sites, give `layout="wide"`.'
 _NUMBERED = re.compile(r"(\D*)(\d\d?)(?:\.0)?(\D*)")
@@ -53,12 +51,12 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
     """
     if not (is_wide or time.clock or time.is_coarse) and (hours := _hours(table, time)):
         warn(f"The 24 columns of {table.source} are taken as hours of the day. {_IF_SITES}")
-        return _stacked(table, [list(hours)], min(hours.values())), replace(time, clock=_PART)
+        return _stacked(table, [list(hours)], min(hours.values())), replace(time, clock=STACKED)
     if time.week or time.day or not 12 < len(table.columns) < _MOST_COLUMNS:
         return table, time
     if time.year and not time.month and (months := _months(table, is_wide)):
         rows = _in_calendar_years(_stacked(table, months), time.year, table, months[0])
-        time = replace(time, month=_PART, day=time.day_of_year, day_of_year=None)
+        time = replace(time, month=STACKED, day=time.day_of_year, day_of_year=None)
         return _on_real_days(rows, time), time
     if not (time.year or is_wide) and table.find(names.DAY) and _months(table, is_wide=True):
         raise InputError(f"{table.source} has months and days but no year. Add a column for it.")
@@ -69,7 +67,7 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
     if not time.month:
         return table, time
     warn(f"The columns 1 to 31 of {table.source} are taken as days of the month. {_IF_SITES}")
-    time = replace(time, day=_PART)
+    time = replace(time, day=STACKED)
     return _on_real_days(_stacked(table, list(_numbered(table, 31).values())), time), time
 
 
@@ -169,7 +167,7 @@ def _stacked(table: Table, sets: Sequence[Sequence[str]], first: int = 1) -> Tab
     values = {name: stacked(table, each) for name, each in zip(called, measured, strict=True)}
     if len(values) < len(measured):
         raise InputError(f"{table.source} has several sets of {count} columns. Name each set.")
-    return rows.assign({_PART: np.repeat(first + np.arange(count), len(table))} | values)
+    return rows.assign({STACKED: np.repeat(first + np.arange(count), len(table))} | values)
 
 
 def _holds_values(table: Table, columns: Sequence[str]) -> bool:

@@ -79,7 +79,8 @@ def _from_columns(content: dict[str, Any]) -> Records:
 def _named_rows(content: dict[str, Any]) -> Records:
     """Read a list of rows, whose columns another list names, as `columns` and `data` do."""
     for rows in filter(_are_rows, content.values()):
-        for other in content.values():
+        for named in content.values():
+            other = named.split(",") if isinstance(named, str) and "," in named else named
             if isinstance(other, list) and other is not rows and len(other) == len(rows[0]):
                 header = [each.get("name") if isinstance(each, dict) else each for each in other]
                 if all(isinstance(name, str) for name in header):

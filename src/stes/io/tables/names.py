@@ -87,8 +87,14 @@ def says_date(name: str) -> bool:
 
 def says_week(name: str) -> bool:
     """Return whether a column name contains a word for the week."""
-    weeks = r"week|woche|semana|semaine|settimana|vecka|viikko|^(se|kw|uke|uge)$"
+    weeks = r"week|woche|semana|semaine|settimana|vecka|viikko|teden|t[yý]den|tydzie|hafta|[週周]"
+    weeks += r"|^(se|kw|uke|uge)$"
     return bool(re.search(weeks, name.casefold()))
+
+
+def says_season(name: str) -> bool:
+    """Return whether a column name has a word for a season, such as that of influenza."""
+    return bool(re.search(r"season|saison|temporada|stagione|seizoen|s[æä]son", name.casefold()))
 
 
 def says_quarter(name: str) -> bool:
@@ -125,6 +131,11 @@ def parts(name: str) -> frozenset[str]:
     )
 
 
+def says_value(name: str) -> bool:
+    """Return whether a name has a word for a measured value, as LAB_RESULT_VALUE does."""
+    return not (tokens(name).isdisjoint(VALUE) or says_id(name) or is_flag(name))
+
+
 def says_id(name: str) -> bool:
     """Return whether a name ends in a word for an identifier, as Region_Id does."""
     return bool(re.search(r"\b(g?u*id|code|fips|key)\W*$", _spaced(name)))
@@ -155,7 +166,7 @@ ENDS = keys("end stop finish to until")
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
 YEAR = keys(
     "year yr yyyy yy jahr jaar año anio anno année år rok vuosi tahun 年 年份 years anos any aaaa "
-    "jjjj yil év leto godina год 年度 년 연도 ปี năm"
+    "jjjj yil év ár leto godina год 年度 년 연도 ปี năm"
 )
 MONTH = keys(
     "month mon mo mm mnth mth monat maand mes mese mois månad miesiąc kk bulan 月 月份 months "
@@ -167,11 +178,16 @@ DAY = keys(
 )
 DAY_OF_YEAR = keys("doy day_of_year yday jday julian_day")
 WEEK = keys(
-    "week iso_week wk week_no week_number epi_week mmwr_week woche semana semaine settimana"
+    "week iso_week wk week_no week_number epi_week mmwr_week woche semana semaine settimana "
+    "vecka viikko teden týden tydzień uke uge hafta 週 周"
 )
 MINUTE = keys("minute minuto")
 _DATE_WORDS = frozenset(
-    YEAR + MONTH + DAY + DATE + keys("data dato tarih tanggal pvm period periode")
+    YEAR
+    + MONTH
+    + DAY
+    + DATE
+    + keys("data dato tarih tanggal pvm period periode perioden periodo aika")
 )
 _DATE_WORDS -= {"mm", "da", "any", "den"}
 
@@ -184,8 +200,8 @@ SITE = keys(
 SITE_WORDS = frozenset(
     keys(
         "site sites station stations gauge gage stn estacion estacao estacio stazione poste posto "
-        "postos well monitor messstelle messstellen stasjon stacja stacji stanice stasiun "
-        "istasyon asema stöð станция 지점 지점명 測站 测站 站点 観測所 地点"
+        "postos well monitor monitoring messstelle messstellen stasjon stacja stacji stanice "
+        "stasiun istasyon asema stöð станция 지점 지점명 測站 测站 站点 観測所 地点"
     )
 )
 PLACE_WORDS = SITE_WORDS | frozenset(
@@ -199,7 +215,8 @@ PLACE_WORDS = SITE_WORDS | frozenset(
         "bundesland bairro barrio beach pond stream course aquifer borehole catchments postal "
         "locality locatie lieu localidad localidade municipios entidad regiao regio bezirk fylke "
         "län maakunta kunta kraj okres województwo powiat provinsi kabupaten geography nation lga "
-        "force authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
+        "territorio comunidad obec paikka område områden regio school gmina force authority "
+        "council governorate division subdivision oblast 地区 都道府県 縣市 지역"
     )
 )
 GROUP_WORDS = frozenset(
@@ -211,13 +228,13 @@ GROUP_WORDS = frozenset(
     )
 )
 ID_WORDS = frozenset(
-    keys("id no nr num number code key identifier name codigo nombre nom cod de da nome kod")
+    keys("id no nr num number code key identifier name codigo nombre nom cod de da nome kod loc")
 )
 NAME = keys("name site_name station_name station_nm staname monitoring_location_name location_name")
 AREA = keys("id code city district county region state province country")
 """Columns with these names are site metadata, or the site id if there is no better one."""
 LON = keys(
-    "lon longitude long lng dec_long_va longitude_measure monitoring_location_longitude "
+    "lon longitude longtitude long lng dec_long_va longitude_measure monitoring_location_longitude "
     "decimal_longitude lon_dd longitude_dd station_longitude longitud länge boylam bujur 経度 "
     "經度 经度 경도 längengrad lengdegrad longitudine долгота długość"
 )
@@ -296,7 +313,7 @@ EVENT_WORDS = frozenset(
         "victim suspect request disaster earthquake quake magnitude mag flare eruption landslide "
         "delito hecho siniestro acidente accidente incidente ocorrencia unfall delikt incendie "
         "incendio alerte sismo seisme deprem gempa olycka ulykke ongeval onnettomuus wypadek "
-        "offenses offences incidents"
+        "offenses offences incidents outbreak collisions crashes kejadian"
     )
 )
 COUNTED_WORDS = frozenset(

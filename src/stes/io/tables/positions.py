@@ -47,7 +47,8 @@ def position_columns(table: Table) -> dict[str, str]:
     for pair in _PAIRS:
         found = {role: column for role, keys in pair.items() if (column := table.find(keys))}
         if len(found) == 2:
-            return found
+            is_mapped = "x" in found and _are_degrees(table, *found.values())
+            return dict(zip(_SIDES, found.values(), strict=True)) if is_mapped else found
     for roles, (pattern, words) in _TWINS.items():
         for name in table.matching(f".*?{pattern}.*"):
             twin = table.find(re.sub(pattern, word, names.key(name)) for word in words)
@@ -60,6 +61,13 @@ def position_columns(table: Table) -> dict[str, str]:
             return {"x": east, "y": north}
     sided = [table.matching(form) for form in ("lon(g|gitude)?[ew]", "lat(itude)?[ns]")]
     return dict(zip(_SIDES, (each[0] for each in sided), strict=True)) if all(sided) else {}
+
+
+def _are_degrees(table: Table, x: str, y: str) -> bool:
+    """Return whether a map server's X and Y, which stand beside its row ids, are in degrees."""
+    is_exported = (x, y) == ("X", "Y") and table.find(("objectid", "fid", "globalid"))
+    forms = {x: r"-?(1[0-7]\d|\d\d?)\.\d{4}", y: r"-?[1-8]?\d\.\d{4}"}
+    return bool(is_exported) and all(table.mostly(name, form) for name, form in forms.items())
 
 
 def _are_close(table: Table, *columns: str) -> bool:

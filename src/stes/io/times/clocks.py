@@ -52,11 +52,11 @@ def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | 
     ]
     named = list(filter(is_free, dict.fromkeys(named)))
     for name in named:
-        if is_clock(table, name) or (names.says_time(name) and _is_in_digits(table, name)):
+        if is_clock(table, name) or (names.says_time(name) and is_in_digits(table, name)):
             return name, []
     for name in table.following(date):  # such as "Ora solare", whatever else its name says
         is_named = names.says_time(name) and not _DURATION.search(name)
-        if is_named and names.words(name)[0] in names.CLOCK and _is_in_digits(table, name):
+        if is_named and names.words(name)[0] in names.CLOCK and is_in_digits(table, name):
             return name, []
     unread = [name for name in named if names.says_time(name) and table.mostly(name, r"\d")]
     others = [name for name in near if is_clock(table, name) and not _DURATION.search(name)]
@@ -71,7 +71,8 @@ def is_clock(table: Table, name: str) -> bool:
     return bool(is_possible) and table.mostly(name, _STORED_CLOCK)
 
 
-def _is_in_digits(table: Table, name: str) -> bool:
+def is_in_digits(table: Table, name: str) -> bool:
+    """Return whether a column can hold times of day as plain numbers, such as 9 or 2230."""
     has_fractions = table.shows(name, rf"^(?!{_DIGITS})\d+[.,]\d*[1-9]")
     return table.mostly(name, _DIGITS) and not has_fractions
 

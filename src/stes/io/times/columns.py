@@ -12,7 +12,8 @@ from stes.io.times.clocks import DAY_START, MIDNIGHT
 from stes.runtime import InputError, listing, warn
 
 DAY_NUMBER = r"[1-7]\d{4}$"
-YEAR_AND_WEEK = r"(?P<year>[12]\d{3})[-_/ ]?(?:[WwSsVv]|KW|SE)?(?P<week>\d\d?)$"
+STACKED = "\0part"
+"""This temporary column holds a yearbook's months, days or hours. No real one has this name."""
 YEAR_LIKE = r"\d{1,4}(\.0+)?$"
 
 
@@ -86,9 +87,15 @@ class TimeColumns:
         )
 
 
+def _zone_column(table: Table) -> str | None:
+    """Return the column of time zones. Tz is also the period of waves, which has other numbers."""
+    name = table.find(names.ZONE)
+    return None if name and table.shows(name, r"^\d+[.,](?!(0|25|5|75)0*$)") else name
+
+
 def at_clock(table: Table, time: TimeColumns, clock: str) -> TimeColumns:
     """Add a time-of-day column to a date, along with any AM/PM and time zone columns."""
-    zone = time.zone or table.find(names.ZONE)
+    zone = time.zone or _zone_column(table)
     return replace(time, clock=clock, half=clocks.find_am_pm(table, clock), zone=zone)
 
 
@@ -96,7 +103,7 @@ def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) 
     """Pair a date column with the time-of-day and time zone columns that belong to it."""
     time = TimeColumns(date=date)
     if table.mostly(date, r".*\d:\d\d"):
-        time = replace(time, zone=table.find(names.ZONE))
+        time = replace(time, zone=_zone_column(table))
         if not all(re.search(MIDNIGHT, cell) for cell in table.sample(date)):
             are_days = all(re.search(DAY_START, cell) for cell in table.sample(date))
             if are_days and (clock := clocks.find_clock(table, date, ())[0]):

@@ -13,6 +13,7 @@ from stes.io.tables.columns import extract, try_cast
 from stes.io.times.date_texts import DateTexts, strptime
 from stes.io.times.days import read_days
 from stes.io.times.numeric_times import read_numeric
+from stes.io.times.periods import with_first_days
 from stes.io.times.zones import find_zone, mixed_zones, to_utc, zone_option
 from stes.runtime import InputError
 
@@ -21,6 +22,7 @@ _PARTS = (
     r"(?:[T_ ,:]+(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?)?)?"
     r" *(?P<half>[ap]\.?m\b\.?)? *(?P<zone>[-+a-z].*)?)?$"
 )
+_TO_THE_MINUTE = r"(\d{4})[-_/. ](\d\d?)[-_/. ](\d\d?)[-_/. T](\d\d?)[-_/. ](\d\d)"
 _REWRITES = {
     r"^'(.*)'$": r"\1",
     r" ?(\d\d?)[時时시] ?(\d\d)[分분] ?(\d\d)[秒초]$": r" \1:\2:\3",
@@ -35,7 +37,11 @@ _REWRITES = {
     r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)(Z?)$": r"\1 \2:\3:\4\5",
     r"^(\d{8}|\d{4}-\d\d-\d\d)[T :_]?(\d\d)(\d\d)(Z?)$": r"\1 \2:\3\4",
     r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z?)$": r"\1 \2:00\3",
-    r"^(\d{4}) (\d\d?) (\d\d?) (\d\d?) (\d\d) (\d\d)": r"\1-\2-\3 \4:\5:\6",
+    rf"^{_TO_THE_MINUTE}[-_/. ](\d\d)": r"\1-\2-\3 \4:\5:\6",
+    rf"^{_TO_THE_MINUTE}$": r"\1-\2-\3 \4:\5",
+    r"^(\d{4}-\d\d-\d\d)(\d\d:)": r"\1 \2",
+    r":([AaPp][Mm])$": r" \1",
+    r"([-+]\d{4}) [A-Z]{3,5}$": r"\1",
     r" (?:at|-) (\d\d?:)": r" \1",
     r"^(\w{3} \w{3} +\d\d?) ([\d:]+(?: [A-Z]+)?) (\d{4})$": r"\1 \3 \2",  # as C's ctime writes it
     r" (\d\d?) ?([AaPp][Mm])$": r" \1:00 \2",
@@ -50,6 +56,8 @@ def read_dates(written: DateTexts) -> pd.Index:
         return _in_calendar(written, calendar.lower())
     if form is None and (times := _iso(written.texts)) is not None:
         return times
+    if form is None:
+        written = replace(written, texts=with_first_days(written.texts, written.column))
     if (numeric := read_numeric(written)) is not None:
         is_whole = numeric.dtype == float and numeric.min() > 1e7 and (numeric % 1 == 0).all()
         if not (is_whole and all(re.match(COMPACT_DATE, f"{number:.0f}") for number in numeric)):

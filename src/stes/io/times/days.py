@@ -14,7 +14,6 @@ from stes.runtime import Array, InputError
 # Separators are turned into dashes before these are tried.
 _PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y-%m", "%b-%Y", "%m-%Y")
 _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
-_QUARTER = re.compile(r"^(\d{4})[- ]?Q([1-4])$")
 _MONTHS = re.compile(
     "(?i)(?<![^\\W\\d])(?:{})[^\\W\\d]*".format(
         "|".join(f"(?P<{m}>{s})" for m, s in MONTH_STEMS.items())
@@ -63,14 +62,12 @@ def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray, is_hourly: bo
         return days.fillna(strptime(dates, "%Y-%m-%d"))
     if dates.str.contains(r"[^-/.\d]").any():
         dates = dates.str.replace(r"(?i) de ", " ", regex=True)
-        dates = dates.str.replace(_QUARTER, lambda q: f"{q[1]}-{3 * int(q[2]) - 2}", regex=True)
         dates = dates.str.replace(_MONTHS, lambda found: found.lastgroup, regex=True)
     dashed = (
         dates.str.replace(r"(\d)(st|nd|rd|th)\b", r"\1", regex=True)
         .str.replace(r"([A-Za-z]{3})[^-/., \d]+", r"\1", regex=True)
         .str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
-        .str.replace(r"^(\d{4})(?:-?M)?(\d\d)$", r"\1-\2", regex=True)
-        .str.replace(r"^(\d{4})W", r"\1-W", regex=True)
+        .str.replace(r"^(\d{4})(\d\d)$", r"\1-\2", regex=True)
         .str.replace(r"[-/., 年月日년월일]+", "-", regex=True)
         .str.strip("-")
     )
@@ -81,8 +78,6 @@ def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray, is_hourly: bo
         and len(dates) > 2
     ):
         plain = _first_fit(dashed, ("%b-%y",))  # Jan-10 and Feb-10, but not Jan-10 and Jan-11
-    mondays = (dashed + "-1").where(dashed.str.fullmatch(r"\d{4}-W\d\d"))
-    plain = plain.fillna(_first_fit(mondays, ("%G-W%V-%u",)))
     rest = dashed.where(plain.isna())
     by_day, by_month = _first_fit(rest, _DAY_FIRST), _first_fit(rest, _MONTH_FIRST)
     only_day, only_month = by_day.notna() & by_month.isna(), by_month.notna() & by_day.isna()

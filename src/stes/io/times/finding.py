@@ -1,16 +1,17 @@
 """Find the columns that hold a table's time, by their contents as well as their names."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from stes.io.tables import names
-from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, RECENT_YEAR
+from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, RECENT_YEAR, SEASON
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import CLOCK_LIKE, DAY_ZERO, MIDNIGHT
-from stes.io.times.columns import YEAR_AND_WEEK, TimeColumns, with_clock
+from stes.io.times.columns import TimeColumns, with_clock
 from stes.io.times.parts import SEARCHED_COLUMNS, by_contents, in_parts
+from stes.io.times.periods import holds_periods
 
 _COUNTS = names.keys("month week day hour minute second frame")
 """A first column with one of these names is taken as a count of time steps."""
@@ -19,15 +20,18 @@ _SAYS_DATE = re.compile(
     r"|tarih|tanggal|日期|日付|일자|일시|дата"
 )
 _FULL_DATE = r"\d{4}([-/])\d\d?\1\d\d?\b|\d\d?([-/.])\d\d?\2\d{4}\b"
-_SEASON = r"\d{4}[-/]\d\d(\d\d)?$"
+_FAR_LESS = 5
 _UNIX = r"1\d{9}(\d{3})?$"
 _RANKS = (
     (4, r"updat|modif|edit|load|enter|entry|birth|dob|due|clos|clear|resol|publish|expir|verif"),
-    (4, r"nasc|nacim|geburt|actualiz|atualiz|refresh|extract"),
-    (3, r"ende?$|ended|stop|finish|complet|to$|until|extinguish|contain|fin$|fim$|bis$|slut|till$"),
-    (2, r"report|rpt|creat|receiv|filed|notif"),
+    (4, r"nasc|nac$|nacim|geburt|actualiz|atualiz|refresh|extract"),
+    (
+        3,
+        r"ende?$|ended|ending|stop|finish|complet|to$|until|extinguish|contain|fin$|fim$|bis$|slut|till$",
+    ),
+    (2, r"report|rpt|creat|receiv|filed|notif|analy[sz]|install|built|baudat"),
     (0, r"occ|incident|event|start|begin|from|fr$|onset|obs|sampl|offen|crime|death"),
-    (0, r"anfang|debut|inici|ocorr|ocurr|hecho|von$|fran$"),
+    (0, r"anfang|debut|inici|ocorr|ocurr|hecho|von$|fran$|collect|discover|ignit|alarm"),
 )
 """These rank a date by the words in its name: when it happened (0), was recorded (2), was over (3),
 or was merely filed away (4), which is never the time of a row. Any other name ranks 1."""
@@ -53,7 +57,7 @@ def find_time(table: Table) -> TimeColumns | None:
         return _finest(table, named)
     dated, parts = _find_dates(table), _find_parts(table)
     is_daily = parts and (parts.day or parts.day_of_year)
-    if dated and parts and parts.week and table.mostly(str(dated.date), _SEASON):
+    if dated and parts and parts.week and table.mostly(str(dated.date), SEASON):
         return parts
     if dated and not (is_daily and not _has_clock(table, str(dated.date))):
         return dated
@@ -101,19 +105,17 @@ def _finest(table: Table, time: TimeColumns) -> TimeColumns:
 
 def _find_dates(table: Table) -> TimeColumns | None:
     """Find the time among the columns whose cells look like dates."""
-    columns = enumerate(table.columns[:SEARCHED_COLUMNS])
+    columns = enumerate(table.columns[: 3 * SEARCHED_COLUMNS])
     ranks = {name: _rank(name) for place, name in columns if _is_dated(table, place, name)}
     # A spreadsheet shows a small number in a cell for dates as a day in January 1900.
     days = [name for name in ranks if not table.mostly(name, f"1900-01|1899-12|{DAY_ZERO}")]
-    lowest = min([3, *(ranks[name] for name in days or ranks)])
-    if not (best := [name for name in days or ranks if ranks[name] == lowest]):
+    days = _informative(table, {name: ranks[name] for name in days or ranks})
+    lowest = min([3, *(ranks[name] for name in days)])
+    if not (best := [name for name in days if ranks[name] == lowest]):
         return None
-    if len(best) > 1:  # A season or a month is no rival to the days within it.
-        counts = {name: table.excerpt().count(name) for name in best}
-        coarse = [name for name in best if table.mostly(name, _SEASON)]
-        best = [n for n in best if n not in coarse or 2 * counts[n] > max(counts.values())]
     paired = [name for name in best[:5] if len(best) > 1 and _has_own_clock(table, name)]
     best = paired if len(paired) == 1 else best
+    best = [name for name in best if not holds_periods(table, name)] or best  # days before weeks
     date = max(best, key=lambda name: _has_clock(table, name))
     day = table.sample(date)[0]
     rivals = [name for name in best if not day.startswith(table.sample(name)[0][:10])]
@@ -122,24 +124,53 @@ def _find_dates(table: Table) -> TimeColumns | None:
     return replace(with_clock(table, date), rivals=tuple(rivals), reports=reports)
 
 
+def _informative(table: Table, ranks: Mapping[str, int]) -> list[str]:
+    """Leave out the dates that tell far less of each row than another column's do.
+
+    Such are a season beside its days, the day of a download, and a date that few rows have.
+    """
+    if len(ranks) < 2:
+        return list(ranks)
+    rows = table.excerpt()
+    filled = {name: len(rows) - rows.cells[name].null_count for name in ranks}
+    days = {n: rows.unique_texts(n).str.replace(r".\d\d?:.*", "", regex=True) for n in ranks}
+
+    def tells_less(name: str, other: str) -> bool:
+        if ranks[other] < 3 and _FAR_LESS * filled[name] < filled[other]:
+            return True
+        if ranks[other] > max(1, ranks[name]) or 2 * filled[other] < filled[name]:
+            return False
+        is_fixed = len(days[name]) == 1 < len(days[other]) and not _has_own_clock(table, name)
+        factor = 2 if table.mostly(name, SEASON) else _FAR_LESS
+        return is_fixed or factor * len(days[name]) <= days[other].nunique()
+
+    return [name for name in ranks if not any(tells_less(name, other) for other in ranks)]
+
+
 def _is_dated(table: Table, place: int, name: str) -> bool:
     """Return whether a column holds dates. Digits alone need a name that says so."""
-    if names.says_week(name) and table.mostly(name, YEAR_AND_WEEK):
-        return True
+    says_date = _SAYS_DATE.search(name) or names.says_week(name)
+    if place >= SEARCHED_COLUMNS and not says_date:
+        return False
     if re.search("(?i)dat(e|um|$)|time", name) and table.mostly(name, _UNIX):
         return True
-    if names.says_date(name) and table.mostly(name, _SEASON):
+    is_timely = names.says_date(name) or names.says_season(name)
+    if is_timely and table.mostly(name, SEASON):
         return True
-    if place < 5 or _SAYS_DATE.search(name):
-        may_be_digits = (place < 2 and not names.says_id(name)) or _SAYS_DATE.search(name)
-        return table.mostly(name, DATE_LIKE + (f"|{COMPACT_DATE}" if may_be_digits else ""))
+    if (is_timely or (place < 5 and table.mostly(name, r".*\D"))) and holds_periods(table, name):
+        return True
+    if place < 5 or says_date:
+        may_be_digits = (place < 2 and not names.says_id(name)) or says_date
+        compact = COMPACT_DATE if may_be_digits else rf"(?=\d{{12}}){COMPACT_DATE}"
+        return table.mostly(name, f"{DATE_LIKE}|{compact}")
     return table.mostly(name, _FULL_DATE)
 
 
 def _find_parts(table: Table) -> TimeColumns | None:
     """Find the fullest time in columns such as year, month and day, or Start Year and so on."""
-    prefixed = sorted(table.matching(r"\w*year\w*"), key=_rank)
-    years = [table.find(names.YEAR), *prefixed]
+    named = table.matching(r"\w*year\w*|wy")
+    named += [name for name in table.columns[:SEARCHED_COLUMNS] if _holds_years(table, name)]
+    years = [table.find(names.YEAR), *sorted(dict.fromkeys(named), key=_rank)]
     if month := table.find(names.MONTH):  # whose year may go by any name
         before = table.columns[: table.columns.index(month)][-1:]
         years += [name for name in before if not years[0] and table.mostly(name, RECENT_YEAR)]
@@ -151,6 +182,12 @@ def _find_parts(table: Table) -> TimeColumns | None:
     return max(found, key=lambda parts: len(parts.columns[:3]), default=None)
 
 
+def _holds_years(table: Table, name: str) -> bool:
+    """Return whether a column has years or seasons, and a word for them in its name."""
+    is_named = names.tokens(name).intersection(names.YEAR) or names.says_season(name)
+    return bool(is_named) and table.mostly(name, f"{RECENT_YEAR}|{SEASON}")
+
+
 def _find_count(table: Table) -> TimeColumns | None:
     """Find a count of years or other steps in a leading column, or days and hours with no year."""
     day, hour = table.find(names.DAY_OF_YEAR + names.DAY), table.find(("hour", "hr"))
@@ -160,7 +197,7 @@ def _find_count(table: Table) -> TimeColumns | None:
         return TimeColumns(day_of_year=day, clock=hour)
     first = table.drop(*table.columns[1:])
     for name in table.columns[:6]:
-        is_named = re.search("year|jahr", names.key(name))
+        is_named = re.search("year|jahr", names.key(name)) or _holds_years(table, name)
         if is_named and table.mostly(name, r"(1[5-9]|2[01])\d\d\.\d*[1-9]"):
             return TimeColumns(date=name)
         if table.mostly(name, RECENT_YEAR):

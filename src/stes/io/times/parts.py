@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stes.io.tables import names
-from stes.io.tables.cells import MONTH_STEMS, RECENT_YEAR
+from stes.io.tables.cells import MONTH_STEMS, RECENT_YEAR, SEASON
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.columns import YEAR_LIKE, TimeColumns, at_clock
@@ -11,6 +11,8 @@ from stes.io.times.columns import YEAR_LIKE, TimeColumns, at_clock
 SEARCHED_COLUMNS = 60
 SEASONS = {"DJFMAMJJASONDJ"[month : month + 3]: str(month + 1) for month in range(12)}
 """Each running season, such as DJF, stands at its middle month."""
+WATER_YEAR = ("wateryear", "wateryr", "wy")
+_NEAR = 4
 _DAY_LIKE = r"\d{1,3}(\.0+)?$"
 _MONTH_NUMBER = r"(0?[1-9]|1[0-2])$"
 _MONTH_LIKE = r"(0?[1-9]|1[0-2])(\D|$)|\D"
@@ -18,6 +20,8 @@ _MONTH_LIKE = r"(0?[1-9]|1[0-2])(\D|$)|\D"
 
 def in_parts(table: Table, year: str) -> TimeColumns | None:
     """Find the month, day and time of day that are named like a column of years."""
+    if table.mostly(year, SEASON) and (week := table.find(names.WEEK)):
+        return TimeColumns(year=year, week=week) if table.mostly(week, _DAY_LIKE) else None
     if not table.mostly(year, YEAR_LIKE):
         return None
     stem = names.stem(year)
@@ -27,22 +31,34 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
         beside = (name for name in table.following(year) if names.key(name) in keys)
         return table.find(map(form.format, keys)) or next(beside, None)
 
+    def find_near(last: int, *keys: str) -> str | None:
+        """Find a part by one word of its name, as Mes_any, if its numbers can be of that part."""
+        for name in table.following(year, _NEAR):
+            if names.tokens(name).intersection(keys) and counts_to(table, name, last):
+                return name
+        return None
+
     def find_days(*keys: str) -> str | None:
         named = filter(None, map(find, keys))
         return next((name for name in named if table.mostly(name, _DAY_LIKE)), None)
 
     month = find(*names.MONTH, "mont") or _part_of_year(table, year)
+    month = month or (table.find(names.MONTH[:1]) if stem in WATER_YEAR else None)
+    month = month or find_near(12, *names.MONTH)
     if month and not table.mostly(month, _MONTH_NUMBER if month == "mm" else _MONTH_LIKE):
         month = None  # millimetres, or a count of months
-    day = find_days(*names.DAY, "date") if month else None
+    day = (find_days(*names.DAY, "date") or find_near(31, *names.DAY)) if month else None
     day_of_year = None if day else find_days(*names.DAY_OF_YEAR, *names.DAY)
     parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
     if not (day or day_of_year):
-        week = find(*names.WEEK)
+        weeks = (name for name in table.following(year) if names.says_week(name))
+        week = find(*names.WEEK) or next((n for n in weeks if table.mostly(n, r"\d\d?$")), None)
         return TimeColumns(year=year, week=week) if week else parts
-    named = filter(names.says_time, table.following(str(day or day_of_year)))
+    named = list(filter(names.says_time, table.following(str(day or day_of_year), 2)))
     clocked = (name for name in (*named, *table.following(year)) if clocks.is_clock(table, name))
-    if (clock := find(*names.CLOCK) or next(clocked, None)) is None:
+    hours = (name for name in named if names.tokens(name) & set(names.CLOCK))
+    hours = (name for name in hours if clocks.is_in_digits(table, name))
+    if (clock := find(*names.CLOCK) or next(clocked, None) or next(hours, None)) is None:
         return parts
     beside = [name for name in table.following(clock) if names.key(name) in ("mm", "mn", "min")]
     minute = find(*names.MINUTE) or next(iter(beside), None)

@@ -10,20 +10,26 @@ import pandas as pd
 import pyarrow as pa
 
 from stes.io.tables import names
-from stes.io.tables.columns import NO_TIME, extract
+from stes.io.tables.cells import SEASON
+from stes.io.tables.columns import NO_TIME
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import DAY_START, whole
-from stes.io.times.columns import DAY_NUMBER, YEAR_AND_WEEK, TimeColumns
+from stes.io.times.columns import DAY_NUMBER, STACKED, TimeColumns
 from stes.io.times.date_texts import DateTexts
 from stes.io.times.dates import read_dates
 from stes.io.times.numeric_times import SPREADSHEET_EPOCH, check_plain_numbers
-from stes.io.times.parts import SEASONS
-from stes.io.times.years import first_of_spans, in_common_era, with_century
+from stes.io.times.parts import SEASONS, WATER_YEAR
+from stes.io.times.periods import week_starts, years_of_seasons
+from stes.io.times.years import first_of_spans, from_water_years, in_common_era, with_century
 from stes.io.times.zones import align_times, find_zone, to_utc, zone_in
 from stes.runtime import InputError, Ints, warn
 
-_NO_CLOCK = r"(?i)[-:?]+|[a-z]{1,3}|unknown"
+_NO_CLOCK = r"(?i)\D+|[*?x]+:\d\d"
+_NO_SUCH_CLOCK = r"(77|88|99):(77|88|99|00)"
+"""Crash and police records write such a code for an unknown time of day."""
+_UNKNOWN_PART = ("-99", "-999", "-9999")
+_NAMED_CLOCKS = {"(?i)^(noon|midday)$": "12:00", "(?i)^midnight$": "00:00"}
 _STATED_ORDER = re.compile(r"(?i)\b[dm]([dm])([-/.])[dm]([dm])\2yyyy")
 """A column's name may state the order of day and month, as "Date (MM/DD/YYYY)" does."""
 
@@ -125,16 +131,16 @@ def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table)
         warn(f"{table.source} states no year, so times are hours from the start of day 1.")
         return (24 * (days - 1) + hours).astype("str")
     texts = parts[time.date] if time.date else _join_date_parts(parts, time, table)
-    if time.date and names.says_week(time.date) and table.mostly(time.date, YEAR_AND_WEEK):
-        texts = _week_starts(texts, time.date)
     if time.clock:
-        clock = parts[time.clock].mask(parts[time.clock].str.fullmatch(_NO_CLOCK))
+        clock = parts[time.clock].replace(_NAMED_CLOCKS, regex=True)
+        clock = clock.mask(clock.str.fullmatch(_NO_CLOCK))
         clock = clocks.format_time_of_day(clock, parts[time.minute] if time.minute else None)
+        clock = clock.mask(clock.str.match(_NO_SUCH_CLOCK))
         if time.second:
             seconds = parts[time.second].str.replace(r"^(\d)\b", r"0\1", regex=True)
             clock += (":" + seconds).fillna("")
         if (clock.isna() & texts.notna()).any():
-            warn(f"Where {time.clock} of {table.source} is blank, the time is taken as midnight.")
+            warn(f"Where {time.clock} of {table.source} is unknown, it is taken as midnight.")
         texts = _as_days(texts).str.replace(DAY_START, "", regex=True)
         texts += (" " + clock).mask(texts.str.contains(r":|\d{12}")).fillna("")
     if time.half:
@@ -149,22 +155,6 @@ def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table)
     return texts
 
 
-def _week_starts(texts: pd.Series, name: str) -> pd.Series:
-    """Convert years and weeks to the Mondays of ISO weeks, or to the Sundays of MMWR weeks.
-
-    In both, week 1 holds 4 January. The column's name, or a week 53 that ISO lacks, shows MMWR's.
-    """
-    year, week = extract(texts, f"^{YEAR_AND_WEEK}").astype(float).to_numpy().T
-    fourth = pd.to_datetime({"year": year, "month": 1, "day": 4}, errors="coerce")
-    found = []
-    for shift in (1, 0) if re.search("(?i)epi|mmwr", name) else (0, 1):
-        days = 7 * (week - 1) - (fourth.dt.day_of_week + shift) % 7
-        starts = fourth + pd.to_timedelta(days, "D")
-        found.append(starts.where((starts + pd.Timedelta(days=3)).dt.year == year))
-    starts = max(found, key=pd.Series.count)
-    return starts.dt.strftime("%Y-%m-%d").astype("str").fillna("week " + texts)
-
-
 def _as_days(texts: pd.Series) -> pd.Series:
     """Convert spreadsheet serial dates to ISO dates, so that a time of day can be appended."""
     if not (texts.str.len().max() == 5 and texts.dropna().str.match(DAY_NUMBER).all()):
@@ -174,10 +164,11 @@ def _as_days(texts: pd.Series) -> pd.Series:
 
 
 def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table) -> pd.Series:
+    parts = {name: texts.mask(texts.isin(_UNKNOWN_PART)) for name, texts in parts.items()}
     year = whole(parts[str(time.year)])
     if time.month:  # whose dates begin with the year 1
         year = year.str.replace("^-", "BCE ", regex=True)
-    if time.day or time.day_of_year or names.key(time.year) == "yy":
+    if time.day or time.day_of_year or names.key(time.year) in ("yy", "aa", "annee", "anno"):
         year = with_century(year, table)
     if time.day_of_year:
         spelled = year + "-" + whole(parts[time.day_of_year])
@@ -186,14 +177,20 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: T
         days = days.where((days.dt.strftime("%Y") == year) | is_midnight)  # which ends the year
         return days.dt.strftime("%Y-%m-%d").fillna("day " + spelled).astype("str")
     if time.week:
-        return _week_starts(year + "-" + whole(parts[time.week]), time.week)
+        if table.mostly(str(time.year), SEASON):
+            year = years_of_seasons(year, parts[time.week], table.source)
+        return week_starts(year, parts[time.week].str.extract(r"(\d+)")[0], time.week)
     if not time.month:
         return year
-    months = whole(parts[time.month]).str.replace(r"[月월]$|(?<=[a-z]{3}) .*", "", regex=True)
+    months = whole(parts[time.month]).str.replace(
+        r"[月월]$|(?<=[a-zA-Z]{3}) .*|(?<=\d)\W+[^\W\d].*", "", regex=True
+    )
     if names.says_quarter(time.month):
         months = months.str.replace(
             r"^\D*([1-4])\D*$", lambda q: str(3 * int(q[1]) - 2), regex=True
         )
+    if names.key(time.year) in WATER_YEAR and time.month != STACKED:
+        year = from_water_years(year, months, table)
     month = year.str.zfill(4) + "-" + months.replace(SEASONS).str.zfill(2)
     if not time.day:
         return month + "-01"

@@ -52,3 +52,10 @@ def first_of_spans(texts: pd.Series) -> pd.Series:
     if not (are_spans and is_clear):
         return texts
     return texts.str.replace(r"^(\d{4})[-/–]\d+$", r"\1", regex=True)
+
+
+def from_water_years(years: pd.Series, months: pd.Series, table: Table) -> pd.Series:
+    """Give the calendar year of each month of a water year, which begins in October."""
+    warn(f"The water years of {table.source} are taken to begin in October of the year before.")
+    is_early = months.str.fullmatch(r"(?i)1[0-2]|(oct|nov|dec).*")
+    return (pd.to_numeric(years, errors="coerce") - is_early).astype("Int64").astype("str")

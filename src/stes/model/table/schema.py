@@ -216,9 +216,18 @@ def _infinite(table: pd.DataFrame) -> Any:
     return np.any([np.isinf(values) for values in floats], axis=0)
 
 
+def _off_the_globe(table: pd.DataFrame) -> Any:
+    """Find the few rows with impossible degrees. Where most have them, the columns are at fault."""
+    if "lon" not in table or "lat" not in table:
+        return False
+    is_off = (np.abs(table["lon"].to_numpy()) > 360) | (np.abs(table["lat"].to_numpy()) > 90)
+    return is_off if is_off.any() and 10 * is_off.sum() < table["lat"].count() else False
+
+
 _FAULTS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "no type": _untyped,
     "an infinite time or place": _infinite,
+    "a position that is not on Earth": _off_the_globe,
     "an end before the start": lambda table: _before(table, "end", "start"),
     "a latest time before the earliest": lambda table: _before(table, "latest", "earliest"),
     "a negative position error": lambda table: table.get("position_error", 0) < 0,

@@ -1,0 +1,135 @@
+"""Read weeks, months and quarters that are written as a year and a number, amid any words.
+
+Statistical offices each have their own way: `2020-W05`, `KALW-202005`, `År 2020 Vecka 05`,
+`2020MM03`, `Q1 2020`. The words, the column's name and the range of the numbers tell the unit.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import pandas as pd
+
+from stes.io.tables import names
+from stes.io.tables.cells import DATE_LIKE, YEAR_AND_NUMBER
+from stes.io.tables.columns import extract
+from stes.io.tables.table import Table
+from stes.runtime import InputError
+
+Period: TypeAlias = Literal["week", "month", "quarter", "year"]
+
+_FORMS = tuple(map(re.compile, YEAR_AND_NUMBER))
+_DAY = re.compile(rf"(?!\d{{4}}\D{{0,2}}\d\d?\D?$|\d\d\D\d{{4}}$)(?:{DATE_LIKE})")
+"""This matches a whole date, such as 1 March 2020, which is also a number and a year."""
+_LETTERS: dict[Period, tuple[str, ...]] = {
+    "quarter": ("q", "t", "k", "kw"),
+    "week": ("w", "wk", "kw", "kalw", "s", "se", "u", "v"),
+    "month": ("m", "mm"),
+}
+_LAST: dict[Period, int] = {"quarter": 4, "week": 53, "month": 12}
+_FIRST_WEEK_OF_A_SEASON = 27
+
+
+def holds_periods(table: Table, name: str) -> bool:
+    """Return whether a column's cells are years with the number of a week, month or quarter."""
+    has_form = table.mostly(name, re.sub(r"\?P<\w+>", "", "|".join(YEAR_AND_NUMBER)))
+    return has_form and period_in(table.excerpt().unique_texts(name).tolist(), name) is not None
+
+
+def period_in(texts: Sequence[str], name: str = "") -> Period | None:
+    """Return the unit of texts that are years with a number, given their column's name.
+
+    >>> period_in([f"2021_{week}" for week in range(10, 20)]), period_in(["Q1 2020", "Q2 2020"])
+    ('week', 'quarter')
+    >>> period_in(["2013-14", "2014-15", "2015-16"]) is None  # which are seasons
+    True
+    """
+    found = list(filter(None, map(_match, texts)))
+    if 2 * len(found) < len(texts) or not found:
+        return None
+    [(words, count)] = Counter(re.sub(r"\d+", " ", each[0]) for each in found).most_common(1)
+    found = [each for each in found if re.sub(r"\d+", " ", each[0]) == words]
+    numbers = {int(each["number"]) for each in found}
+    are_seasons = all((int(each["year"]) + 1) % 100 == int(each["number"]) for each in found)
+    if 2 * count < len(texts) or (are_seasons and words.strip() in "-/" and len(found) > 1):
+        return None
+    said: dict[Period, bool] = {
+        "quarter": names.says_quarter(f"{name} {words}".strip()),
+        "week": names.says_week(name) or names.says_week(words),
+        "month": bool(names.tokens(f"{name} {words}").intersection(names.MONTH)),
+    }
+    for unit, letters in _LETTERS.items():
+        is_lettered = names.key(words) in letters
+        fit = sum(0 < number <= _LAST[unit] for number in numbers) > 0.8 * len(numbers)
+        if fit and (is_lettered or said[unit]):
+            return unit
+    if numbers == {0} and names.key(words) == "jj":
+        return "year"
+    is_short = not words.strip() and any(len(each[0]) < len("202001") for each in found)
+    if (
+        is_short
+        or names.says_id(name)
+        or len(found) < 3
+        or not 1 <= min(numbers) <= max(numbers) <= 53
+    ):
+        return None
+    if numbers == set(range(1, 13)):
+        return "month"
+    is_run = len(numbers) > 0.9 * (max(numbers) - min(numbers)) and len(numbers) > 3
+    longest = 12 if words.strip() else 31  # since 200131 may be a day of January 2020
+    return "week" if is_run and sum(number > longest for number in numbers) > 2 else None
+
+
+def with_first_days(texts: pd.Series, name: str) -> pd.Series:
+    """Rewrite years with a number as the first day of each period. Other texts stay as they are.
+
+    >>> with_first_days(pd.Series(["2020KW02", "2020KW03", "Total"], dtype="str"), "").tolist()
+    ['2020-04-01', '2020-07-01', 'Total']
+    """
+    sample = texts[:: max(1, len(texts) // 20)].dropna()
+    if not any(map(_match, sample)) or not (unit := period_in(texts.dropna().unique(), name)):
+        return texts
+    first, second = (extract(texts, form) for form in YEAR_AND_NUMBER)
+    year, number = (first[part].fillna(second[part]) for part in ("year", "number"))
+    letters = texts.str.replace(r"[\d\W_]", "", regex=True).str.lower()
+    year = year.where(letters == letters[year.notna()].mode()[0])  # 2020KW01 is no month
+    if unit == "week":
+        return week_starts(year, number, name).fillna(texts)
+    if unit == "year":
+        return year.fillna(texts)
+    months = number.astype(float) * 3 - 2 if unit == "quarter" else number.astype(float)
+    return (year + "-" + months.astype("Int64").astype("str").str.zfill(2) + "-01").fillna(texts)
+
+
+def _match(text: str) -> re.Match[str] | None:
+    return None if _DAY.match(text) else _FORMS[0].match(text) or _FORMS[1].match(text)
+
+
+def week_starts(years: pd.Series, weeks: pd.Series, name: str) -> pd.Series:
+    """Convert years and weeks to the Mondays of ISO weeks, or to the Sundays of MMWR weeks.
+
+    In both, week 1 holds 4 January. The column's name, or a week 53 that ISO lacks, shows MMWR's.
+    """
+    year, week = (pd.to_numeric(part, errors="coerce").astype(float) for part in (years, weeks))
+    fourth = pd.to_datetime({"year": year, "month": 1, "day": 4}, errors="coerce")
+    found = []
+    for shift in (1, 0) if re.search("(?i)epi|mmwr", name) else (0, 1):
+        days = 7 * (week - 1) - (fourth.dt.day_of_week + shift) % 7
+        starts = fourth + pd.to_timedelta(days, "D")
+        found.append(starts.where((starts + pd.Timedelta(days=3)).dt.year == year))
+    starts = max(found, key=pd.Series.count)
+    return starts.dt.strftime("%Y-%m-%d").astype("str").fillna("week " + years + "-" + weeks)
+
+
+def years_of_seasons(seasons: pd.Series, weeks: pd.Series, source: str) -> pd.Series:
+    """Return the year of each week of a season such as 2019-20, which runs over New Year."""
+    week = pd.to_numeric(weeks, errors="coerce")
+    opening = week.groupby(seasons).first()
+    if not (opening >= _FIRST_WEEK_OF_A_SEASON).all():
+        raise InputError(
+            f"The seasons of {source} run over two years, and its rows do not show in which week "
+            "they begin. Sort each season by time, or add a column for the year."
+        )
+    years = pd.to_numeric(seasons.str[:4], errors="coerce") + (week < opening.min())
+    return years.astype("Int64").astype("str")

@@ -1,0 +1,185 @@
+"""Where several columns could fill a role, their contents choose."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stes import InputError, StesWarning, read_events, read_series
+from stes.analyze import inspect
+
+pytestmark = pytest.mark.filterwarnings("ignore::stes.runtime.errors.StesWarning")
+
+DAYS = pd.date_range("2020-01-01", periods=60)
+TIMES = DAYS[0] + pd.to_timedelta(np.arange(60) ** 2 * 37 + 70, "min")
+FLOW = np.random.default_rng(0).gamma(5, 2, 60).round(2)
+
+
+@pytest.fixture
+def saved(save):
+    return lambda rows: save(rows.to_csv(index=False))
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("Season", np.repeat(["2018/19", "2019/20"], 30)),
+        ("FECHA_CORTE", "2021-06-30"),
+        ("start_of_record", "1996-10-03"),
+        ("PeriodFrom", pd.Series(DAYS.shift(2)).where(np.arange(60) < 5)),
+    ],
+)
+def test_a_date_that_tells_little_of_the_rows_is_not_their_time(saved, name, other):
+    rows = pd.DataFrame({name: other, "Messdatum": DAYS, "flow": FLOW})
+    assert read_series(saved(rows)).indexes["time"].equals(DAYS)
+
+
+def test_the_time_may_lie_far_to_the_right(saved):
+    rows = pd.DataFrame({f"note {n}": "x" for n in range(70)} | {"DiscoveryDateTime": TIMES})
+    assert read_events(saved(rows))["start"].tolist() == TIMES.tolist()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d-%H-%M-%S",
+        "%Y_%m_%d_%H_%M",
+        "%Y-%m-%d%H:%M:%S",
+        "%m/%d/%Y %I:%M:%S:%p",
+        "%Y-%m-%d %H:%M:%S +0000 UTC",
+    ],
+)
+def test_times_with_other_marks_between_their_parts(form):
+    events = read_events(pd.DataFrame({"type": "a", "start": TIMES.strftime(form)}))
+    assert events["start"].dt.tz_localize(None).tolist() == TIMES.tolist()
+
+
+@pytest.mark.parametrize("code", ["No informa", "77:77", "99:99", "**:00"])
+def test_an_unknown_time_of_day_keeps_its_date(code):
+    rows = pd.DataFrame({"type": "a", "date": DAYS, "time": [code, "Noon", *["08:30"] * 58]})
+    with pytest.warns(StesWarning, match="is unknown, it is taken as midnight"):
+        start = read_events(rows)["start"]
+    assert (start - DAYS)[:3].tolist() == pd.to_timedelta([0, 720, 510], "min").tolist()
+
+
+def test_the_period_of_waves_is_no_time_zone():
+    rows = pd.DataFrame({"Date": TIMES.strftime("%Y-%m-%d %H:%M"), "Tz": FLOW, "height": 1})
+    series = read_series(rows)
+    assert series.indexes["time"].equals(TIMES)
+    assert series["Tz"].values.tolist() == [FLOW.tolist()]
+
+
+@pytest.mark.parametrize(
+    ("header", "are_sites"),
+    [
+        ("Predicted (m),Verified (m)", False),
+        ("Fires,Acres", False),
+        ("Probable Total,Probable New", False),
+        ("Q [m³/s],W [cm]", False),
+        ("Arvo,ArvoMin", False),
+        ("Q,s,T", False),
+        ("age_0_17,age_18_24", False),
+        ("Thames,Severn", True),
+        ("High Wycombe,New Mills", True),
+        ("Aa (mm),Bach (in)", True),
+    ],
+)
+def test_ordinary_words_above_alike_numbers_are_no_sites(header, are_sites):
+    columns = header.split(",")
+    rows = pd.DataFrame({"date": DAYS} | {name: FLOW + n for n, name in enumerate(columns)})
+    series = read_series(rows)
+    assert (list(series["site"]) if are_sites else list(series)) == columns
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"longitude": None, "latitude": None},
+        {"stations": np.repeat(["A,B", "A", "A,B", "B", "A"], 12)},
+        {"DayOfWeek": DAYS.day_name()},
+        {"StateAbbreviation": "CA", "D0": FLOW, "D1": FLOW + 1},
+    ],
+)
+def test_one_record_is_one_site(saved, others):
+    series = read_series(saved(pd.DataFrame({"date": DAYS, "flow": FLOW} | others)))
+    assert series["flow"].values.tolist() == [FLOW.tolist()]
+
+
+def test_stations_that_follow_one_another_stay_apart():
+    rows = pd.DataFrame({"date": DAYS, "station": np.repeat(["old", "new"], 30), "flow": FLOW})
+    assert read_series(rows)["flow"].count("time").values.tolist() == [30, 30]
+
+
+def panel(**levels):
+    rows = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    return rows.assign(VALUE=np.random.default_rng(0).permutation(len(rows)))
+
+
+def test_variables_are_named_by_their_labels_and_not_by_a_code_for_each_series():
+    rows = panel(REF_DATE=DAYS[:9], GEO=["N", "S"], Drug=["a", "b"], Part=["load", "low"])
+    rows["VECTOR"] = "v" + (rows.index % 8).astype("str")
+    assert set(read_series(rows)) == {"a, load", "a, low", "b, load", "b, low"}
+
+
+def test_a_key_without_places_can_be_made_variables():
+    rows = panel(date=DAYS[:9], art=["a", "b"], folge=["x", "y"])
+    with pytest.raises(InputError, match='`parameter="art,folge"`'):
+        read_series(rows)
+    assert dict(read_series(rows, parameter="art,folge")["b, y"].sizes) == {"site": 1, "time": 9}
+
+
+def test_results_under_long_names_are_series(saved):
+    rows = panel(ACTIVITY_START_TS=TIMES[:9], MONITORING_LOC_ID=[21, 22], DEP_ANALYTE=["N", "P"])
+    rows = rows.rename(columns={"VALUE": "DEP_RESULT_VALUE"}).assign(DEP_UNIT_NAME="mg/l", MDL=1)
+    assert inspect([saved(rows)])["Sites"] == "2: 21, 22"
+    assert read_series(rows)["P"].attrs["units"] == "mg/l"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [{"mag": FLOW}, {"Category": ["O", "E", "U"] * 20, "Station": ["NZB", "NZF"] * 30}],
+)
+def test_irregular_rows_with_only_a_size_or_a_class_are_events(saved, others):
+    assert inspect([saved(pd.DataFrame({"time": TIMES} | others))])["Events"] == "60"
+
+
+def test_one_year_at_many_places_is_series(saved):
+    rows = panel(Year=[2022], Geography=[f"Z{n}" for n in range(20)], Vaccine=["MMR", "HPV"])
+    assert inspect([saved(rows.rename(columns={"VALUE": "Percent"}))])["Sites"].startswith("20:")
+
+
+@pytest.mark.parametrize(
+    "others", [{"event": np.arange(60) // 3}, {"MajorIncident": [True, False] * 30}]
+)
+def test_numbers_of_events_and_answers_are_no_types(saved, others):
+    assert read_events(saved(pd.DataFrame({"start": TIMES} | others)))["type"].nunique() == 1
+
+
+def test_a_map_servers_x_and_y_are_degrees():
+    rows = pd.DataFrame({"X": FLOW / 7 - 93, "Y": FLOW / 7 + 41, "date": TIMES})
+    assert "x" in read_events(rows)
+    assert read_events(rows.assign(OBJECTID=range(60)))["lon"].tolist() == rows["X"].tolist()
+
+
+def test_a_stray_position_can_be_skipped():
+    rows = pd.DataFrame({"start": TIMES, "lon": [788.55, *FLOW[1:]], "lat": FLOW})
+    with pytest.raises(InputError, match=r"not on Earth.*`skip_invalid=True`"):
+        read_events(rows)
+    assert read_events(rows, skip_invalid=True)["start"].tolist() == TIMES[1:].tolist()
+
+
+def test_sheets_on_the_same_events_are_not_pooled(tmp_path):
+    calls = pd.DataFrame({"SEQNOS": 1267707 + np.arange(60), "received": TIMES})
+    with pd.ExcelWriter(path := tmp_path / "spills.xlsx") as writer:
+        calls.to_excel(writer, sheet_name="CALLS", index=False)
+        calls[:40].assign(cause="leak").to_excel(writer, sheet_name="DETAILS", index=False)
+    with pytest.raises(InputError, match=r'have the same SEQNOS.*`sheet="CALLS"`'):
+        read_events(path)
+    assert len(read_events(path, sheet="CALLS")) == 60
+
+
+def test_json_whose_columns_are_named_in_one_text(save):
+    rows = [[f"{day:%Y-%m-%d}", flow] for day, flow in zip(DAYS, FLOW, strict=True)]
+    reply = [{"ts_id": "458", "columns": "Timestamp,Value", "data": rows}]
+    assert read_series(save(json.dumps(reply), "a.json"))["value"].values[0].tolist() == list(FLOW)
