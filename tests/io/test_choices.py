@@ -183,3 +183,86 @@ def test_json_whose_columns_are_named_in_one_text(save):
     rows = [[f"{day:%Y-%m-%d}", flow] for day, flow in zip(DAYS, FLOW, strict=True)]
     reply = [{"ts_id": "458", "columns": "Timestamp,Value", "data": rows}]
     assert read_series(save(json.dumps(reply), "a.json"))["value"].values[0].tolist() == list(FLOW)
+
+
+@pytest.mark.parametrize(
+    "line", ["# missing data indicated by -1.000 for Kp, -1 for ap", "Missing: -1", "NoData=-1"]
+)
+def test_a_missing_code_that_the_file_states(save, line):
+    rows = pd.DataFrame({"date": DAYS, "flow": [-1, *FLOW[1:]], "temp": np.arange(60) - 9})
+    with pytest.warns(StesWarning, match="In flow of .*, -1 is taken as missing"):
+        series = read_series(save(f"Base period: 1901-2000\n{line}\n{rows.to_csv(index=False)}"))
+    np.testing.assert_array_equal(series["flow"].values[0], [np.nan, *FLOW[1:]])
+    assert series["temp"].values[0].tolist() == rows["temp"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("labels", "are_sites"), [(["negative", "positive"], False), (["Thames", "Severn"], True)]
+)
+def test_a_key_of_ordinary_words_names_no_sites(labels, are_sites):
+    series = read_series(panel(date=DAYS, which=labels))
+    assert set(series["site"].values if are_sites else series) == set(labels)
+
+
+def test_a_key_that_divides_the_regions_names_smaller_sites():
+    rows = panel(date=DAYS[:9], PFA=["Kent", "Essex", "Avon", "Devon"], Offence=["theft", "arson"])
+    rows["Region"] = np.where(rows["PFA"].isin(["Kent", "Essex"]), "East", "West")
+    series = read_series(rows)
+    assert list(series["site"]) == ["Avon", "Devon", "Essex", "Kent"]
+    assert set(series) == {"theft", "arson"}
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "times"),
+    [
+        ("yyyyddd", "%Y%j", DAYS),
+        ("Date_(dd:mm:yyyy),Time_(hh:mm:ss)", "%d:%m:%Y,%H:%M:%S", TIMES[:12]),
+        ("發生日期", "109%m%d", DAYS),
+        ("period", "%b %Y - Dec %Y", pd.date_range("2011", periods=9, freq="YS-APR")),
+    ],
+)
+def test_dates_that_their_name_or_form_explains(save, header, form, times):
+    path = save(f"{header},flow\n" + "".join(f"{time:{form}},1\n" for time in times))
+    assert read_series(path).indexes["time"].equals(times)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"INCIDENT_NUMBER": [f"80-21-{n:06}" for n in range(60)]},
+        {"vaccination_date": pd.Series(DAYS[::-1]).where(np.arange(60) % 2 == 0)},
+    ],
+)
+def test_a_case_number_or_a_half_filled_date_is_no_rival(saved, other):
+    rows = pd.DataFrame(other | {"bite_date": DAYS, "type": "dog"})
+    assert read_events(saved(rows))["start"].tolist() == DAYS.tolist()
+
+
+def test_a_pair_of_degrees_stands_in_for_columns_that_lost_their_points(saved):
+    place = {"Latitude": 4885120, "Longitude": 247443, "Coordonnées": "48.8512,2.47443"}
+    events = read_events(saved(pd.DataFrame({"start": TIMES} | place)))
+    assert set(zip(events["lon"], events["lat"], strict=True)) == {(2.47443, 48.8512)}
+
+
+def test_sheets_with_no_variables_in_common_are_no_sites(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "report.xlsx") as writer:
+        for sheet, quantity in {"Activity": "visits", "Performance": "rate"}.items():
+            columns = {f"{kind} {quantity}": FLOW for kind in ("min", "mean", "max")}
+            pd.DataFrame({"date": DAYS} | columns).to_excel(writer, sheet_name=sheet, index=False)
+    with pytest.raises(InputError, match=r'no variables in common.*`sheet="Activity"`'):
+        read_series(path)
+    assert read_series(path, layout="per-file").sizes["site"] == 2
+
+
+def test_notes_to_the_right_of_the_first_rows_are_passed_over(save):
+    notes = [";Period = 1922-12-31", ";", ";Codes:", *[""] * 57]
+    rows = (f"{d:%Y-%m-%d};{f};G;;{n}\n" for d, f, n in zip(DAYS, FLOW, notes, strict=True))
+    series = read_series(save("Datum;Flow;Quality;;\n" + "".join(rows)))
+    assert series["Flow"].values[0].tolist() == FLOW.tolist()
+
+
+def test_a_place_is_filled_down_though_the_first_is_written_out(saved):
+    rows = panel(Geography=["Canada", "Calgary", "Halifax", "Regina"], Year=range(2011, 2021))
+    is_written = (rows["Year"] == 2011) | (rows["Geography"] == "Canada")
+    series = read_series(saved(rows.assign(Geography=rows["Geography"].where(is_written))))
+    assert series.equals(read_series(rows))

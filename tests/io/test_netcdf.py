@@ -375,3 +375,13 @@ def test_a_file_is_closed_once_its_values_are_read(named_stations, monkeypatch):
     series = read_series(named_stations)
     series.to_netcdf(named_stations)  # which HDF5 refuses while the file is open
     assert read_series(named_stations)["rain"].sum() == 6
+
+
+def test_a_moorings_position_along_a_dimension_of_its_own(tmp_path):
+    times = pd.date_range("2020-01-01", periods=4)
+    places = {"LATITUDE": np.full(4, 57.2), "LONGITUDE": np.full(4, 0.8)}
+    temperature = ("TIME", "DEPTH"), np.arange(4.0)[:, None]
+    xr.Dataset({"TEMP": temperature}, {"TIME": times} | places).to_netcdf(tmp_path / "buoy.nc")
+    series = read_series(tmp_path / "buoy.nc")
+    assert series["TEMP"].values.tolist() == [[0, 1, 2, 3]]
+    assert (series["lon"].item(), series["lat"].item()) == (0.8, 57.2)

@@ -27,6 +27,8 @@ _AXES = {
     "y": ((*names.Y, "rlat"), "projection_y_coordinate", None),
 }
 """These are each coordinate's usual names, and its standard name and units in CF, chapter 4."""
+_MOORED = 0.1
+"""A mooring's position varies by less than this many degrees."""
 
 
 def standardise(
@@ -163,7 +165,12 @@ def with_positions(data: xr.Dataset) -> xr.Dataset:
 
 def _with_fixed_positions(data: xr.Dataset, source: str) -> xr.Dataset:
     """Take the time out of coordinates that repeat at each time, as those of WRF do."""
+    used = {dim for array in data.data_vars.values() if "time" in array.dims for dim in array.dims}
     for role in _AXES:
+        # OceanSITES lists a mooring's position at each time, along a dimension of its own.
+        is_apart = role in data.coords and data[role].ndim == 1 and used.isdisjoint(data[role].dims)
+        if used and is_apart and np.ptp(data[role].values) < _MOORED:
+            data = data.isel({data[role].dims[0]: 0})
         if role in data.coords and "time" in data[role].dims:
             first, last = (data[role].isel(time=step, drop=True).variable for step in (0, -1))
             if np.array_equal(first, last, equal_nan=True):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.io.tables import names
-from stes.io.tables.cells import RECENT_YEAR
+from stes.io.tables.cells import DATE_LIKE, RECENT_YEAR
 from stes.io.tables.numbers import stacked
 from stes.io.tables.table import Table
 from stes.io.times.finding import find_time
@@ -17,6 +17,7 @@ from stes.io.times.periods import with_first_days
 from stes.runtime import warn
 
 _HAS_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(?<!\d)(?:1[89]|2[01])\d\d(?!\d)")
+_SPELLED_MONTH = re.compile(rf"(?=[^\W\d])(?:{DATE_LIKE})")
 _BLANK = "\0blank"
 _STATED_YEAR = re.compile(
     rf"(?i)\b(?:{'|'.join(names.YEAR)})\W{{1,4}}(\d{{4}})\b|\b(\d{{4}})年\W*$"
@@ -42,7 +43,7 @@ def _with_bare_times(table: Table) -> Table:
     forms = Counter(re.sub(r"\d+|\*$", "", name) for name in dated).most_common(2)
     if not forms or forms[0][1] < 3 or any(count > 2 for _, count in forms[1:]):
         return table
-    if not re.search(r"[^-/. ]", forms[0][0]) or find_time(table):
+    if not re.search(r"[^-/. ]", forms[0][0]) or _SPELLED_MONTH.match(dated[0]) or find_time(table):
         return table
     dated = [name for name in dated if re.sub(r"\d+|\*$", "", name) == forms[0][0]]
     written = pd.Series(dated, dtype="str")
@@ -77,9 +78,9 @@ def _filled_down(table: Table, name: str) -> Table:
         return table
     if not (names.stem(name) in names.YEAR or names.says_place(name)):
         return table
-    if table.count(name) - 1 < len(table) - cells.null_count:  # a heading does not come twice
-        return table
     [inner], whole = table.following(name), table.assign({name: pc.fill_null_forward(cells)})
+    if (np.diff(whole.distinct(name)[0]) < 0).any():  # a heading does not come back
+        return table
     if table.count(inner) == len(table) or whole.count(name, inner) < len(table):
         return table  # since it is not what tells the rows apart
     warn(f"Where {name} of {table.source} is blank, it is taken from the row above.")

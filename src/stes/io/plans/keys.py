@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from stes.io.plans import evidence
+from stes.io.plans.common_words import is_common
 from stes.io.plans.series_plan import Choices, SeriesPlan
 from stes.io.series.units import is_unit
 from stes.io.tables import names
 from stes.io.tables.positions import position_columns
+from stes.io.tables.table import Table
 from stes.runtime import InputError, listing, warn
 
 _PAIR = r"[(\[]?-?\d+\.\d+, ?-?\d"
@@ -115,10 +117,10 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
         codes = [name for name in columns if table.count(name) >= table.count(*found)]
         is_code = not names.says_place(found[0])
         found = (is_code and evidence.key_columns(table, keys, _without(columns, codes))) or found
-    places = [name for name in found if names.says_place(name)] if is_open or plan.site else []
-    if is_open and found and not places and not all(map(names.says_group, found)):
+    places = [name for name in found if _is_place(plan, name)] if is_open or plan.site else []
+    candidates = [name for name in found if not is_group(table, name)]
+    if is_open and candidates and not places:
         rivals = evidence.key_columns(table, keys, _without(columns, found))
-        candidates = [name for name in found if not names.says_group(name)]
         places = _only_site(plan, candidates, rivals)
     if places:
         warn(f"Took {listing(places)} as naming the sites, which tells apart the rows of a time.")
@@ -134,6 +136,25 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     crossed = [name for name in plain if 2 * table.count(*places, name) > count * table.count(name)]
     site, parameter = _without(site, crossed), [*plan.parameter, *crossed, *others]
     return replace(plan, site=[*site, *places], parameter=parameter)
+
+
+def _is_place(plan: SeriesPlan, name: str) -> bool:
+    """Return whether a column is named for places, or divides areas, as towns do their regions."""
+    table = plan.table
+    if names.says_place(name) or len(plan.site) != 1 or is_group(table, name):
+        return names.says_place(name)
+    is_area = names.says_place(plan.site[0]) and not names.says_site(plan.site[0])
+    return (
+        is_area and table.count(name, *plan.site) == table.count(name) > table.count(*plan.site) > 1
+    )
+
+
+def is_group(table: Table, name: str) -> bool:
+    """Return whether a column divides people or things, by its name or by its ordinary words."""
+    if names.says_group(name) or names.says_place(name):
+        return names.says_group(name)
+    labels = table.excerpt().unique_texts(name)[:_MOST_SPLIT]
+    return 2 * sum(map(is_common, labels)) > len(labels)
 
 
 def with_row_keys(plan: SeriesPlan, columns: Sequence[str]) -> SeriesPlan:

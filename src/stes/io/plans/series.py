@@ -137,7 +137,7 @@ def _transposed(table: Table, choices: Choices) -> SeriesPlan:
     site = table.named("site", site)
     if (
         not (choices.site or choices.layout)
-        and names.says_group(site)
+        and keys.is_group(table, site)
         and table.count(site) == len(table)
     ):
         warn(f"Each {site} in {table.source} makes a variable of its own.")
@@ -193,7 +193,7 @@ def _no_site(table: Table) -> InputError:
 def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> bool:
     """Return whether the columns are variables of one site, rather than sites of one variable."""
     table = plan.table
-    is_grouped = all(map(names.says_group, plan.parameter))
+    is_grouped = all(keys.is_group(table, name) for name in plan.parameter)
     if plan.parameter and choices.is_whole and not choices.value and not is_grouped:
         _check_one_site(plan, [name for name in columns[:200] if name not in plan.parameter])
     if plan.parameter or wide.named_for_variables(table, columns[:200]):

@@ -24,6 +24,7 @@ from stes.io.times.dates import read_dates
 from stes.model import one_spelling
 from stes.runtime import Ints, listing
 
+ONE_SITE = "a file per site"
 _UNEXPLAINED = (
     " Most rows repeat a site and time. If a column that tells them apart is unread, name it in "
     "`time=`, `site=` or `parameter=`. If each row is an event, read the table as events. Only if "
@@ -60,7 +61,7 @@ def _long(plan: SeriesPlan) -> Observations:
         sites=_latest(table, plan.attributes, codes, steps, plan.times).set_axis(ids),
         times=plan.times,
         pieces=pieces,
-        layout=table.provider.name or ("long table" if site else "a file per site"),
+        layout=table.provider.name or ("long table" if site else ONE_SITE),
         shared_unit=plan.shared_unit,
         unread=partial(_unread, replace(plan, table=table, steps=steps), codes),
     )

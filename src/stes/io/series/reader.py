@@ -17,7 +17,7 @@ from stes.io.plans.series_plan import LAYOUTS, Choices
 from stes.io.providers import ghcn
 from stes.io.providers.adapting import recognised, report_flagged
 from stes.io.series.duplicates import DUPLICATE_RULES
-from stes.io.series.layouts import observe
+from stes.io.series.layouts import ONE_SITE, observe
 from stes.io.series.observations import Observations, assemble
 from stes.io.series.sites import with_sites, without_total
 from stes.io.series.titles import site_titles
@@ -250,6 +250,8 @@ class _Inputs:
         if len(sheets) > 1:
             found = ", but ".join(f"{source} is read as {how}" for how, source in sheets.items())
             raise InputError(f"The sheets are not of one layout: {found}.")
+        if not self.choices.layout:
+            _check_alike([each for each in self.sources if ", sheet " in each.source])
         if not (self.sources or self.arrays):
             raise InputError("No row is left to read" + (" after `where=`." if self.where else "."))
 
@@ -271,6 +273,15 @@ class _Inputs:
                 raise InputError("A grid cannot be read together with stations. Read them apart.")
             return True
         return grid.is_large(arrays) and not self.sources
+
+
+def _check_alike(sheets: Sequence[Observations]) -> None:
+    """Refuse to take sheets for sites if they have few variables in common, as chapters do."""
+    named = [{piece.name for piece in each.pieces} for each in sheets if each.layout == ONE_SITE]
+    if len(named) > 1 and 10 * len(set.intersection(*named)) < min(map(len, named)) > 2:
+        raise InputError(
+            'The sheets have no variables in common. If each is a site, give `layout="per-file"`.'
+        )
 
 
 def _is_station_list(path: Path) -> bool:

@@ -1,9 +1,38 @@
-"""Mask sentinel values: undeclared missing-value codes such as -9999."""
+"""Mask sentinel values: missing-value codes such as -9999, which no option declares."""
+
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from stes.model import far, nines, set_aside
 from stes.runtime import Array, listing, warn
+
+_SAYS_MISSING = re.compile(
+    r"(?i)missing|no[ _]?data|fill[ _]?value|fehlwert|fehlend|manquant|faltante|sin dato|ontbrek"
+)
+_CODE = re.compile(r"(?<![\w.,)-])(-\d+(?:\.\d+)?|9{2,}(?:\.\d+)?)(?![\w%-]|\.\d)")
+
+
+def stated_codes(lines: Sequence[str]) -> list[float]:
+    """Return the missing-value codes that the lines above a table's header state.
+
+    >>> stated_codes(["Base period: 1901-2000", "Missing data are -1 for Kp and 99.9 for Ap."])
+    [-1.0, 99.9]
+    """
+    said = filter(_SAYS_MISSING.search, lines)
+    return sorted({float(code) for line in said for code in _CODE.findall(line)})
+
+
+def without_stated(values: Array, codes: Sequence[float], where: str) -> Array:
+    """Replace a file's own codes with NaN, but for those amid the values, as -1 °C may be."""
+    known = values[~np.isnan(values) & ~np.isin(values, codes)]
+    low, high = known.min(initial=np.inf), known.max(initial=-np.inf)
+    found = [code for code in codes if not low < code < high and (values == code).any()]
+    if found:
+        listed = listing([f"{code:g}" for code in found])
+        warn(f"In {where}, {listed} is taken as missing, as the lines above the header say.")
+    return np.where(np.isin(values, found), np.nan, values) if found else values
 
 
 def without_sentinels(values: Array, name: str, *, is_whole: bool = False) -> Array:

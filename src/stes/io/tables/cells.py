@@ -24,7 +24,7 @@ _SPELLED_OUT = rf"\d\d?[-/. ]+(de )?{_ANY_MONTH}[-/. ]+(de )?\d\d"
 _BEFORE_DATE = r"(?:'|\d\d?:\d\d(?::\d\d)? )?"
 MONTH_AND_YEAR = r"(0[1-9]|1[0-2])[-/.](19|20)\d\d$"
 DATE_LIKE = (
-    rf"{_BEFORE_DATE}\d{{1,4}}([-/.]|[.年년] ?)\d\d?([-/.]|[.月월] ?)\d"
+    rf"{_BEFORE_DATE}\d{{1,4}}([-/.]|[.年년] ?)\d\d?([-/.]|[.月월] ?)\d{{1,4}}(?!\d)"
     rf"|\d{{4}}([-/]|-?[WM])\d\d$|\d{{4}}[- ]?Q[1-4]$|\d{{4}}[年년] ?\d\d?[月월]$"
     rf"|\d{{4}}[- ]{_MONTH}|\d{{4}}[-/ ]{_ANY_MONTH}$|{_ANY_MONTH}[-/ ]\d{{4}}$"
     rf"|(\w+,? )?(\d+[-/. ]*)?{_MONTH}[-/., ]*\d\d?|{_SPELLED_OUT}"

@@ -222,9 +222,9 @@ PLACE_WORDS = SITE_WORDS | frozenset(
 GROUP_WORDS = frozenset(
     keys(
         "age ages agegroup sex gender race ethnicity category disease pathogen virus variant "
-        "cause offence offense crime type subtype product products measure statistic alter "
-        "altersgruppe geschlecht edad sexo sexe idade leeftijd geslacht ålder kön alder kjønn "
-        "연령대 성별 年齢 性別 年齡"
+        "result status outcome scenario model metric cause offence offense crime type subtype "
+        "product products measure statistic alter altersgruppe geschlecht edad sexo sexe idade "
+        "leeftijd geslacht ålder kön alder kjønn 연령대 성별 年齢 性別 年齡"
     )
 )
 ID_WORDS = frozenset(

@@ -78,11 +78,15 @@ def _are_close(table: Table, *columns: str) -> bool:
 
 
 def with_pair(table: Table) -> Table:
-    """Split a column such as "(37.87, -122.27)" into `lat` and `lon`, if a table has no place."""
+    """Split a column such as "(37.87, -122.27)" into `lat` and `lon`, if no others have degrees."""
     columns = [name for name in table.columns[:200] if _SAYS_POSITION.search(name)]
     columns = [name for name in columns if table.mostly(name, rf"(?s).*{_LAT_LON}")]
-    if not columns or position_columns(table) or table.find(["geometry"]):
+    if not columns or table.find(["geometry"]):
         return table
+    if stated := position_columns(table):
+        if "lat" not in stated or not table.mostly(stated["lat"], r"-?\d{5,}$"):
+            return table
+        table = table.rename({name: f"original_{name}" for name in stated.values()})
     pair = extract(table.text(columns[0]), _LAT_LON)
     if re.search("(?i)lon.*lat", columns[0]) or pair["lat"].astype(float).abs().max() > 90:
         pair.columns = pair.columns[::-1]

@@ -92,6 +92,9 @@ def _within_header(blank: Table, body: Sequence[Record], width: int) -> Sequence
     if blank.separator == " " and all(map(_REMARK.fullmatch, extra)):
         warn(f"Skipped remarks at the ends of rows, as on line {line} of {blank.source}.")
         return body
+    if all(_has_side_note(cells, width) for cells in long.values()) and 2 * len(long) < len(body):
+        warn(f"Skipped notes beside the table, as on line {line} of {blank.source}.")
+        return body
     if width > 1 and all(_ends_in_words(cells, width) for cells in long.values()):
         join = blank.separator.join
         return [(n, [*cells[: width - 1], join(cells[width - 1 :])]) for n, cells in body]
@@ -109,6 +112,11 @@ def _within_header(blank: Table, body: Sequence[Record], width: int) -> Sequence
         advice += " `skip_invalid=True` leaves out such rows."
     found = f"Line {line} of {blank.source} has {len(cells)} cells, but the header has {width}."
     raise InputError(f"{found} {advice}")
+
+
+def _has_side_note(cells: Sequence[str], width: int) -> bool:
+    """Return whether a row goes on with words, after two empty cells."""
+    return not (filled(cells[width - 2 : width]) or is_value(filled(cells[width:])[0]))
 
 
 def _ends_in_words(cells: Sequence[str], width: int) -> bool:

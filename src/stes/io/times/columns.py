@@ -102,7 +102,7 @@ def at_clock(table: Table, time: TimeColumns, clock: str) -> TimeColumns:
 def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) -> TimeColumns:
     """Pair a date column with the time-of-day and time zone columns that belong to it."""
     time = TimeColumns(date=date)
-    if table.mostly(date, r".*\d:\d\d"):
+    if table.mostly(date, r"(?!\d\d:\d\d:\d{4}$).*\d:\d\d"):
         time = replace(time, zone=_zone_column(table))
         if not all(re.search(MIDNIGHT, cell) for cell in table.sample(date)):
             are_days = all(re.search(DAY_START, cell) for cell in table.sample(date))

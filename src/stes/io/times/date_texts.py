@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stes.io.tables.table import Spelling
+from stes.io.tables.table import Spelling, Table
 from stes.runtime import InputError
 
 COMPACT_FORMATS = {"%Y%j": 7, "%d%m%Y": 8, "%m%d%Y": 8, "%y%m%d": 6, "%d%m%y": 6, "%m%d%y": 6}
 """This gives the digit count of date formats without separators, to restore leading zeros."""
 _MOST_LISTED = 20
+_STATED_FORMAT = re.compile(r"(?i)(dd([-/.:])mm|mm([-/.:])dd)[-/.:]yyyy|yyyy-?(ddd|doy)")
 
 
 @dataclass(frozen=True)
@@ -83,3 +84,16 @@ def strptime(texts: pd.Series, form: str) -> pd.Series:
     except (ValueError, re.error) as error:
         raise InputError(f"`date_format=` is not understood: {error}") from None
     return times.dt.as_unit("us")
+
+
+def stated_format(table: Table, name: str) -> str | None:
+    """Return the format that a column's name states, as "Date (MM/DD/YYYY)" does, if it fits."""
+    if not (stated := _STATED_FORMAT.search(name)):
+        return None
+    form = stated[0].lower()
+    shape = re.sub("dd(?!d)|mm", r"\\d\\d?", re.sub("ddd|doy", r"\\d{3}", form))
+    if not table.mostly(name, shape.replace("yyyy", r"\d{4}") + r"(?!\d)"):
+        return None
+    for letters, code in {"yyyy": "%Y", "ddd|doy": "%j", "dd": "%d", "mm": "%m", ":": "-"}.items():
+        form = re.sub(letters, code, form)
+    return form

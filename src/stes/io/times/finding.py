@@ -10,8 +10,10 @@ from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import CLOCK_LIKE, DAY_ZERO, MIDNIGHT
 from stes.io.times.columns import TimeColumns, with_clock
+from stes.io.times.date_texts import stated_format
 from stes.io.times.parts import SEARCHED_COLUMNS, by_contents, in_parts
 from stes.io.times.periods import holds_periods
+from stes.io.times.years import holds_minguo_days
 
 _COUNTS = names.keys("month week day hour minute second frame")
 """A first column with one of these names is taken as a count of time steps."""
@@ -24,7 +26,7 @@ _FAR_LESS = 5
 _UNIX = r"1\d{9}(\d{3})?$"
 _RANKS = (
     (4, r"updat|modif|edit|load|enter|entry|birth|dob|due|clos|clear|resol|publish|expir|verif"),
-    (4, r"nasc|nac$|nacim|geburt|actualiz|atualiz|refresh|extract"),
+    (4, r"nasc|nac$|nacim|geburt|actualiz|atualiz|refresh|extract|approv"),
     (
         3,
         r"ende?$|ended|ending|stop|finish|complet|to$|until|extinguish|contain|fin$|fim$|bis$|slut|till$",
@@ -116,6 +118,8 @@ def _find_dates(table: Table) -> TimeColumns | None:
     paired = [name for name in best[:5] if len(best) > 1 and _has_own_clock(table, name)]
     best = paired if len(paired) == 1 else best
     best = [name for name in best if not holds_periods(table, name)] or best  # days before weeks
+    filled = {name: len(table) - table.cells[name].null_count for name in best}
+    best = [name for name in best if 3 * filled[name] > 2 * max(filled.values())]
     date = max(best, key=lambda name: _has_clock(table, name))
     day = table.sample(date)[0]
     rivals = [name for name in best if not day.startswith(table.sample(name)[0][:10])]
@@ -152,6 +156,8 @@ def _is_dated(table: Table, place: int, name: str) -> bool:
     says_date = _SAYS_DATE.search(name) or names.says_week(name)
     if place >= SEARCHED_COLUMNS and not says_date:
         return False
+    if says_date and (stated_format(table, name) or holds_minguo_days(table, name)):
+        return True
     if re.search("(?i)dat(e|um|$)|time", name) and table.mostly(name, _UNIX):
         return True
     is_timely = names.says_date(name) or names.says_season(name)

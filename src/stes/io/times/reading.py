@@ -1,6 +1,5 @@
 """Combine a table's date, time-of-day and time zone columns, and parse them as times."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC
@@ -16,7 +15,7 @@ from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import DAY_START, whole
 from stes.io.times.columns import DAY_NUMBER, STACKED, TimeColumns
-from stes.io.times.date_texts import DateTexts
+from stes.io.times.date_texts import DateTexts, stated_format
 from stes.io.times.dates import read_dates
 from stes.io.times.numeric_times import SPREADSHEET_EPOCH, check_plain_numbers
 from stes.io.times.parts import SEASONS, WATER_YEAR
@@ -30,8 +29,6 @@ _NO_SUCH_CLOCK = r"(77|88|99):(77|88|99|00)"
 """Crash and police records write such a code for an unknown time of day."""
 _UNKNOWN_PART = ("-99", "-999", "-9999")
 _NAMED_CLOCKS = {"(?i)^(noon|midday)$": "12:00", "(?i)^midnight$": "00:00"}
-_STATED_ORDER = re.compile(r"(?i)\b[dm]([dm])([-/.])[dm]([dm])\2yyyy")
-"""A column's name may state the order of day and month, as "Date (MM/DD/YYYY)" does."""
 
 
 def distinct_times(table: Table, time: TimeColumns) -> tuple[Ints, pd.Index]:
@@ -84,12 +81,7 @@ def _read(
     texts = texts if spelling.date_format else first_of_spans(texts)
     if spelling.na_values:  # which may name a time that was put together from several columns
         texts = texts.mask(texts.isin(spelling.na_values))
-    if (stated := _STATED_ORDER.search(name)) and not spelling.date_format:
-        first, mark, second = stated.groups()
-        if table.mostly(name, rf"\d\d?[{mark}]\d\d?[{mark}]\d{{4}}"):
-            spelling = replace(
-                spelling, date_format=f"%{first}{mark}%{second}{mark}".lower() + "%Y"
-            )
+    spelling = replace(spelling, date_format=spelling.date_format or stated_format(table, name))
     return read_dates(
         DateTexts(texts, spelling, lambda at: table.at([row_of(at)]), name, time.columns == [name])
     )
@@ -142,7 +134,7 @@ def _join_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: Table)
         if (clock.isna() & texts.notna()).any():
             warn(f"Where {time.clock} of {table.source} is unknown, it is taken as midnight.")
         texts = _as_days(texts).str.replace(DAY_START, "", regex=True)
-        texts += (" " + clock).mask(texts.str.contains(r":|\d{12}")).fillna("")
+        texts += (" " + clock).mask(texts.str.contains(r":\d\d?(?:[^\d:]|$)|\d{12}")).fillna("")
     if time.half:
         lacks_half = texts.str.contains(r":\d\d$")
         texts = texts.mask(lacks_half, texts + (" " + parts[time.half]).fillna(""))

@@ -7,9 +7,10 @@ import pandas as pd
 from stes.io.tables.table import Table
 from stes.runtime import warn
 
+_MONTH_AND_DAY = r"(?:0[1-9]|1[0-2])[0-3]\d\b"
 _ERAS = (
     ("Buddhist", "[\u0e00-\u0e7f]", r"(?<!\d)2(?:4[5-9]|5\d)\d(?!\d)", -543),
-    ("Minguo", "[\u4e00-\u9fff]", r"^1[01]\d(?=[-/.年]\d\d?[-/.月]\d)", 1911),
+    ("Minguo", "[\u4e00-\u9fff]", rf"^1[01]\d(?=[-/.年]\d\d?[-/.月]\d|{_MONTH_AND_DAY})", 1911),
 )
 """Each has the script of the tables that use it, the form of its years, and their offset."""
 
@@ -22,6 +23,11 @@ def in_common_era(texts: pd.Series, table: Table) -> pd.Series:
             warn(f"The years of {table.source} are taken to be of the {era} era.")
             return _shifted(texts, year, offset)
     return texts
+
+
+def holds_minguo_days(table: Table, name: str) -> bool:
+    """Return whether a column holds Taiwan's dates as seven digits, such as 1080131."""
+    return "日期" in name and table.mostly(name, rf"1[01]\d{_MONTH_AND_DAY}")
 
 
 def _shifted(texts: pd.Series, year: str, offset: int) -> pd.Series:
