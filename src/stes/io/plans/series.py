@@ -86,8 +86,10 @@ def _timed(table: Table, time: TimeColumns) -> tuple[Table, Ints, pd.Index]:
     try:
         return table, *distinct_times(table, time)
     except InputError:
-        others = (name for name in table.columns if name not in time.columns)
-        is_empty = ~np.any([table.matches(name, r".*\w") for name in others], axis=0)
+        is_empty = np.ones(len(table), bool)
+        for name in table.columns:
+            if name not in time.columns and is_empty.any():
+                is_empty &= ~table.matches(name, r".*\w")
         is_total = _are_totals(table, time)
         if (is_empty | is_total).all() or not (is_empty | is_total).any():
             raise

@@ -12,7 +12,7 @@ import pyarrow as pa
 from stes.io.formulas import unescape_formulas
 from stes.io.tables.body import Body, filled, find_body, is_comment, usual_width
 from stes.io.tables.cells import FULL_DATE, is_value
-from stes.io.tables.columns import BLANKS, clean
+from stes.io.tables.columns import BLANKS, tidied
 from stes.io.tables.header_row import header_row, lined_up
 from stes.io.tables.table import as_texts
 from stes.runtime import InputError, warn
@@ -150,7 +150,7 @@ def _is_detail(record: Sequence[str], body: Body) -> bool:
 
 def column_names(cells: Sequence[str]) -> list[str]:
     """Clean a header's cells, and call each blank one by its place, as in "column 3"."""
-    texts = clean(unescape_formulas(pa.array(cells, pa.string()))).to_numpy(object, na_value="")
+    texts = tidied(unescape_formulas(pa.array(cells, pa.string()))).to_pylist()
     return [" ".join(text.split()) or f"column {place}" for place, text in enumerate(texts, 1)]
 
 

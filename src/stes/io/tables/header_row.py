@@ -197,7 +197,8 @@ def _score(record: Sequence[str], expected: Collection[str]) -> int:
 
 def _both_data(record: Sequence[str], following: Sequence[str]) -> bool:
     """Return whether two records are alike: dates or shapes above their like, or numbers."""
-    pairs = [(cell.strip(), below.strip()) for cell, below in zip(record, following, strict=False)]
+    leading = zip(record[: 4 * WEIGHED_CELLS], following, strict=False)
+    pairs = [(cell.strip(), below.strip()) for cell, below in leading]
     for pattern in (FULL_DATE, re.compile(WKT), re.compile(COMPACT_DATE)):
         if any(pattern.match(cell) and pattern.match(below) for cell, below in pairs):
             return True

@@ -65,6 +65,7 @@ def tokens(name: str) -> frozenset[str]:
     return frozenset(map(key, re.findall(r"[^\W_]+", _spaced(name))))
 
 
+@lru_cache(2**16)
 def subject(name: str) -> str:
     """Normalize a column name without its date and time words, to pair dates with times.
 
@@ -141,6 +142,7 @@ def says_id(name: str) -> bool:
     return bool(re.search(r"\b(g?u*id|code|fips|key)\W*$", _spaced(name)))
 
 
+@lru_cache(2**16)
 def _spaced(name: str) -> str:
     return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", bare(name)).casefold()
 

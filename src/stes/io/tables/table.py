@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, islice
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -219,8 +219,11 @@ class Table:
         """Return whether at least half of a column's first cells start with a pattern."""
         if (name, pattern) not in self._verdicts:
             cells = [cell for cell in self.sample(name) if cell not in NO_TIME]
-            found = filter(re.compile(pattern, re.ASCII).match, cells)
-            self._verdicts[name, pattern] = any(islice(found, max(len(cells) - 1, 0) // 2, None))
+            match, half = re.compile(pattern, re.ASCII).match, len(cells) // 2 + 1
+            found = sum(map(bool, map(match, cells[:half])))
+            if 0 < found < half:  # else the first half has settled it
+                found += sum(map(bool, map(match, cells[half:])))
+            self._verdicts[name, pattern] = 2 * found >= len(cells) > 0
         return self._verdicts[name, pattern]
 
     @cached_property

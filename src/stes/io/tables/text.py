@@ -258,8 +258,10 @@ def _read_rectangular(
     text: _Text, head: Sequence[str], separator: str, width: int, first_line: int
 ) -> pa.Table | None:
     """Read all cells as text with Arrow, or return None if the table is not rectangular."""
-    if separator == " " or text.is_wrapped or any(f'{separator} "' in line for line in head):
+    if text.is_wrapped or any(f'{separator} "' in line for line in head):
         return None
+    if separator == " ":
+        return _split_at_spaces(text, width, first_line)
     columns = [str(place) for place in range(width)]
     try:
         cells = pyarrow.csv.read_csv(
@@ -282,6 +284,17 @@ def _read_rectangular(
     except pa.ArrowInvalid:
         return None
     return None if _has_stray_quotes(cells, separator) else cells
+
+
+def _split_at_spaces(text: _Text, width: int, first_line: int) -> pa.Table | None:
+    """Split each line at its runs of spaces, or return None if any is ragged or has quotes."""
+    check_size(text.path, _PEAK_PER_RAGGED_BYTE * text.open().size())
+    lines = pa.array(islice(text.lines(), first_line - 1, None), pa.large_string())
+    lines = pc.ascii_trim_whitespace(lines)
+    rows = pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
+    if may_hold(lines, '"') or not pc.all(pc.equal(pc.list_value_length(rows), width)).as_py():
+        return None
+    return pa.table({str(n): pc.list_element(rows, n).cast(pa.string()) for n in range(width)})
 
 
 def _has_stray_quotes(cells: pa.Table, separator: str) -> bool:

@@ -97,10 +97,7 @@ def _split(written: DateTexts) -> tuple[pd.DataFrame, pd.Series]:
         for pattern, replacement in _REWRITES.items():
             texts = texts.str.replace(pattern, replacement, regex=True)
     parts = extract(texts, _PARTS)
-    hour, minute, second = (
-        parts[name].str.replace(",", ".").replace("", "0").astype(float)
-        for name in ("hour", "minute", "second")
-    )
+    hour, minute, second = (_amounts(parts[name]) for name in ("hour", "minute", "second"))
     half = parts["half"].str.lower().str[:1]
     hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
     seconds = hour * 3600 + minute * 60 + second
@@ -108,6 +105,12 @@ def _split(written: DateTexts) -> tuple[pd.DataFrame, pd.Series]:
     if 2 * is_read.sum() <= texts.count():  # A few are refused along with the unreadable days.
         written.require(is_read)
     return parts.assign(date=parts["date"].where(is_read)), seconds.where(is_read)
+
+
+def _amounts(digits: pd.Series) -> pd.Series:
+    """Convert the hours, minutes or seconds of each time to numbers, with 0 where none is given."""
+    padded = pa.array("0" + digits.str.replace(",", "."))
+    return pd.Series(padded.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 def _zoned(written: DateTexts, times: pd.DatetimeIndex, zones: pd.Series) -> pd.DatetimeIndex:

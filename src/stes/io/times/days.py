@@ -115,7 +115,8 @@ def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray, is_hourly: bo
 
 def _first_fit(texts: pd.Series, forms: tuple[str, ...]) -> pd.Series:
     days = pd.Series(pd.NaT, texts.index, "datetime64[us]")
-    for form in forms:
+    has_words = texts.str.contains("[A-Za-z]").any()
+    for form in (form for form in forms if has_words or "%b" not in form):
         if len(rest := texts[days.isna()].dropna()):
             found = strptime(rest, form)
             days = days.fillna(_in_the_past(found) if "%y" in form else found)
