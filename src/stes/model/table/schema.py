@@ -52,7 +52,7 @@ def event_table(table: Any, *, skip_invalid: bool = False) -> pd.DataFrame:
     for fault, is_faulty in _FAULTS.items():
         table = _without(table, np.asarray(is_faulty(table)), fault, skip_invalid)
     if "lon" in table and "lat" in table:
-        check_lonlat(table["lon"].to_numpy(), table["lat"].to_numpy())
+        table = _on_the_globe(table, skip_invalid)
     if "probability" in table:
         table = _with_normalized_probabilities(table, skip_invalid)
     return table
@@ -216,18 +216,18 @@ def _infinite(table: pd.DataFrame) -> Any:
     return np.any([np.isinf(values) for values in floats], axis=0)
 
 
-def _off_the_globe(table: pd.DataFrame) -> Any:
-    """Find the few rows with impossible degrees. Where most have them, the columns are at fault."""
-    if "lon" not in table or "lat" not in table:
-        return False
-    is_off = (np.abs(table["lon"].to_numpy()) > 360) | (np.abs(table["lat"].to_numpy()) > 90)
-    return is_off if is_off.any() and 10 * is_off.sum() < table["lat"].count() else False
+def _on_the_globe(table: pd.DataFrame, skip_invalid: bool) -> pd.DataFrame:
+    """Treat a few impossible degrees as invalid rows. Where many are, the columns are at fault."""
+    lon, lat = table["lon"].to_numpy(), table["lat"].to_numpy()
+    is_off = (np.abs(lon) > 360) | (np.abs(lat) > 90)
+    if is_off.any() and 10 * is_off.sum() >= table["lat"].count():
+        check_lonlat(lon, lat)
+    return _without(table, is_off, "a position that is not on Earth", skip_invalid)
 
 
 _FAULTS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "no type": _untyped,
     "an infinite time or place": _infinite,
-    "a position that is not on Earth": _off_the_globe,
     "an end before the start": lambda table: _before(table, "end", "start"),
     "a latest time before the earliest": lambda table: _before(table, "latest", "earliest"),
     "a negative position error": lambda table: table.get("position_error", 0) < 0,
