@@ -106,8 +106,8 @@ def test_one_record_is_one_site(saved, others):
     assert series["flow"].values.tolist() == [FLOW.tolist()]
 
 
-def test_stations_that_follow_one_another_stay_apart():
-    rows = pd.DataFrame({"date": DAYS, "station": np.repeat(["old", "new"], 30), "flow": FLOW})
+def test_stations_that_are_visited_in_turns_stay_apart():
+    rows = pd.DataFrame({"date": DAYS, "station": np.repeat(["A", "B"] * 6, 5), "flow": FLOW})
     assert read_series(rows)["flow"].count("time").values.tolist() == [30, 30]
 
 
@@ -190,8 +190,10 @@ def test_json_whose_columns_are_named_in_one_text(save):
 )
 def test_a_missing_code_that_the_file_states(save, line):
     rows = pd.DataFrame({"date": DAYS, "flow": [-1, *FLOW[1:]], "temp": np.arange(60) - 9})
-    with pytest.warns(StesWarning, match="In flow of .*, -1 is taken as missing"):
-        series = read_series(save(f"Base period: 1901-2000\n{line}\n{rows.to_csv(index=False)}"))
+    path = save(f"Base period: 1901-2000\n{line}\n{rows.to_csv(index=False)}")
+    with pytest.warns(StesWarning, match="In flow, -1 is taken as missing"):
+        series = read_series(path)
+    assert read_series(path, keep_sentinels=True)["flow"].min() == -1
     np.testing.assert_array_equal(series["flow"].values[0], [np.nan, *FLOW[1:]])
     assert series["temp"].values[0].tolist() == rows["temp"].tolist()
 
@@ -266,3 +268,9 @@ def test_a_place_is_filled_down_though_the_first_is_written_out(saved):
     is_written = (rows["Year"] == 2011) | (rows["Geography"] == "Canada")
     series = read_series(saved(rows.assign(Geography=rows["Geography"].where(is_written))))
     assert series.equals(read_series(rows))
+
+
+def test_footnote_marks_are_counted():
+    rows = pd.DataFrame({"date": DAYS[:3], "flow": ["1.5#", "2", "3*"]})
+    with pytest.warns(StesWarning, match="footnote marks of 2 numbers"):
+        assert read_series(rows)["flow"].values.tolist() == [[1.5, 2, 3]]

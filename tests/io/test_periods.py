@@ -126,3 +126,19 @@ def test_air_in_portuguese_is_no_year_in_swedish():
     rows = pd.DataFrame({"Umidade do ar": np.arange(60, 72), "Mês": np.arange(12) + 1})
     with pytest.raises(InputError, match="Name the column of times"):
         read_series(rows)
+
+
+def test_semesters_are_no_weeks():
+    with pytest.raises(InputError, match=r"'2019-S1' at row 1 .* is no date"):
+        read_series(record("date", ["2019-S1", "2019-S2", "2020-S1", "2020-S2"]))
+
+
+def test_the_first_german_weeks_are_no_dutch_quarters():
+    assert (
+        read_series(record("date", spelled(WEEKS[:4], "%G-KW%V"))).indexes["time"].equals(WEEKS[:4])
+    )
+
+
+def test_a_bare_year_among_days_is_no_total():
+    with pytest.raises(InputError, match=r"'2019' at row 1 .* is no date"):
+        read_series(record("date", ["2019", *spelled(WEEKS, "%Y-%m-%d")]))

@@ -44,8 +44,8 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
             continue
         if times_repeat and site not in first and _numbers_rows(plan, choices, site):
             continue
-        if not times_repeat and _alternates(plan, choices, site):
-            continue
+        if not times_repeat and names.key(site) in ("stations", "sites") and table.shows(site, ","):
+            continue  # which lists the sources of one record
         if not table.mostly(site, r"-?[\d.,]+$") or len(set(sample)) == 1:
             return [site]
         if times_repeat or (site in first and all(map(str.isdigit, sample))):
@@ -78,16 +78,6 @@ def _numbers_rows(plan: SeriesPlan, choices: Choices, name: str) -> bool:
     """Return whether no id comes again at another time, as a site's would in a whole record."""
     is_long = choices.is_whole and len(plan.table) >= evidence.ENOUGH_ROWS and len(plan.times) > 1
     return is_long and plan.table.count(name) == len(plan.table)
-
-
-def _alternates(plan: SeriesPlan, choices: Choices, name: str) -> bool:
-    """Return whether a column comes and goes within one unbroken record, as its sources may."""
-    table = plan.table
-    if not (choices.is_whole and plan.time and len(table) >= evidence.ENOUGH_ROWS):
-        return False
-    changes = np.count_nonzero(np.diff(table.distinct(name)[0][np.argsort(plan.times[plan.steps])]))
-    is_lasting = table.count(name) < changes < len(table) / 2
-    return bool(is_lasting and evidence.is_regular(table, plan.time))
 
 
 def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:

@@ -15,7 +15,7 @@ from stes.io.series.sites import rows_for
 from stes.io.series.units import table_unit
 from stes.io.series.yearbooks import is_summary, melt_yearbook
 from stes.io.tables import names
-from stes.io.tables.cells import DATE_LIKE, UNNAMED
+from stes.io.tables.cells import DATE_LIKE, FULL_DATE, UNNAMED
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.positions import position_columns, with_positions
 from stes.io.tables.table import Table
@@ -103,7 +103,8 @@ def _timed(table: Table, time: TimeColumns) -> tuple[Table, Ints, pd.Index]:
 def _are_totals(table: Table, time: TimeColumns) -> Bools:
     """Return which rows have a word such as Total for their time, or a year among its months."""
     found = np.any([table.matches(name, _TOTAL) for name in time.columns], axis=0)
-    found |= table.matches(time.date, r"(19|20)\d\d(JJ00|KW0[1-4])?$") if time.date else False
+    if time.date and not table.shows(time.date, FULL_DATE.pattern):
+        found |= table.matches(time.date, r"(19|20)\d\d(JJ00|KW0[1-4])?$")
     return np.asarray(found & (2 * found.sum() < len(table)))
 
 

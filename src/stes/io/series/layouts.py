@@ -12,6 +12,7 @@ from stes.io.plans.evidence import key_columns
 from stes.io.plans.series import without_blanks
 from stes.io.plans.series_plan import SeriesPlan
 from stes.io.series.observations import Observations
+from stes.io.series.sentinels import stated_codes
 from stes.io.series.sites import attributes
 from stes.io.series.units import table_unit, unit_of
 from stes.io.series.variables import read_columns, read_variables, unpacked
@@ -35,8 +36,11 @@ _UNEXPLAINED = (
 def observe(plan: SeriesPlan, variable: str) -> Observations:
     """Extract a table's observations. `variable` names those of a wide or transposed table."""
     if plan.layout == "transposed":
-        return _transposed(plan, variable)
-    return _wide(plan, variable) if plan.layout == "wide" else _long(plan)
+        found = _transposed(plan, variable)
+    else:
+        found = _wide(plan, variable) if plan.layout == "wide" else _long(plan)
+    stated = [] if plan.table.provider.name else stated_codes(plan.table.comments)
+    return replace(found, stated_codes=stated)
 
 
 def _long(plan: SeriesPlan) -> Observations:

@@ -14,7 +14,7 @@ from stes.io.series.duplicates import (
     IndexedValues,
     resolve_duplicates,
 )
-from stes.io.series.sentinels import kept_sentinels, without_sentinels
+from stes.io.series.sentinels import kept_sentinels, without_sentinels, without_stated
 from stes.io.series.units import SharedUnit, check_shared, unit_key
 from stes.io.tables import names
 from stes.io.times.zones import align_times, to_standard_time, zone_option
@@ -61,6 +61,8 @@ class Observations:
     unread: Callable[[], str] = str
     """This function names a column that explains such duplicates, with the remedy, if one does."""
     shared_unit: SharedUnit | None = None
+    stated_codes: Sequence[float] = ()
+    """The file says that these numbers stand for missing values."""
 
 
 @dataclass
@@ -104,6 +106,7 @@ def assemble(
         f"{counted(len(chosen), 'variable')} at {len(sites):,} sites by {len(times):,} times",
         "Read fewer with `variables=` or `where=`. If each row is an event, read it as events.",
     )
+    stated = {code for source in sources if is_whole for code in source.stated_codes}
     data: dict[str, Any] = {}
     coords: dict[str, Any] = {"site": sites.index.astype(object).rename("site"), "time": times}
     for variable in chosen:
@@ -113,6 +116,7 @@ def assemble(
         except DuplicatesError as error:
             raise _explained(error, sources) from None
         if values.dtype.kind == "f" and not keep_sentinels:
+            values = without_stated(values, name, stated) if stated else values
             values = without_sentinels(values, name, is_whole=is_whole)
         data[name] = wrap(_DIMS, values, {"units": variable.unit} if variable.unit else {})
         if low is not None and high is not None:

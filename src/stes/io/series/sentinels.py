@@ -1,13 +1,14 @@
 """Mask sentinel values: missing-value codes such as -9999, which no option declares."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from stes.model import far, nines, set_aside
 from stes.runtime import Array, listing, warn
 
+_KEEP = "If it is a real value, give `keep_sentinels=True`."
 _SAYS_MISSING = re.compile(
     r"(?i)missing|no[ _]?data|fill[ _]?value|fehlwert|fehlend|manquant|faltante|sin dato|ontbrek"
 )
@@ -24,14 +25,14 @@ def stated_codes(lines: Sequence[str]) -> list[float]:
     return sorted({float(code) for line in said for code in _CODE.findall(line)})
 
 
-def without_stated(values: Array, codes: Sequence[float], where: str) -> Array:
+def without_stated(values: Array, name: str, codes: Collection[float]) -> Array:
     """Replace a file's own codes with NaN, but for those amid the values, as -1 °C may be."""
-    known = values[~np.isnan(values) & ~np.isin(values, codes)]
+    known = values[~np.isnan(values) & ~np.isin(values, list(codes))]
     low, high = known.min(initial=np.inf), known.max(initial=-np.inf)
-    found = [code for code in codes if not low < code < high and (values == code).any()]
+    found = [code for code in sorted(codes) if not low < code < high and (values == code).any()]
     if found:
         listed = listing([f"{code:g}" for code in found])
-        warn(f"In {where}, {listed} is taken as missing, as the lines above the header say.")
+        warn(f"In {name}, {listed} is taken as missing, as the file says above its header. {_KEEP}")
     return np.where(np.isin(values, found), np.nan, values) if found else values
 
 
@@ -51,10 +52,7 @@ def without_sentinels(values: Array, name: str, *, is_whole: bool = False) -> Ar
     if not len(codes):
         return values
     found = listing([f"{code:g}" for code in codes])
-    warn(
-        f"In {name}, {found} lies far outside the other values, and is taken as missing. "
-        "If it is a real value, give `keep_sentinels=True`."
-    )
+    warn(f"In {name}, {found} lies far outside the other values, and is taken as missing. {_KEEP}")
     return values
 
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from stes.io.providers.entries import Provider
 from stes.io.series.observations import ValueBlock
-from stes.io.series.sentinels import stated_codes, without_stated
 from stes.io.series.units import unit_of
 from stes.io.tables import names
 from stes.io.tables.columns import encode
@@ -37,12 +36,12 @@ def read_columns(table: Table, columns: Sequence[str], site: Ints, time: Ints) -
     if numbers is None:
         codes, texts = encode(stacked(table, columns), [*_NO_LABEL, *table.spelling.na_values])
         return replace(piece, values=texts.to_numpy(object, na_value=None)[codes])
-    where = table.source if len(columns) > 1 else f"{columns[0]} of {table.source}"
-    report_codes(numbers.codes, where)
-    values = numbers.values
-    if table.above and not table.provider.name and (stated := stated_codes(table.comments)):
-        values = without_stated(values, stated, where)
-    return replace(piece, values=values, low=numbers.low, high=numbers.high, unit=numbers.unit)
+    report_codes(
+        numbers.codes, table.source if len(columns) > 1 else f"{columns[0]} of {table.source}"
+    )
+    return replace(
+        piece, values=numbers.values, low=numbers.low, high=numbers.high, unit=numbers.unit
+    )
 
 
 def read_variables(

@@ -14,7 +14,7 @@ from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.columns import BLANKS, Column, clean, encode, extract, try_cast
 from stes.io.tables.table import Table
 from stes.model.time import as_number
-from stes.runtime import Array, Bools, Floats, InputError, listing, warn
+from stes.runtime import Array, Bools, Floats, InputError, counted, listing, warn
 
 NOT_DETECTED = r"(?i)bdl|<?(mdl|lod|loq|dl|rl)|nd|n\.d\.|not detected|non-?detect"
 _TRACE = r"(?i)t|tr|trace"
@@ -214,6 +214,9 @@ def _parse(table: Table, columns: Sequence[str], cells: Column, mark: str | None
                 f"{table.at([row])}, may have a decimal mark or a thousands mark. "
                 'Name the decimal mark: `decimal=","` or `decimal="."`.'
             )
+    if marked := int(counts[is_number & (parts["footnote"] != "")].sum()):
+        where = table.source if len(columns) > 1 else f"{columns[0]} of {table.source}"
+        warn(f"In {where}, the footnote marks of {counted(marked, 'number')} are passed over.")
     by_comma = readable[","] & (~readable["."] | (mark == ","))
     values = _values(digits.where(is_number), by_comma, parts)
     values = without_declared(values, table.spelling.na_values)

@@ -22,13 +22,9 @@ Period: TypeAlias = Literal["week", "month", "quarter", "year"]
 _FORMS = tuple(map(re.compile, YEAR_AND_NUMBER))
 _DAY = re.compile(rf"(?!\d{{4}}\D{{0,2}}\d\d?\D?$|\d\d\D\d{{4}}$)(?:{DATE_LIKE})")
 """This matches a whole date, such as 1 March 2020, which is also a number and a year."""
-_LETTERS: dict[Period, tuple[str, ...]] = {
-    "quarter": ("q", "t", "k", "kw"),
-    "week": ("w", "wk", "kw", "kalw", "s", "se", "u", "v"),
-    "month": ("m", "mm"),
-}
 _LAST: dict[Period, int] = {"quarter": 4, "week": 53, "month": 12}
 _FIRST_WEEK_OF_A_SEASON = 27
+_MOST_WEIGHED = 5000
 
 
 def holds_periods(table: Table, name: str) -> bool:
@@ -46,53 +42,65 @@ def period_in(texts: Sequence[str], name: str = "") -> Period | None:
     True
     """
     found = list(filter(None, map(_match, texts)))
-    if 2 * len(found) < len(texts) or not found:
-        return None
-    [(words, count)] = Counter(re.sub(r"\d+", " ", each[0]) for each in found).most_common(1)
-    found = [each for each in found if re.sub(r"\d+", " ", each[0]) == words]
-    numbers = {int(each["number"]) for each in found}
+    spellings = Counter(_letters(each[0]) for each in found)
+    [(letters, count)] = spellings.most_common(1) or [("", 0)]
+    found = [each for each in found if _letters(each[0]) == letters]
     are_seasons = all((int(each["year"]) + 1) % 100 == int(each["number"]) for each in found)
-    if 2 * count < len(texts) or (are_seasons and words.strip() in "-/" and len(found) > 1):
+    if 2 * count < max(len(texts), 1) or (are_seasons and not letters and count > 1):
         return None
-    said: dict[Period, bool] = {
-        "quarter": names.says_quarter(f"{name} {words}".strip()),
-        "week": names.says_week(name) or names.says_week(words),
-        "month": bool(names.tokens(f"{name} {words}").intersection(names.MONTH)),
-    }
-    for unit, letters in _LETTERS.items():
-        is_lettered = names.key(words) in letters
-        fit = sum(0 < number <= _LAST[unit] for number in numbers) > 0.8 * len(numbers)
-        if fit and (is_lettered or said[unit]):
+    numbers = {int(each["number"]) for each in found}
+    for unit in _units_named(name, found[0][0], len({each["year"] for each in found}), numbers):
+        if sum(0 < number <= _LAST[unit] for number in numbers) > 0.8 * len(numbers):
             return unit
-    if numbers == {0} and names.key(words) == "jj":
+    if numbers == {0} and letters == "jj":
         return "year"
-    is_short = not words.strip() and any(len(each[0]) < len("202001") for each in found)
-    if (
-        is_short
-        or names.says_id(name)
-        or len(found) < 3
-        or not 1 <= min(numbers) <= max(numbers) <= 53
-    ):
+    are_digits = found[0][0].isdigit()
+    if names.says_id(name) or (are_digits and min(len(each[0]) for each in found) < len("202001")):
         return None
+    return _unit_by_range(numbers, are_digits)
+
+
+def _units_named(name: str, text: str, years: int, numbers: set[int]) -> list[Period]:
+    """Return the units that a column's name or one of its texts speaks of, the surest first."""
+    words, letters = f"{name} {re.sub(r'[0-9]+', ' ', text)}".strip(), _letters(text)
+    # KW is a quarter in Dutch and a week in German. S is a week in Spanish, or a semester.
+    is_dutch = letters == "kw" and (years > 1 or names.key(name) == "perioden")
+    said: list[tuple[Period, object]] = [
+        ("week", names.says_week(name) or (letters != "kw" and names.says_week(letters))),
+        ("quarter", names.says_quarter(words) or letters in ("q", "t", "k") or is_dutch),
+        ("week", letters in ("w", "wk", "kw", "kalw") or (letters == "s" and max(numbers) > 2)),
+        ("month", letters == "m" or names.tokens(words).intersection(names.MONTH)),
+    ]
+    return [unit for unit, is_said in said if is_said]
+
+
+def _unit_by_range(numbers: set[int], are_digits: bool) -> Period | None:
+    """Take the numbers 1 to 12 for months, and an unbroken run far past 12 for weeks."""
     if numbers == set(range(1, 13)):
         return "month"
-    is_run = len(numbers) > 0.9 * (max(numbers) - min(numbers)) and len(numbers) > 3
-    longest = 12 if words.strip() else 31  # since 200131 may be a day of January 2020
-    return "week" if is_run and sum(number > longest for number in numbers) > 2 else None
+    is_run = len(numbers) > 0.9 * (max(numbers) - min(numbers))
+    longest = 31 if are_digits else 12  # since 200131 may be a day of January 2020
+    are_weeks = sum(number > longest for number in numbers) > 2 and numbers <= set(range(1, 54))
+    return "week" if is_run and are_weeks else None
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\d\W_]", "", text).lower()
 
 
 def with_first_days(texts: pd.Series, name: str) -> pd.Series:
     """Rewrite years with a number as the first day of each period. Other texts stay as they are.
 
-    >>> with_first_days(pd.Series(["2020KW02", "2020KW03", "Total"], dtype="str"), "").tolist()
+    >>> with_first_days(pd.Series(["2020 Q2", "2020 Q3", "Total"], dtype="str"), "").tolist()
     ['2020-04-01', '2020-07-01', 'Total']
     """
-    sample = texts[:: max(1, len(texts) // 20)].dropna()
-    if not any(map(_match, sample)) or not (unit := period_in(texts.dropna().unique(), name)):
+    if not any(map(_match, texts[:: max(1, len(texts) // 20)].dropna())):
+        return texts
+    if (unit := period_in(texts.dropna().unique()[:_MOST_WEIGHED], name)) is None:
         return texts
     first, second = (extract(texts, form) for form in YEAR_AND_NUMBER)
     year, number = (first[part].fillna(second[part]) for part in ("year", "number"))
-    letters = texts.str.replace(r"[\d\W_]", "", regex=True).str.lower()
+    letters = texts.map(_letters, na_action="ignore")
     year = year.where(letters == letters[year.notna()].mode()[0])  # 2020KW01 is no month
     if unit == "week":
         return week_starts(year, number, name).fillna(texts)
