@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from stes.io.netcdf import model_grids
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE
 from stes.io.tables.files import from_frame
 from stes.io.tables.table import Spelling
@@ -21,10 +21,10 @@ from stes.model.space import place_columns
 from stes.runtime import InputError, listing, warn
 
 _AXES = {
-    "lon": ((*names.LON, "navlon", "xlong"), "longitude", "degrees?_?(east|E)"),
-    "lat": ((*names.LAT, "navlat", "xlat"), "latitude", "degrees?_?(north|N)"),
-    "x": ((*names.X, "rlon"), "projection_x_coordinate", None),
-    "y": ((*names.Y, "rlat"), "projection_y_coordinate", None),
+    "lon": ((*terms.LON, "navlon", "xlong"), "longitude", "degrees?_?(east|E)"),
+    "lat": ((*terms.LAT, "navlat", "xlat"), "latitude", "degrees?_?(north|N)"),
+    "x": ((*terms.X, "rlon"), "projection_x_coordinate", None),
+    "y": ((*terms.Y, "rlat"), "projection_y_coordinate", None),
 }
 """These are each coordinate's usual names, and its standard name and units in CF, chapter 4."""
 _MOORED = 0.1
@@ -104,7 +104,7 @@ def time_names(data: xr.Dataset) -> list[str]:
     """Return the variables that may hold the time: decoded dates first, and then usual names."""
     every = list(map(str, data.variables))
     usual = [
-        name for key in ("time", *names.TIME, "times") for name in every if names.key(name) == key
+        name for key in ("time", *terms.TIME, "times") for name in every if names.key(name) == key
     ]
     decoded = (
         n for n in usual + every if data[n].dtype.kind == "M" or "calendar" in data[n].encoding
@@ -213,8 +213,8 @@ def id_name(data: xr.Dataset, space: tuple[Any, ...], site: str | None) -> str |
     """Return the variable that identifies the stations along the dimensions `space`, or None."""
     own = [str(name) for name in data.variables if data[name].dims == space]
     ids = marked(data, "cf_role", r"\w+_id")
-    usual = [name for key in (*names.SITE, "id") for name in own if names.key(name) == key]
-    titles = [name for name in own if names.key(name) in names.NAME]
+    usual = [name for key in (*terms.SITE, "id") for name in own if names.key(name) == key]
+    titles = [name for name in own if names.key(name) in terms.NAME]
     return next((name for name in (site, *ids, *space, *usual, *titles) if name in own), None)
 
 
@@ -222,7 +222,7 @@ def _as_stations(
     data: xr.Dataset, space: tuple[Any, ...], source: str, site: str | None
 ) -> xr.Dataset:
     own = {str(name): data[name] for name in data.variables if data[name].dims == space}
-    titles = [name for name in own if names.key(name) in names.NAME]
+    titles = [name for name in own if names.key(name) in terms.NAME]
     if named := id_name(data, space, site):
         ids = texts(own.pop(named).values.reshape(-1))
     else:
@@ -259,4 +259,4 @@ def is_flag(data: xr.Dataset, name: str) -> bool:
         str(v.attrs.get("ancillary_variables", "")) for v in data.variables.values()
     )
     is_bounds = name.endswith(("_bnds", "_bounds"))
-    return name in ancillary.split() or names.is_flag(name) or is_bounds
+    return name in ancillary.split() or terms.is_flag(name) or is_bounds

@@ -6,7 +6,7 @@ name a place too, such as north, mill and central, are not listed.
 
 import re
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 
 _WORDS = frozenset(
     names.keys(
@@ -30,7 +30,7 @@ _WORDS = frozenset(
         "withdrawal women yield antal aantal cantidad nombre numero pocet nuevos nuovi novos neue "
         "totale gesamt hombres mujeres manner frauen hommes femmes"
     )
-).union(names.QUANTITY_WORDS, names.COUNTED_WORDS, names.STATISTIC_WORDS)
+).union(terms.QUANTITY_WORDS, terms.COUNTED_WORDS, terms.STATISTIC_WORDS)
 _JOINING = frozenset(names.keys("of the by per in to and no n"))
 _ENDINGS = ("", "e?s", "e?d", "(?<=t)ted", "ing")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import DATE_LIKE, RECENT_YEAR
 from stes.io.tables.numbers import stacked
 from stes.io.tables.table import Table
@@ -20,7 +20,7 @@ _HAS_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(?<!\d)(?:1[89]|2[01])\d\
 _SPELLED_MONTH = re.compile(rf"(?=[^\W\d])(?:{DATE_LIKE})")
 _BLANK = "\0blank"
 _STATED_YEAR = re.compile(
-    rf"(?i)\b(?:{'|'.join(names.YEAR)})\W{{1,4}}(\d{{4}})\b|\b(\d{{4}})年\W*$"
+    rf"(?i)\b(?:{'|'.join(terms.YEAR)})\W{{1,4}}(\d{{4}})\b|\b(\d{{4}})年\W*$"
 )
 
 
@@ -31,7 +31,7 @@ def completed(table: Table) -> Table:
     table = _by_site(_with_bare_times(table))
     for name in table.columns[:2]:
         table = _filled_down(table, name)
-    return table if table.find(names.YEAR + names.DATE) else _with_year(table)
+    return table if table.find(terms.YEAR + terms.DATE) else _with_year(table)
 
 
 def _with_bare_times(table: Table) -> Table:
@@ -58,7 +58,7 @@ def _by_site(table: Table) -> Table:
     if not table.headings:
         return table
     sides = [list(dict.fromkeys(side)) for side in zip(*table.headings.values(), strict=True)]
-    shares = [np.mean([bool(names.quantity(name)) for name in side]) for side in sides]
+    shares = [np.mean([bool(terms.quantity(name)) for name in side]) for side in sides]
     variable = int(shares[1] > shares[0])
     sites = sides[1 - variable]
     if min(shares) > 0 or max(shares) < 0.25 or len(sites) < 2 or table.find(["site"]):
@@ -76,7 +76,7 @@ def _filled_down(table: Table, name: str) -> Table:
     cells = table.cells[name]
     if 2 * cells.null_count <= len(table) or not (cells[0].is_valid and table.following(name)):
         return table
-    if not (names.stem(name) in names.YEAR or names.says_place(name)):
+    if not (names.stem(name) in terms.YEAR or terms.says_place(name)):
         return table
     [inner], whole = table.following(name), table.assign({name: pc.fill_null_forward(cells)})
     if (np.diff(whole.distinct(name)[0]) < 0).any():  # a heading does not come back
@@ -89,7 +89,7 @@ def _filled_down(table: Table, name: str) -> Table:
 
 def _with_year(table: Table) -> Table:
     """Take the years from the names of columns, or the year from above the header."""
-    part = table.find(names.MONTH + names.WEEK + names.DAY)
+    part = table.find(terms.MONTH + terms.WEEK + terms.DAY)
     if not part or table.shows(part, r"\d{4}|\d[-/]\d"):
         return table
     years = [name for name in table.columns if re.match(RECENT_YEAR, name)]

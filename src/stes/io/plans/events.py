@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from stes.io.plans.evidence import earliest
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import DATE_LIKE, WKT
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
@@ -27,10 +27,10 @@ _USUAL = {
         "offense_category category phenomena phenomenon hazard event diagnosis activity kind "
         "class label"
     ),
-    "lon": names.LON + names.keys("begin_lon start_lon"),
-    "lat": names.LAT + names.keys("begin_lat start_lat"),
-    "x": names.X,
-    "y": names.Y,
+    "lon": terms.LON + names.keys("begin_lon start_lon"),
+    "lat": terms.LAT + names.keys("begin_lat start_lat"),
+    "x": terms.X,
+    "y": terms.Y,
     "probability": ("probability",),
     "position_error": ("positionerror",),
     "geometry": names.keys("geometry wkt geom the_geom"),
@@ -47,10 +47,10 @@ _USUAL_TIMES = {
     "latest": ("latest",),
 }
 _SUBJECTS = {
-    "start": names.STARTS,
-    "end": names.ENDS,
-    "earliest": names.STARTS,
-    "latest": names.ENDS,
+    "start": terms.STARTS,
+    "end": terms.ENDS,
+    "earliest": terms.STARTS,
+    "latest": terms.ENDS,
 }
 _PLACES = (("lon", "lat"), ("x", "y"), ("geometry",))
 _TYPE_WORDS = names.keys(
@@ -65,14 +65,14 @@ _QUALIFIERS = names.keys(
     "charge crm cd libelle final initial acc acid cad break jenis"
 )
 """Any other word in the name, as in `location_type`, makes it the type of something else."""
-_IN_TYPE_NAMES = {*_TYPE_WORDS, *_QUALIFIERS, *names.EVENT_WORDS} - {"mag", "magnitude"}
+_IN_TYPE_NAMES = {*_TYPE_WORDS, *_QUALIFIERS, *terms.EVENT_WORDS} - {"mag", "magnitude"}
 _LABEL = r"(?i)(?!(start|complete|true|false|yes|no)$)\D{2}.{0,100}$"
 _MOST_TYPES = 1000
 _MANY_NUMBERS = 10
 
 HEADER_NAMES = frozenset(
     key
-    for keys in (*_USUAL.values(), *_USUAL_TIMES.values(), names.TIME, names.YEAR)
+    for keys in (*_USUAL.values(), *_USUAL_TIMES.values(), terms.TIME, terms.YEAR)
     for key in keys
 )
 
@@ -127,7 +127,7 @@ def plan_events(table: Table, given: Mapping[str, Any]) -> EventPlan:
                 known[role] = None
     stated = {**known, **given}
     roles = _named(table, stated)
-    zone = table.find(names.ZONE)
+    zone = table.find(terms.ZONE)
     free = table.drop(*(roles.columns - {zone}))
 
     plain = {role: name for role, keys in _USUAL.items() if (name := free.find(keys))}
@@ -220,10 +220,10 @@ def _find_times(
                 times[role] = TimeColumns(date=exact)  # blank, or to be refused with its line
     if not {"start", "earliest"} & {*times, *stated}:
         rest = table.drop(*(time.date for time in times.values()))
-        if time := _find_dated(rest, "from", names.STARTS):
+        if time := _find_dated(rest, "from", terms.STARTS):
             times["start"] = time
             is_open = not {"end", "latest"} & {*times, *stated}
-            if is_open and (end := _find_dated(rest, "to", names.ENDS)):
+            if is_open and (end := _find_dated(rest, "to", terms.ENDS)):
                 times["end"] = end
         elif time := earliest(rest, find_time(rest)):
             times["start"] = time
@@ -238,13 +238,13 @@ def _find_end(table: Table, start: TimeColumns) -> dict[str, TimeColumns]:
     twins = (re.sub("start|begin", word, key) for word in ("end", "stop", "finish", "complete"))
     if not (column := table.find(twin for twin in twins if twin != key)):
         return {}
-    end = with_clock(table, column, names.ENDS) if start.date else in_parts(table, column)
+    end = with_clock(table, column, terms.ENDS) if start.date else in_parts(table, column)
     return {"end": end} if end else {}
 
 
 def _find_dated(table: Table, subject: str, subjects: Sequence[str]) -> TimeColumns | None:
     """Find a "From" or "To" column that holds dates, since such columns may hold places."""
-    options = (name for name in table.columns if names.subject(name) == subject)
+    options = (name for name in table.columns if terms.subject(name) == subject)
     date = next((name for name in options if table.mostly(name, DATE_LIKE)), None)
     return with_clock(table, date, subjects) if date else None
 
@@ -256,7 +256,7 @@ def _with_end_clock(
     start = times.get("start")
     if not (start and start.clock) or "end" in stated:
         return times
-    ends = (name for name in table.columns if names.subject(name) in names.ENDS)
+    ends = (name for name in table.columns if terms.subject(name) in terms.ENDS)
     clock = next((name for name in ends if table.mostly(name, CLOCK_LIKE)), None)
     if clock and ("end" not in times or times["end"].date == clock):
         return times | {"end": at_clock(table, replace(start, ambiguous=()), clock)}

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
 from stes.io.times.columns import TimeColumns, at_clock, with_clock
@@ -46,9 +46,9 @@ def varies_within(table: Table, site: Sequence[str], name: str) -> bool:
 
 def value_column(table: Table) -> str | None:
     """Return the column of values in a table with a row for each measurement of a parameter."""
-    worded = (name for name in table.columns[:60] if names.says_value(name))
+    worded = (name for name in table.columns[:60] if terms.says_value(name))
     numeric = [name for name in worded if table.sample(name) and not is_label(table, name)]
-    return table.find(names.VALUE) or (numeric[0] if len(numeric) == 1 else None)
+    return table.find(terms.VALUE) or (numeric[0] if len(numeric) == 1 else None)
 
 
 def is_label(table: Table, name: str) -> bool:
@@ -76,12 +76,12 @@ def key_columns(table: Table, keys: Ints, columns: Sequence[str]) -> list[str]:
         codes = table.distinct(*chosen)[0].astype(np.int64)
         return len(pd.unique(codes * len(table) + groups)) / len(table)
 
-    columns = sorted(columns[:MOST_WEIGHED], key=lambda name: not names.says_place(name))
-    recurring = [n for n in columns if 2 * table.count(n) <= len(table) or names.says_place(n)]
+    columns = sorted(columns[:MOST_WEIGHED], key=lambda name: not terms.says_place(name))
+    recurring = [n for n in columns if 2 * table.count(n) <= len(table) or terms.says_place(n)]
     labels = [name for name in recurring if is_label(table, name)]
     numbers = [name for name in recurring if name not in labels and table.count(name) <= most]
     clocks = [name for name in columns if table.mostly(name, CLOCK_LIKE)]
-    for name in sorted([*labels, *numbers, *clocks], key=lambda name: not names.says_place(name)):
+    for name in sorted([*labels, *numbers, *clocks], key=lambda name: not terms.says_place(name)):
         # A full grid of times by sites is no accident, even if some of its cells come twice.
         share, cells = told_apart([name]), (groups.max() + 1) * table.count(name)
         if share >= _NEARLY_ALL or (share > 0.75 and share * len(table) > 0.9 * cells):
@@ -89,7 +89,7 @@ def key_columns(table: Table, keys: Ints, columns: Sequence[str]) -> list[str]:
     # Measured numbers would tell apart any rows, but they do not all come about equally often.
     sizes = {name: np.bincount(table.distinct(name)[0]) for name in numbers}
     chosen = labels + [n for n in numbers if sizes[n].max() <= 2 * np.quantile(sizes[n], 0.05)]
-    chosen += [name for name in numbers if names.says_id(name) and name not in chosen]
+    chosen += [name for name in numbers if terms.says_id(name) and name not in chosen]
     if not chosen or (share := told_apart(chosen)) < _NEARLY_ALL:
         return []
     for name in chosen[::-1]:

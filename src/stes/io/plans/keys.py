@@ -10,7 +10,7 @@ from stes.io.plans import evidence
 from stes.io.plans.common_words import is_common
 from stes.io.plans.series_plan import Choices, SeriesPlan
 from stes.io.series.units import is_unit
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
 from stes.runtime import InputError, listing, warn
@@ -31,12 +31,12 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     if choices.layout in ("wide", "per-file"):
         return []
     times_repeat = len(plan.times) < len(table)
-    usual = [table.find([key]) for key in (*names.SITE, "id", "code", *names.NAME, *names.AREA)]
-    first, others = usual[: len(names.SITE)], usual[len(names.SITE) :]
+    usual = [table.find([key]) for key in (*terms.SITE, "id", "code", *terms.NAME, *terms.AREA)]
+    first, others = usual[: len(terms.SITE)], usual[len(terms.SITE) :]
     first = [name for name in first if name and not table.mostly(name, _PAIR)]
-    first += [name for name in rest[:60] if names.says_site(name)]
+    first += [name for name in rest[:60] if terms.says_site(name)]
     if not first:
-        others = [*_recurring_place(plan, choices, rest, names.SITE_WORDS), *others]
+        others = [*_recurring_place(plan, choices, rest, terms.SITE_WORDS), *others]
     # In a wide table, "Gauge" and "City" may themselves be sites, above their values.
     for site in (name for name in (*first, *others) if name and name in rest):
         sample = table.sample(site)
@@ -55,7 +55,7 @@ def named_site(plan: SeriesPlan, choices: Choices) -> list[str]:
     is_known = positions and not is_stated and all(map(table.sample, positions.values()))
     if is_known and (times_repeat or "lon" in positions):
         return list(positions.values())
-    return _recurring_place(plan, choices, rest, names.PLACE_WORDS)
+    return _recurring_place(plan, choices, rest, terms.PLACE_WORDS)
 
 
 def _recurring_place(
@@ -96,7 +96,7 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     if not is_open:
         may_split = choices.is_whole and not (choices.combines_repeats or table.provider.name)
         labels = (name for name in columns if may_split and evidence.is_label(table, name))
-        columns = [name for name in labels if not names.is_flag(name) and not is_unit(name)]
+        columns = [name for name in labels if not terms.is_flag(name) and not is_unit(name)]
         if not columns:
             return plan
     keys = plan.steps.astype(np.int64)
@@ -105,7 +105,7 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     if plan.site and len(found) == 1 and table.count(*found, *plan.site) == table.count(*found):
         # A code for each series says less than the labels that it stands for.
         codes = [name for name in columns if table.count(name) >= table.count(*found)]
-        is_code = not names.says_place(found[0])
+        is_code = not terms.says_place(found[0])
         found = (is_code and evidence.key_columns(table, keys, _without(columns, codes))) or found
     places = [name for name in found if _is_place(plan, name)] if is_open or plan.site else []
     candidates = [name for name in found if not is_group(table, name)]
@@ -131,9 +131,9 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
 def _is_place(plan: SeriesPlan, name: str) -> bool:
     """Return whether a column is named for places, or divides areas, as towns do their regions."""
     table = plan.table
-    if names.says_place(name) or len(plan.site) != 1 or is_group(table, name):
-        return names.says_place(name)
-    is_area = names.says_place(plan.site[0]) and not names.says_site(plan.site[0])
+    if terms.says_place(name) or len(plan.site) != 1 or is_group(table, name):
+        return terms.says_place(name)
+    is_area = terms.says_place(plan.site[0]) and not terms.says_site(plan.site[0])
     return (
         is_area and table.count(name, *plan.site) == table.count(name) > table.count(*plan.site) > 1
     )
@@ -141,8 +141,8 @@ def _is_place(plan: SeriesPlan, name: str) -> bool:
 
 def is_group(table: Table, name: str) -> bool:
     """Return whether a column divides people or things, by its name or by its ordinary words."""
-    if names.says_group(name) or names.says_place(name):
-        return names.says_group(name)
+    if terms.says_group(name) or terms.says_place(name):
+        return terms.says_group(name)
     labels = table.excerpt().unique_texts(name)[:_MOST_SPLIT]
     return 2 * sum(map(is_common, labels)) > len(labels)
 
@@ -150,10 +150,10 @@ def is_group(table: Table, name: str) -> bool:
 def with_row_keys(plan: SeriesPlan, columns: Sequence[str]) -> SeriesPlan:
     """Give a role to the labels that tell apart a site's rows, where the times are columns."""
     table, key = plan.table, list(plan.site)
-    for name in sorted(columns, key=lambda name: not names.says_place(name)):
+    for name in sorted(columns, key=lambda name: not terms.says_place(name)):
         if evidence.is_label(table, name) and table.count(*key, name) > table.count(*key):
             key.append(name)
-    places = [name for name in key[1:] if names.says_place(name)]
+    places = [name for name in key[1:] if terms.says_place(name)]
     if table.count(*key) < len(table):
         return plan
     if groups := _without(key[1:], places):
@@ -170,7 +170,7 @@ def _only_site(plan: SeriesPlan, found: list[str], rivals: list[str]) -> list[st
     table = plan.table
     numbers = [pd.to_numeric(table.unique_texts(name), errors="coerce") for name in found]
     are_cycles = all((each.min(), each.max()) in _CYCLES for each in numbers)
-    if plan.time and are_cycles and not names.says_id(found[0]):
+    if plan.time and are_cycles and not terms.says_id(found[0]):
         raise InputError(
             f"{found[0]} of {table.source} counts from {numbers[0].min():g} to "
             f"{numbers[0].max():g}. If it is a part of the time, give "

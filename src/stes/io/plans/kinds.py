@@ -14,7 +14,7 @@ from stes.io.plans.events import plan_events
 from stes.io.plans.headerless import with_evident_names
 from stes.io.plans.row_kinds import kind_of_rows
 from stes.io.providers.adapting import recognised
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import UNNAMED
 from stes.io.tables.files import SUFFIXES, read_tables
 from stes.io.tables.positions import SITE_HEADER_NAMES, is_site_table, with_pair
@@ -26,7 +26,7 @@ from stes.model.matrix import holds_matrices
 Kind: TypeAlias = Literal["series", "events", "sites", "arff", "intervals", "matrices"]
 
 HEADER_NAMES = {
-    "series": SITE_HEADER_NAMES | {*names.TIME, *names.YEAR, *names.MONTH, *names.VALUE},
+    "series": SITE_HEADER_NAMES | {*terms.TIME, *terms.YEAR, *terms.MONTH, *terms.VALUE},
     "events": events.HEADER_NAMES,
 }
 """A header is the row with most of these names, for each kind of table."""
@@ -105,7 +105,7 @@ def lists_sites(table: Table, *, is_beside: bool = False) -> bool:
         return False
     if (time := find_time(table)) is None:
         return not plan_events(table, {}).times
-    ids = table.find(names.SITE + (names.NAME + names.AREA if is_beside else ()))
+    ids = table.find(terms.SITE + (terms.NAME + terms.AREA if is_beside else ()))
     is_of_record = _OF_A_RECORD.search(names.key(time.columns[0])) and not table.find(["type"])
     has_gaps = table.cells[time.columns[0]].null_count > len(table) / 2
     return bool(ids and (is_of_record or has_gaps) and table.count(ids) == len(table))

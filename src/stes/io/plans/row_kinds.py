@@ -11,7 +11,7 @@ import pandas as pd
 from stes.io.plans import evidence
 from stes.io.plans.events import EventPlan
 from stes.io.plans.evidence import ENOUGH_ROWS, is_label, repeats
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.table import Table
 from stes.io.times.columns import TimeColumns
@@ -65,7 +65,7 @@ class _Rows:
     def labels(self) -> list[str]:
         """Return the columns of words that vary."""
         table = self.table
-        texts = (n for n in self.rest[:60] if is_label(table, n) and not names.is_flag(n))
+        texts = (n for n in self.rest[:60] if is_label(table, n) and not terms.is_flag(n))
         texts = (name for name in texts if table.cells[name].null_count < 0.9 * len(table))
         return [name for name in texts if not table.mostly(name, _TIME) and table.count(name) > 1]
 
@@ -76,7 +76,7 @@ class _Rows:
     @cached_property
     def measured(self) -> list[str]:
         """Return the columns of numbers that are named for a quantity observed at sites."""
-        return [name for name in self.numbers if names.quantity(name) not in (None, *_OF_ANYTHING)]
+        return [name for name in self.numbers if terms.quantity(name) not in (None, *_OF_ANYTHING)]
 
     @cached_property
     def filled(self) -> float:
@@ -93,7 +93,7 @@ class _Rows:
         if found and not place and evidence.avoid_coinciding(keys, table.distinct(*found)[0]):
             return 1
         kinds = table.count(*place, *found) if place or found else 1
-        is_named = table.find(names.NAME + names.VALUE) or any(map(names.says_place, found))
+        is_named = table.find(terms.NAME + terms.VALUE) or any(map(terms.says_place, found))
         is_snapshot = self.times == 1 and is_named
         return len(table) / (self.times * kinds) if 2 * kinds <= len(table) or is_snapshot else 0
 
@@ -108,7 +108,7 @@ def kind_of_rows(table: Table, plan: EventPlan) -> RowKind:
     """Judge a table that has times, given the roles that its columns would have as events."""
     if table.find(["type"]) and table.find(["start", "earliest"]):
         return "events"
-    if table.find(names.PARAMETER) or _are_results(table):
+    if table.find(terms.PARAMETER) or _are_results(table):
         return "series"
     if not table.has_header and len(table.columns) > 1:
         raise table.no_header()
@@ -126,7 +126,7 @@ def kind_of_rows(table: Table, plan: EventPlan) -> RowKind:
     elif "case" in plan.plain or not values:
         return "events"
     is_fixed = not is_eventful and rows.have_fixed_places if rows.place else rows.time.is_coarse
-    if is_fixed and table.find(names.VALUE) and rows.are_enough:
+    if is_fixed and table.find(terms.VALUE) and rows.are_enough:
         return "series"
     if is_eventful:
         return _kind_of_typed(rows, values)
@@ -141,7 +141,7 @@ def kind_of_rows(table: Table, plan: EventPlan) -> RowKind:
 def _are_results(table: Table) -> bool:
     """Return whether each row has a parameter, a value and a unit, by whatever longer names."""
     words = set().union(*map(names.tokens, table.columns[:60]))
-    has_parameter = not words.isdisjoint(names.PARAMETER_WORDS - {"species", "substance"})
+    has_parameter = not words.isdisjoint(terms.PARAMETER_WORDS - {"species", "substance"})
     return has_parameter and bool(words & {"unit", "units"} and evidence.value_column(table))
 
 
@@ -157,8 +157,8 @@ def _rows_of(table: Table, plan: EventPlan) -> _Rows:
 
 def _kind_by_names(rows: _Rows) -> RowKind | None:
     """Judge rows whose columns speak of things that happen, or else of measurements."""
-    named = filter(names.says_event, rows.table.columns[:200])
-    if any(name not in rows.numbers or names.says_id(name) for name in named):  # and no count
+    named = filter(terms.says_event, rows.table.columns[:200])
+    if any(name not in rows.numbers or terms.says_id(name) for name in named):  # and no count
         return "events" if rows.labels and _are_scattered(rows) else None
     is_mostly_labels = len(rows.labels) > 4 * max(len(rows.measured), 2)
     if rows.table.find(_OF_AN_EVENT) or is_mostly_labels:
@@ -172,8 +172,8 @@ def _are_scattered(rows: _Rows) -> bool:
     if rows.place and 2 * table.count(*rows.place) > len(table):
         return True
     has_ids = any(
-        (names.says_id(name) and table.count(name) == len(table))
-        or (names.says_event(name) and evidence.is_row_id(table, name))
+        (terms.says_id(name) and table.count(name) == len(table))
+        or (terms.says_event(name) and evidence.is_row_id(table, name))
         for name in rows.rest
     )
     return (has_ids and not rows.filled) or rows.are_regular is False
@@ -182,15 +182,15 @@ def _are_scattered(rows: _Rows) -> bool:
 def _are_visits(rows: _Rows) -> bool:
     """Return whether rows measure the same one or more places again and again."""
     table = rows.table
-    values = [n for n in rows.numbers if not (names.says_id(n) or names.says_place(n))]
-    has_value = table.find(names.VALUE) in values and not rows.place
+    values = [n for n in rows.numbers if not (terms.says_id(n) or terms.says_place(n))]
+    has_value = table.find(terms.VALUE) in values and not rows.place
     if not (rows.measured or has_value or (len(values) >= _MANY_NUMBERS and rows.are_regular)):
         return False
     if rows.place:
         return rows.have_fixed_places
     if rows.times == len(table):
         return bool(rows.are_regular)
-    places = filter(names.says_place, rows.rest)
+    places = filter(terms.says_place, rows.rest)
     if not any(1 < table.count(name) <= len(table) / 10 for name in places):
         return False
     return has_value or 2 * len(rows.measured) >= max(len(rows.labels), 2) or rows.filled > 0.9
@@ -199,7 +199,7 @@ def _are_visits(rows: _Rows) -> bool:
 def _fixed_site(rows: _Rows, is_eventful: bool) -> str | None:
     """Return a column that is named for sites, unless its rows are scattered in place."""
     table, place = rows.table, rows.place
-    site = table.find(names.SITE) or next(filter(names.says_site, table.columns[:60]), None)
+    site = table.find(terms.SITE) or next(filter(terms.says_site, table.columns[:60]), None)
     if site and names.stem(site) == "location":  # which may as well be an address
         is_recurring = len(table) <= 10 or 3 * table.count(site) <= len(table)
         site = site if is_recurring and not is_eventful else None
@@ -214,7 +214,7 @@ def _are_calls(rows: _Rows, site: str) -> bool:
     """Return whether the rows of a site, such as a fire station, share times and hold no values."""
     table = rows.table
     numbers = (n for n in rows.rest if table.is_numeric(n) and not table.mostly(n, _TIME))
-    if not (rows.are_enough and all(map(names.says_id, numbers))):
+    if not (rows.are_enough and all(map(terms.says_id, numbers))):
         return False
     return repeats(table.distinct(*rows.time.columns, site)[0])
 
@@ -226,7 +226,7 @@ def _kind_of_typed(rows: _Rows, values: Sequence[str]) -> RowKind:
     is_full, share_times = rows.filled > 0.9, rows.times < len(rows.table)
     is_one_record = not share_times and len(values) > 2
     is_panel = share_times and rows.times > 2 and (rows.time.is_coarse or is_full)
-    has_quantities = any(map(names.quantity, values))
+    has_quantities = any(map(terms.quantity, values))
     if is_one_record or (has_quantities and is_full):
         return "series"
     if not rows.place and (has_quantities or is_panel):
@@ -241,7 +241,7 @@ def _kind_of_unplaced(rows: _Rows, has_values: bool, has_classes: bool) -> RowKi
     if repeats(steps := rows.table.distinct(*rows.time.columns)[0]):
         if has_values and rows.filled >= _FULL_PANEL:
             return "series"
-        if len(rows.labels) > _MOST_GROUPS and any(map(names.says_event, rows.labels)):
+        if len(rows.labels) > _MOST_GROUPS and any(map(terms.says_event, rows.labels)):
             return "events"
         is_periodic = rows.time.is_coarse or np.bincount(steps).max() > 0.95 * len(steps)
         if has_values and rows.are_enough and (is_periodic or not rows.labels):
@@ -260,7 +260,7 @@ def _kind_by_labels(rows: _Rows, has_site: bool) -> RowKind:
     labels = len(rows.labels) + bool(size)
     if len(table) < _FEWEST_ROWS or not labels or rows.are_regular is not False:
         return "series"
-    has_quantities = table.find(names.VALUE) or any(map(names.quantity, rows.rest))
+    has_quantities = table.find(terms.VALUE) or any(map(terms.quantity, rows.rest))
     has_decimals = any(table.mostly(name, r"-?\d+[.,]\d+$") for name in rows.numbers)
     if has_site and (has_quantities or has_decimals) and not size:
         return "series"

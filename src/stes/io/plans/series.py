@@ -14,7 +14,7 @@ from stes.io.providers.adapting import adapted
 from stes.io.series.sites import rows_for
 from stes.io.series.units import table_unit
 from stes.io.series.yearbooks import is_summary, melt_yearbook
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import DATE_LIKE, FULL_DATE, UNNAMED
 from stes.io.tables.numbers import read_numbers
 from stes.io.tables.positions import position_columns, with_positions
@@ -25,8 +25,8 @@ from stes.io.times.reading import distinct_times
 from stes.runtime import Bools, InputError, Ints, counted, listing, warn
 
 _TIME_NAMES = frozenset(
-    names.TIME + names.CLOCK + names.ZONE + names.YEAR + names.MONTH + names.DAY
-    + names.DAY_OF_YEAR + names.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
+    terms.TIME + terms.CLOCK + terms.ZONE + terms.YEAR + terms.MONTH + terms.DAY
+    + terms.DAY_OF_YEAR + terms.MINUTE + ("calendar", "wateryear", "season", "weekday", "week")
     + names.keys("day_of_week dow day_name month_name wochentag dia_semana")
 ) - {"step", "period", "valid"}  # fmt: skip
 _TOTAL = (
@@ -64,7 +64,7 @@ def plan_series(table: Table, choices: Choices) -> SeriesPlan:
     rest = [name for name in rest if name not in positions.values()]
     if not rest:
         raise InputError(f"There is a time but no values. {table.contents()}")
-    rest = [name for name in rest if not names.is_flag(name) or name in choices.variables] or rest
+    rest = [name for name in rest if not terms.is_flag(name) or name in choices.variables] or rest
     if layout == "per-file" or (layout is None and _is_one_site(plan, rest, choices)):
         if layout is None:
             warn(
@@ -73,7 +73,7 @@ def plan_series(table: Table, choices: Choices) -> SeriesPlan:
             )
         return with_variables(replace(plan, layout="per-file"), choices)
     unit_column = table_unit(table)[0]
-    parameter = table.find(names.PARAMETER)
+    parameter = table.find(terms.PARAMETER)
     others = unit_column, (parameter if parameter and table.count(parameter) == 1 else None)
     sites = _without_summaries(table, [name for name in rest if name not in others] or rest)
     if layout is None and _has_labels_beside_numbers(table, sites[:10]):
@@ -131,10 +131,10 @@ def _transposed(table: Table, choices: Choices) -> SeriesPlan:
     labels = [name for name in others if evidence.is_label(table, name)]
     ids = (name for name in others if table.count(name) == len(table))
     ids = (name for name in ids if not (labels and _counts_rows(table, name)))
-    places = [name for name in others if names.says_place(name) and table.count(name) > 1]
+    places = [name for name in others if terms.says_place(name) and table.count(name) > 1]
     site = (
         choices.site
-        or table.find(names.SITE)
+        or table.find(terms.SITE)
         or next(ids, max(places, key=table.count, default=others[0]))
     )
     site = table.named("site", site)
@@ -168,7 +168,7 @@ def _besides_time(table: Table, time: TimeColumns, is_one_time: bool) -> list[st
     """
     unwanted = set(table.matching(table.provider.ignore) if table.provider.ignore else ())
     unwanted.update(time.columns)
-    ends = (name for name in table.columns[:60] if names.subject(name) in names.ENDS)
+    ends = (name for name in table.columns[:60] if terms.subject(name) in terms.ENDS)
     unwanted.update(name for name in ends if table.mostly(name, DATE_LIKE))  # of each interval
     for name in table.columns:
         if name in unwanted or names.stem(name) not in _TIME_NAMES or len(names.stem(name)) <= 2:
@@ -209,7 +209,7 @@ def _is_one_site(plan: SeriesPlan, columns: Sequence[str], choices: Choices) -> 
     # No time repeats, so that a column of labels beside the numbers cannot be naming several sites.
     if len(table) > 2 and _has_labels_beside_numbers(table, columns[:12]):
         numeric = list(filter(table.is_numeric, columns))
-        fixed = (name for name in columns[:12] if names.says_place(name) and table.count(name) == 1)
+        fixed = (name for name in columns[:12] if terms.says_place(name) and table.count(name) == 1)
         return len(numeric) == 1 or any(fixed) or wide.hold_variables(table, numeric) is not False
     if (are_variables := wide.hold_variables(table, columns)) is None:
         raise InputError(
@@ -224,7 +224,7 @@ def _check_one_site(plan: SeriesPlan, columns: Sequence[str]) -> None:
     """Refuse to guess where each row is of one parameter, and the columns may be sites."""
     table, parameter = plan.table, plan.parameter[0]
     numeric = list(filter(table.is_numeric, columns))
-    if len(numeric) < 2 or table.find(names.VALUE) or wide.named_for_variables(table, numeric):
+    if len(numeric) < 2 or table.find(terms.VALUE) or wide.named_for_variables(table, numeric):
         return
     where = f'`where={{"{parameter}": "{table.sample(parameter)[0]}"}}`'
     raise InputError(

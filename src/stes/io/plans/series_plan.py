@@ -9,7 +9,7 @@ import pandas as pd
 
 from stes.io.plans.evidence import earliest
 from stes.io.series.units import SharedUnit
-from stes.io.tables import names
+from stes.io.tables import terms
 from stes.io.tables.cells import DATE_LIKE, PERIOD
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
@@ -53,10 +53,10 @@ class Choices:
         if self.layout or self.time:
             return self.layout == "transposed"
         dated = list(filter(re.compile(DATE_LIKE).match, table.columns))
-        if len(dated) < 2 and not table.find(names.YEAR):  # but gauges may have numbers like 2011
+        if len(dated) < 2 and not table.find(terms.YEAR):  # but gauges may have numbers like 2011
             years = list(filter(re.compile(PERIOD).match, table.columns))
             return len(years) > 2 and table.has_header and not find_time(table)
-        return table.has_header and len(dated) > 1 and not table.find(names.TIME)
+        return table.has_header and len(dated) > 1 and not table.find(terms.TIME)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from stes.io.plans.common_words import is_common
 from stes.io.plans.evidence import ENOUGH_ROWS, MOST_WEIGHED
 from stes.io.series.units import unit_of
 from stes.io.series.yearbooks import is_summary
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import UNIT
 from stes.io.tables.table import Table
 from stes.model import set_aside
@@ -52,13 +52,13 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
     dimensions = {_DIMENSIONS.get(unit.lower(), unit) for unit in units if UNIT.fullmatch(unit)}
     if is_mixed or len(units) > 2 or len(dimensions) > 1:
         return True
-    if 1 < len(columns) < _MANY and table.find(names.VALUE) in columns:
+    if 1 < len(columns) < _MANY and table.find(terms.VALUE) in columns:
         return True
-    parts = (names.tokens(name) & names.STATISTIC_WORDS for name in columns if not is_summary(name))
+    parts = (names.tokens(name) & terms.STATISTIC_WORDS for name in columns if not is_summary(name))
     statistics = list(filter(None, parts))
     if len(set(statistics)) > 1 and 2 * len(statistics) > len(columns):
         return True
-    counted = {names.tokens(name) & names.COUNTED_WORDS for name in columns} - {frozenset()}
+    counted = {names.tokens(name) & terms.COUNTED_WORDS for name in columns} - {frozenset()}
     are_bounds = (
         all(any(map(end.search, columns)) for end in _BOUNDS)
         and "middle" not in map(names.key, columns)
@@ -66,10 +66,10 @@ def named_for_variables(table: Table, columns: Sequence[str]) -> bool:
     )
     if are_bounds or (len(counted) > 1 and 8 * len(counted) >= len(columns)):
         return True
-    plain = names.QUANTITY_WORDS.intersection(map(names.stem, columns))
+    plain = terms.QUANTITY_WORDS.intersection(map(names.stem, columns))
     if len(plain) > (len(columns) > 12):  # one of many towns may be called Rain
         return True
-    quantities = [word for word in map(names.quantity, columns) if word]
+    quantities = [word for word in map(terms.quantity, columns) if word]
     if len(quantities) > len(set(quantities)) == 1:  # rain_A and rain_B, or temp_2m and temp_10m
         is_shared = 2 * len(quantities) > len(columns)
         return len(units) > 1 or bool(statistics) or (is_shared and _are_levels(columns))
@@ -100,7 +100,7 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     are_places, are_words = (5 * len(some) >= 4 * len(columns) for some in (capitalized, words))
     if not are_places and sum(len(names.words(name)) for name in bare) >= 2.5 * len(columns):
         return True  # phrases, such as calls_per_officer
-    if not are_places and len(columns) < _MANY and any(map(names.quantity, columns)):
+    if not are_places and len(columns) < _MANY and any(map(terms.quantity, columns)):
         return True
     if any(names.tokens(name) & {"date", "week"} for name in columns[:_MANY]):
         return True  # such as Decimal Date or Day of Week
@@ -171,7 +171,7 @@ def _are_codes(columns: Sequence[str]) -> bool:
     words = [names.words(name) or [""] for name in columns]
     shared = {words[0][end] for end in (0, -1) if len({each[end] for each in words}) == 1}
     are_letters = "".join(columns).lower() in ascii_lowercase
-    return are_letters or bool(shared & {*names.SITE, *names.PLACE_WORDS, *names.QUANTITY_WORDS})
+    return are_letters or bool(shared & {*terms.SITE, *terms.PLACE_WORDS, *terms.QUANTITY_WORDS})
 
 
 def _may_be_depths(columns: Sequence[str]) -> bool:

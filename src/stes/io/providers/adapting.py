@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from stes.io.providers import steps
 from stes.io.providers.entries import Provider, Storage, providers
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.table import Table
 from stes.runtime import counted, warn
 
@@ -72,7 +72,7 @@ def report_flagged(count: int, source: str) -> None:
 def _without_flagged(table: Table) -> Table:
     count = 0
     for form, pattern in table.provider.flags.items():
-        own = table.find(names.VALUE) or table.get(form.partition("_")[0])
+        own = table.find(terms.VALUE) or table.get(form.partition("_")[0])
         for name in table.columns if "{}" in form else filter(None, [own]):
             if flag := table.get(form.format(names.stem(name))):
                 voided = table.matches(flag, pattern) & table.cells[name].is_valid().to_numpy()
@@ -107,10 +107,10 @@ def _with_legend(table: Table) -> Table:
 
 def _with_sites(table: Table) -> Table:
     """Add the names and positions that the lines above the header give to the sites."""
-    site, pattern = table.find(names.SITE), table.provider.sites
+    site, pattern = table.find(terms.SITE), table.provider.sites
     lines = filter(None, (re.match(pattern, text) for text in table.comments if pattern))
     known = pd.DataFrame([line.groupdict() for line in lines], dtype="str")
-    if site is None or known.empty or table.find(names.NAME):
+    if site is None or known.empty or table.find(terms.NAME):
         return table
     codes, ids = table.distinct(site)
     known = known.drop_duplicates("site").set_index("site").reindex(ids[site])

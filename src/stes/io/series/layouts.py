@@ -16,7 +16,7 @@ from stes.io.series.sentinels import stated_codes
 from stes.io.series.sites import attributes
 from stes.io.series.units import table_unit, unit_of
 from stes.io.series.variables import read_columns, read_variables, unpacked
-from stes.io.tables import names
+from stes.io.tables import terms
 from stes.io.tables.cells import PERIOD
 from stes.io.tables.table import Table
 from stes.io.times.clocks import CLOCK_LIKE
@@ -89,12 +89,12 @@ def _unread(plan: SeriesPlan, sites: Ints) -> str:
     if parts := [*plan.parameter, *plan.units.values()]:
         keys += (keys.max() + 1) * table.distinct(*parts)[0].astype(np.int64)
     used = {*time, *plan.site, *parts, *(plan.values if len(plan.values) == 1 else ())}
-    unused = [name for name in table.columns if name not in used and not names.is_flag(name)]
+    unused = [name for name in table.columns if name not in used and not terms.is_flag(name)]
     if not (found := key_columns(table, keys, unused)):
         is_rife = len(table) >= max(10, 2 * len(pd.unique(keys)))
         return _UNEXPLAINED if is_rife and not table.provider.name else ""
     name = found[0]
-    if table.mostly(name, CLOCK_LIKE) or names.says_time(name):
+    if table.mostly(name, CLOCK_LIKE) or terms.says_time(name):
         return f' The rows differ in {name}. Read it too: `time="{",".join([*time, name])}"`.'
     return (
         f" The rows differ in {listing(found)}. Make a variable of each with "

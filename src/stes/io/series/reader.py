@@ -21,7 +21,7 @@ from stes.io.series.layouts import ONE_SITE, observe
 from stes.io.series.observations import Observations, assemble
 from stes.io.series.sites import with_sites, without_total
 from stes.io.series.titles import site_titles
-from stes.io.tables import names
+from stes.io.tables import terms
 from stes.io.tables.files import SUFFIXES, from_frame, from_site_frame, read_tables
 from stes.io.tables.positions import SITE_HEADER_NAMES, is_site_table, with_positions
 from stes.io.tables.table import Spelling, Table, as_texts
@@ -324,7 +324,7 @@ def _no_time(table: Table) -> InputError:
             f"{table.source} lists sites but no times. Give it as `sites=` beside the files of "
             f"observations, or name its time column with `time=`. {table.contents()}"
         )
-    if table.find(names.MONTH) and table.find(names.DAY):
+    if table.find(terms.MONTH) and table.find(terms.DAY):
         return InputError(
             f"{table.source} has months and days but no year. Add a column for the year, or name "
             f"the time with `time=`. {table.contents()}"
@@ -338,14 +338,14 @@ def _no_time(table: Table) -> InputError:
 def _are_variables_of_a_site(tables: Sequence[Table]) -> bool:
     """Return whether sheets are named for quantities, and each has one column beside its times."""
     are_narrow = all(table.is_sheet and len(table.columns) == 2 for table in tables)
-    quantities = [table for table in tables if names.quantity(table.title)]
+    quantities = [table for table in tables if terms.quantity(table.title)]
     differ = len({table.columns[-1] for table in tables}) == len(tables) > 1
     return are_narrow and differ and 2 * len(quantities) >= len(tables)
 
 
 def _variable_names(tables: Sequence[Table]) -> list[str]:
     """Name each wide table's variable: "value", unless file names give distinct quantities."""
-    found = [names.quantity(table.title) for table in tables]
+    found = [terms.quantity(table.title) for table in tables]
     if len(set(found)) > 1 and all(found):
         return [str(name) for name in found]
     return ["value"] * len(tables)

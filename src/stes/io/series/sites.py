@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from stes.io.series.observations import wrap
-from stes.io.tables import names
+from stes.io.tables import terms
 from stes.io.tables.cells import UNNAMED
 from stes.io.tables.numbers import infer_column
 from stes.io.tables.positions import coordinates, position_columns
@@ -29,7 +29,7 @@ def attributes(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     for column in columns:
         if column in roles:
             found[roles[column]] = coordinates(table, roles[column], column)
-        elif column == table.find(names.NAME):
+        elif column == table.find(terms.NAME):
             found["name"] = table.text(column)
         elif not UNNAMED.fullmatch(column):
             found[column.replace("/", " ")] = infer_column(table, column)  # NetCDF allows no slash
@@ -96,7 +96,7 @@ def _without_placeholders(series: xr.Dataset) -> xr.Dataset:
 
 def rows_for(table: Table, ids: pd.Index) -> pd.DataFrame:
     """Return a table's rows for the site ids, joining on the column that matches the most."""
-    usual = table.find(names.SITE + names.AREA + names.NAME)
+    usual = table.find(terms.SITE + terms.AREA + terms.NAME)
     positions = position_columns(table).values()
     columns = [name for name in table.columns if name not in positions]
     columns = [name for name in columns if not table.is_binary(name)]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 
 
 def site_titles(titles: Mapping[str, str]) -> dict[str, str]:
@@ -32,4 +32,4 @@ def site_titles(titles: Mapping[str, str]) -> dict[str, str]:
 def _is_no_site(name: str) -> bool:
     """Return whether a file or folder name is a year, date or quantity rather than a site."""
     is_period = re.fullmatch(r"(19|20)\d\d([-_]\d\d){0,2}", name)
-    return bool(is_period) or names.key(name) in ("data", *names.QUANTITY_WORDS)
+    return bool(is_period) or names.key(name) in ("data", *terms.QUANTITY_WORDS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import UNIT
 from stes.io.tables.table import Table
 from stes.runtime import InputError, listing
@@ -53,7 +53,7 @@ def unit_columns(
         if (unit := table.find([f"{stem}unit", f"{stem}units", f"{stem}uom", f"unit{stem}"]))
     }
     after = table.following(value) if value and value not in found else []
-    shared = table.find(names.UNIT) or next(filter(is_unit, after), None)
+    shared = table.find(terms.UNIT) or next(filter(is_unit, after), None)
     if shared is None or shared in found.values():
         return found, None
     if value:
@@ -71,7 +71,7 @@ def unit_columns(
 
 def table_unit(table: Table) -> tuple[str | None, str]:
     """Return the unit column of a one-variable table and its unit, or (None, "")."""
-    column = table.find(names.UNIT)
+    column = table.find(terms.UNIT)
     if column is None or not (units := _units_in(table, column)):
         return None, ""
     if len(units) > 1:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from stes.io.providers.entries import Provider
 from stes.io.series.observations import ValueBlock
 from stes.io.series.units import unit_of
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.columns import encode
 from stes.io.tables.numbers import NOT_DETECTED, read_numbers, report_codes, stacked
 from stes.io.tables.table import Table
@@ -96,8 +96,8 @@ def _with_bounds(table: Table, name: str, unit: str | None) -> Table:
     """
     endings = ("flag", "cd", "attributes", "remark", "qualifier", "qualifiers", "symbol")
     flag, limit = table.find(names.stem(name) + ending for ending in endings), None
-    if name == table.find(names.VALUE) or table.find(names.PARAMETER):
-        flag, limit = flag or table.find(names.REMARK), table.find(names.LIMIT)
+    if name == table.find(terms.VALUE) or table.find(terms.PARAMETER):
+        flag, limit = flag or table.find(terms.REMARK), table.find(terms.LIMIT)
     symbols, words = _signs(table, flag) if flag else (None, None)
     if limit and (own := _signs(table, name)[1]) is not None:
         words = own if words is None else own.fillna(words)
@@ -112,7 +112,7 @@ def _with_bounds(table: Table, name: str, unit: str | None) -> Table:
     if limit:
         limits = table.text(limit).where(words.notna())
         bounds = limits.fillna(bounds)
-        if unit and (limit_unit := table.find(names.LIMIT_UNIT)):
+        if unit and (limit_unit := table.find(terms.LIMIT_UNIT)):
             units = table.text(limit_unit).where(limits.notna()).fillna(table.text(unit))
             table = table.assign({unit: units})
     unknown = values.fillna(words.map({"<": "not detected", ">": "above limit"}))

@@ -8,7 +8,7 @@ from itertools import chain, product
 
 import numpy as np
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, MONTH_STEMS
 from stes.io.tables.numbers import numeric_column, stacked
 from stes.io.tables.table import Table
@@ -19,7 +19,7 @@ from stes.runtime import InputError, counted, warn
 _MOST_COLUMNS = 200
 _IF_SITES = 'If they are sites, give `layout="wide"`.'
 _NUMBERED = re.compile(r"(\D*)(\d\d?)(?:\.0)?(\D*)")
-_OF_DAYS = ("d", "value", *names.DAY)
+_OF_DAYS = ("d", "value", *terms.DAY)
 _ENGLISH_ENDINGS = "(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
 _OF_MONTHS = re.compile(r"(?i)(m|month|mes|value)?[ _]?月?")
 _MONTHS = [re.compile(rf"(?i)(?<![^\W\d_])(?:{stems})") for stems in MONTH_STEMS.values()]
@@ -58,7 +58,7 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
         rows = _in_calendar_years(_stacked(table, months), time.year, table, months[0])
         time = replace(time, month=STACKED, day=time.day_of_year, day_of_year=None)
         return _on_real_days(rows, time), time
-    if not (time.year or is_wide) and table.find(names.DAY) and _months(table, is_wide=True):
+    if not (time.year or is_wide) and table.find(terms.DAY) and _months(table, is_wide=True):
         raise InputError(f"{table.source} has months and days but no year. Add a column for it.")
     if is_wide or not _has_days(table):
         return table, time
@@ -127,7 +127,7 @@ def _has_days(table: Table) -> bool:
     for form, columns in _numbered(table, 31).items():
         words = names.words("".join(form))
         ends_early = table.cells[columns[30]].null_count > table.cells[columns[27]].null_count
-        if all(word in _OF_DAYS or (ends_early and names.quantity(word)) for word in words):
+        if all(word in _OF_DAYS or (ends_early and terms.quantity(word)) for word in words):
             return True
     return False
 
@@ -146,7 +146,7 @@ def _hours(table: Table, time: TimeColumns) -> dict[str, int]:
     found = filter(None, map(_HOUR.fullmatch, table.columns[:200]))
     hours = {each[0]: int(each[1] or each[2]) for each in found}
     numbers = {name: int(name) for name in table.columns[:200] if re.fullmatch("[0-9]{1,2}", name)}
-    if not hours and (0 in numbers.values() or any(map(names.says_place, table.columns[:9]))):
+    if not hours and (0 in numbers.values() or any(map(terms.says_place, table.columns[:9]))):
         hours = numbers  # which are no sites, since those do not count from 0 or have a column
     if list(hours.values()) not in (list(range(24)), list(range(1, 25))):
         return {}
@@ -171,7 +171,7 @@ def _stacked(table: Table, sets: Sequence[Sequence[str]], first: int = 1) -> Tab
 
 
 def _holds_values(table: Table, columns: Sequence[str]) -> bool:
-    is_flag = names.is_flag(re.sub(r"\d+", " ", columns[0]))
+    is_flag = terms.is_flag(re.sub(r"\d+", " ", columns[0]))
     return not is_flag and any(map(table.is_numeric, columns))
 
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.body import WEIGHED_CELLS, Body, filled, is_comment, names_times, usual_width
 from stes.io.tables.cells import COMPACT_DATE, FULL_DATE, NUMBER, PERIOD, UNIT, WKT, is_value
 
@@ -56,7 +56,7 @@ def _rank(records: Records, row: int, body: Body, expected: Collection[str]) -> 
     is_full = 2 * len(named) > most or (len(named) == most - 1 and not time)
     if not (named and is_full) or body.fits(cells) or _is_label_and_value(named):
         return ()
-    says_time = names.says_date(time) or _score(cells, expected) > 1 or names_times(records[row])
+    says_time = terms.says_date(time) or _score(cells, expected) > 1 or names_times(records[row])
     is_inside = row > 0 and body.fits(records[row - 1]) and len(records[row - 1]) == body.width
     if is_inside and any(map(is_value, cells)):
         return ()
@@ -132,14 +132,14 @@ def _with_time_names(cells: list[str], body: Body) -> list[str]:
     def all_begin(form: str) -> bool:
         return all(re.match(form, row) for row in rows)
 
-    if lacking == 2 and names.says_date(time) and all_begin(r"\d{4} (0?\d|1[0-2]) [0-3]?\d "):
+    if lacking == 2 and terms.says_date(time) and all_begin(r"\d{4} (0?\d|1[0-2]) [0-3]?\d "):
         return [*before, "year", "month", "day", *after]
     if lacking > 1 or not all(row[-1].strip() for row in body.rows[:20]):
         return cells
     if re.match(r"\d\d?:\d\d", body.rows[0][body.time + 1]):
-        return cells if after and names.says_time(after[0]) else [*before, time, "clock", *after]
-    is_shifted = names.says_date(before[-1]) if before else is_value(body.rows[0][-1])
-    return ["", *cells] if is_shifted and not names.says_date(time) else cells
+        return cells if after and terms.says_time(after[0]) else [*before, time, "clock", *after]
+    is_shifted = terms.says_date(before[-1]) if before else is_value(body.rows[0][-1])
+    return ["", *cells] if is_shifted and not terms.says_date(time) else cells
 
 
 def _by_names(records: Records, expected: Collection[str]) -> tuple[int, bool, int]:
@@ -191,7 +191,7 @@ def _score(record: Sequence[str], expected: Collection[str]) -> int:
     if any(map(FULL_DATE.match, cells)):
         return 0
     found = set(map(names.stem, set(cells))).intersection(expected)
-    is_data = any(map(NUMBER.fullmatch, cells)) and found.isdisjoint(names.TIME + names.YEAR)
+    is_data = any(map(NUMBER.fullmatch, cells)) and found.isdisjoint(terms.TIME + terms.YEAR)
     return 0 if is_data else len(found)
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any, TypeAlias
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, is_value
 
 Records: TypeAlias = list[dict[str, Any]]
@@ -47,7 +47,7 @@ def records_in(content: Any) -> Records:
 
 
 def _has_time(record: dict[str, Any]) -> bool:
-    return any(names.key(name) in names.TIME or names.says_time(name) for name in record)
+    return any(names.key(name) in terms.TIME or terms.says_time(name) for name in record)
 
 
 def _is_time(cell: Any) -> bool:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stes.io.events.places import read_shapes
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import UNNAMED, WKT
 from stes.io.tables.columns import BLANKS, Column, extract, may_hold
 from stes.io.tables.numbers import numeric_column, report_codes
@@ -19,9 +19,9 @@ from stes.model import far, set_aside
 from stes.model.space import PLACE_COLUMNS
 from stes.runtime import Floats, InputError, warn
 
-_PAIRS = ({"lon": names.LON, "lat": names.LAT}, {"x": names.X, "y": names.Y})
+_PAIRS = ({"lon": terms.LON, "lat": terms.LAT}, {"x": terms.X, "y": terms.Y})
 _TWINS = {
-    ("lon", "lat"): ("lat(?:itude)?", names.LON[:4]),
+    ("lon", "lat"): ("lat(?:itude)?", terms.LON[:4]),
     ("x", "y"): ("(?:y|north)", ("x", "east")),
 }
 """Two names that differ only in these words are a pair, as slon and slat are."""
@@ -38,7 +38,7 @@ _DEGREES = (
 _STATED = r"(?:g|g?itude)?[ :=]+([-+]?\d+\.\d+(?: ?°? ?[NSEW]\b)?)"
 _SIDES = {"lon": ("east", "west"), "lat": ("north", "south")}
 _HEMISPHERE = re.compile(r"ns|ew|.*hemi.*|(lat|lon).*(ns|ew|hem|dir|direction|ref)")
-SITE_HEADER_NAMES = frozenset(names.SITE + names.NAME + names.LON + names.LAT + names.X + names.Y)
+SITE_HEADER_NAMES = frozenset(terms.SITE + terms.NAME + terms.LON + terms.LAT + terms.X + terms.Y)
 """A site table's header is the row with most of these names."""
 
 
@@ -182,4 +182,4 @@ def _stated_position(table: Table) -> dict[str, str]:
 def is_site_table(table: Table) -> bool:
     """Return whether a table has both site identifiers and positions."""
     is_placed = position_columns(table) or table.find(["geometry"])
-    return bool(is_placed and table.find(names.SITE + names.NAME + names.AREA))
+    return bool(is_placed and table.find(terms.SITE + terms.NAME + terms.AREA))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import DATE_LIKE
 from stes.io.tables.table import Table
 
@@ -35,8 +35,8 @@ def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | 
     near = table.columns[max(0, place - _SEARCH_COLUMNS) : place] + table.following(
         date, _SEARCH_COLUMNS
     )
-    about = {name: names.subject(name) for name in near}
-    own = names.subject(date)
+    about = {name: terms.subject(name) for name in near}
+    own = terms.subject(date)
 
     def is_free(clock: str) -> bool:
         other_dates = (
@@ -52,13 +52,13 @@ def find_clock(table: Table, date: str, subjects: Sequence[str]) -> tuple[str | 
     ]
     named = list(filter(is_free, dict.fromkeys(named)))
     for name in named:
-        if is_clock(table, name) or (names.says_time(name) and is_in_digits(table, name)):
+        if is_clock(table, name) or (terms.says_time(name) and is_in_digits(table, name)):
             return name, []
     for name in table.following(date):  # such as "Ora solare", whatever else its name says
-        is_named = names.says_time(name) and not _DURATION.search(name)
-        if is_named and names.words(name)[0] in names.CLOCK and is_in_digits(table, name):
+        is_named = terms.says_time(name) and not _DURATION.search(name)
+        if is_named and names.words(name)[0] in terms.CLOCK and is_in_digits(table, name):
             return name, []
-    unread = [name for name in named if names.says_time(name) and table.mostly(name, r"\d")]
+    unread = [name for name in named if terms.says_time(name) and table.mostly(name, r"\d")]
     others = [name for name in near if is_clock(table, name) and not _DURATION.search(name)]
     return None, [*unread, *filter(is_free, others)]
 
@@ -79,12 +79,12 @@ def is_in_digits(table: Table, name: str) -> bool:
 
 def may_start(table: Table, clock: str) -> bool:
     """Return whether a column holds times of day and is not named as an end time."""
-    return names.subject(clock) not in names.ENDS and is_clock(table, clock)
+    return terms.subject(clock) not in terms.ENDS and is_clock(table, clock)
 
 
 def find_am_pm(table: Table, clock: str) -> str | None:
     """Find the AM/PM column that goes with a time-of-day column, or return None."""
-    named = table.find([names.subject(clock) + "ampm", "ampm"])
+    named = table.find([terms.subject(clock) + "ampm", "ampm"])
     options = filter(None, (*table.following(clock), named))
     return next((name for name in options if table.mostly(name, r"(?i)[ap]\.?m\.?$")), None)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import DAY_START, MIDNIGHT
@@ -89,7 +89,7 @@ class TimeColumns:
 
 def _zone_column(table: Table) -> str | None:
     """Return the column of time zones. Tz is also the period of waves, which has other numbers."""
-    name = table.find(names.ZONE)
+    name = table.find(terms.ZONE)
     return None if name and table.shows(name, r"^\d+[.,](?!(0|25|5|75)0*$)") else name
 
 
@@ -99,7 +99,7 @@ def at_clock(table: Table, time: TimeColumns, clock: str) -> TimeColumns:
     return replace(time, clock=clock, half=clocks.find_am_pm(table, clock), zone=zone)
 
 
-def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) -> TimeColumns:
+def with_clock(table: Table, date: str, subjects: Sequence[str] = terms.STARTS) -> TimeColumns:
     """Pair a date column with the time-of-day and time zone columns that belong to it."""
     time = TimeColumns(date=date)
     if table.mostly(date, r"(?!\d\d:\d\d:\d{4}$).*\d:\d\d"):
@@ -115,7 +115,7 @@ def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) 
         return time
     clock, ambiguous = clocks.find_clock(table, date, subjects)
     if clock:
-        return at_clock(table, replace(time, minute=table.find(names.MINUTE)), clock)
+        return at_clock(table, replace(time, minute=table.find(terms.MINUTE)), clock)
     time = replace(time, ambiguous=tuple(ambiguous))
     # Further off, it may be a value, such as the time of the day's strongest gust.
     beside = [name for name in table.following(date, 2) if name in ambiguous]
@@ -125,7 +125,7 @@ def with_clock(table: Table, date: str, subjects: Sequence[str] = names.STARTS) 
 
 
 def named_time(
-    table: Table, option: str, given: str | Sequence[str], subjects: Sequence[str] = names.STARTS
+    table: Table, option: str, given: str | Sequence[str], subjects: Sequence[str] = terms.STARTS
 ) -> TimeColumns:
     """Resolve the user's time option: a column, a date and a time, or year, month and so on.
 
@@ -138,8 +138,8 @@ def named_time(
         return with_clock(table, columns[0], subjects)
     parts = ["date", "clock", "zone"]
     if len(columns) > 1 and table.mostly(columns[0], YEAR_LIKE):
-        days = ["day_of_year"] if names.stem(columns[1]) in names.DAY_OF_YEAR else ["month", "day"]
-        days = ["week"] if names.says_week(columns[1]) else days
+        days = ["day_of_year"] if names.stem(columns[1]) in terms.DAY_OF_YEAR else ["month", "day"]
+        days = ["week"] if terms.says_week(columns[1]) else days
         parts = ["year", *days, "clock", "minute", "second"]
     if len(columns) > len(parts):
         raise InputError(f"`{option}=` takes at most the columns for {', '.join(parts)}.")

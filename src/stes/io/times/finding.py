@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, RECENT_YEAR, SEASON
 from stes.io.tables.table import Table
 from stes.io.times import clocks
@@ -40,7 +40,7 @@ or was merely filed away (4), which is never the time of a row. Any other name r
 
 
 def find_named(
-    table: Table, keys: Iterable[str], subjects: Sequence[str] = names.STARTS
+    table: Table, keys: Iterable[str], subjects: Sequence[str] = terms.STARTS
 ) -> TimeColumns | None:
     """Find the first date column named in `keys`, together with its time-of-day column."""
     for date in filter(None, (table.find([key]) for key in keys)):
@@ -54,7 +54,7 @@ def find_time(table: Table) -> TimeColumns | None:
 
     Dates win over plain numbers, whatever these are called, and a finer time over a coarser one.
     """
-    named = find_named(table, names.TIME)
+    named = find_named(table, terms.TIME)
     if named and named.date and _holds_dates(table, named.date):
         return _finest(table, named)
     dated, parts = _find_dates(table), _find_parts(table)
@@ -89,7 +89,7 @@ def _rank(name: str) -> int:
 
 def _finest(table: Table, time: TimeColumns) -> TimeColumns:
     """Replace a date by finer parts, or by a column of the same dates with their times of day."""
-    if table.find(names.MONTH) and (parts := _find_parts(table)) and parts.month:
+    if table.find(terms.MONTH) and (parts := _find_parts(table)) and parts.month:
         rows = table.excerpt()
         if rows.count(*parts.columns[:2]) > 2 * rows.count(str(time.date)):
             return parts
@@ -123,7 +123,7 @@ def _find_dates(table: Table) -> TimeColumns | None:
     date = max(best, key=lambda name: _has_clock(table, name))
     day = table.sample(date)[0]
     rivals = [name for name in best if not day.startswith(table.sample(name)[0][:10])]
-    rivals = [name for name in rivals if names.subject(name) != names.subject(date)]
+    rivals = [name for name in rivals if terms.subject(name) != terms.subject(date)]
     reports = tuple(name for name in days if lowest == 1 and ranks[name] == 2)
     return replace(with_clock(table, date), rivals=tuple(rivals), reports=reports)
 
@@ -153,20 +153,20 @@ def _informative(table: Table, ranks: Mapping[str, int]) -> list[str]:
 
 def _is_dated(table: Table, place: int, name: str) -> bool:
     """Return whether a column holds dates. Digits alone need a name that says so."""
-    says_date = _SAYS_DATE.search(name) or names.says_week(name)
+    says_date = _SAYS_DATE.search(name) or terms.says_week(name)
     if place >= SEARCHED_COLUMNS and not says_date:
         return False
     if says_date and (stated_format(table, name) or holds_minguo_days(table, name)):
         return True
     if re.search("(?i)dat(e|um|$)|time", name) and table.mostly(name, _UNIX):
         return True
-    is_timely = names.says_date(name) or names.says_season(name)
+    is_timely = terms.says_date(name) or terms.says_season(name)
     if is_timely and table.mostly(name, SEASON):
         return True
     if (is_timely or (place < 5 and table.mostly(name, r".*\D"))) and holds_periods(table, name):
         return True
     if place < 5 or says_date:
-        may_be_digits = (place < 2 and not names.says_id(name)) or says_date
+        may_be_digits = (place < 2 and not terms.says_id(name)) or says_date
         compact = COMPACT_DATE if may_be_digits else rf"(?=\d{{12}}){COMPACT_DATE}"
         return table.mostly(name, f"{DATE_LIKE}|{compact}")
     return table.mostly(name, _FULL_DATE)
@@ -176,28 +176,28 @@ def _find_parts(table: Table) -> TimeColumns | None:
     """Find the fullest time in columns such as year, month and day, or Start Year and so on."""
     named = table.matching(r"\w*year\w*|wy")
     named += [name for name in table.columns[:SEARCHED_COLUMNS] if _holds_years(table, name)]
-    years = [table.find(names.YEAR), *sorted(dict.fromkeys(named), key=_rank)]
-    if month := table.find(names.MONTH):  # whose year may go by any name
+    years = [table.find(terms.YEAR), *sorted(dict.fromkeys(named), key=_rank)]
+    if month := table.find(terms.MONTH):  # whose year may go by any name
         before = table.columns[: table.columns.index(month)][-1:]
         years += [name for name in before if not years[0] and table.mostly(name, RECENT_YEAR)]
     found = [
         parts
         for parts in (in_parts(table, year) for year in years if year)
-        if parts and (names.stem(str(parts.year)) in names.YEAR or parts.month or parts.week)
+        if parts and (names.stem(str(parts.year)) in terms.YEAR or parts.month or parts.week)
     ]
     return max(found, key=lambda parts: len(parts.columns[:3]), default=None)
 
 
 def _holds_years(table: Table, name: str) -> bool:
     """Return whether a column has years or seasons, and a word for them in its name."""
-    is_named = names.tokens(name).intersection(names.YEAR) or names.says_season(name)
+    is_named = names.tokens(name).intersection(terms.YEAR) or terms.says_season(name)
     return bool(is_named) and table.mostly(name, f"{RECENT_YEAR}|{SEASON}")
 
 
 def _find_count(table: Table) -> TimeColumns | None:
     """Find a count of years or other steps in a leading column, or days and hours with no year."""
-    day, hour = table.find(names.DAY_OF_YEAR + names.DAY), table.find(("hour", "hr"))
-    if day and table.find(names.MONTH):
+    day, hour = table.find(terms.DAY_OF_YEAR + terms.DAY), table.find(("hour", "hr"))
+    if day and table.find(terms.MONTH):
         return None
     if day and hour and table.is_numeric(day) and table.is_numeric(hour):
         return TimeColumns(day_of_year=day, clock=hour)
@@ -210,7 +210,7 @@ def _find_count(table: Table) -> TimeColumns | None:
             years = sorted(table.excerpt().unique_texts(name))
             if is_named or _are_in_a_row(years):
                 return TimeColumns(year=name)
-    return find_named(first, _COUNTS + names.DAY_OF_YEAR, ())
+    return find_named(first, _COUNTS + terms.DAY_OF_YEAR, ())
 
 
 def _are_in_a_row(years: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stes.io.tables import names
+from stes.io.tables import terms
 from stes.io.tables.cells import MONTH_AND_YEAR
 from stes.io.tables.columns import try_cast
 from stes.io.tables.table import Table
@@ -47,7 +47,7 @@ def check_plain_numbers(table: Table, time: TimeColumns, times: pd.Index) -> Non
     name, (low, high) = time.date or "", _DAYS_OF_OUR_AGE
     if table.spelling.date_format or times.dtype.kind not in "if" or _COUNTS_STEPS.search(name):
         return
-    if names.says_time(name) and low <= times.min() <= times.max() <= high:
+    if terms.says_time(name) and low <= times.min() <= times.max() <= high:
         first = pd.Timestamp(SPREADSHEET_EPOCH) + pd.Timedelta(days=int(times.min()))
         raise InputError(
             f"{name} of {table.source} starts at {times.min():g}, which in a spreadsheet is "

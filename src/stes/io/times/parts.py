@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import MONTH_STEMS, RECENT_YEAR, SEASON
 from stes.io.tables.table import Table
 from stes.io.times import clocks
@@ -20,7 +20,7 @@ _MONTH_LIKE = r"(0?[1-9]|1[0-2])(\D|$)|\D"
 
 def in_parts(table: Table, year: str) -> TimeColumns | None:
     """Find the month, day and time of day that are named like a column of years."""
-    if table.mostly(year, SEASON) and (week := table.find(names.WEEK)):
+    if table.mostly(year, SEASON) and (week := table.find(terms.WEEK)):
         return TimeColumns(year=year, week=week) if table.mostly(week, _DAY_LIKE) else None
     if not table.mostly(year, YEAR_LIKE):
         return None
@@ -42,26 +42,26 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
         named = filter(None, map(find, keys))
         return next((name for name in named if table.mostly(name, _DAY_LIKE)), None)
 
-    month = find(*names.MONTH, "mont") or _part_of_year(table, year)
-    month = month or (table.find(names.MONTH[:1]) if stem in WATER_YEAR else None)
-    month = month or find_near(12, *names.MONTH)
+    month = find(*terms.MONTH, "mont") or _part_of_year(table, year)
+    month = month or (table.find(terms.MONTH[:1]) if stem in WATER_YEAR else None)
+    month = month or find_near(12, *terms.MONTH)
     if month and not table.mostly(month, _MONTH_NUMBER if month == "mm" else _MONTH_LIKE):
         month = None  # millimetres, or a count of months
-    day = (find_days(*names.DAY, "date") or find_near(31, *names.DAY)) if month else None
-    day_of_year = None if day else find_days(*names.DAY_OF_YEAR, *names.DAY)
+    day = (find_days(*terms.DAY, "date") or find_near(31, *terms.DAY)) if month else None
+    day_of_year = None if day else find_days(*terms.DAY_OF_YEAR, *terms.DAY)
     parts = TimeColumns(year=year, month=month, day=day, day_of_year=day_of_year)
     if not (day or day_of_year):
-        weeks = (name for name in table.following(year) if names.says_week(name))
-        week = find(*names.WEEK) or next((n for n in weeks if table.mostly(n, r"\d\d?$")), None)
+        weeks = (name for name in table.following(year) if terms.says_week(name))
+        week = find(*terms.WEEK) or next((n for n in weeks if table.mostly(n, r"\d\d?$")), None)
         return TimeColumns(year=year, week=week) if week else parts
-    named = list(filter(names.says_time, table.following(str(day or day_of_year), 2)))
+    named = list(filter(terms.says_time, table.following(str(day or day_of_year), 2)))
     clocked = (name for name in (*named, *table.following(year)) if clocks.is_clock(table, name))
-    hours = (name for name in named if names.tokens(name) & set(names.CLOCK))
+    hours = (name for name in named if names.tokens(name) & set(terms.CLOCK))
     hours = (name for name in hours if clocks.is_in_digits(table, name))
-    if (clock := find(*names.CLOCK) or next(clocked, None) or next(hours, None)) is None:
+    if (clock := find(*terms.CLOCK) or next(clocked, None) or next(hours, None)) is None:
         return parts
     beside = [name for name in table.following(clock) if names.key(name) in ("mm", "mn", "min")]
-    minute = find(*names.MINUTE) or next(iter(beside), None)
+    minute = find(*terms.MINUTE) or next(iter(beside), None)
     second = minute and find("second", "sec", "ss")
     return at_clock(table, replace(parts, minute=minute, second=second), clock)
 
@@ -70,7 +70,7 @@ def _part_of_year(table: Table, year: str) -> str | None:
     """Return a column beside the years that holds months by another name, quarters or seasons."""
     place = table.columns.index(year)
     for name in table.following(year) + table.columns[:place][-1:]:
-        is_quarter = names.says_quarter(name) and table.mostly(name, r"\D*[1-4]\D*$")
+        is_quarter = terms.says_quarter(name) and table.mostly(name, r"\D*[1-4]\D*$")
         is_month = names.key(name).startswith("m") and counts_to(table, name, 12)
         are_named = table.mostly(name, f"(?i){'|'.join([*MONTH_STEMS.values(), *SEASONS])}")
         if is_quarter or is_month or (are_named and table.count(name) == 12):

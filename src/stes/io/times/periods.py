@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import DATE_LIKE, YEAR_AND_NUMBER
 from stes.io.tables.columns import extract
 from stes.io.tables.table import Table
@@ -55,7 +55,7 @@ def period_in(texts: Sequence[str], name: str = "") -> Period | None:
     if numbers == {0} and letters == "jj":
         return "year"
     are_digits = found[0][0].isdigit()
-    if names.says_id(name) or (are_digits and min(len(each[0]) for each in found) < len("202001")):
+    if terms.says_id(name) or (are_digits and min(len(each[0]) for each in found) < len("202001")):
         return None
     return _unit_by_range(numbers, are_digits)
 
@@ -66,10 +66,10 @@ def _units_named(name: str, text: str, years: int, numbers: set[int]) -> list[Pe
     # KW is a quarter in Dutch and a week in German. S is a week in Spanish, or a semester.
     is_dutch = letters == "kw" and (years > 1 or names.key(name) == "perioden")
     said: list[tuple[Period, object]] = [
-        ("week", names.says_week(name) or (letters != "kw" and names.says_week(letters))),
-        ("quarter", names.says_quarter(words) or letters in ("q", "t", "k") or is_dutch),
+        ("week", terms.says_week(name) or (letters != "kw" and terms.says_week(letters))),
+        ("quarter", terms.says_quarter(words) or letters in ("q", "t", "k") or is_dutch),
         ("week", letters in ("w", "wk", "kw", "kalw") or (letters == "s" and max(numbers) > 2)),
-        ("month", letters == "m" or names.tokens(words).intersection(names.MONTH)),
+        ("month", letters == "m" or names.tokens(words).intersection(terms.MONTH)),
     ]
     return [unit for unit, is_said in said if is_said]
 

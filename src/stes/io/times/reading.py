@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stes.io.tables import names
+from stes.io.tables import names, terms
 from stes.io.tables.cells import SEASON
 from stes.io.tables.columns import NO_TIME
 from stes.io.tables.table import Table
@@ -177,7 +177,7 @@ def _join_date_parts(parts: Mapping[str, pd.Series], time: TimeColumns, table: T
     months = whole(parts[time.month]).str.replace(
         r"[月월]$|(?<=[a-zA-Z]{3}) .*|(?<=\d)\W+[^\W\d].*", "", regex=True
     )
-    if names.says_quarter(time.month):
+    if terms.says_quarter(time.month):
         months = months.str.replace(
             r"^\D*([1-4])\D*$", lambda q: str(3 * int(q[1]) - 2), regex=True
         )
