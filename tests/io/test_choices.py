@@ -74,6 +74,7 @@ def test_the_period_of_waves_is_no_time_zone():
     ("header", "are_sites"),
     [
         ("Predicted (m),Verified (m)", False),
+        ("Predicted\uff08m\uff09,Verified\uff08m\uff09", False),
         ("Fires,Acres", False),
         ("Probable Total,Probable New", False),
         ("Q [m³/s],W [cm]", False),
@@ -156,10 +157,20 @@ def test_numbers_of_events_and_answers_are_no_types(saved, others):
     assert read_events(saved(pd.DataFrame({"start": TIMES} | others)))["type"].nunique() == 1
 
 
-def test_a_map_servers_x_and_y_are_degrees():
-    rows = pd.DataFrame({"X": FLOW / 7 - 93, "Y": FLOW / 7 + 41, "date": TIMES})
+@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}])
+@pytest.mark.parametrize("case", [str.upper, str.lower])
+def test_a_map_servers_x_and_y_are_degrees(save, style, case):
+    rows = pd.DataFrame({"X": FLOW / 7 - 93, "Y": FLOW / 7 + 41, "date": TIMES}).round({"X": 5})
     assert "x" in read_events(rows)
-    assert read_events(rows.assign(OBJECTID=range(60)))["lon"].tolist() == rows["X"].tolist()
+    exported = rows.assign(OBJECTID=range(60)).rename(columns=case)
+    events = read_events(save(exported.to_csv(index=False, **style)))
+    assert events["lon"].tolist() == rows["X"].tolist()
+
+
+@pytest.mark.parametrize(("scale", "origin"), [(1, 0), (1000, 500_000)])
+def test_a_map_servers_planar_x_and_y_stay_planar(scale, origin):
+    x, y = origin + scale * np.random.default_rng(0).uniform(0, 80, (2, 60))
+    assert "x" in read_events(pd.DataFrame({"X": x, "Y": y, "FID": range(60), "date": TIMES}))
 
 
 def test_a_stray_position_can_be_skipped():

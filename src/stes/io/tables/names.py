@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+_BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]\uff08\uff09]*)[)\]\uff09]\s*$")
 _OTHER_SCRIPT = re.compile(r"^[^\x00-\u036f]+ ?/")
 
 
@@ -30,7 +30,7 @@ def stem(name: str) -> str:
 
 def bare(name: str) -> str:
     """Return a name without a trailing part in brackets."""
-    return _BRACKETS.sub("", name) if ")" in name or "]" in name else name
+    return _BRACKETS.sub("", name) if name.rstrip().endswith((")", "]", "\uff09")) else name
 
 
 def bracketed(name: str) -> str:

@@ -13,7 +13,7 @@ from stes.io.events.places import read_shapes
 from stes.io.tables import names, terms
 from stes.io.tables.cells import UNNAMED, WKT
 from stes.io.tables.columns import BLANKS, Column, extract, may_hold
-from stes.io.tables.numbers import numeric_column, report_codes
+from stes.io.tables.numbers import numeric_column, read_numbers, report_codes
 from stes.io.tables.table import Table
 from stes.model import far, set_aside
 from stes.model.space import PLACE_COLUMNS
@@ -36,6 +36,7 @@ _DEGREES = (
     r"(?:(?P<seconds>\d+\.?\d*)[\"″”' ]*)?)?(?P<after>[NSEW]?)$"
 )
 _STATED = r"(?:g|g?itude)?[ :=]+([-+]?\d+\.\d+(?: ?°? ?[NSEW]\b)?)"
+_MAP_SERVER_IDS = names.keys("objectid fid globalid")
 _SIDES = {"lon": ("east", "west"), "lat": ("north", "south")}
 _HEMISPHERE = re.compile(r"ns|ew|.*hemi.*|(lat|lon).*(ns|ew|hem|dir|direction|ref)")
 SITE_HEADER_NAMES = frozenset(terms.SITE + terms.NAME + terms.LON + terms.LAT + terms.X + terms.Y)
@@ -65,9 +66,15 @@ def position_columns(table: Table) -> dict[str, str]:
 
 def _are_degrees(table: Table, x: str, y: str) -> bool:
     """Return whether a map server's X and Y, which stand beside its row ids, are in degrees."""
-    is_exported = (x, y) == ("X", "Y") and table.find(("objectid", "fid", "globalid"))
-    forms = {x: r"-?(1[0-7]\d|\d\d?)\.\d{4}", y: r"-?[1-8]?\d\.\d{4}"}
-    return bool(is_exported) and all(table.mostly(name, form) for name, form in forms.items())
+    if (names.key(x), names.key(y)) != ("x", "y") or not table.find(_MAP_SERVER_IDS):
+        return False
+    axes = (read_numbers(table.excerpt(), [name]) for name in (x, y))
+    sizes = pd.DataFrame({n: np.abs(axis.values) for n, axis in enumerate(axes) if axis})
+    sizes = sizes[(sizes > 0).all(axis=1)]
+    if sizes.shape[1] < 2 or not (sizes % 1).any(axis=None):
+        return False
+    # Unlike a plot's own coordinates, those of a city or a country lie far from the origin.
+    return bool((sizes.median() <= [180, 90]).all() and (3 * sizes.std() < sizes.mean()).any())
 
 
 def _are_close(table: Table, *columns: str) -> bool:
