@@ -285,3 +285,69 @@ def test_footnote_marks_are_counted():
     rows = pd.DataFrame({"date": DAYS[:3], "flow": ["1.5#", "2", "3*"]})
     with pytest.warns(StesWarning, match="footnote marks of 2 numbers"):
         assert read_series(rows)["flow"].values.tolist() == [[1.5, 2, 3]]
+
+
+def test_districts_of_one_name_are_told_apart_by_their_state():
+    rows = panel(YEAR=range(2001, 2013), DISTRICT=["Aa", "Bb", "Cc", "Dd", "Ee", "Balrampur"])
+    rows = pd.concat([rows.assign(STATE="UP"), rows[5::6].assign(STATE="CG", VALUE=-1)])
+    series = read_series(rows)
+    assert series.sizes["site"] == 7
+    assert set(series["VALUE"].sel(site="Balrampur CG").values) == {-1}
+
+
+def test_a_county_that_changes_its_region_stays_one_site():
+    rows = panel(YEAR=range(2001, 2013), County=["Aa", "Bb", "Cc", "Dd"])
+    rows["Region"] = np.where(rows["YEAR"] > 2010, "East", "West")
+    assert list(read_series(rows)["site"]) == ["Aa", "Bb", "Cc", "Dd"]
+
+
+def test_the_only_date_of_a_bulletin_is_that_of_its_update():
+    series = read_series(panel(DateUpdated=DAYS, AgeGroups=["0-9", "10-19"]))
+    assert series.indexes["time"].equals(DAYS)
+
+
+def test_a_date_that_a_third_of_the_rows_have_is_not_their_time(saved):
+    begin = pd.Series(DAYS.shift(-90)).where(np.arange(60) % 3 == 0)
+    path = saved(pd.DataFrame({"time_tag": DAYS, "flux": FLOW, "avg_begin_date": begin}))
+    assert inspect([path])["Span"] == "2020-01-01 to 2020-02-29"
+
+
+@pytest.mark.parametrize("others", [{"counter_id": 1, "channel_2": FLOW}, {"Sort": 0}])
+def test_an_id_or_an_order_is_no_site(others):
+    series = read_series(pd.DataFrame({"date": DAYS, "channel_1": FLOW} | others))
+    assert series["channel_1"].values.tolist() == [FLOW.tolist()]
+
+
+def test_yearbooks_on_sheets_named_for_quantities_are_of_one_site(tmp_path):
+    months = pd.date_range("2020", periods=12, freq="MS").strftime("%b")
+    with pd.ExcelWriter(path := tmp_path / "Mill.xlsx") as writer:
+        for value, sheet in enumerate(["Rain", "Mean temperature"]):
+            rows = pd.DataFrame({"Year": range(2011, 2021)} | dict.fromkeys(months, value))
+            rows.to_excel(writer, sheet_name=sheet, index=False)
+    series = read_series(path).sel(site="Mill")
+    assert {name: set(each.values) for name, each in series.items()} == {
+        "Rain": {0},
+        "Mean temperature": {1},
+    }
+
+
+def test_rows_in_quotation_marks_below_a_header_without(save):
+    rows = map('"{:%Y-%m-%d},Mill,""{}"""\n'.format, DAYS, FLOW)
+    series = read_series(save("date,site,flow\n" + "".join(rows)))
+    assert series["flow"].values.tolist() == [FLOW.tolist()]
+
+
+def test_a_german_year_and_month_with_a_prefix_and_decimal_commas(save):
+    months = pd.date_range("2019", periods=60, freq="MS")
+    place = {"LINREFX": 355698.1234 + FLOW, "LINREFY": 5645896.1234 + FLOW}
+    rows = pd.DataFrame({"UJAHR": months.year, "UMONAT": months.month} | place).round(4)
+    events = read_events(save(rows.to_csv(index=False, sep=";", decimal=",")))
+    assert events["start"].tolist() == months.tolist()
+    assert events["x"].tolist() == rows["LINREFX"].tolist()
+
+
+def test_seasons_among_the_months_are_totals():
+    months = pd.date_range("2020", periods=12, freq="MS").month_name()
+    rows = panel(year=[2019, 2020], month=[*months, "Dec–Jan–Feb", "Meteorological year"])
+    wanted = rows["VALUE"][rows["month"].isin(months)].tolist()
+    assert read_series(rows)["VALUE"].values.tolist() == [wanted]

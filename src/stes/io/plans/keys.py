@@ -125,7 +125,27 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     plain = [name for name in site if places and names.key(name) == "name"]
     crossed = [name for name in plain if 2 * table.count(*places, name) > count * table.count(name)]
     site, parameter = _without(site, crossed), [*plan.parameter, *crossed, *others]
-    return replace(plan, site=[*site, *places], parameter=parameter)
+    return _with_enclosing_area(replace(plan, site=[*site, *places], parameter=parameter), columns)
+
+
+def _with_enclosing_area(plan: SeriesPlan, columns: Sequence[str]) -> SeriesPlan:
+    """Add the larger area to a site's name where a few places share it, as counties do."""
+    table, site = plan.table, plan.site
+    if len(site) != 1 or terms.says_site(site[0]) or not evidence.is_label(table, site[0]):
+        return plan
+    areas = (name for name in columns if terms.says_place(name) and name not in plan.parameter)
+    for area in (name for name in areas if table.count(name) < table.count(*site)):
+        if table.count(area, *site) > table.count(*site):
+            before, after = (_count_keys(plan, each) for each in (site, [area, *site]))
+            if 2 * (len(table) - after) < len(table) - before:
+                warn(f"Several places share a {site[0]}, so the sites are named with their {area}.")
+                return replace(plan, site=[*site, area])
+    return plan
+
+
+def _count_keys(plan: SeriesPlan, site: Sequence[str]) -> int:
+    codes = plan.table.distinct(*site, *plan.parameter)[0].astype(np.int64)
+    return len(pd.unique(codes * len(plan.times) + plan.steps))
 
 
 def _is_place(plan: SeriesPlan, name: str) -> bool:
@@ -134,9 +154,8 @@ def _is_place(plan: SeriesPlan, name: str) -> bool:
     if terms.says_place(name) or len(plan.site) != 1 or is_group(table, name):
         return terms.says_place(name)
     is_area = terms.says_place(plan.site[0]) and not terms.says_site(plan.site[0])
-    return (
-        is_area and table.count(name, *plan.site) == table.count(name) > table.count(*plan.site) > 1
-    )
+    is_nested = table.count(name, *plan.site) <= 1.1 * table.count(name)  # a few may straddle two
+    return is_area and is_nested and table.count(name) > table.count(*plan.site) > 1
 
 
 def is_group(table: Table, name: str) -> bool:

@@ -241,7 +241,7 @@ def _kind_of_unplaced(rows: _Rows, has_values: bool, has_classes: bool) -> RowKi
     if repeats(steps := rows.table.distinct(*rows.time.columns)[0]):
         if has_values and rows.filled >= _FULL_PANEL:
             return "series"
-        if len(rows.labels) > _MOST_GROUPS and any(map(terms.says_event, rows.labels)):
+        if len(rows.labels) > _MOST_GROUPS * (1 if any(map(terms.says_event, rows.labels)) else 2):
             return "events"
         is_periodic = rows.time.is_coarse or np.bincount(steps).max() > 0.95 * len(steps)
         if has_values and rows.are_enough and (is_periodic or not rows.labels):

@@ -31,7 +31,8 @@ _TIME_NAMES = frozenset(
 ) - {"step", "period", "valid"}  # fmt: skip
 _TOTAL = (
     r"(grand |annual )?tota|sum|gesamt|insgesamt|all[aet]?\b|tod[oa]s\b|tous\b|ensemble|yhteensä"
-    r"|kaikki|annu[ae]l|anual|year$|jahr$|[合総总][計计数]|[합총]계"
+    r"|kaikki|annu[ae]l|anual|(\w+ )?year$|jahr$|[合総总][計计数]|[합총]계"
+    r"|[a-z]{3}[^\w ][a-z]{3}\b"
 )
 _TIME_LIKE = re.compile(rf"{DATE_LIKE}|-?\d")
 

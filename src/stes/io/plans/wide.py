@@ -89,7 +89,9 @@ def hold_variables(table: Table, columns: Sequence[str]) -> bool | None:
     have_subheadings = 2 * len(table.headings) > len(columns)
     if _are_levels(columns) or _are_composed(columns) or are_repeated or have_subheadings:
         return True
-    if 2 * sum(map(is_common, columns)) > len(columns) or _are_symbols(columns):
+    common = [name for name in columns if is_common(name) and not is_summary(name)]
+    has_id = any("id" in names.tokens(name) and table.count(name) == 1 for name in columns[:_MANY])
+    if 2 * len(common) >= len(columns) or has_id or _are_symbols(columns):
         return True
     if _are_codes(columns):
         return None if _may_be_depths(columns) else False

@@ -21,6 +21,7 @@ from stes.io.series.layouts import ONE_SITE, observe
 from stes.io.series.observations import Observations, assemble
 from stes.io.series.sites import with_sites, without_total
 from stes.io.series.titles import site_titles
+from stes.io.series.yearbooks import has_only_months
 from stes.io.tables import terms
 from stes.io.tables.files import SUFFIXES, from_frame, from_site_frame, read_tables
 from stes.io.tables.positions import SITE_HEADER_NAMES, is_site_table, with_positions
@@ -238,14 +239,15 @@ class _Inputs:
             self.choices, site_tables=self.choices.site_tables or self.site_tables
         )
         titles = site_titles({table.source: table.title for table in timed})
-        if _are_variables_of_a_site(timed) and not self.choices.layout:
+        if is_one_site := _are_variables_of_a_site(timed) and not self.choices.layout:
             self.choices = replace(self.choices, layout="per-file")
             titles = {source: Path(source.split(", sheet ")[0]).stem for source in titles}
         for whole, variable in zip(timed, _variable_names(timed), strict=True):
             title = titles[whole.source]
             table = whole if title == whole.title else replace(whole, title=title)
             if len(table := keep_rows(table, self.where)):
-                self.sources.append(observe(plan_series(table, self.choices), variable))
+                source = observe(plan_series(table, self.choices), variable)
+                self.sources.append(_called(source, whole.title) if is_one_site else source)
         sheets = {each.layout: each.source for each in self.sources if ", sheet " in each.source}
         if len(sheets) > 1:
             found = ", but ".join(f"{source} is read as {how}" for how, source in sheets.items())
@@ -336,11 +338,19 @@ def _no_time(table: Table) -> InputError:
 
 
 def _are_variables_of_a_site(tables: Sequence[Table]) -> bool:
-    """Return whether sheets are named for quantities, and each has one column beside its times."""
-    are_narrow = all(table.is_sheet and len(table.columns) == 2 for table in tables)
-    quantities = [table for table in tables if terms.quantity(table.title)]
-    differ = len({table.columns[-1] for table in tables}) == len(tables) > 1
-    return are_narrow and differ and 2 * len(quantities) >= len(tables)
+    """Return whether sheets are named for quantities, and each holds one site's record of it."""
+    quantities = {terms.quantity(table.title) for table in tables if table.is_sheet} - {None}
+    differ = len({table.columns[-1] for table in tables}) == len(tables)
+    are_narrow = differ and all(len(table.columns) == 2 for table in tables)
+    if len(tables) < 2 or not (are_narrow or all(map(has_only_months, tables))):
+        return False
+    return 2 * len(quantities) >= len(tables) and (are_narrow or len(quantities) > 1)
+
+
+def _called(found: Observations, title: str) -> Observations:
+    """Name the values that have no name of their own after their sheet."""
+    pieces = [replace(each, name=title) if each.name == "value" else each for each in found.pieces]
+    return replace(found, pieces=pieces)
 
 
 def _variable_names(tables: Sequence[Table]) -> list[str]:

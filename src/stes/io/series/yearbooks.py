@@ -71,6 +71,12 @@ def melt_yearbook(table: Table, time: TimeColumns, is_wide: bool) -> tuple[Table
     return _on_real_days(_stacked(table, list(_numbered(table, 31).values())), time), time
 
 
+def has_only_months(table: Table) -> bool:
+    """Return whether a table has a column for each month, and besides only parts of the time."""
+    others = (name for name in table.columns if names.stem(name) not in terms.YEAR + terms.DAY)
+    return sum(not is_summary(name) for name in others) == 12 and bool(_months(table, True))
+
+
 def _numbered(table: Table, count: int) -> dict[tuple[str, str], list[str]]:
     """Return each set of columns that is numbered from 1 to `count`, by the text around that."""
     sets = defaultdict(list)

@@ -79,8 +79,9 @@ def _are_degrees(table: Table, x: str, y: str) -> bool:
 
 def _are_close(table: Table, *columns: str) -> bool:
     """Return whether each column has many digits and stays far from 0, as coordinates do."""
-    samples = (pd.to_numeric(pd.Series(table.sample(name)), errors="coerce") for name in columns)
-    are_fine = all(table.mostly(name, r"-?\d+\.\d{4}|\d{6}") for name in columns)
+    texts = (pd.Series(table.sample(name), dtype="str").str.replace(",", ".") for name in columns)
+    samples = (pd.to_numeric(each, errors="coerce") for each in texts)
+    are_fine = all(table.mostly(name, r"-?\d+[.,]\d{4}|\d{6}") for name in columns)
     return are_fine and all(3 * each.std() < abs(each.mean()) for each in samples)
 
 

@@ -82,16 +82,16 @@ PLACE_WORDS = SITE_WORDS | frozenset(
         "bundesland bairro barrio beach pond stream course aquifer borehole catchments postal "
         "locality locatie lieu localidad localidade municipios entidad regiao regio bezirk fylke "
         "län maakunta kunta kraj okres województwo powiat provinsi kabupaten geography nation lga "
-        "territorio comunidad obec paikka område områden regio school gmina force authority "
-        "council governorate division subdivision oblast 地区 都道府県 縣市 지역"
+        "territorio wwtp sewershed comunidad obec paikka område områden regio school gmina force "
+        "authority council governorate division subdivision oblast 地区 都道府県 縣市 지역"
     )
 )
 GROUP_WORDS = frozenset(
     keys(
         "age ages agegroup sex gender race ethnicity category disease pathogen virus variant "
-        "result status outcome scenario model metric cause offence offense crime type subtype "
-        "product products measure statistic alter altersgruppe geschlecht edad sexo sexe idade "
-        "leeftijd geslacht ålder kön alder kjønn 연령대 성별 年齢 性別 年齡"
+        "result status outcome target scenario model metric cause offence offense crime type "
+        "subtype product products measure statistic alter altersgruppe geschlecht edad sexo sexe "
+        "idade leeftijd geslacht ålder kön alder kjønn 연령대 성별 年齢 性別 年齡"
     )
 )
 ID_WORDS = frozenset(

@@ -54,7 +54,8 @@ def read_text(path: Path, spelling: Spelling, expected: Collection[str]) -> list
         quoted = list(map(quote_times, lines))
         if _separator(quoted[above:]) == " ":
             text, lines, separator = replace(text, quotes_times=True), quoted, " "
-    if all(WRAPPED.fullmatch(line) for line in lines[above:] if line.strip()):
+    are_wrapped = [bool(WRAPPED.fullmatch(line)) for line in lines[above:] if line.strip()]
+    if all(are_wrapped) or all(are_wrapped[1:] or [False]):  # a header needs no quotation marks
         text = replace(text, is_wrapped=True)
         lines = list(map(unwrapped, lines))
         separator = _separator(lines[above:])

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from stes.io.tables import names, terms
 from stes.io.tables.cells import COMPACT_DATE, DATE_LIKE, RECENT_YEAR, SEASON
+from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
 from stes.io.times import clocks
 from stes.io.times.clocks import CLOCK_LIKE, DAY_ZERO, MIDNIGHT
@@ -36,7 +39,7 @@ _RANKS = (
     (0, r"anfang|debut|inici|ocorr|ocurr|hecho|von$|fran$|collect|discover|ignit|alarm"),
 )
 """These rank a date by the words in its name: when it happened (0), was recorded (2), was over (3),
-or was merely filed away (4), which is never the time of a row. Any other name ranks 1."""
+or was merely filed away (4), which is the time of bulletins alone. Any other name ranks 1."""
 
 
 def find_named(
@@ -66,7 +69,7 @@ def find_time(table: Table) -> TimeColumns | None:
     lesser = r"-?[\d.]{1,5}$" + (r"|\d{4}\.\d+$" if parts and parts.month else "")
     if parts and not (named and not table.mostly(str(named.date), lesser)):
         return parts  # "date" is then the day of the month, or "time" the hour or a decimal year
-    return named or by_contents(table) or _find_count(table)
+    return named or by_contents(table) or _find_count(table) or _find_updates(table)
 
 
 def _holds_dates(table: Table, name: str) -> bool:
@@ -140,7 +143,8 @@ def _informative(table: Table, ranks: Mapping[str, int]) -> list[str]:
     days = {n: rows.unique_texts(n).str.replace(r".\d\d?:.*", "", regex=True) for n in ranks}
 
     def tells_less(name: str, other: str) -> bool:
-        if ranks[other] < 3 and _FAR_LESS * filled[name] < filled[other]:
+        sparser = 2 if ranks[other] < 2 else _FAR_LESS  # since a report is only a stand-in
+        if ranks[other] < 3 and sparser * filled[name] < filled[other]:
             return True
         if ranks[other] > max(1, ranks[name]) or 2 * filled[other] < filled[name]:
             return False
@@ -174,7 +178,7 @@ def _is_dated(table: Table, place: int, name: str) -> bool:
 
 def _find_parts(table: Table) -> TimeColumns | None:
     """Find the fullest time in columns such as year, month and day, or Start Year and so on."""
-    named = table.matching(r"\w*year\w*|wy")
+    named = table.matching(r"\w*(year|jahr)\w*|wy")
     named += [name for name in table.columns[:SEARCHED_COLUMNS] if _holds_years(table, name)]
     years = [table.find(terms.YEAR), *sorted(dict.fromkeys(named), key=_rank)]
     if month := table.find(terms.MONTH):  # whose year may go by any name
@@ -211,6 +215,16 @@ def _find_count(table: Table) -> TimeColumns | None:
             if is_named or _are_in_a_row(years):
                 return TimeColumns(year=name)
     return find_named(first, _COUNTS + terms.DAY_OF_YEAR, ())
+
+
+def _find_updates(table: Table) -> TimeColumns | None:
+    """Find the dates of a bulletin, named for updates, which have about equally many rows."""
+    for name in table.matching(".*(updat|actualiz|atualiz|publish).*"):
+        if table.mostly(name, _FULL_DATE) and not _has_clock(table, name):
+            sizes = np.bincount(table.distinct(name)[0])
+            if len(sizes) >= 10 and sizes.max() <= 2 * sizes.min() and not position_columns(table):
+                return TimeColumns(date=name)
+    return None
 
 
 def _are_in_a_row(years: Sequence[str]) -> bool:

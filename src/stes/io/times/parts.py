@@ -1,5 +1,6 @@
 """Find a time that is written in parts: columns for the year, the month, the day and so on."""
 
+import re
 from dataclasses import replace
 
 from stes.io.tables import names, terms
@@ -25,7 +26,7 @@ def in_parts(table: Table, year: str) -> TimeColumns | None:
     if not table.mostly(year, YEAR_LIKE):
         return None
     stem = names.stem(year)
-    form = "{}" if "year" not in stem else stem.replace("year", "{}", 1)
+    form = re.sub("year|jahr", "{}", stem, count=1) if re.search("year|jahr", stem) else "{}"
 
     def find(*keys: str) -> str | None:
         beside = (name for name in table.following(year) if names.key(name) in keys)
