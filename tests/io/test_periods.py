@@ -40,6 +40,7 @@ def record(name, texts):
         (QUARTERS, "Perioden", "%YKW0#"),
         (QUARTERS, "when", "Q# %Y"),
         (QUARTERS, "Trimestre", "%YT#"),
+        (QUARTERS, "Zeit", "#. Quartal %Y"),
     ],
 )
 def test_a_year_and_a_number_in_any_words(times, name, form):
@@ -106,8 +107,9 @@ def test_the_weeks_of_a_season_run_over_new_year():
     rows = record("WEEK", 2 * weeks).assign(SEASON=np.repeat(["2017-18", "2018-19"], 52))
     wanted = pd.date_range("2017-10-02", periods=104, freq="7D")
     assert read_series(rows).indexes["time"].equals(wanted)
-    with pytest.raises(InputError, match="do not show in which week they begin"):
-        read_series(rows.sort_values(["SEASON", "WEEK"]))
+    for unclear in rows.sort_values(["SEASON", "WEEK"]), rows[::-1]:
+        with pytest.raises(InputError, match="do not show in which week they begin"):
+            read_series(unclear)
 
 
 def test_the_first_months_of_a_water_year_belong_to_the_year_before():
@@ -142,3 +144,9 @@ def test_the_first_german_weeks_are_no_dutch_quarters():
 def test_a_bare_year_among_days_is_no_total():
     with pytest.raises(InputError, match=r"'2019' at row 1 .* is no date"):
         read_series(record("date", ["2019", *spelled(WEEKS, "%Y-%m-%d")]))
+
+
+@pytest.mark.parametrize("form", ["{} stycznia 2020", "2020 sausio {}"])
+def test_the_days_of_a_month_with_an_unknown_name_are_no_weeks(form):
+    with pytest.raises(InputError, match="is no date"):
+        read_series(record("date", [form.format(day) for day in range(1, 32)]))

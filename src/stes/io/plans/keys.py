@@ -13,7 +13,7 @@ from stes.io.series.units import is_unit
 from stes.io.tables import names, terms
 from stes.io.tables.positions import position_columns
 from stes.io.tables.table import Table
-from stes.runtime import InputError, listing, warn
+from stes.runtime import InputError, Ints, listing, warn
 
 _PAIR = r"[(\[]?-?\d+\.\d+, ?-?\d"
 _NOTES = names.keys("note notes comment comments remark remarks")
@@ -101,12 +101,7 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
             return plan
     keys = plan.steps.astype(np.int64)
     keys += len(plan.times) * table.distinct(*known)[0].astype(np.int64) if known else 0
-    found = evidence.key_columns(table, keys, columns)
-    if plan.site and len(found) == 1 and table.count(*found, *plan.site) == table.count(*found):
-        # A code for each series says less than the labels that it stands for.
-        codes = [name for name in columns if table.count(name) >= table.count(*found)]
-        is_code = not terms.says_place(found[0])
-        found = (is_code and evidence.key_columns(table, keys, _without(columns, codes))) or found
+    found = _key_in_words(plan, keys, columns)
     places = [name for name in found if _is_place(plan, name)] if is_open or plan.site else []
     candidates = [name for name in found if not is_group(table, name)]
     if is_open and candidates and not places:
@@ -126,6 +121,17 @@ def with_keys(plan: SeriesPlan, choices: Choices) -> SeriesPlan:
     crossed = [name for name in plain if 2 * table.count(*places, name) > count * table.count(name)]
     site, parameter = _without(site, crossed), [*plan.parameter, *crossed, *others]
     return _with_enclosing_area(replace(plan, site=[*site, *places], parameter=parameter), columns)
+
+
+def _key_in_words(plan: SeriesPlan, keys: Ints, columns: Sequence[str]) -> list[str]:
+    """Find the key, preferring labels to a code for each series, which says less than they do."""
+    table, found = plan.table, evidence.key_columns(plan.table, keys, columns)
+    if not plan.site or len(found) != 1 or terms.says_place(found[0]):
+        return found
+    if table.count(*found, *plan.site) > table.count(*found):
+        return found
+    labels = [name for name in columns if table.count(name) < table.count(*found)]
+    return evidence.key_columns(table, keys, labels) or found
 
 
 def _with_enclosing_area(plan: SeriesPlan, columns: Sequence[str]) -> SeriesPlan:

@@ -33,7 +33,8 @@ DATE_LIKE = (
 COMPACT_DATE = r"(1[789]|2[01])\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([:T]?\d\d){0,3}$"
 RECENT_YEAR = r"(1[5-9]|2[01])\d\d(\.0)?$"
 _YEAR, _NUMBER = r"(?P<year>(?:1[6-9]|2[01])\d\d)", r"(?P<number>\d\d?)"
-YEAR_AND_NUMBER = rf"^\D*{_YEAR}\D*{_NUMBER}\D*$", rf"^\D*{_NUMBER}\D+{_YEAR}\D*$"
+_BETWEEN = r"[\W_]*(?:[QT]|[Qq]uart[a-z]*|[Tt]rim[a-z]*)?[\W_]+"  # any other word may be a month
+YEAR_AND_NUMBER = rf"^\D*{_YEAR}\D*{_NUMBER}\D*$", rf"^\D*{_NUMBER}{_BETWEEN}{_YEAR}\D*$"
 """These match a week, month or quarter of a year, with the year first and with it last."""
 SEASON = r"\d{4}[-/–]\d\d(\d\d)?$"
 PERIOD = r"(1[5-9]|2[01])\d\d(0[1-9]|1[0-2]|[年년])?$"

@@ -36,7 +36,7 @@ def holds_periods(table: Table, name: str) -> bool:
 def period_in(texts: Sequence[str], name: str = "") -> Period | None:
     """Return the unit of texts that are years with a number, given their column's name.
 
-    >>> period_in([f"2021_{week}" for week in range(10, 20)]), period_in(["Q1 2020", "Q2 2020"])
+    >>> period_in([f"2021_{week}" for week in range(10, 40)]), period_in(["Q1 2020", "Q2 2020"])
     ('week', 'quarter')
     >>> period_in(["2013-14", "2014-15", "2015-16"]) is None  # which are seasons
     True
@@ -54,10 +54,9 @@ def period_in(texts: Sequence[str], name: str = "") -> Period | None:
             return unit
     if numbers == {0} and letters == "jj":
         return "year"
-    are_digits = found[0][0].isdigit()
-    if terms.says_id(name) or (are_digits and min(len(each[0]) for each in found) < len("202001")):
+    if terms.says_id(name) or min(len(each[0]) for each in found) < len("202001"):
         return None
-    return _unit_by_range(numbers, are_digits)
+    return _unit_by_range(numbers)
 
 
 def _units_named(name: str, text: str, years: int, numbers: set[int]) -> list[Period]:
@@ -74,13 +73,12 @@ def _units_named(name: str, text: str, years: int, numbers: set[int]) -> list[Pe
     return [unit for unit, is_said in said if is_said]
 
 
-def _unit_by_range(numbers: set[int], are_digits: bool) -> Period | None:
-    """Take the numbers 1 to 12 for months, and an unbroken run far past 12 for weeks."""
+def _unit_by_range(numbers: set[int]) -> Period | None:
+    """Take the numbers 1 to 12 for months, and an unbroken run past any month's days for weeks."""
     if numbers == set(range(1, 13)):
         return "month"
     is_run = len(numbers) > 0.9 * (max(numbers) - min(numbers))
-    longest = 31 if are_digits else 12  # since 200131 may be a day of January 2020
-    are_weeks = sum(number > longest for number in numbers) > 2 and numbers <= set(range(1, 54))
+    are_weeks = sum(number > 31 for number in numbers) > 2 and numbers <= set(range(1, 54))
     return "week" if is_run and are_weeks else None
 
 
@@ -134,7 +132,8 @@ def years_of_seasons(seasons: pd.Series, weeks: pd.Series, source: str) -> pd.Se
     """Return the year of each week of a season such as 2019-20, which runs over New Year."""
     week = pd.to_numeric(weeks, errors="coerce")
     opening = week.groupby(seasons).first()
-    if not (opening >= _FIRST_WEEK_OF_A_SEASON).all():
+    falls = week.groupby(seasons).diff() == -1
+    if (opening < _FIRST_WEEK_OF_A_SEASON).any() or falls.mean() > 0.5:
         raise InputError(
             f"The seasons of {source} run over two years, and its rows do not show in which week "
             "they begin. Sort each season by time, or add a column for the year."
