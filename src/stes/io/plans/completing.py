@@ -1,7 +1,7 @@
 """Complete a table that leaves things to the eye: merged cells, and labels outside its rows."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -39,13 +39,16 @@ def _with_bare_times(table: Table) -> Table:
 
     All must have the same words, and no column may hold times, since G2011 could be a gauge.
     """
-    dated = list(filter(_HAS_TIME.search, table.columns))
-    forms = Counter(re.sub(r"\d+|\*$", "", name) for name in dated).most_common(2)
-    if not forms or forms[0][1] < 3 or any(count > 2 for _, count in forms[1:]):
+    by_words = defaultdict(list)
+    for name in filter(_HAS_TIME.search, table.columns):
+        by_words[re.sub(r"\d+|\*$", "", name)].append(name)
+    sets = [(words, dated) for words, dated in by_words.items() if len(dated) > 2]
+    if len(sets) != 1:
         return table
-    if not re.search(r"[^-/. ]", forms[0][0]) or _SPELLED_MONTH.match(dated[0]) or find_time(table):
+    [(words, dated)] = sets
+    first = next(filter(_HAS_TIME.search, table.columns))
+    if not re.search(r"[^-/. ]", words) or _SPELLED_MONTH.match(first) or find_time(table):
         return table
-    dated = [name for name in dated if re.sub(r"\d+|\*$", "", name) == forms[0][0]]
     written = pd.Series(dated, dtype="str")
     times = with_first_days(written, "")
     if times.equals(written):

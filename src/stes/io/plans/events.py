@@ -168,9 +168,10 @@ def _is_mostly_blank(table: Table, name: str) -> bool:
 
 def _counts_events(table: Table, name: str) -> bool:
     """Return whether a column named "event" gives each its number, and not its type."""
+    if names.key(name) != "event":
+        return False
     numbers = [int(cell) for cell in table.sample(name) if cell.isdecimal()]
-    is_rising = numbers == sorted(numbers) and len(set(numbers)) >= _MANY_NUMBERS
-    return names.key(name) == "event" and is_rising
+    return numbers == sorted(numbers) and len(set(numbers)) >= _MANY_NUMBERS
 
 
 def _guess_type(table: Table) -> str | None:

@@ -19,6 +19,7 @@ _PAIR = r"[(\[]?-?\d+\.\d+, ?-?\d"
 _NOTES = names.keys("note notes comment comments remark remarks")
 _MOST_SPLIT = 2000
 """Groups make no more than about this many variables, unless `parameter=` asks for them."""
+_MOST_LABELS = 2000
 _CYCLES = ((1, 12), (1, 31), (1, 52), (1, 53), (1, 365), (1, 366), (0, 23), (1, 24), (0, 2300))
 """These are the ranges of months, days, weeks and hours."""
 
@@ -157,8 +158,10 @@ def _count_keys(plan: SeriesPlan, site: Sequence[str]) -> int:
 def _is_place(plan: SeriesPlan, name: str) -> bool:
     """Return whether a column is named for places, or divides areas, as towns do their regions."""
     table = plan.table
-    if terms.says_place(name) or len(plan.site) != 1 or is_group(table, name):
-        return terms.says_place(name)
+    if terms.says_place(name):
+        return True
+    if len(plan.site) != 1 or is_group(table, name):
+        return False
     is_area = terms.says_place(plan.site[0]) and not terms.says_site(plan.site[0])
     is_nested = table.count(name, *plan.site) <= 1.1 * table.count(name)  # a few may straddle two
     return is_area and is_nested and table.count(name) > table.count(*plan.site) > 1
@@ -166,9 +169,11 @@ def _is_place(plan: SeriesPlan, name: str) -> bool:
 
 def is_group(table: Table, name: str) -> bool:
     """Return whether a column divides people or things, by its name or by its ordinary words."""
-    if terms.says_group(name) or terms.says_place(name):
-        return terms.says_group(name)
-    labels = table.excerpt().unique_texts(name)[:_MOST_SPLIT]
+    if terms.says_place(name):
+        return False
+    if terms.says_group(name):
+        return True
+    labels = table.excerpt().unique_texts(name)[:_MOST_LABELS]
     return 2 * sum(map(is_common, labels)) > len(labels)
 
 

@@ -17,7 +17,6 @@ NO_TIME = frozenset([*BLANKS, "NaT", "None"])
 
 _PADDING = " \t\r\n\x00\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 _FIXED_SPACES = "[\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
-_TEXT = pd.api.types.pandas_dtype("str")
 _NO_TEXT = pa.scalar(None, pa.large_string())
 
 
@@ -25,7 +24,7 @@ def clean(cells: Column, blanks: Iterable[str] = ()) -> pd.Series:
     """Return cells as trimmed, Unicode-normalized text, with NaN for empty cells and `blanks`."""
     texts = tidied(cells)
     is_blank = pc.is_in(texts, pa.array(["", *blanks], pa.large_string()))
-    return pd.Series(pc.if_else(is_blank, _NO_TEXT, texts), dtype=_TEXT)
+    return pd.Series(pc.if_else(is_blank, _NO_TEXT, texts), dtype="str")
 
 
 def tidied(cells: Column) -> Column:

@@ -16,9 +16,7 @@ import pyarrow.csv
 
 from stes.io.paths import check_size
 from stes.io.tables.columns import may_hold
-from stes.io.tables.header import (
-    Record,
-)
+from stes.io.tables.header import Record
 from stes.runtime import InputError
 
 _LONGEST_CELL = 2**31 - 1

@@ -33,7 +33,7 @@ ENDS = keys("end stop finish to until")
 ZONE = keys("timezone cz_timezone tz tz_cd utc_offset")
 YEAR = keys(
     "year yr yyyy yy jahr jaar año anio anno année år rok vuosi tahun 年 年份 years anos any aaaa "
-    "jjjj yil év ár leto godina год 年度 년 연도 ปี năm"
+    "jjjj yil év leto godina год 年度 년 연도 ปี năm"
 )
 MONTH = keys(
     "month mon mo mm mnth mth monat maand mes mese mois månad miesiąc kk bulan 月 月份 months "

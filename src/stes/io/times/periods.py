@@ -94,18 +94,25 @@ def with_first_days(texts: pd.Series, name: str) -> pd.Series:
     """
     if not any(map(_match, texts[:: max(1, len(texts) // 20)].dropna())):
         return texts
-    if (unit := period_in(texts.dropna().unique()[:_MOST_WEIGHED], name)) is None:
+    codes, distinct = pd.factorize(texts, use_na_sentinel=False)
+    if (unit := period_in(distinct.dropna()[:_MOST_WEIGHED], name)) is None:
         return texts
-    first, second = (extract(texts, form) for form in YEAR_AND_NUMBER)
+    written = pd.Series(distinct)
+    first, second = (extract(written, form) for form in YEAR_AND_NUMBER)
     year, number = (first[part].fillna(second[part]) for part in ("year", "number"))
-    letters = texts.map(_letters, na_action="ignore")
-    year = year.where(letters == letters[year.notna()].mode()[0])  # 2020KW01 is no month
+    letters = written.map(_letters, na_action="ignore")
+    usual = letters.where(year.notna()).take(codes).mode()[0]
+    year = year.where(letters == usual)  # 2020KW01 is no month
+    return _first_days(year, number, unit, name).fillna(written).take(codes).set_axis(texts.index)
+
+
+def _first_days(years: pd.Series, numbers: pd.Series, unit: Period, name: str) -> pd.Series:
     if unit == "week":
-        return week_starts(year, number, name).fillna(texts)
+        return week_starts(years, numbers, name)
     if unit == "year":
-        return year.fillna(texts)
-    months = number.astype(float) * 3 - 2 if unit == "quarter" else number.astype(float)
-    return (year + "-" + months.astype("Int64").astype("str").str.zfill(2) + "-01").fillna(texts)
+        return years
+    months = numbers.astype(float) * 3 - 2 if unit == "quarter" else numbers.astype(float)
+    return years + "-" + months.astype("Int64").astype("str").str.zfill(2) + "-01"
 
 
 def _match(text: str) -> re.Match[str] | None:
