@@ -351,3 +351,12 @@ def test_seasons_among_the_months_are_totals():
     rows = panel(year=[2019, 2020], month=[*months, "Dec–Jan–Feb", "Meteorological year"])
     wanted = rows["VALUE"][rows["month"].isin(months)].tolist()
     assert read_series(rows)["VALUE"].values.tolist() == [wanted]
+
+
+def test_sheets_for_three_statistics_of_one_quantity_are_of_one_site(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "Mill.xlsx") as writer:
+        for name in ("max", "min", "mean"):
+            rows = pd.DataFrame({"date": DAYS, f"{name}_c": FLOW})
+            rows.to_excel(writer, sheet_name=f"{name} temp", index=False)
+    series = read_series(path)
+    assert (list(series["site"]), list(series)) == (["Mill"], ["max_c", "min_c", "mean_c"])

@@ -150,3 +150,19 @@ def test_a_bare_year_among_days_is_no_total():
 def test_the_days_of_a_month_with_an_unknown_name_are_no_weeks(form):
     with pytest.raises(InputError, match="is no date"):
         read_series(record("date", [form.format(day) for day in range(1, 32)]))
+
+
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [("2020-W05", "2020-01-27"), ("2020-Q1", "2020-01-01"), ("2020M02", "2020-02-01")],
+)
+def test_a_standard_period_among_whole_dates(text, start):
+    times = read_series(record("date", [text, "2020-04-02", "2020-05-03"])).indexes["time"]
+    assert spelled(times, "%Y-%m-%d") == [start, "2020-04-02", "2020-05-03"]
+
+
+def test_weeks_beside_a_time_of_day_or_a_format_for_other_files():
+    rows = record("week", spelled(WEEKS, "%G-W%V"))
+    assert read_series(rows, date_format="%d/%m/%Y").indexes["time"].equals(WEEKS)
+    timed = read_series(rows.assign(time="10:00"))
+    assert timed.indexes["time"].equals(WEEKS + pd.Timedelta(hours=10))

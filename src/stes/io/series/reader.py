@@ -339,12 +339,12 @@ def _no_time(table: Table) -> InputError:
 
 def _are_variables_of_a_site(tables: Sequence[Table]) -> bool:
     """Return whether sheets are named for quantities, and each holds one site's record of it."""
-    quantities = {terms.quantity(table.title) for table in tables if table.is_sheet} - {None}
-    differ = len({table.columns[-1] for table in tables}) == len(tables)
-    are_narrow = differ and all(len(table.columns) == 2 for table in tables)
-    if len(tables) < 2 or not (are_narrow or all(map(has_only_months, tables))):
+    quantities = [word for table in tables if (word := terms.quantity(table.title))]
+    if not (all(table.is_sheet for table in tables) and 2 * len(quantities) >= len(tables) > 1):
         return False
-    return 2 * len(quantities) >= len(tables) and (are_narrow or len(quantities) > 1)
+    if all(len(table.columns) == 2 for table in tables):
+        return len({table.columns[-1] for table in tables}) == len(tables)
+    return len(set(quantities)) > 1 and all(map(has_only_months, tables))
 
 
 def _called(found: Observations, title: str) -> Observations:

@@ -9,11 +9,14 @@ from stes.io.tables.cells import MONTH_STEMS
 from stes.io.tables.columns import extract
 from stes.io.times.date_texts import COMPACT_FORMATS, DateTexts, strptime
 from stes.io.times.numeric_times import EPOCHS
+from stes.io.times.periods import with_first_days
 from stes.runtime import Array, InputError
 
 # Separators are turned into dashes before these are tried.
 _PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y", "%Y-%m", "%b-%Y", "%m-%Y")
 _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y")
+_STANDARD_PERIOD = r"\d{4}[- ]?[WMQ]\d\d?"
+"""Such a week, month or quarter is clear even among whole dates, or before a time of day."""
 _MONTHS = re.compile(
     "(?i)(?<![^\\W\\d])(?:{})[^\\W\\d]*".format(
         "|".join(f"(?P<{m}>{s})" for m, s in MONTH_STEMS.items())
@@ -56,6 +59,9 @@ def _check_converted(written: DateTexts, dates: pd.Series, codes: np.ndarray) ->
 
 
 def _days(written: DateTexts, dates: pd.Series, codes: np.ndarray, is_hourly: bool) -> pd.Series:
+    if (is_period := dates.str.fullmatch(_STANDARD_PERIOD)).any():
+        starts = with_first_days(dates[is_period], written.column)
+        dates = dates.mask(is_period, starts)
     if (given := written.spelling.date_format) and given not in EPOCHS:
         days = strptime(dates.str.zfill(COMPACT_FORMATS.get(given, 0)), given)
         days = _in_the_past(days) if "%y" in given else days
